@@ -1,0 +1,128 @@
+package mover
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podproof/podproof/reference/podmove"
+)
+
+// begin checks a move and claims the owner for it. It returns nil and no error
+// if the owner changed meanwhile, and the caller should try again.
+func (m *Mover) begin(ctx context.Context, namespace, name, node string) (*move, error) {
+	pod, o, err := m.podAndOwner(ctx, namespace, name)
+	if err != nil || o != nil && o.claimed() {
+		return nil, err
+	}
+	kind, err := m.check(ctx, pod, o, node)
+	if err != nil {
+		return nil, err
+	}
+	rec, err := m.newRecord(ctx, pod, o, kind)
+	if err != nil {
+		return nil, err
+	}
+	c, err := m.acquire(ctx, o, rec)
+	if c == nil {
+		return nil, err
+	}
+	return &move{
+		mover: m, claim: c, rec: rec,
+		plan: podmove.Plan(kind), original: pod, node: node, minReady: o.minReady, afterStep: m.opts.AfterStep,
+	}, nil
+}
+
+// podAndOwner returns a nil owner if the pod has none that could be claimed.
+func (m *Mover) podAndOwner(ctx context.Context, namespace, name string) (*v1.Pod, *owner, error) {
+	pod, err := m.client.CoreV1().Pods(namespace).Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return nil, nil, err
+	}
+	ref, ok := ownerRefOf(pod)
+	if !ok {
+		return pod, nil, nil
+	}
+	o, err := ref.get(ctx, m.client)
+	if err != nil && !errors.Is(err, errOwnerGone) {
+		return nil, nil, err
+	}
+	// Another move of this pod may have ended just before the owner was read.
+	pod, err = m.client.CoreV1().Pods(namespace).Get(ctx, name, metav1.GetOptions{})
+	return pod, o, err
+}
+
+// check gathers what podmove.Check needs, and makes sure that the node exists.
+func (m *Mover) check(ctx context.Context, pod *v1.Pod, o *owner, node string) (podmove.Owner, error) {
+	request := podmove.Request{Pod: pod, Node: node}
+	if o != nil {
+		request.ReplicaSet, request.ReplicationController = o.rs, o.rc
+		if err := m.addDeployment(ctx, &request, o); err != nil {
+			return "", err
+		}
+	}
+	kind, err := podmove.Check(request)
+	if err != nil {
+		return "", err
+	}
+	_, err = m.client.CoreV1().Nodes().Get(ctx, node, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return "", refuse(pod.Namespace, pod.Name, fmt.Sprintf("node %s does not exist", node))
+	}
+	return kind, err
+}
+
+func (m *Mover) addDeployment(ctx context.Context, request *podmove.Request, o *owner) error {
+	parent := metav1.GetControllerOf(o.meta)
+	if parent == nil || parent.Kind != string(podmove.Deployment) {
+		return nil
+	}
+	deployment, err := getDeployment(ctx, m.client, o.ref.namespace, parent.Name)
+	if deployment == nil {
+		return err
+	}
+	selector, err := metav1.LabelSelectorAsSelector(deployment.Spec.Selector)
+	if err != nil {
+		return err
+	}
+	revisions, err := m.client.AppsV1().ReplicaSets(o.ref.namespace).List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
+	if err != nil {
+		return err
+	}
+	request.Deployment, request.Revisions = deployment, revisions.Items
+	return nil
+}
+
+func (m *Mover) newRecord(ctx context.Context, pod *v1.Pod, o *owner, kind podmove.Owner) (record, error) {
+	pods, err := o.activePods(ctx, m.client)
+	if err != nil {
+		return record{}, err
+	}
+	rec := record{
+		FormatVersion: recordVersion,
+		Original:      podRef{pod.Name, pod.UID},
+		Clone:         cloneName(o.ref.name),
+		Labels:        podmove.AdoptionLabels(pod),
+		Scheduler:     o.template.Spec.SchedulerName,
+	}
+	if kind == podmove.Deployment {
+		rec.Deployment = metav1.GetControllerOf(o.meta).Name
+	}
+	for _, older := range podmove.NewPendingInvalidPods(nil, pods, podmove.InvalidScheduler) {
+		rec.Spared = append(rec.Spared, podRef{older.Name, older.UID})
+	}
+	return rec, nil
+}
+
+func refuse(namespace, pod, reason string) error {
+	return &podmove.Refusal{Pod: namespace + "/" + pod, Reason: reason}
+}
+
+func isRefusal(err error) bool {
+	_, ok := errors.AsType[*podmove.Refusal](err)
+	return ok
+}

@@ -1,0 +1,144 @@
+package mover
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/util/retry"
+)
+
+var errClaimLost = errors.New("lost the claim on the pod's owner")
+
+// claim is the sole right to change an owner. Every write to the owner checks
+// it, at the resourceVersion written to.
+type claim struct {
+	client kubernetes.Interface
+	owner  ownerRef
+	holder string
+	ttl    time.Duration
+
+	renewed atomic.Pointer[time.Time]
+	lost    atomic.Bool
+}
+
+// acquire writes rec on the owner under a new claim. It returns nil and no
+// error if the owner has changed since it was read.
+func (m *Mover) acquire(ctx context.Context, o *owner, rec record) (*claim, error) {
+	c := &claim{client: m.client, owner: o.ref, holder: rand.Text(), ttl: m.opts.LockTTL}
+	rec.Holder, rec.TTL.Duration = c.holder, c.ttl
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.ttl)
+	defer cancel()
+	switch err := c.store(ctx, o, rec, patch{}); {
+	case apierrors.IsConflict(err):
+		return nil, nil
+	// If only the answer went missing, the claim is ours and can be renewed.
+	case err == nil || isTransient(err) && c.renew(ctx) == nil:
+		return c, nil
+	default:
+		return nil, fmt.Errorf("claiming %v: %w", o.ref, err)
+	}
+}
+
+func (c *claim) store(ctx context.Context, o *owner, rec record, p patch) error {
+	sent := time.Now()
+	rec.Renewals++
+	if err := p.setRecord(rec); err != nil {
+		return err
+	}
+	if err := o.patch(ctx, c.client, p); err != nil {
+		return err
+	}
+	c.renewed.Store(&sent)
+	return nil
+}
+
+// load reads the owner and its record, provided that the claim stands.
+func (c *claim) load(ctx context.Context) (*owner, record, error) {
+	o, err := c.owner.get(ctx, c.client)
+	if errors.Is(err, errOwnerGone) {
+		c.lost.Store(true)
+	}
+	if err != nil {
+		return nil, record{}, err
+	}
+	rec, err := o.record()
+	if err != nil || rec.Holder != c.holder {
+		c.lost.Store(true)
+		return nil, record{}, errClaimLost
+	}
+	return o, rec, nil
+}
+
+// update changes the record and the owner in one write, which also renews the claim.
+func (c *claim) update(ctx context.Context, change func(o *owner, rec *record, p *patch)) error {
+	return retry.RetryOnConflict(conflictBackoff, func() error {
+		o, rec, err := c.load(ctx)
+		if err != nil {
+			return err
+		}
+		var p patch
+		change(o, &rec, &p)
+		return c.store(ctx, o, rec, p)
+	})
+}
+
+func (c *claim) renew(ctx context.Context) error {
+	return c.update(ctx, func(*owner, *record, *patch) {})
+}
+
+// lapsed reports whether another mover would be right to take over.
+func (c *claim) lapsed() bool {
+	return time.Since(*c.renewed.Load()) > c.ttl
+}
+
+// keepAlive renews the claim until stop is called, even after ctx has ended.
+func (c *claim) keepAlive(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var renewing sync.WaitGroup
+	renewing.Go(func() {
+		for !c.lost.Load() {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(c.ttl / 4):
+				attempt, cancel := context.WithTimeout(ctx, c.ttl/2)
+				_ = c.renew(attempt) // The move learns of a failure through lapsed and lost.
+				cancel()
+			}
+		}
+	})
+	return func() {
+		cancel()
+		renewing.Wait()
+	}
+}
+
+// release removes the record, once nothing is left to restore.
+func (c *claim) release(ctx context.Context) error {
+	err := c.persist(ctx, func(ctx context.Context) error {
+		o, _, err := c.load(ctx)
+		if err != nil {
+			return err
+		}
+		return o.patch(ctx, c.client, patch{Metadata: metadataPatch{Annotations: map[string]*string{recordAnnotation: nil}}})
+	})
+	if c.lost.Load() {
+		return nil
+	}
+	return err
+}
+
+// abandon keeps the record but lets the next mover take over without waiting.
+func (c *claim) abandon(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, c.ttl)
+	defer cancel()
+	// If this fails, the claim runs out by itself.
+	_ = c.update(ctx, func(_ *owner, rec *record, _ *patch) { rec.Holder = "" })
+}

@@ -1,0 +1,73 @@
+package mover_test
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"testing"
+	"time"
+
+	k8stesting "k8s.io/client-go/testing"
+
+	"github.com/podproof/podproof/framework/mover"
+	"github.com/podproof/podproof/reference/podmove"
+)
+
+// moveAtOnce moves each pod with a mover of its own, which lingers past its TTL in mid-move.
+func (c *cluster) moveAtOnce(names ...string) []error {
+	linger := func(_ context.Context, step podmove.Step) {
+		if step == podmove.DisableScheduler {
+			time.Sleep(2 * lockTTL)
+		}
+	}
+	errs := make([]error, len(names))
+	var moving sync.WaitGroup
+	for i, name := range names {
+		m := mover.New(c.client(nil), mover.Options{LockTTL: lockTTL, AfterStep: linger})
+		moving.Go(func() { _, errs[i] = m.Move(c.t.Context(), namespace, name, target) })
+	}
+	moving.Wait()
+	return errs
+}
+
+func TestLiveMoversTakeTurns(t *testing.T) {
+	inCluster(t, "different pods", podmove.Deployment, func(t *testing.T, c *cluster) {
+		c.expectNoError(errors.Join(c.moveAtOnce(original, "web-1")...))
+		c.expectRestored()
+		c.expectPodsOn(target, target)
+	})
+	inCluster(t, "one pod", podmove.Deployment, func(t *testing.T, c *cluster) {
+		if errs := c.moveAtOnce(original, original); (errs[0] == nil) == (errs[1] == nil) {
+			t.Errorf("got errors %v, want exactly one", errs)
+		}
+		c.expectMoved()
+	})
+	inCluster(t, "Recover", podmove.Deployment, func(t *testing.T, c *cluster) {
+		recovered := make(chan error)
+		time.AfterFunc(time.Second, func() { recovered <- c.mover(nil, nil).Recover(t.Context(), namespace) })
+		c.expectNoError(errors.Join(c.moveAtOnce(original)[0], <-recovered))
+		c.expectMoved()
+	})
+}
+
+func TestMoverThatWasTakenForDeadStandsDown(t *testing.T) {
+	inCluster(t, "before deleting the original", podmove.Deployment, func(t *testing.T, c *cluster) {
+		cutOff := false
+		client := c.client(func(_ k8stesting.Action, serve func() error) error {
+			if cutOff {
+				return errUnreachable
+			}
+			return serve()
+		})
+		partition := func(ctx context.Context, step podmove.Step) {
+			if step == podmove.DisableScheduler {
+				c.locked(func() { cutOff = true })
+				c.expectNoError(c.mover(nil, nil).Recover(ctx, namespace))
+				c.locked(func() { cutOff = false })
+			}
+		}
+		_, err := mover.New(client, mover.Options{LockTTL: lockTTL, AfterStep: partition}).Move(t.Context(), namespace, original, target)
+		c.expectError(err, "lost the claim")
+		c.expectUndone()
+	})
+}

@@ -1,0 +1,160 @@
+package mover
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/podproof/podproof/reference/podmove"
+)
+
+var errOwnerGone = errors.New("the pod's owner was deleted")
+
+// ownerRef identifies a ReplicaSet or a ReplicationController.
+type ownerRef struct {
+	kind            podmove.Owner
+	namespace, name string
+	uid             types.UID
+}
+
+func (r ownerRef) String() string {
+	return string(r.kind) + " " + r.namespace + "/" + r.name
+}
+
+// ownerRefOf reports false unless the pod's controller is one of the two kinds.
+func ownerRefOf(pod *v1.Pod) (ownerRef, bool) {
+	ref := metav1.GetControllerOf(pod)
+	if ref == nil {
+		return ownerRef{}, false
+	}
+	kind := podmove.Owner(ref.Kind)
+	return ownerRef{kind, pod.Namespace, ref.Name, ref.UID}, kind == podmove.ReplicaSet || kind == podmove.ReplicationController
+}
+
+// owner is what the two kinds have in common. Exactly one of rs and rc is set.
+type owner struct {
+	ref      ownerRef
+	meta     *metav1.ObjectMeta
+	rs       *appsv1.ReplicaSet
+	rc       *v1.ReplicationController
+	template *v1.PodTemplateSpec
+	selector *metav1.LabelSelector
+	minReady time.Duration
+
+	wanted, counted int32
+	// observed is whether the controller has acted on the current spec.
+	observed bool
+	// failing is whether the controller cannot create or delete pods.
+	failing bool
+}
+
+func fromReplicaSet(rs *appsv1.ReplicaSet) *owner {
+	return &owner{
+		ref:      ownerRef{podmove.ReplicaSet, rs.Namespace, rs.Name, rs.UID},
+		meta:     &rs.ObjectMeta,
+		rs:       rs,
+		template: &rs.Spec.Template,
+		selector: rs.Spec.Selector,
+		minReady: time.Duration(rs.Spec.MinReadySeconds) * time.Second,
+		wanted:   *rs.Spec.Replicas,
+		counted:  rs.Status.Replicas,
+		observed: rs.Status.ObservedGeneration >= rs.Generation,
+		failing: slices.ContainsFunc(rs.Status.Conditions, func(c appsv1.ReplicaSetCondition) bool {
+			return c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == v1.ConditionTrue
+		}),
+	}
+}
+
+func fromReplicationController(rc *v1.ReplicationController) *owner {
+	return &owner{
+		ref:      ownerRef{podmove.ReplicationController, rc.Namespace, rc.Name, rc.UID},
+		meta:     &rc.ObjectMeta,
+		rc:       rc,
+		template: rc.Spec.Template,
+		selector: &metav1.LabelSelector{MatchLabels: rc.Spec.Selector},
+		minReady: time.Duration(rc.Spec.MinReadySeconds) * time.Second,
+		wanted:   *rc.Spec.Replicas,
+		counted:  rc.Status.Replicas,
+		observed: rc.Status.ObservedGeneration >= rc.Generation,
+		failing: slices.ContainsFunc(rc.Status.Conditions, func(c v1.ReplicationControllerCondition) bool {
+			return c.Type == v1.ReplicationControllerReplicaFailure && c.Status == v1.ConditionTrue
+		}),
+	}
+}
+
+// get returns errOwnerGone also for an owner that is being deleted, which adopts nothing.
+func (r ownerRef) get(ctx context.Context, client kubernetes.Interface) (*owner, error) {
+	o, err := r.getByName(ctx, client)
+	if apierrors.IsNotFound(err) || err == nil && (o.ref != r || o.meta.DeletionTimestamp != nil) {
+		return nil, errOwnerGone
+	}
+	return o, err
+}
+
+func (r ownerRef) getByName(ctx context.Context, client kubernetes.Interface) (*owner, error) {
+	if r.kind == podmove.ReplicaSet {
+		rs, err := client.AppsV1().ReplicaSets(r.namespace).Get(ctx, r.name, metav1.GetOptions{})
+		if err != nil {
+			return nil, err
+		}
+		return fromReplicaSet(rs), nil
+	}
+	rc, err := client.CoreV1().ReplicationControllers(r.namespace).Get(ctx, r.name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return fromReplicationController(rc), nil
+}
+
+func (o *owner) patch(ctx context.Context, client kubernetes.Interface, p patch) error {
+	if o.rs != nil {
+		return apply(ctx, client.AppsV1().ReplicaSets(o.ref.namespace), o.meta, p)
+	}
+	return apply(ctx, client.CoreV1().ReplicationControllers(o.ref.namespace), o.meta, p)
+}
+
+// activePods lists the pods that the owner counts as replicas.
+func (o *owner) activePods(ctx context.Context, client kubernetes.Interface) (*v1.PodList, error) {
+	selector, err := metav1.LabelSelectorAsSelector(o.selector)
+	if err != nil {
+		return nil, err
+	}
+	pods, err := client.CoreV1().Pods(o.ref.namespace).List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
+	if err != nil {
+		return nil, err
+	}
+	pods.Items = slices.DeleteFunc(pods.Items, func(pod v1.Pod) bool {
+		return !isActive(&pod) || !metav1.IsControlledBy(&pod, o.meta)
+	})
+	return pods, nil
+}
+
+// claimedOwners lists the owners in a namespace that carry a record.
+func claimedOwners(ctx context.Context, client kubernetes.Interface, namespace string) ([]*owner, error) {
+	sets, err := client.AppsV1().ReplicaSets(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	controllers, err := client.CoreV1().ReplicationControllers(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	var owners []*owner
+	for i := range sets.Items {
+		owners = append(owners, fromReplicaSet(&sets.Items[i]))
+	}
+	for i := range controllers.Items {
+		owners = append(owners, fromReplicationController(&controllers.Items[i]))
+	}
+	return slices.DeleteFunc(owners, func(o *owner) bool {
+		return !o.claimed() || o.meta.DeletionTimestamp != nil
+	}), nil
+}
