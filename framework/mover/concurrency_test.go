@@ -3,10 +3,12 @@ package mover_test
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	k8stesting "k8s.io/client-go/testing"
 
 	"github.com/podproof/podproof/framework/mover"
@@ -51,7 +53,7 @@ func TestLiveMoversTakeTurns(t *testing.T) {
 }
 
 func TestMoverThatWasTakenForDeadStandsDown(t *testing.T) {
-	inCluster(t, "before deleting the original", podmove.Deployment, func(t *testing.T, c *cluster) {
+	inCluster(t, "after its successor has finished", podmove.Deployment, func(t *testing.T, c *cluster) {
 		cutOff := false
 		client := c.client(func(_ k8stesting.Action, serve func() error) error {
 			if cutOff {
@@ -68,6 +70,18 @@ func TestMoverThatWasTakenForDeadStandsDown(t *testing.T) {
 		}
 		_, err := mover.New(client, mover.Options{LockTTL: lockTTL, AfterStep: partition}).Move(t.Context(), namespace, original, target)
 		c.expectError(err, "lost the claim")
+		c.expectUndone()
+	})
+	inCluster(t, "while its successor is at work", podmove.Deployment, func(t *testing.T, c *cluster) {
+		takeOver := func() {
+			edit(c, replicaSets, "web", func(rs *appsv1.ReplicaSet) {
+				rs.Annotations["podproof.io/move"] = strings.Replace(rs.Annotations["podproof.io/move"], `"holder":"`, `"holder":"not-`, 1)
+			})
+		}
+		_, err := c.mover(nil, hooks{podmove.DisableScheduler: takeOver}).Move(t.Context(), namespace, original, target)
+		c.expectError(err, "lost the claim")
+		c.expectPodsRunning(replicas + 1)
+		c.expectNoError(c.mover(nil, nil).Recover(t.Context(), namespace))
 		c.expectUndone()
 	})
 }
