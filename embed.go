@@ -1,0 +1,11 @@
+// Package podproof holds the project files that the podproof binary needs at
+// run time, so that it works with no checkout.
+package podproof
+
+import "embed"
+
+// Files holds the module's pins, the kind configurations and the source that
+// goes into the candidate kubelet.
+//
+//go:embed go.mod go.sum kind-configs reference/podsort/*.go internal/startorder/*.go
+var Files embed.FS

@@ -1,0 +1,94 @@
+package framework
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/onsi/ginkgo/v2"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+)
+
+// Inject injects a fault and lets it go at once. It returns the moment the
+// fault ended.
+func (n *Node) Inject(ctx context.Context, fault node.Fault) history.Moment {
+	ginkgo.GinkgoHelper()
+	return n.During(ctx, fault, func() {})
+}
+
+// During holds a fault while meanwhile runs. It returns the moment the fault
+// ended, once the kubelet answers again.
+func (n *Node) During(ctx context.Context, fault node.Fault, meanwhile func()) history.Moment {
+	ginkgo.GinkgoHelper()
+	n.run.require(guarantee.WholeNode)
+	end := n.recordFault(ctx, fault)
+	held := n.hold(ctx, endFaults, fault.Change)
+	n.activeFaults++
+	meanwhile()
+	proof, err := held.Release(ctx)
+	Must(err)
+	n.activeFaults--
+	at := end(proof)
+	Must(n.awaitKubelet(ctx))
+	return at
+}
+
+// recordFault records that a fault begins, and returns the way to record its end.
+func (n *Node) recordFault(ctx context.Context, fault node.Fault) (end func(proof map[string]string) history.Moment) {
+	ginkgo.By("Injecting " + fault.Name + " on " + n.Name)
+	step := history.FaultStep{Name: fault.Name, Node: n.Name, Simulated: fault.Simulated, Outage: fault.Outage}
+	n.run.recordInOrder(ctx, history.Record{Fault: new(step)})
+	return func(proof map[string]string) history.Moment {
+		step.Ended, step.Proof = true, proof
+		return n.run.recordInOrder(ctx, history.Record{Fault: &step})
+	}
+}
+
+// Settle returns once the kubelet has acted on every pod of the node and has
+// reported what it did. It is the barrier behind "this did not happen".
+//
+// A sentinel pod runs from start to finish, which the kubelet reaches only
+// after the pods it already had, and reports in two later status writes. Then,
+// where generations are tracked, each live pod's is raised: a pod's syncs do
+// not overlap, so when the kubelet reports the new one, the earlier are over.
+func (n *Node) Settle(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	n.Flush(ctx)
+	if !n.kubelet.TracksGeneration() || !n.run.apiServer.TracksGeneration() {
+		return
+	}
+	var live history.States
+	n.run.View(func(h *history.History) {
+		live = h.PodsAt(h.Last).Where(func(s history.State) bool { return s.Spec.NodeName == n.Name && followsGeneration(s) })
+	})
+	var names []string
+	for _, s := range live {
+		if err := n.run.bump(ctx, s.Name); !apierrors.IsNotFound(err) {
+			Must(err)
+			names = append(names, s.Name)
+		}
+	}
+	n.run.sync(ctx)
+	n.run.Need(ctx, until.Pods("synced again", func(s history.State) bool {
+		return !followsGeneration(s) || s.Status.ObservedGeneration == s.Generation
+	}, names...))
+}
+
+func followsGeneration(s history.State) bool {
+	return !s.Terminal() && !s.Deleted && s.DeletionTimestamp == nil && !s.Mirror()
+}
+
+// Flush is the first half of Settle, and leaves the generations of pods alone.
+func (n *Node) Flush(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	n.run.barriers++
+	sentinel := workload.New(fmt.Sprintf("sentinel-%d", n.run.barriers)).On(n.Name).Once()
+	n.run.Start(ctx, sentinel)
+	n.Exit(ctx, sentinel.Name(), workload.Main, 0)
+	n.run.Need(ctx, until.Terminal(sentinel.Name()))
+}

@@ -1,0 +1,75 @@
+package guarantee
+
+import (
+	"slices"
+
+	"github.com/podproof/podproof/framework/history"
+)
+
+// Bug is a known fault of upstream's kubelet, and the one way it shows.
+type Bug struct {
+	// ID is the number of upstream's issue, or a name for a finding of our own.
+	ID    string `json:"id"`
+	Title string `json:"title"`
+	Link  string `json:"link"`
+
+	Guarantee string   `json:"-"`
+	Cases     []string `json:"-"`
+	Symptoms  []string `json:"-"`
+	// Since is the first release with the bug; empty means older than any we run.
+	Since string `json:"-"`
+	// FixedIn is the first release without it; empty means it is still open.
+	FixedIn string `json:"-"`
+}
+
+const issues = "https://github.com/kubernetes/kubernetes/issues/"
+
+// Bugs returns the known bugs.
+func Bugs() []Bug {
+	return []Bug{
+		{
+			ID: "142305", Link: issues + "142305", Title: "A kubelet restart makes a pod Ready that never passed its startup probe",
+			Guarantee: "restart.unready-stays-unready", Cases: []string{"startup"}, Symptoms: []string{"stays-ready"}, Since: "1.35",
+		},
+		{
+			ID: "141155", Link: issues + "141155", Title: "A replacement container counts as started before its startup probe passes",
+			Guarantee: "restart.replacement-passes-startup", Cases: []string{"replacement"},
+			Symptoms: []string{"started-before-startup", "liveness-before-startup"}, Since: "1.35",
+		},
+		{
+			ID: "133733", Link: issues + "133733", Title: "A kubelet restart gives a rejected pod container states",
+			Guarantee: "restart.terminal-stays-terminal", Cases: []string{"rejected"}, Symptoms: []string{"container-state-appeared"}, Since: "1.31",
+		},
+		{
+			ID: "124586", Link: issues + "124586", Title: "A kubelet restart fails a running pod whose node lost a label",
+			Guarantee: "restart.running-pod-not-readmitted", Cases: []string{"selective"}, Symptoms: []string{"rejected-for-node-affinity"},
+		},
+		{
+			ID: "phase-flap-sidecar", Link: phaseFlapLink, Title: "After a power cut, the phase is Running between an init container and a sidecar",
+			Guarantee: "reboot.phase-follows-init", Cases: []string{"init-and-sidecar"}, Symptoms: []string{"phase-flaps"}, Since: "1.33",
+		},
+		{
+			ID: "phase-flap-init", Link: phaseFlapLink, Title: "After a power cut, the phase is Running between two init containers",
+			Guarantee: "reboot.phase-follows-init", Cases: []string{"two-inits"}, Symptoms: []string{"phase-flaps"}, Since: "1.35",
+		},
+	}
+}
+
+const phaseFlapLink = "docs/findings.md#the-phase-flaps-after-a-power-cut"
+
+// Affects reports whether a kubelet's version is in the bug's range.
+func (b Bug) Affects(kubelet history.Component) bool {
+	since := b.Since
+	if since == "" {
+		since = "1.0"
+	}
+	return kubelet.AtLeast(since) && (b.FixedIn == "" || !kubelet.AtLeast(b.FixedIn))
+}
+
+// predicted returns the bugs that should show in a sub-case on these kubelets.
+func predicted(id, subCase string, kubelets []history.Kubelet) []Bug {
+	return slices.DeleteFunc(Bugs(), func(b Bug) bool {
+		spared := slices.ContainsFunc(kubelets, func(k history.Kubelet) bool { return !b.Affects(k.Component) })
+		return b.Guarantee != id || !slices.Contains(b.Cases, subCase) || len(kubelets) == 0 || spared
+	})
+}

@@ -1,0 +1,123 @@
+package guarantee
+
+import (
+	"fmt"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+)
+
+// Verdict is what came of one spec.
+type Verdict struct {
+	Spec   string `json:"name"`
+	Result Result `json:"result"`
+	// Reason explains an inconclusive or not-applicable result.
+	Reason string        `json:"reason,omitempty"`
+	Cases  []CaseVerdict `json:"cases,omitempty"`
+}
+
+// CaseVerdict is what came of one sub-case.
+type CaseVerdict struct {
+	Name   string `json:"name"`
+	Result Result `json:"result"`
+	Reason string `json:"reason,omitempty"`
+	// Checks counts the expectations that were tested.
+	Checks       int                `json:"checks"`
+	Findings     []Finding          `json:"findings,omitempty"`
+	Notes        []string           `json:"notes,omitempty"`
+	Measurements map[string]float64 `json:"measurements,omitempty"`
+	// BugsNotSeen are known bugs that should have shown here and did not.
+	BugsNotSeen []Bug `json:"bugsNotSeen,omitempty"`
+}
+
+// Finding is one way that a sub-case broke.
+type Finding struct {
+	Symptom string `json:"symptom"`
+	Message string `json:"message"`
+	// Line is the line of the history that shows it.
+	Line     int      `json:"line"`
+	Evidence []string `json:"evidence,omitempty"`
+	// Bug is the known bug that predicts it, if one does.
+	Bug *Bug `json:"knownBug,omitempty"`
+}
+
+// Judge returns the verdict on a history. It depends on nothing else, so a
+// stored history gets the verdict that its run got.
+func Judge(h *history.History) Verdict {
+	v := Verdict{Spec: h.Spec}
+	entry, _ := Find(h.Guarantee)
+	i := slices.IndexFunc(entry.Specs, func(s Spec) bool { return s.Name == h.Spec })
+	switch doubt := doubt(h); {
+	case i < 0:
+		v.Result, v.Reason = Inconclusive, fmt.Sprintf("this podproof has no spec %q", Text(h.Guarantee, h.Spec))
+	case doubt != "":
+		v.Result, v.Reason = Inconclusive, doubt
+	case h.End.NotApplicable != "":
+		v.Result, v.Reason = NotApplicable, h.End.NotApplicable
+	default:
+		for _, outcome := range judge.Run(entry.Specs[i].Judge, h) {
+			v.add(judgeCase(h, outcome))
+		}
+	}
+	return v
+}
+
+func (v *Verdict) add(c CaseVerdict) {
+	v.Cases = append(v.Cases, c)
+	if worse := Worse(v.Result, c.Result); worse != v.Result {
+		v.Result, v.Reason = worse, ""
+		if c.Reason != "" {
+			v.Reason = c.Name + ": " + c.Reason
+		}
+	}
+}
+
+// doubt says why a history cannot be trusted to show what the spec meant to cause.
+func doubt(h *history.History) string {
+	switch {
+	case h.End == nil:
+		return "the history was cut short"
+	case h.End.Aborted != "":
+		return h.End.Aborted
+	case len(h.Gaps) > 0:
+		return fmt.Sprintf("the record of %s has a gap: %s", h.Gaps[0].Source, h.Gaps[0].Reason)
+	}
+	for _, node := range h.Nodes {
+		// A kubelet that has just started may say that it is not Ready yet. A
+		// node that stops answering is another matter.
+		explained := slices.ContainsFunc(h.Faults, func(f history.Fault) bool {
+			return f.Node == node.Name && f.Begin.Before(node.At) && (f.Outage || node.Ready == v1.ConditionFalse)
+		})
+		if node.Ready != v1.ConditionTrue && !explained {
+			return fmt.Sprintf("node %s turned Ready=%s at line %d, which the spec did not intend", node.Name, node.Ready, node.At.Seq)
+		}
+	}
+	return ""
+}
+
+func judgeCase(h *history.History, o judge.Outcome) CaseVerdict {
+	c := CaseVerdict{Name: o.Name, Result: Held, Checks: o.Checks, Notes: o.Notes, Measurements: o.Measurements}
+	switch {
+	case o.Unexercised != "":
+		c.Result, c.Reason = Inconclusive, o.Unexercised
+	case o.NotApplicable != "":
+		c.Result, c.Reason = NotApplicable, o.NotApplicable
+	}
+	bugs := predicted(h.Guarantee, o.Name, h.Kubelets)
+	for _, f := range o.Findings {
+		finding := Finding{Symptom: f.Symptom, Message: f.Message, Line: f.At.Seq, Evidence: evidence(h, f)}
+		result := Violated
+		if i := slices.IndexFunc(bugs, func(b Bug) bool { return slices.Contains(b.Symptoms, f.Symptom) }); i >= 0 {
+			result, finding.Bug = KnownBug, &bugs[i]
+		}
+		c.Result = Worse(c.Result, result)
+		c.Findings = append(c.Findings, finding)
+	}
+	if c.Result == Held {
+		c.BugsNotSeen = bugs
+	}
+	return c
+}

@@ -1,0 +1,98 @@
+package history
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Deed is what a container wrote in its journal.
+type Deed string
+
+// What a container reports. Exit has the exit code as its detail, and a probe
+// has "pass" or "fail".
+const (
+	Start          Deed = "start"
+	Term           Deed = "term"
+	Exit           Deed = "exit"
+	StartupProbe   Deed = "startup-probe"
+	ReadinessProbe Deed = "readiness-probe"
+	LivenessProbe  Deed = "liveness-probe"
+)
+
+// Entry is one line of a node's journal. The containers of a spec share one
+// file on each node, so entries of a node are in the order they happened.
+type Entry struct {
+	At   Moment `json:"-"`
+	Node string `json:"node"`
+	// Uptime is the node's, in seconds, when the container wrote the line.
+	Uptime    float64 `json:"uptime"`
+	Pod       string  `json:"pod"`
+	Container string  `json:"container"`
+	// Run counts the container's starts, from 1.
+	Run    int    `json:"run"`
+	Deed   Deed   `json:"deed"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// ParseEntry reads a line as a container wrote it:
+// uptime, pod, container, run, deed and, for some deeds, a detail.
+func ParseEntry(node, line string) (Entry, error) {
+	fields := strings.Fields(line)
+	if len(fields) == 5 || len(fields) == 6 {
+		uptime, uptimeErr := strconv.ParseFloat(fields[0], 64)
+		run, runErr := strconv.Atoi(fields[3])
+		if uptimeErr == nil && runErr == nil {
+			return Entry{
+				Node: node, Uptime: uptime, Pod: fields[1], Container: fields[2], Run: run,
+				Deed: Deed(fields[4]), Detail: strings.Join(fields[5:], ""),
+			}, nil
+		}
+	}
+	return Entry{}, fmt.Errorf("not a journal line: %q", line)
+}
+
+// Witness names the entry as evidence.
+func (e Entry) Witness() (pod string, at Moment) {
+	return e.Pod, e.At
+}
+
+// Since returns the time from an earlier entry of the same node to this one.
+func (e Entry) Since(earlier Entry) time.Duration {
+	return time.Duration((e.Uptime - earlier.Uptime) * float64(time.Second))
+}
+
+// Journal is entries, oldest first.
+type Journal []Entry
+
+// Where returns the entries that match.
+func (j Journal) Where(match func(Entry) bool) Journal {
+	return filter(j, match)
+}
+
+// Of returns one container's entries.
+func (j Journal) Of(container string) Journal {
+	return j.Where(func(e Entry) bool { return e.Container == container })
+}
+
+// Did returns the entries of these deeds.
+func (j Journal) Did(deeds ...Deed) Journal {
+	return j.Where(func(e Entry) bool { return slices.Contains(deeds, e.Deed) })
+}
+
+// After returns the entries recorded after a moment.
+func (j Journal) After(at Moment) Journal {
+	return j.Where(func(e Entry) bool { return at.Before(e.At) })
+}
+
+// Before returns the entries recorded before a moment.
+func (j Journal) Before(at Moment) Journal {
+	return j.Where(func(e Entry) bool { return e.At.Before(at) })
+}
+
+// Starts returns how often a container started.
+func (j Journal) Starts(container string) int {
+	return len(j.Of(container).Did(Start))
+}

@@ -1,0 +1,151 @@
+// Package history is the record of what happened in one spec: its file format,
+// and the views of it that guarantees are judged on. It needs no cluster.
+package history
+
+import (
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// FormatVersion is the version of the files that this package writes.
+const FormatVersion = 1
+
+// Moment is a place in a history. Seq is the line number, and gives the order.
+// Time is when the recorder heard of the thing, by the runner's clock.
+type Moment struct {
+	Seq  int       `json:"seq"`
+	Time time.Time `json:"time"`
+}
+
+// Before reports whether m was recorded before other.
+func (m Moment) Before(other Moment) bool {
+	return m.Seq < other.Seq
+}
+
+// Record is one line of a history file. Exactly one of its pointers is set.
+type Record struct {
+	// FormatVersion is set on the first line.
+	FormatVersion int `json:"formatVersion,omitempty"`
+	Moment
+	Header  *Header     `json:"header,omitempty"`
+	Pod     *PodVersion `json:"pod,omitempty"`
+	Journal *Entry      `json:"journal,omitempty"`
+	Node    *Node       `json:"node,omitempty"`
+	Event   *Event      `json:"event,omitempty"`
+	Owner   *Owner      `json:"owner,omitempty"`
+	Class   *Class      `json:"priorityClass,omitempty"`
+	Kubelet *Kubelet    `json:"kubelet,omitempty"`
+	Fault   *FaultStep  `json:"fault,omitempty"`
+	Mark    *Mark       `json:"mark,omitempty"`
+	Gap     *Gap        `json:"gap,omitempty"`
+	End     *End        `json:"end,omitempty"`
+}
+
+// Header opens a history.
+type Header struct {
+	Guarantee string    `json:"guarantee"`
+	Spec      string    `json:"spec"`
+	Namespace string    `json:"namespace,omitempty"`
+	APIServer Component `json:"apiServer"`
+}
+
+// Component is what a Kubernetes program says about itself.
+type Component struct {
+	Version string          `json:"version"`
+	Gates   map[string]bool `json:"gates,omitempty"`
+}
+
+// Kubelet is the kubelet that a node runs from this moment on.
+type Kubelet struct {
+	At Moment `json:"-"`
+	Component
+	Node string `json:"node"`
+	// Digest is that of the running program.
+	Digest string `json:"digest"`
+	// Candidate is set for the kubelet that podproof gave the priority gates.
+	Candidate bool `json:"candidate,omitempty"`
+}
+
+// PodVersion is one version of a pod, as the watch delivered it.
+type PodVersion struct {
+	Deleted  bool              `json:"deleted,omitempty"`
+	Metadata metav1.ObjectMeta `json:"metadata"`
+	// Spec is left out of the file while it stays the same.
+	Spec   *v1.PodSpec  `json:"spec,omitempty"`
+	Status v1.PodStatus `json:"status"`
+}
+
+// Node is one version of a leased node.
+type Node struct {
+	At          Moment             `json:"-"`
+	Name        string             `json:"name"`
+	Labels      map[string]string  `json:"labels,omitempty"`
+	Taints      []v1.Taint         `json:"taints,omitempty"`
+	Allocatable v1.ResourceList    `json:"allocatable,omitempty"`
+	Ready       v1.ConditionStatus `json:"ready"`
+	// Pressure lists the pressure conditions that are true.
+	Pressure []v1.NodeConditionType `json:"pressure,omitempty"`
+}
+
+// Event is a Kubernetes event in the spec's namespace.
+type Event struct {
+	At      Moment `json:"-"`
+	Kind    string `json:"kind"`
+	Name    string `json:"name"`
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+}
+
+// Owner is one version of an object that makes pods. One pointer is set.
+type Owner struct {
+	At                    Moment                    `json:"-"`
+	Deleted               bool                      `json:"deleted,omitempty"`
+	Deployment            *appsv1.Deployment        `json:"deployment,omitempty"`
+	ReplicaSet            *appsv1.ReplicaSet        `json:"replicaSet,omitempty"`
+	ReplicationController *v1.ReplicationController `json:"replicationController,omitempty"`
+	DaemonSet             *appsv1.DaemonSet         `json:"daemonSet,omitempty"`
+	Job                   *batchv1.Job              `json:"job,omitempty"`
+}
+
+// Class is a PriorityClass that the spec made.
+type Class struct {
+	Name  string `json:"name"`
+	Value int32  `json:"value"`
+}
+
+// FaultStep is the beginning or the end of a fault.
+type FaultStep struct {
+	Name  string `json:"name"`
+	Node  string `json:"node"`
+	Ended bool   `json:"ended,omitempty"`
+	// Simulated is set when the fault only imitates what it is named after.
+	Simulated bool `json:"simulated,omitempty"`
+	// Outage is set when the fault is meant to make the node unready.
+	Outage bool `json:"outage,omitempty"`
+	// Proof is what the node showed of the fault. The end carries it.
+	Proof map[string]string `json:"proof,omitempty"`
+}
+
+// Mark is a moment that the spec named, with what it learned then. All that
+// happened before it is recorded before it.
+type Mark struct {
+	At    Moment            `json:"-"`
+	Name  string            `json:"name"`
+	Facts map[string]string `json:"facts,omitempty"`
+}
+
+// Gap says that the recorder may have missed something.
+type Gap struct {
+	Source string `json:"source"`
+	Reason string `json:"reason"`
+}
+
+// End closes a history. With neither field set, the spec ran to its end.
+type End struct {
+	Aborted       string `json:"aborted,omitempty"`
+	NotApplicable string `json:"notApplicable,omitempty"`
+}

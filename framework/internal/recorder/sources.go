@@ -1,0 +1,66 @@
+package recorder
+
+import (
+	"context"
+	"errors"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/podproof/podproof/framework/history"
+)
+
+// WatchPods records a namespace's pods and events.
+func (r *Recorder) WatchPods(ctx context.Context, client kubernetes.Interface, namespace string) error {
+	return errors.Join(
+		r.follow(ctx, newSource("pods", client.CoreV1().Pods(namespace), "", func(pod *v1.Pod, deleted bool) history.Record {
+			return history.Record{Pod: &history.PodVersion{Deleted: deleted, Metadata: pod.ObjectMeta, Spec: &pod.Spec, Status: pod.Status}}
+		})),
+		r.follow(ctx, newSource("events", client.CoreV1().Events(namespace), "", func(e *v1.Event, _ bool) history.Record {
+			return history.Record{Event: &history.Event{Kind: e.InvolvedObject.Kind, Name: e.InvolvedObject.Name, Reason: e.Reason, Message: e.Message}}
+		})))
+}
+
+// WatchOwners records a namespace's objects that make pods.
+func (r *Recorder) WatchOwners(ctx context.Context, client kubernetes.Interface, namespace string) error {
+	apps := client.AppsV1()
+	return errors.Join(
+		r.follow(ctx, newSource("deployments", apps.Deployments(namespace), "", func(o *appsv1.Deployment, deleted bool) history.Record {
+			return history.Record{Owner: &history.Owner{Deleted: deleted, Deployment: o}}
+		})),
+		r.follow(ctx, newSource("replicasets", apps.ReplicaSets(namespace), "", func(o *appsv1.ReplicaSet, deleted bool) history.Record {
+			return history.Record{Owner: &history.Owner{Deleted: deleted, ReplicaSet: o}}
+		})),
+		r.follow(ctx, newSource("daemonsets", apps.DaemonSets(namespace), "", func(o *appsv1.DaemonSet, deleted bool) history.Record {
+			return history.Record{Owner: &history.Owner{Deleted: deleted, DaemonSet: o}}
+		})),
+		r.follow(ctx, newSource("jobs", client.BatchV1().Jobs(namespace), "", func(o *batchv1.Job, deleted bool) history.Record {
+			return history.Record{Owner: &history.Owner{Deleted: deleted, Job: o}}
+		})),
+		r.follow(ctx, newSource("replicationcontrollers", client.CoreV1().ReplicationControllers(namespace), "",
+			func(o *v1.ReplicationController, deleted bool) history.Record {
+				return history.Record{Owner: &history.Owner{Deleted: deleted, ReplicationController: o}}
+			})))
+}
+
+// WatchNode records one node.
+func (r *Recorder) WatchNode(ctx context.Context, client kubernetes.Interface, name string) error {
+	return r.follow(ctx, newSource("node "+name, client.CoreV1().Nodes(), "metadata.name="+name, func(node *v1.Node, _ bool) history.Record {
+		return history.Record{Node: new(Summarize(node))}
+	}))
+}
+
+// Summarize keeps what guarantees need of a node.
+func Summarize(node *v1.Node) history.Node {
+	n := history.Node{Name: node.Name, Labels: node.Labels, Taints: node.Spec.Taints, Allocatable: node.Status.Allocatable}
+	for _, c := range node.Status.Conditions {
+		if c.Type == v1.NodeReady {
+			n.Ready = c.Status
+		} else if c.Status == v1.ConditionTrue {
+			n.Pressure = append(n.Pressure, c.Type)
+		}
+	}
+	return n
+}

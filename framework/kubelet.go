@@ -1,0 +1,95 @@
+package framework
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/onsi/ginkgo/v2"
+	statsapi "k8s.io/kubelet/pkg/apis/stats/v1alpha1"
+
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/node"
+)
+
+// Configure restarts the node's kubelet with other settings until the spec
+// ends. The history has it as a fault.
+func (n *Node) Configure(ctx context.Context, settings node.KubeletSettings) {
+	ginkgo.GinkgoHelper()
+	end := n.recordFault(ctx, node.Fault{Change: node.Change{Name: "kubelet-settings"}})
+	n.configure(ctx, settings)
+	end(map[string]string{"kubelet.digest": n.kubelet.Digest})
+}
+
+func (n *Node) configure(ctx context.Context, settings node.KubeletSettings) {
+	ginkgo.GinkgoHelper()
+	n.run.require(guarantee.KubeletConfig)
+	change, err := n.inside.KubeletChange(ctx, settings)
+	Must(err)
+	n.run.onCleanUp(restoreNodes, n.awaitKubelet)
+	n.hold(ctx, restoreNodes, change)
+	n.identifyKubelet(ctx, settings.Program != "" || n.kubelet.Candidate)
+	for gate, want := range settings.FeatureGates {
+		if have, known := n.kubelet.Gates[gate]; !known || have != want {
+			ginkgo.Fail(fmt.Sprintf("the kubelet of %s does not report %s=%t", n.Name, gate, want))
+		}
+	}
+}
+
+func (n *Node) proxy(path string) string {
+	return "/api/v1/nodes/" + n.Name + "/proxy" + path
+}
+
+// awaitKubelet waits until a kubelet that has just started answers.
+func (n *Node) awaitKubelet(ctx context.Context) error {
+	return poll(ctx, "the kubelet of "+n.Name+" answers", func(ctx context.Context) error {
+		return n.run.Client.CoreV1().RESTClient().Get().AbsPath(n.proxy("/healthz")).Do(ctx).Error()
+	})
+}
+
+// identifyKubelet records what the running kubelet is, by its own account.
+func (n *Node) identifyKubelet(ctx context.Context, candidate bool) {
+	ginkgo.GinkgoHelper()
+	Must(n.awaitKubelet(ctx))
+	component, err := describe(ctx, n.run.Client, n.proxy("/metrics"))
+	Must(err)
+	digest, err := n.inside.KubeletDigest(ctx)
+	Must(err)
+	n.kubelet = history.Kubelet{Component: component, Node: n.Name, Digest: digest, Candidate: candidate}
+	n.run.recorder.Record(history.Record{Kubelet: new(n.kubelet)})
+}
+
+// AvailableMemory returns the bytes that the kubelet counts as available.
+func (n *Node) AvailableMemory(ctx context.Context) uint64 {
+	ginkgo.GinkgoHelper()
+	var summary statsapi.Summary
+	Must(poll(ctx, "the kubelet of "+n.Name+" has memory figures", func(ctx context.Context) error {
+		page, err := n.run.Client.CoreV1().RESTClient().Get().AbsPath(n.proxy("/stats/summary")).Param("only_cpu_and_memory", "true").DoRaw(ctx)
+		if err == nil {
+			err = json.Unmarshal(page, &summary)
+		}
+		if err == nil && (summary.Node.Memory == nil || summary.Node.Memory.AvailableBytes == nil) {
+			err = errors.New("its summary has none")
+		}
+		return err
+	}))
+	return *summary.Node.Memory.AvailableBytes
+}
+
+// Patches returns how many PATCH requests the running kubelet has sent. One
+// that changes nothing shows in no watch.
+func (n *Node) Patches(ctx context.Context) int {
+	ginkgo.GinkgoHelper()
+	const requests = "rest_client_requests_total"
+	samples, err := scrape(ctx, n.run.Client, n.proxy("/metrics"), requests)
+	Must(err)
+	total := 0
+	for _, sample := range samples[requests].GetMetric() {
+		if label(sample, "method") == "PATCH" {
+			total += int(sample.GetUntyped().GetValue())
+		}
+	}
+	return total
+}

@@ -1,0 +1,175 @@
+package framework
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/onsi/ginkgo/v2"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/internal/recorder"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+)
+
+// Node is a worker that a spec has to itself.
+type Node struct {
+	Name string
+
+	run          *Run
+	inside       node.Node
+	workloads    node.Workloads
+	allocatable  v1.ResourceList
+	kubelet      history.Kubelet
+	activeFaults int
+}
+
+func newNode(r *Run, name string) *Node {
+	inside := node.Node{Name: name, Exec: append(slices.Clone(target.Exec), name)}
+	return &Node{Name: name, run: r, inside: inside, workloads: inside.Workloads(r.Namespace)}
+}
+
+// prepare gives the node the spec's kubelet, and starts recording it.
+func (n *Node) prepare(ctx context.Context, spec Spec) {
+	Must(n.workloads.Prepare(ctx))
+	n.run.onCleanUp(restoreNodes, n.workloads.Remove)
+	if spec.Gates != nil {
+		n.configure(ctx, node.KubeletSettings{Program: target.Candidate, FeatureGates: spec.Gates})
+	} else {
+		n.identifyKubelet(ctx, false)
+	}
+	Must(n.awaitFit(ctx))
+	Must(n.run.recorder.WatchNode(ctx, n.run.Client, n.Name))
+	Must(n.run.recorder.FollowJournal(n.Name, n.workloads.Follow(context.WithoutCancel(ctx))))
+}
+
+// awaitFit waits until the node shows no trace of an earlier spec's fault.
+func (n *Node) awaitFit(ctx context.Context) error {
+	return poll(ctx, "node "+n.Name+" is Ready and untainted", func(ctx context.Context) error {
+		object, err := n.run.Client.CoreV1().Nodes().Get(ctx, n.Name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		n.allocatable = object.Status.Allocatable
+		if s := recorder.Summarize(object); s.Ready != v1.ConditionTrue || len(s.Pressure) > 0 || len(s.Taints) > 0 {
+			return fmt.Errorf("it has Ready=%s, pressure %v and taints %v", s.Ready, s.Pressure, s.Taints)
+		}
+		return nil
+	})
+}
+
+// Most returns 60% of the node's allocatable resources: one pod that asks for
+// it fits, and two do not.
+func (n *Node) Most(names ...v1.ResourceName) v1.ResourceList {
+	return n.Share(60, names...)
+}
+
+// Share returns a percentage of the node's allocatable resources.
+func (n *Node) Share(percent int64, names ...v1.ResourceName) v1.ResourceList {
+	share := v1.ResourceList{}
+	for _, name := range names {
+		all := n.allocatable[name]
+		if name == v1.ResourceCPU {
+			share[name] = *resource.NewMilliQuantity(all.MilliValue()*percent/100, all.Format)
+		} else {
+			share[name] = *resource.NewQuantity(all.Value()*percent/100, all.Format)
+		}
+	}
+	return share
+}
+
+// Exit tells a running container to exit, and returns once it has journaled that.
+func (n *Node) Exit(ctx context.Context, pod, container string, code int) {
+	ginkgo.GinkgoHelper()
+	ginkgo.By(fmt.Sprintf("Telling %s/%s to exit %d", pod, container, code))
+	var before history.Moment
+	n.run.View(func(h *history.History) { before = h.Last })
+	Must(n.workloads.Exit(ctx, pod, container, code))
+	n.run.Need(ctx, until.Did(pod, container, history.Exit, 1, before))
+}
+
+// SetProbes changes what a container's probes answer, one kind after the other.
+func (n *Node) SetProbes(ctx context.Context, pod, container string, answer workload.Answer, kinds ...history.Deed) {
+	ginkgo.GinkgoHelper()
+	Must(n.workloads.SetProbes(ctx, pod, container, answer, kinds...))
+}
+
+// AddStaticPod gives the kubelet a static pod, and returns its mirror pod's name.
+func (n *Node) AddStaticPod(ctx context.Context, pod *workload.Pod) string {
+	ginkgo.GinkgoHelper()
+	n.run.require(guarantee.WholeNode)
+	manifest, err := json.Marshal(n.run.Build(pod))
+	Must(err)
+	n.hold(ctx, removeObjects, node.StaticPodChange(n.run.Namespace+"-"+pod.Name(), manifest))
+	return pod.Name() + "-" + n.Name
+}
+
+func (n *Node) hold(ctx context.Context, undoAt stage, change node.Change) *node.Held {
+	ginkgo.GinkgoHelper()
+	held, err := n.inside.Hold(ctx, change)
+	Must(err)
+	n.run.onCleanUp(undoAt, func(ctx context.Context) error {
+		_, err := held.Release(ctx)
+		return err
+	})
+	return held
+}
+
+// Label gives the node a label that only this spec uses, and returns it.
+func (n *Node) Label(ctx context.Context) (key, value string) {
+	ginkgo.GinkgoHelper()
+	n.run.require(guarantee.WholeNode)
+	n.run.onCleanUp(restoreNodes, n.unlabel)
+	Must(n.edit(ctx, func(node *v1.Node) { node.Labels[n.specKey()] = "yes" }))
+	return n.specKey(), "yes"
+}
+
+// Unlabel takes away the label of Label.
+func (n *Node) Unlabel(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	Must(n.unlabel(ctx))
+}
+
+func (n *Node) unlabel(ctx context.Context) error {
+	return n.edit(ctx, func(node *v1.Node) { delete(node.Labels, n.specKey()) })
+}
+
+// Taint gives the node a taint that no pod tolerates.
+func (n *Node) Taint(ctx context.Context, effect v1.TaintEffect) {
+	ginkgo.GinkgoHelper()
+	n.run.require(guarantee.WholeNode)
+	n.run.onCleanUp(restoreNodes, func(ctx context.Context) error {
+		return n.edit(ctx, func(node *v1.Node) {
+			node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t v1.Taint) bool { return t.Key == n.specKey() })
+		})
+	})
+	Must(n.edit(ctx, func(node *v1.Node) {
+		node.Spec.Taints = append(node.Spec.Taints, v1.Taint{Key: n.specKey(), Effect: effect})
+	}))
+}
+
+// specKey is the key of the spec's label and taint.
+func (n *Node) specKey() string {
+	return "podproof.io/" + n.run.Namespace
+}
+
+func (n *Node) edit(ctx context.Context, change func(*v1.Node)) error {
+	nodes := n.run.Client.CoreV1().Nodes()
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		object, err := nodes.Get(ctx, n.Name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		change(object)
+		_, err = nodes.Update(ctx, object, metav1.UpdateOptions{})
+		return err
+	})
+}

@@ -1,0 +1,32 @@
+# Kills all that a power cut would, and removes what would not survive one.
+pod_cgroups() { find /sys/fs/cgroup -type d -name '*kubepods*' -prune; }
+pod_processes() {
+	pod_cgroups | xargs -r -I {} find {} -name cgroup.procs -exec cat {} + 2>/dev/null | sort -u
+}
+kill_pods() {
+	processes=$(pod_processes)
+	[ -n "$processes" ] || return 0
+	kill -s KILL $processes 2>/dev/null
+	return 1
+}
+no_shims() { ! pkill --signal KILL -f '^[^ ]*containerd-shim'; }
+unmount_under() {
+	findmnt -rn -o TARGET | grep "^$1" | sort -r | xargs -r umount --lazy
+}
+
+# The witnesses go first, so that none records how the containers ended.
+stop_unit kubelet KILL
+stop_unit containerd KILL
+await "the shims are dead" no_shims
+killed=$(pod_processes | wc -l)
+[ "$killed" -gt 0 ] || fail "no pod had a process to kill"
+await "the pods' processes are dead" kill_pods
+prove podProcessesKilled "$killed"
+
+# A kubelet that finds its pods' old cgroups stalls for a minute.
+systemctl stop '*kubepods.slice'
+pod_cgroups | xargs -r -I {} find {} -depth -type d -exec rmdir {} + 2>/dev/null || true
+unmount_under /run/containerd/
+unmount_under /run/netns/
+unmount_under /var/lib/kubelet/pods/
+rm -rf /run/containerd /run/netns/*

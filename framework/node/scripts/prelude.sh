@@ -1,0 +1,42 @@
+# Runs before both scripts of every change.
+exec >>log 2>&1
+set -eu
+
+prove() { echo "$1=$2" >>proof; }
+fail() {
+	echo "$*"
+	exit 1
+}
+main_pid() { systemctl show -P MainPID "$1"; }
+
+# await WHAT COMMAND...: waits up to a minute for the command to succeed.
+await() {
+	what=$1
+	shift
+	for _ in $(seq 600); do
+		if "$@"; then return; fi
+		sleep 0.1
+	done
+	fail "gave up waiting until $what"
+}
+
+# stop_unit UNIT SIGNAL: ends a unit's main process with TERM or KILL, and keeps it down.
+stop_unit() {
+	pid=$(main_pid "$1")
+	[ "$pid" -gt 0 ] || fail "$1 is not running"
+	echo "$pid" >"$1.pid"
+	[ "$2" = TERM ] || kill -s "$2" "$pid"
+	systemctl stop "$1"
+	await "$1 is dead" test ! -e "/proc/$pid/exe"
+	prove "$1.signal" "$2"
+	prove "$1.oldPID" "$pid"
+}
+
+# start_unit UNIT: brings back what stop_unit ended.
+start_unit() {
+	systemctl reset-failed "$1" || true
+	systemctl start "$1"
+	pid=$(main_pid "$1")
+	[ "$pid" -gt 0 ] && [ "$pid" != "$(cat "$1.pid")" ] || fail "$1 has no new process"
+	prove "$1.newPID" "$pid"
+}

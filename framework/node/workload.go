@@ -1,0 +1,61 @@
+package node
+
+import (
+	"context"
+	"os/exec"
+	"path"
+	"strconv"
+
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/workload"
+)
+
+// Workloads is the containers that one namespace runs on a node.
+type Workloads struct {
+	node Node
+	dir  string
+}
+
+// Workloads returns the containers of a namespace.
+func (n Node) Workloads(namespace string) Workloads {
+	return Workloads{node: n, dir: workload.Dir(namespace)}
+}
+
+// Prepare makes the journal, which must exist before the first container starts.
+func (w Workloads) Prepare(ctx context.Context) error {
+	_, err := w.node.Run(ctx, `mkdir -p "$1"; touch "$1/journal"`, w.dir)
+	return err
+}
+
+// Remove deletes the journal and the files beside it.
+func (w Workloads) Remove(ctx context.Context) error {
+	_, err := w.node.Run(ctx, `rm -rf "$1"`, w.dir)
+	return err
+}
+
+// Follow returns a command that prints the journal as it grows. Each line sent
+// to it goes into the journal, and it stops when its input closes.
+func (w Workloads) Follow(ctx context.Context) *exec.Cmd {
+	return w.node.Command(ctx, `tail -n +1 -f "$1/journal" & cat >>"$1/journal"; kill $!`, w.dir)
+}
+
+// Exit tells a running container to exit.
+func (w Workloads) Exit(ctx context.Context, pod, container string, code int) error {
+	// Opening the pipe for reading too keeps this from blocking on a dead container.
+	_, err := w.node.Run(ctx, `[ -p "$1" ]; echo exit "$2" 1<>"$1"`, w.file(pod, container), strconv.Itoa(code))
+	return err
+}
+
+// SetProbes changes what a container's probes answer from now on.
+func (w Workloads) SetProbes(ctx context.Context, pod, container string, answer workload.Answer, kinds ...history.Deed) error {
+	args := []string{w.file(pod, container), string(answer)}
+	for _, kind := range kinds {
+		args = append(args, string(kind))
+	}
+	_, err := w.node.Run(ctx, `self=$1 answer=$2; shift 2; for kind; do echo "$answer" >"$self.new"; mv "$self.new" "$self.$kind"; done`, args...)
+	return err
+}
+
+func (w Workloads) file(pod, container string) string {
+	return path.Join(w.dir, pod+"."+container)
+}

@@ -1,0 +1,88 @@
+package framework
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/onsi/ginkgo/v2"
+	v1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/workload"
+)
+
+// OwnerLabel is the label by which an owner made with Template selects its pods.
+const OwnerLabel = "podproof.io/owner"
+
+// Client is the part of a typed client that CreateOwner needs.
+type Client[T metav1.Object] interface {
+	Create(context.Context, T, metav1.CreateOptions) (T, error)
+	Delete(context.Context, string, metav1.DeleteOptions) error
+}
+
+// CreateOwner creates an object that makes pods, such as a Deployment, and
+// records all such objects from then on.
+func CreateOwner[T metav1.Object](ctx context.Context, r *Run, client Client[T], owner T) {
+	ginkgo.GinkgoHelper()
+	if !r.watchesOwners {
+		r.watchesOwners = true
+		Must(r.recorder.WatchOwners(ctx, r.Client, r.Namespace))
+	}
+	create(ctx, r, client, owner)
+}
+
+func create[T metav1.Object](ctx context.Context, r *Run, client Client[T], object T) {
+	ginkgo.GinkgoHelper()
+	ginkgo.By(fmt.Sprintf("Creating %T %s", object, object.GetName()))
+	_, err := client.Create(ctx, object, metav1.CreateOptions{})
+	Must(err)
+	r.onCleanUp(removeObjects, func(ctx context.Context) error {
+		err := client.Delete(ctx, object.GetName(), metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
+		if apierrors.IsNotFound(err) {
+			return nil
+		}
+		return err
+	})
+}
+
+// Template returns a described pod as an owner's template, with OwnerLabel set
+// to the pod's name.
+func (r *Run) Template(pod *workload.Pod) v1.PodTemplateSpec {
+	return v1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{OwnerLabel: pod.Name()}}, Spec: r.Build(pod).Spec}
+}
+
+// PriorityClass creates a class that only this spec uses, and returns its name.
+// It is never a global default.
+func (r *Run) PriorityClass(ctx context.Context, value int32) string {
+	ginkgo.GinkgoHelper()
+	name := fmt.Sprintf("%s.p%d", r.Namespace, value)
+	known := false
+	r.View(func(h *history.History) {
+		known = slices.ContainsFunc(h.Classes, func(c history.Class) bool { return c.Name == name })
+	})
+	if known {
+		return name
+	}
+	create(ctx, r, r.Client.SchedulingV1().PriorityClasses(), &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Value: value})
+	r.recorder.Record(history.Record{Class: &history.Class{Name: name, Value: value}})
+	// Admission reads classes from a cache, which may not have this one yet.
+	Must(poll(ctx, "pods may use class "+name, func(ctx context.Context) error {
+		_, err := r.Pods().Create(ctx, r.Build(workload.New("trial").Class(name)), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		return err
+	}))
+	return name
+}
+
+// GhostNode creates a Node object that no kubelet stands behind, and returns its name.
+func (r *Run) GhostNode(ctx context.Context) string {
+	ginkgo.GinkgoHelper()
+	r.require(guarantee.OwnCluster)
+	name := r.Namespace + "-ghost"
+	create(ctx, r, r.Client.CoreV1().Nodes(), &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1.NodeSpec{Unschedulable: true}})
+	return name
+}

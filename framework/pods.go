@@ -1,0 +1,130 @@
+package framework
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/onsi/ginkgo/v2"
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+)
+
+// Pods returns the client for the spec's pods.
+func (r *Run) Pods() corev1.PodInterface {
+	return r.Client.CoreV1().Pods(r.Namespace)
+}
+
+// Build returns a described pod as the spec would create it.
+func (r *Run) Build(pod *workload.Pod) *v1.Pod {
+	return pod.Build(r.Namespace, target.Image)
+}
+
+// Create creates pods and returns their names.
+func (r *Run) Create(ctx context.Context, pods ...*workload.Pod) []string {
+	ginkgo.GinkgoHelper()
+	var names []string
+	for _, pod := range pods {
+		object := r.Build(pod)
+		if object.Spec.NodeName == "" && len(object.Spec.NodeSelector) == 0 {
+			ginkgo.Fail(fmt.Sprintf("pod %q is not pinned, so it could land on another spec's node", pod.Name()))
+		}
+		ginkgo.By("Creating pod " + pod.Name())
+		_, err := r.Pods().Create(ctx, object, metav1.CreateOptions{})
+		Must(err)
+		names = append(names, pod.Name())
+	}
+	return names
+}
+
+// Start creates pods, needs them to become Ready, and returns their names.
+func (r *Run) Start(ctx context.Context, pods ...*workload.Pod) []string {
+	ginkgo.GinkgoHelper()
+	names := r.Create(ctx, pods...)
+	r.Need(ctx, until.Ready(names...))
+	return names
+}
+
+// Delete deletes a pod gracefully.
+func (r *Run) Delete(ctx context.Context, pod string) {
+	ginkgo.GinkgoHelper()
+	Must(r.Pods().Delete(ctx, pod, metav1.DeleteOptions{}))
+}
+
+// Bump raises a pod's generation by one, with a toleration that changes nothing
+// else, and returns once that is recorded.
+func (r *Run) Bump(ctx context.Context, pod string) {
+	ginkgo.GinkgoHelper()
+	Must(r.bump(ctx, pod))
+	r.sync(ctx)
+}
+
+func (r *Run) bump(ctx context.Context, pod string) error {
+	r.barriers++
+	patch := fmt.Sprintf(`[{"op": "add", "path": "/spec/tolerations/-", "value": {"key": "podproof.io/bump-%d", "operator": "Exists"}}]`, r.barriers)
+	_, err := r.Pods().Patch(ctx, pod, types.JSONPatchType, []byte(patch), metav1.PatchOptions{})
+	return err
+}
+
+// NextSecond waits until a new pod would be younger than every pod so far.
+// Creation times count whole seconds, by the API server's clock.
+func (r *Run) NextSecond(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	r.sync(ctx)
+	var youngest metav1.Time
+	r.View(func(h *history.History) {
+		for _, s := range h.PodsAt(h.Last) {
+			if youngest.Before(&s.CreationTimestamp) {
+				youngest = s.CreationTimestamp
+			}
+		}
+	})
+	Must(poll(ctx, "the API server's clock reaches the next second", func(ctx context.Context) error {
+		clock, err := r.Pods().Create(ctx, r.Build(workload.New("clock")), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		if err == nil && !youngest.Before(&clock.CreationTimestamp) {
+			return errors.New("it has not moved")
+		}
+		return err
+	}))
+}
+
+// removePods deletes the spec's pods, and waits until the kubelets confirm that
+// they are gone, so that the next spec finds the nodes empty.
+func (r *Run) removePods(ctx context.Context) error {
+	return poll(ctx, "the spec's pods are gone", func(ctx context.Context) error {
+		pods, err := r.Pods().List(ctx, metav1.ListOptions{})
+		if err != nil || len(pods.Items) == 0 {
+			return err
+		}
+		errs := fmt.Errorf("%d are left, such as %s", len(pods.Items), pods.Items[0].Name)
+		for _, pod := range pods.Items {
+			if err := r.removePod(ctx, pod); !apierrors.IsNotFound(err) {
+				errs = errors.Join(errs, err)
+			}
+		}
+		return errs
+	})
+}
+
+func (r *Run) removePod(ctx context.Context, pod v1.Pod) error {
+	if len(pod.Finalizers) > 0 {
+		if _, err := r.Pods().Patch(ctx, pod.Name, types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`), metav1.PatchOptions{}); err != nil {
+			return err
+		}
+	}
+	grace := int64(1)
+	if (history.State{Pod: &pod}).Terminal() {
+		grace = 0
+	}
+	if pod.DeletionGracePeriodSeconds != nil && *pod.DeletionGracePeriodSeconds <= grace {
+		return nil
+	}
+	return r.Pods().Delete(ctx, pod.Name, *metav1.NewDeleteOptions(grace))
+}

@@ -1,0 +1,64 @@
+package report
+
+import (
+	"encoding/xml"
+	"strings"
+
+	"github.com/onsi/ginkgo/v2/reporters"
+
+	"github.com/podproof/podproof/framework/guarantee"
+)
+
+// junit has one test case for each guarantee, and one more if the run itself
+// had problems. Only a guarantee that held is a pass.
+func (r *Report) junit() ([]byte, error) {
+	suite := reporters.JUnitTestSuite{Name: "podproof", Package: "podproof"}
+	suite.Properties.Properties = []reporters.JUnitProperty{{Name: "kubernetes", Value: r.Kubernetes}}
+	for _, e := range r.Guarantees {
+		suite.TestCases = append(suite.TestCases, r.testCase(e))
+	}
+	if len(r.Problems) > 0 {
+		suite.TestCases = append(suite.TestCases, reporters.JUnitTestCase{
+			Name: "the run", Classname: "podproof", Status: string(guarantee.Inconclusive),
+			Error: &reporters.JUnitError{Message: r.Problems[0], Type: "no-verdict", Description: strings.Join(r.Problems, "\n")},
+		})
+	}
+	for _, c := range suite.TestCases {
+		suite.Tests++
+		suite.Time += c.Time
+		switch {
+		case c.Failure != nil:
+			suite.Failures++
+		case c.Error != nil:
+			suite.Errors++
+		case c.Skipped != nil:
+			suite.Skipped++
+		}
+	}
+	content, err := xml.MarshalIndent(reporters.JUnitTestSuites{
+		Tests: suite.Tests, Disabled: suite.Skipped, Errors: suite.Errors, Failures: suite.Failures, Time: suite.Time,
+		TestSuites: []reporters.JUnitTestSuite{suite},
+	}, "", "  ")
+	return []byte(xml.Header + string(content) + "\n"), err
+}
+
+func (r *Report) testCase(e Entry) reporters.JUnitTestCase {
+	c := reporters.JUnitTestCase{Name: e.ID, Classname: "podproof", Status: string(e.Result)}
+	var account string
+	for _, spec := range e.Specs {
+		c.Time += spec.Seconds
+		account += Explain(spec.Verdict)
+	}
+	message := string(e.Result) + ": " + e.Claim
+	switch {
+	case e.Result == guarantee.Violated, r.Strict && len(e.KnownBugs) > 0:
+		c.Failure = &reporters.JUnitFailure{Message: message, Type: string(e.Result), Description: account}
+	case e.Result == guarantee.Inconclusive:
+		c.Error = &reporters.JUnitError{Message: message, Type: string(e.Result), Description: account}
+	case e.Result == guarantee.KnownBug:
+		c.Skipped, c.SystemOut = &reporters.JUnitSkipped{Message: "known-bug: " + strings.Join(e.links(), " ")}, account
+	case e.Result == guarantee.NotApplicable:
+		c.Skipped = &reporters.JUnitSkipped{Message: "not-applicable: " + e.Reason}
+	}
+	return c
+}

@@ -1,0 +1,165 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/podproof/podproof/framework/guarantee"
+)
+
+// Explain tells why a spec did not hold, with the evidence. It is empty for one that did.
+func Explain(v guarantee.Verdict) string {
+	return explain(v, true)
+}
+
+func explain(v guarantee.Verdict, withKnownBugs bool) string {
+	var t text
+	if v.Reason != "" {
+		t.line("  %s: %s", v.Spec, v.Reason)
+	}
+	for _, c := range v.Cases {
+		for _, f := range c.Findings {
+			if f.Bug != nil && !withKnownBugs {
+				continue
+			}
+			t.line("  %s, case %s: %s", v.Spec, c.Name, f.Message)
+			for _, line := range f.Evidence {
+				t.line("    %s", line)
+			}
+			if f.Bug != nil {
+				t.line("    Known bug: %s", f.Bug.Link)
+			}
+		}
+	}
+	return t.String()
+}
+
+// Summary returns the end of the terminal output. artifacts is the folder that
+// the paths of histories are relative to.
+func (r *Report) Summary(artifacts string) string {
+	var t text
+	for _, result := range []guarantee.Result{guarantee.NotApplicable, guarantee.KnownBug, guarantee.Inconclusive, guarantee.Violated} {
+		for _, e := range r.Guarantees {
+			if e.Result == result {
+				r.describe(&t, e, artifacts)
+			}
+		}
+	}
+	r.observations(&t)
+	for _, problem := range r.Problems {
+		t.line("")
+		t.line("No verdict: %s", problem)
+	}
+	t.line("")
+	r.tally(&t, "Kubernetes "+r.Kubernetes, false)
+	r.tally(&t, "Priority gates, on the candidate kubelet", true)
+	t.line("%s", r.conclusion())
+	return t.String()
+}
+
+func (r *Report) describe(t *text, e Entry, artifacts string) {
+	if e.Result == guarantee.Inconclusive && !slices.ContainsFunc(e.Specs, func(s Spec) bool { return s.History != "" }) && len(r.Problems) > 0 {
+		return // It never ran, and the problem says why.
+	}
+	t.line("%-14s  %s", e.Result, e.ID)
+	for _, bug := range e.KnownBugs {
+		t.line("  %s: %s", bug.Title, bug.Link)
+	}
+	if e.Result == guarantee.NotApplicable {
+		t.line("  %s", e.Reason)
+		return
+	}
+	if e.Result == guarantee.KnownBug && !r.Strict {
+		return
+	}
+	t.line("  Must hold: %s", e.Claim)
+	for _, spec := range e.Specs {
+		if account := explain(spec.Verdict, r.Strict); account != "" && spec.Result != guarantee.NotApplicable {
+			t.WriteString(account)
+			if spec.History != "" {
+				t.line("    History: %s (%s)", filepath.Join(artifacts, spec.History), strings.Join(append([]string{r.Kubernetes}, spec.Nodes...), ", "))
+			}
+		}
+	}
+	t.line("  Again: make e2e ARGS='--focus %s'", e.ID)
+}
+
+// observations lists what the specs measured or noted, whatever their result.
+func (r *Report) observations(t *text) {
+	var simulated []string
+	for _, e := range r.Guarantees {
+		for _, spec := range e.Specs {
+			simulated = append(simulated, spec.SimulatedFaults...)
+			for _, c := range spec.Cases {
+				where := guarantee.Text(e.ID, spec.Spec)
+				for _, name := range slices.Sorted(maps.Keys(c.Measurements)) {
+					t.line("%-14s  %s: %s = %.2f", "measured", where, name, c.Measurements[name])
+				}
+				for _, note := range c.Notes {
+					t.line("%-14s  %s: %s", "noted", where, note)
+				}
+				for _, bug := range c.BugsNotSeen {
+					t.line("%-14s  %s: a known bug did not show, and may be fixed: %s", "noted", where, bug.Link)
+				}
+			}
+		}
+	}
+	if slices.Sort(simulated); len(simulated) > 0 {
+		t.line("%-14s  %s: the node's own boot does not run again", "simulated", strings.Join(slices.Compact(simulated), ", "))
+	}
+}
+
+func (r *Report) tally(t *text, title string, candidateOnly bool) {
+	part := Report{Guarantees: slices.DeleteFunc(slices.Clone(r.Guarantees), func(e Entry) bool { return e.CandidateOnly != candidateOnly })}
+	var counts []string
+	for _, result := range guarantee.Results() {
+		if n := part.Count(result); n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, result))
+		}
+	}
+	if len(counts) > 0 {
+		t.line("%s: %s", strings.TrimSpace(title), strings.Join(counts, ", "))
+	}
+}
+
+func (r *Report) conclusion() string {
+	switch code := r.ExitCode(); {
+	case code == ExitViolated && r.Count(guarantee.Violated) == 0:
+		return "FAILED (exit 1): --strict counts known bugs as failures."
+	case code == ExitViolated:
+		return "FAILED (exit 1): a guarantee was violated."
+	case code == ExitNoVerdict && len(r.Problems)+r.Count(guarantee.Inconclusive) == 0:
+		return "NO VERDICT (exit 3): no guarantee was exercised."
+	case code == ExitNoVerdict:
+		return "NO VERDICT (exit 3): not everything could be exercised."
+	case r.Count(guarantee.KnownBug) > 0:
+		return "OK (exit 0): nothing broke but known upstream bugs; --strict fails on those."
+	}
+	return "OK (exit 0): every guarantee that was exercised held."
+}
+
+func (e Entry) links() []string {
+	var links []string
+	for _, bug := range e.KnownBugs {
+		links = append(links, bug.Link)
+	}
+	return slices.Compact(links)
+}
+
+// text builds terminal output in which words from a cluster stay words: no
+// escape sequence gets through, and no new line starts at the margin.
+type text struct{ strings.Builder }
+
+func (t *text) line(format string, args ...any) {
+	plain := strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' {
+			return ' '
+		}
+		return r
+	}, fmt.Sprintf(format, args...))
+	t.WriteString(strings.ReplaceAll(plain, "\n", "\n      ") + "\n")
+}

@@ -1,0 +1,185 @@
+package framework
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/onsi/ginkgo/v2"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	e2e "k8s.io/kubernetes/test/e2e/framework"
+
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/internal/lease"
+	"github.com/podproof/podproof/framework/internal/recorder"
+	"github.com/podproof/podproof/framework/report"
+)
+
+// Run is one spec's hold on the cluster. Its methods end the spec as
+// inconclusive when they fail, and all that they change is put back.
+type Run struct {
+	Client    kubernetes.Interface
+	Config    *rest.Config
+	Namespace string
+	// Nodes are the workers leased to the spec.
+	Nodes []*Node
+
+	guarantee guarantee.Guarantee
+	apiServer history.Component
+	recorder  *recorder.Recorder
+	closed    bool
+	grant     *lease.Grant
+	// undo holds what to put back at each stage of cleaning up.
+	undo          [stages][]func(context.Context) error
+	watchesOwners bool
+	barriers      int
+}
+
+// stage orders the clean-up. Pods can only be removed by a working kubelet, and
+// a kubelet should only be swapped once they are gone.
+type stage int
+
+const (
+	endFaults stage = iota
+	removeObjects
+	removePods
+	restoreNodes
+	stages
+)
+
+// Must ends the spec as inconclusive if err is not nil.
+func Must(err error) {
+	ginkgo.GinkgoHelper()
+	if err != nil {
+		ginkgo.Fail(err.Error())
+	}
+}
+
+// Node returns the spec's first worker.
+func (r *Run) Node() *Node {
+	return r.Nodes[0]
+}
+
+// exercise runs a spec's Cause under a recorder, and returns the history.
+func exercise(ctx context.Context, f *e2e.Framework, g guarantee.Guarantee, spec Spec) *history.History {
+	r := &Run{Client: f.ClientSet, Config: f.ClientConfig(), Namespace: f.Namespace.Name, guarantee: g}
+	var err error
+	r.apiServer, err = describe(ctx, r.Client, "/metrics")
+	Must(err)
+	if why := spec.whyNot(r.apiServer); why != "" {
+		r.record(spec)
+		return r.close(history.End{NotApplicable: why})
+	}
+
+	ginkgo.DeferCleanup(r.cleanUp, spec)
+	r.lease(ctx, spec)
+	r.record(spec)
+	Must(r.recorder.WatchPods(ctx, r.Client, r.Namespace))
+	r.onCleanUp(removePods, r.removePods)
+	for _, n := range r.Nodes {
+		n.prepare(ctx, spec)
+	}
+	spec.Cause(ctx, r)
+	r.sync(ctx)
+	return r.close(history.End{})
+}
+
+func (s Spec) whyNot(apiServer history.Component) string {
+	switch {
+	case s.Gates != nil && target.Candidate == "":
+		return "the kubelet under test does not have the priority gates"
+	case s.Unless != nil:
+		return s.Unless(apiServer)
+	}
+	return ""
+}
+
+func (r *Run) lease(ctx context.Context, spec Spec) {
+	if spec.Workers == 0 {
+		return
+	}
+	var err error
+	r.grant, err = lease.Pool{Client: r.Client, Nodes: target.Workers}.Acquire(ctx, r.Namespace, spec.Workers)
+	Must(err)
+	for _, name := range r.grant.Nodes {
+		r.Nodes = append(r.Nodes, newNode(r, name))
+	}
+	ginkgo.By("Leased " + strings.Join(r.grant.Nodes, ", "))
+}
+
+func (r *Run) record(spec Spec) {
+	path := filepath.Join(target.Artifacts, report.HistoryPath(r.guarantee.ID, spec.Name))
+	Must(os.MkdirAll(filepath.Dir(path), 0o755))
+	file, err := os.Create(path)
+	Must(err)
+	r.recorder, err = recorder.New(file, history.Header{Guarantee: r.guarantee.ID, Spec: spec.Name, Namespace: r.Namespace, APIServer: r.apiServer})
+	Must(err)
+}
+
+func (r *Run) close(end history.End) *history.History {
+	r.closed = true
+	h, err := r.recorder.Close(end)
+	Must(err)
+	return h
+}
+
+// require ends the spec unless its guarantee declared that it reaches this far.
+func (r *Run) require(reach guarantee.Reach) {
+	ginkgo.GinkgoHelper()
+	if r.guarantee.Reach < reach {
+		ginkgo.Fail("the spec needs the reach " + reach.String() + ", but its guarantee declares " + r.guarantee.Reach.String())
+	}
+}
+
+func (r *Run) onCleanUp(s stage, undo func(context.Context) error) {
+	r.undo[s] = append(r.undo[s], undo)
+}
+
+// cleanUp ends the history of a spec that failed, saves the evidence, and then
+// puts everything back. Nodes that cannot be put back are used no more.
+func (r *Run) cleanUp(ctx context.Context, spec Spec) error {
+	outcome := ginkgo.CurrentSpecReport()
+	var errs error
+	if !r.closed {
+		if r.recorder == nil {
+			r.record(spec)
+		}
+		_, errs = r.recorder.Close(history.End{Aborted: strings.TrimSpace("the spec could not finish: " + outcome.Failure.Message)})
+	}
+	if outcome.Failed() {
+		errs = errors.Join(errs, r.saveNodeLogs(ctx, spec))
+	}
+
+	var unrestored error
+	for _, steps := range r.undo {
+		for _, undo := range slices.Backward(steps) {
+			step, cancel := context.WithTimeout(ctx, cleanUpTimeout)
+			unrestored = errors.Join(unrestored, undo(step))
+			cancel()
+		}
+	}
+	switch {
+	case r.grant == nil:
+	case unrestored != nil:
+		errs = errors.Join(errs, r.grant.Retire(ctx, unrestored.Error()))
+	default:
+		errs = errors.Join(errs, r.grant.Release(ctx))
+	}
+	return errors.Join(unrestored, errs)
+}
+
+func (r *Run) saveNodeLogs(ctx context.Context, spec Spec) error {
+	dir := filepath.Join(target.Artifacts, report.LogsDir, report.FileName(r.guarantee.ID, spec.Name))
+	errs := os.MkdirAll(dir, 0o755)
+	for _, n := range r.Nodes {
+		logs, err := n.inside.Logs(ctx, int(time.Since(ginkgo.CurrentSpecReport().StartTime).Seconds())+1)
+		errs = errors.Join(errs, err, os.WriteFile(filepath.Join(dir, n.Name+".log"), []byte(logs+"\n"), 0o644))
+	}
+	return errs
+}

@@ -1,0 +1,104 @@
+// Package framework is what specs stand on. A spec causes things through a Run,
+// a recorder writes down what happened, and a pure function judges the history.
+package framework
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/gomega"
+	e2e "k8s.io/kubernetes/test/e2e/framework"
+	admissionapi "k8s.io/pod-security-admission/api"
+
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/report"
+)
+
+// slow is the duration from which a spec is labelled Slow.
+const slow = 45 * time.Second
+
+// Spec is one way of exercising a guarantee.
+type Spec struct {
+	Name string
+	// Workers is how many nodes the spec has to itself, as Run.Nodes.
+	Workers int
+	// Gates, if not nil, puts the candidate kubelet on those nodes with these
+	// feature gates.
+	Gates map[string]bool
+	// Takes is roughly how long a long spec runs. The longest start first.
+	Takes time.Duration
+	// Unless, if set, says why the spec does not apply to a cluster, or "".
+	Unless func(apiServer history.Component) string
+	// Cause makes things happen. It judges nothing: if it fails, the result is
+	// inconclusive.
+	Cause func(ctx context.Context, r *Run)
+	Judge judge.Func
+}
+
+// Listing is a registered spec, as a runner selects it.
+type Listing struct {
+	Guarantee guarantee.Entry
+	Spec      guarantee.Spec
+	Labels    []string
+	Workers   int
+}
+
+var listings []Listing
+
+// Listings returns every registered spec.
+func Listings() []Listing {
+	return slices.Clone(listings)
+}
+
+// Guarantee adds a guarantee to the catalogue and its specs to the Ginkgo
+// suite. Call it at the top level of a file, as in `var _ = Guarantee(...)`.
+func Guarantee(g guarantee.Guarantee, specs ...Spec) bool {
+	entry := guarantee.Entry{Guarantee: g}
+	for _, spec := range specs {
+		entry.Specs = append(entry.Specs, guarantee.Spec{Name: spec.Name, Candidate: spec.Gates != nil, Judge: spec.Judge})
+	}
+	guarantee.Register(entry)
+	for i, spec := range specs {
+		listings = append(listings, Listing{Guarantee: entry, Spec: entry.Specs[i], Labels: spec.labels(g), Workers: spec.Workers})
+	}
+
+	return ginkgo.Describe(g.ID, func() {
+		f := e2e.NewFramework(target.NamespacePrefix+g.Area(), e2e.Options{ClientQPS: 200, ClientBurst: 400}, nil)
+		// The journal is a hostPath volume.
+		f.NamespacePodSecurityLevel = admissionapi.LevelPrivileged
+		for _, spec := range specs {
+			ginkgo.It(spec.Name, ginkgo.Label(spec.labels(g)...), ginkgo.SpecPriority(int(spec.Takes.Seconds())), func(ctx context.Context) {
+				conclude(g, exercise(ctx, f, g, spec))
+			})
+		}
+	})
+}
+
+func (s Spec) labels(g guarantee.Guarantee) []string {
+	labels := []string{g.Area()}
+	if g.Reach > guarantee.OwnPods {
+		labels = append(labels, "Disruptive")
+	}
+	if s.Takes >= slow {
+		labels = append(labels, "Slow")
+	}
+	if s.Gates != nil {
+		labels = append(labels, "Candidate")
+	}
+	return labels
+}
+
+// conclude tells Ginkgo the verdict. Only a guarantee that held is a pass.
+func conclude(g guarantee.Guarantee, h *history.History) {
+	verdict := guarantee.Judge(h)
+	account := fmt.Sprintf("%s: %s\n%s", verdict.Result, g.ID, report.Explain(verdict))
+	if verdict.Result == guarantee.NotApplicable || verdict.Result == guarantee.KnownBug {
+		ginkgo.Skip(account)
+	}
+	gomega.Expect(verdict.Result).To(gomega.Equal(guarantee.Held), "%s", account)
+}

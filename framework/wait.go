@@ -1,0 +1,120 @@
+package framework
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/onsi/ginkgo/v2"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/until"
+)
+
+// Need waits for something without which the spec shows nothing. If it does
+// not come, the result is inconclusive.
+func (r *Run) Need(ctx context.Context, conditions ...until.Condition) {
+	ginkgo.GinkgoHelper()
+	if unmet := r.wait(ctx, setUpTimeout, conditions); unmet != "" {
+		ginkgo.Fail(fmt.Sprintf("waited %s in vain until %s", setUpTimeout, unmet))
+	}
+}
+
+// Await waits for something that the guarantee says will happen, and returns
+// whether it did. If not, the spec goes on and the judge decides, but only once
+// the kubelets have shown that they are not merely slow.
+func (r *Run) Await(ctx context.Context, conditions ...until.Condition) bool {
+	ginkgo.GinkgoHelper()
+	return r.AwaitFor(ctx, 0, conditions...)
+}
+
+// AwaitFor is Await for something that one of Kubernetes' own timers delays.
+func (r *Run) AwaitFor(ctx context.Context, delay time.Duration, conditions ...until.Condition) bool {
+	ginkgo.GinkgoHelper()
+	if r.wait(ctx, delay+outcomeTimeout, conditions) == "" {
+		return true
+	}
+	for _, n := range r.Nodes {
+		if n.activeFaults == 0 {
+			n.Flush(ctx)
+		}
+	}
+	unmet := r.wait(ctx, 0, conditions)
+	if unmet != "" {
+		r.Note(ctx, "gave-up", map[string]string{"until": unmet})
+	}
+	return unmet == ""
+}
+
+// wait returns what is still unmet after the time-out, or "".
+func (r *Run) wait(ctx context.Context, timeout time.Duration, conditions []until.Condition) (unmet string) {
+	ginkgo.GinkgoHelper()
+	all := until.All(conditions...)
+	ginkgo.By("Waiting until " + all.What)
+	bounded, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	err := r.recorder.Wait(bounded, all.Met)
+	if !errors.Is(err, context.DeadlineExceeded) {
+		Must(err)
+		return ""
+	}
+	var whats []string
+	r.View(func(h *history.History) {
+		for _, c := range conditions {
+			if !c.Met(h) {
+				whats = append(whats, c.What)
+			}
+		}
+	})
+	return strings.Join(whats, "; ")
+}
+
+// poll waits for something that the history does not show. check returns why
+// it is not so yet.
+func poll(ctx context.Context, what string, check func(context.Context) error) error {
+	var last error
+	err := wait.PollUntilContextTimeout(ctx, pollInterval, setUpTimeout, true, func(ctx context.Context) (bool, error) {
+		if err := check(ctx); err == nil || ctx.Err() == nil {
+			last = err
+			return err == nil, nil
+		}
+		return false, nil
+	})
+	if err != nil {
+		return fmt.Errorf("waited in vain until %s: %w", what, errors.Join(last, err))
+	}
+	return nil
+}
+
+// View lets look read the history so far. It must not keep it.
+func (r *Run) View(look func(*history.History)) {
+	r.recorder.View(look)
+}
+
+// Mark names the present moment for the judge, once all that came before it is recorded.
+func (r *Run) Mark(ctx context.Context, name string) history.Moment {
+	return r.Note(ctx, name, nil)
+}
+
+// Note is Mark with facts that no watch or journal shows.
+func (r *Run) Note(ctx context.Context, name string, facts map[string]string) history.Moment {
+	return r.recordInOrder(ctx, history.Record{Mark: &history.Mark{Name: name, Facts: facts}})
+}
+
+func (r *Run) recordInOrder(ctx context.Context, record history.Record) (at history.Moment) {
+	r.sync(ctx)
+	r.recorder.Record(record)
+	r.View(func(h *history.History) { at = h.Last })
+	return at
+}
+
+func (r *Run) sync(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, setUpTimeout)
+	defer cancel()
+	if err := r.recorder.Sync(ctx); err != nil {
+		ginkgo.Fail("the recorder could not catch up: " + err.Error())
+	}
+}

@@ -1,0 +1,121 @@
+// Package workload builds the pods that specs run. Their containers need only
+// a busybox, and keep a journal on the node of what really ran.
+package workload
+
+import (
+	"path"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const volume = "podproof"
+
+// Dir returns the folder, on each node, of a namespace's journal and of the
+// files that steer its containers.
+func Dir(namespace string) string {
+	return path.Join("/var/lib/podproof", namespace)
+}
+
+// Pod is a pod being described. Its methods change it and return it.
+type Pod struct {
+	pod v1.Pod
+}
+
+// New describes a pod with one container, Main, which runs until told to exit
+// unless an option says otherwise.
+func New(name string, options ...Option) *Pod {
+	return &Pod{pod: v1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec: v1.PodSpec{
+			Containers:                   []v1.Container{newContainer(Main, options)},
+			AutomountServiceAccountToken: new(false),
+			EnableServiceLinks:           new(false),
+		},
+	}}
+}
+
+// Name returns the pod's name.
+func (p *Pod) Name() string {
+	return p.pod.Name
+}
+
+// With applies any other change.
+func (p *Pod) With(change func(*v1.Pod)) *Pod {
+	change(&p.pod)
+	return p
+}
+
+// On binds the pod to a node, past the scheduler, so that the kubelet's own
+// admission decides.
+func (p *Pod) On(node string) *Pod {
+	p.pod.Spec.NodeName = node
+	return p
+}
+
+// ScheduledTo leaves the pod to the scheduler, with one node to choose from.
+func (p *Pod) ScheduledTo(node string) *Pod {
+	return p.Selecting(v1.LabelHostname, node)
+}
+
+// Selecting adds to the pod's node selector.
+func (p *Pod) Selecting(key, value string) *Pod {
+	if p.pod.Spec.NodeSelector == nil {
+		p.pod.Spec.NodeSelector = map[string]string{}
+	}
+	p.pod.Spec.NodeSelector[key] = value
+	return p
+}
+
+// Class sets the PriorityClass; the empty name means none.
+func (p *Pod) Class(name string) *Pod {
+	p.pod.Spec.PriorityClassName = name
+	return p
+}
+
+// Restart sets the restart policy.
+func (p *Pod) Restart(policy v1.RestartPolicy) *Pod {
+	p.pod.Spec.RestartPolicy = policy
+	return p
+}
+
+// Once sets the restart policy Never.
+func (p *Pod) Once() *Pod {
+	return p.Restart(v1.RestartPolicyNever)
+}
+
+// Container adds a regular container.
+func (p *Pod) Container(name string, options ...Option) *Pod {
+	p.pod.Spec.Containers = append(p.pod.Spec.Containers, newContainer(name, options))
+	return p
+}
+
+// Init adds an init container, which exits 0 unless an option says otherwise.
+func (p *Pod) Init(name string, options ...Option) *Pod {
+	p.pod.Spec.InitContainers = append(p.pod.Spec.InitContainers, newContainer(name, append([]Option{Runs(0)}, options...)))
+	return p
+}
+
+// Sidecar adds an init container that keeps running.
+func (p *Pod) Sidecar(name string, options ...Option) *Pod {
+	c := newContainer(name, options)
+	c.RestartPolicy = new(v1.ContainerRestartPolicyAlways)
+	p.pod.Spec.InitContainers = append(p.pod.Spec.InitContainers, c)
+	return p
+}
+
+// Build returns the pod for a namespace, with image as its busybox.
+func (p *Pod) Build(namespace, image string) *v1.Pod {
+	pod := p.pod.DeepCopy()
+	pod.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}
+	pod.Namespace = namespace
+	pod.Spec.Volumes = append(pod.Spec.Volumes, v1.Volume{
+		Name: volume, VolumeSource: v1.VolumeSource{HostPath: &v1.HostPathVolumeSource{Path: Dir(namespace)}},
+	})
+	for _, containers := range [][]v1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
+		for i := range containers {
+			containers[i].Image = image
+		}
+	}
+	return pod
+}

@@ -1,0 +1,88 @@
+// Package cache stores what podproof builds outside the checkout, named by the
+// content it was built from.
+package cache
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// EnvVar names the variable that moves the cache.
+const EnvVar = "PODPROOF_CACHE"
+
+// Dir is the cache's root folder.
+type Dir string
+
+// Default returns $PODPROOF_CACHE, or podproof's folder in the user's cache.
+func Default() (Dir, error) {
+	if dir := os.Getenv(EnvVar); dir != "" {
+		abs, err := filepath.Abs(dir)
+		return Dir(abs), err
+	}
+	base, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("no cache folder; set %s: %w", EnvVar, err)
+	}
+	return Dir(filepath.Join(base, "podproof")), nil
+}
+
+// Path joins names onto the root.
+func (d Dir) Path(names ...string) string {
+	return filepath.Join(append([]string{string(d)}, names...)...)
+}
+
+// Key names an entry by everything that goes into it.
+func Key(inputs ...string) string {
+	sum := sha256.New()
+	for _, input := range inputs {
+		_, _ = fmt.Fprintf(sum, "%d:%s", len(input), input)
+	}
+	return hex.EncodeToString(sum.Sum(nil))[:16]
+}
+
+// Ensure returns the folder of the named entry, and calls build to fill it if
+// it is absent. An entry appears whole or not at all, and two processes that
+// want the same one build it once.
+func (d Dir) Ensure(ctx context.Context, name string, build func(dir string) error) (string, error) {
+	unlock, err := d.Lock(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+
+	entry := d.Path("builds", name)
+	if _, err := os.Stat(entry); err == nil {
+		return entry, nil
+	}
+	partial := entry + ".partial"
+	if err := os.RemoveAll(partial); err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(partial, 0o755); err != nil {
+		return "", err
+	}
+	if err := build(partial); err != nil {
+		_ = os.RemoveAll(partial) // The next build removes what is left.
+		return "", err
+	}
+	return entry, os.Rename(partial, entry)
+}
+
+// Lock waits for the named lock. It is freed by unlock or when the process dies.
+func (d Dir) Lock(ctx context.Context, name string) (unlock func(), err error) {
+	if err := os.MkdirAll(d.Path("locks"), 0o755); err != nil {
+		return nil, fmt.Errorf("cannot write to the cache (%s moves it): %w", EnvVar, err)
+	}
+	lock := flock.New(d.Path("locks", name))
+	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("waiting for %s: %w", lock.Path(), err)
+	}
+	return func() { _ = lock.Close() }, nil
+}

@@ -1,0 +1,43 @@
+package runner
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	ginkgocommand "github.com/onsi/ginkgo/v2/ginkgo/command"
+	ginkgorun "github.com/onsi/ginkgo/v2/ginkgo/run"
+
+	"github.com/podproof/podproof/framework"
+)
+
+// The names under which podproof starts itself again.
+const (
+	ginkgoName = "podproof-ginkgo"
+	suiteName  = "podproof.test"
+)
+
+// ActAsChild does the work of Ginkgo's runner or of the suite, and exits, if
+// the program was started under one of their names. Otherwise it returns.
+func ActAsChild() {
+	switch filepath.Base(os.Args[0]) {
+	case ginkgoName:
+		ginkgocommand.Program{Name: ginkgoName, DefaultCommand: ginkgorun.BuildRunCommand()}.RunAndExit(os.Args)
+	case suiteName:
+		testing.Init() // Ginkgo passes the flags of a test binary.
+		flag.Parse()
+		var status exitStatus
+		if err := framework.RunSuite(&status); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			status.Fail()
+		}
+		os.Exit(int(status))
+	}
+}
+
+// exitStatus stands in for a *testing.T.
+type exitStatus int
+
+func (s *exitStatus) Fail() { *s = 1 }

@@ -1,0 +1,203 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"sigs.k8s.io/kind/pkg/apis/config/defaults"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/report"
+	"github.com/podproof/podproof/internal/cache"
+	"github.com/podproof/podproof/internal/candidate"
+	"github.com/podproof/podproof/internal/cluster"
+	"github.com/podproof/podproof/internal/engine"
+	"github.com/podproof/podproof/internal/host"
+	"github.com/podproof/podproof/internal/kubebuild"
+	"github.com/podproof/podproof/internal/nodeimage"
+	"github.com/podproof/podproof/internal/progress"
+)
+
+// publishedBusybox serves a node image that carries none of its own.
+const publishedBusybox = "busybox:1.37"
+
+// session is a job and what has been set up for it so far.
+type session struct {
+	*job
+	store cache.Dir
+	log   *progress.Log
+	// kept is the cluster that --reuse found.
+	kept cluster.Record
+
+	plan    host.Plan
+	engine  *engine.Engine
+	image   string
+	kubectl string
+	// candidate is the candidate kubelet on the host.
+	candidate string
+	cluster   *cluster.Cluster
+	workers   []string
+	release   func()
+}
+
+func (s *session) setUp(ctx context.Context) error {
+	steps := []func(context.Context) error{s.prepareHost, s.prepareImage, s.buildCandidate, s.createCluster, s.loadBusybox, s.equipWorkers}
+	if s.Reuse {
+		steps = []func(context.Context) error{s.reuseCluster, s.buildCandidate, s.equipWorkers}
+	}
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) prepareHost(ctx context.Context) (err error) {
+	facts := host.Inspect(ctx)
+	s.plan = facts.Plan(s.NodeImage == "")
+	if len(s.plan.Problems) > 0 {
+		return errors.New(strings.Join(s.plan.Problems, "\n"))
+	}
+	s.log.Printf("Using %s", describeEngine(facts, s.plan))
+	if len(s.plan.Install) > 0 {
+		step := "Installing the missing packages " + strings.Join(s.plan.Install, ", ")
+		if err := s.log.Step(step, func() error { return host.Install(ctx, s.plan.Install) }); err != nil {
+			return err
+		}
+	}
+	s.engine, err = engine.Open(ctx, s.plan.Engine, s.store)
+	return err
+}
+
+func (s *session) prepareImage(ctx context.Context) error {
+	switch {
+	case s.NodeImage != "":
+		s.image = s.NodeImage
+		s.log.Printf("Using the node image %s instead of building one", s.image)
+	case s.plan.CannotBuild != "":
+		s.image = defaults.Image
+		s.log.Printf("Using kind's published node image %s, because this host cannot build one: %s", s.image, s.plan.CannotBuild)
+	default:
+		release, err := kubebuild.Pinned(ctx, s.store, s.log)
+		if err != nil {
+			return err
+		}
+		s.kubectl = release.Path("kubectl")
+		s.image, err = nodeimage.Ensure(ctx, release, s.engine, s.store, s.log)
+		return err
+	}
+	return s.log.Step("Getting "+s.image, func() error { return s.engine.Fetch(ctx, s.image) })
+}
+
+func (s *session) buildCandidate(ctx context.Context) (err error) {
+	if s.needsCandidate() {
+		s.candidate, err = candidate.Kubelet(ctx, s.store, s.log)
+	}
+	return err
+}
+
+func (s *session) createCluster(ctx context.Context) error {
+	record, release, err := cluster.NewRecord(s.store, s.engine.Kind)
+	if err != nil {
+		return err
+	}
+	record.Kubectl, record.NodeImage = s.kubectl, s.image
+	s.cluster, s.release = &cluster.Cluster{Record: record, Engine: s.engine}, release
+	spec := cluster.Spec{Config: s.config, Image: s.image, ForeignImage: s.kubectl == "", FeatureGates: s.gates}
+	return s.log.Step(fmt.Sprintf("Creating cluster %s with %d workers", record.Name, s.config.Workers()), func() error {
+		return s.cluster.Create(ctx, spec)
+	})
+}
+
+func (s *session) reuseCluster(ctx context.Context) (err error) {
+	s.log.Printf("Reusing cluster %s", s.kept.Name)
+	if s.engine, err = engine.Open(ctx, s.kept.EngineKind, s.store); err != nil {
+		return err
+	}
+	s.cluster, s.image = &cluster.Cluster{Record: s.kept, Engine: s.engine}, s.kept.NodeImage
+	if s.release, err = s.kept.Use(); err != nil {
+		return err
+	}
+	if _, err := s.engine.Run(ctx, "exec", s.kept.ControlPlane(), "true"); err != nil {
+		return fmt.Errorf("cluster %s is not running; `podproof clean` removes it: %w", s.kept.Name, err)
+	}
+	return nil
+}
+
+// loadBusybox makes sure that the workers hold the image of the specs' pods.
+func (s *session) loadBusybox(ctx context.Context) error {
+	image := nodeimage.WorkloadImage
+	held, err := s.engine.Run(ctx, "exec", s.cluster.ControlPlane(), "ctr", "--namespace", "k8s.io", "images", "list", "--quiet")
+	if err != nil {
+		return err
+	}
+	if !strings.Contains(held, image) {
+		image = engine.Qualify(publishedBusybox)
+		if err := s.log.Step("Loading "+image+" into the workers", func() error { return s.cluster.LoadImage(ctx, image) }); err != nil {
+			return err
+		}
+	}
+	s.cluster.WorkloadImage = image
+	return s.cluster.Save()
+}
+
+func (s *session) equipWorkers(ctx context.Context) (err error) {
+	if s.workers, err = s.cluster.Workers(ctx); err != nil || s.candidate == "" {
+		return err
+	}
+	return s.cluster.Install(ctx, s.candidate, s.candidateOnNodes())
+}
+
+// candidateOnNodes holds the name of the build, so that a kept cluster never
+// runs an older one.
+func (s *session) candidateOnNodes() string {
+	if s.candidate == "" {
+		return ""
+	}
+	return "/var/lib/podproof-" + filepath.Base(filepath.Dir(s.candidate))
+}
+
+func (s *session) target() framework.Target {
+	return framework.Target{
+		Kubeconfig: s.cluster.Kubeconfig(), Workers: s.workers, Exec: []string{s.engine.Program, "exec", "-i"},
+		Image: s.cluster.WorkloadImage, Candidate: s.candidateOnNodes(), NamespacePrefix: "podproof-",
+	}
+}
+
+// saveLogs keeps the evidence before the cluster goes. A user who has just
+// interrupted the run is not kept waiting for it.
+func (s *session) saveLogs(ctx context.Context) {
+	if s.cluster == nil || ctx.Err() != nil {
+		return
+	}
+	if err := s.cluster.SaveLogs(ctx, filepath.Join(s.artifacts, report.LogsDir, "cluster")); err != nil {
+		s.log.Printf("The nodes' logs could not be saved: %v", err)
+	}
+}
+
+// tearDown reports its failures and goes on: they do not change the verdict.
+func (s *session) tearDown(ctx context.Context) {
+	var errs error
+	switch {
+	case s.cluster == nil:
+	case s.Keep || s.Reuse:
+		self := os.Args[0]
+		s.log.Printf("Kept cluster %s. `%s kubectl get pods -A` reaches it, and `%s clean` removes it.", s.cluster.Name, self, self)
+	default:
+		errs = s.log.Step("Deleting cluster "+s.cluster.Name, func() error { return s.cluster.Delete(ctx) })
+	}
+	if s.release != nil {
+		s.release()
+	}
+	if s.engine != nil {
+		errs = errors.Join(errs, s.engine.Close(ctx))
+	}
+	if errs != nil {
+		s.log.Printf("Not everything was removed; run `podproof clean`: %v", errs)
+	}
+}

@@ -1,0 +1,2 @@
+// Package ports checks how a kubelet admits pods that want the same host port.
+package ports

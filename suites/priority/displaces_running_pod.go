@@ -1,0 +1,55 @@
+package priority
+
+import (
+	"context"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/reference/admission"
+	"github.com/podproof/podproof/suites/internal/contest"
+	"github.com/podproof/podproof/suites/internal/survival"
+)
+
+var _ = framework.Guarantee(guarantee.Guarantee{
+	ID: "priority.displaces-running-pod",
+	Claim: "With the gate on, a higher-priority pod that arrived while the kubelet was down takes a running pod's host port, " +
+		"and the running pod fails. With the gate off, it keeps running.",
+	Reach: guarantee.KubeletConfig,
+},
+	displacement("stock", nil, admission.ByCreationTime),
+	displacement("gate-on", contest.GateOn, admission.ByPriority))
+
+func displacement(name string, gates map[string]bool, order admission.Order) framework.Spec {
+	return framework.Spec{
+		Name: name, Workers: 1, Gates: gates,
+		Cause: func(ctx context.Context, r *framework.Run) {
+			n := r.Node()
+			r.Start(ctx, workload.New("incumbent", workload.HostPort(8080)).On(n.Name).Class(r.PriorityClass(ctx, 1)))
+			newcomer := workload.New("arrival", workload.HostPort(8080)).On(n.Name).Class(r.PriorityClass(ctx, 1000))
+			r.NextSecond(ctx)
+			n.During(ctx, node.KubeletRestart(), func() { r.Create(ctx, newcomer) })
+			r.Await(ctx, until.Decided("arrival"))
+			n.Settle(ctx)
+			r.Await(ctx, until.Any(until.Terminal("arrival"),
+				until.All(until.Terminal("incumbent"), until.Did("incumbent", workload.Main, history.Exit, 1, history.Moment{}))))
+		},
+		Judge: func(j *judge.Judge, _ *history.History) {
+			j.Case("host-port", func(c *judge.Case) {
+				outcome := contest.AtRestart(c, order, "incumbent", "arrival").Judge(c)
+				c.Given(len(outcome.Rejected) == 1, "the two pods do not contend")
+				incumbent := c.Pod("incumbent")
+				if outcome.Rejected[0].Pod.Name != incumbent.Name {
+					survival.Expect(c, incumbent)
+					return
+				}
+				c.Expect(len(incumbent.Journal.Did(history.Exit)) == 1, "loser-keeps-running", c.Final(incumbent),
+					"Pod %q lost its port, but its container was never stopped.", incumbent.Name)
+			})
+		},
+	}
+}

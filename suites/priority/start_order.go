@@ -1,0 +1,95 @@
+package priority
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/internal/startorder"
+	"github.com/podproof/podproof/reference/podsort"
+	"github.com/podproof/podproof/suites/internal/contest"
+)
+
+// tiers are the priorities of pods in the order they are created. They follow
+// neither age nor name.
+var tiers = []int32{300, 900, -100, 500, 100, 700, 0, 800, 200, 400}
+
+var _ = framework.Guarantee(guarantee.Guarantee{
+	ID: "priority.start-order",
+	Claim: "With PodStartingOrderByPriorityStrict on, containers start in priority order after a power cut. " +
+		"A pod that never starts delays lower priorities for a bounded time, and delays nothing else.",
+	Reach: guarantee.KubeletConfig,
+},
+	// The first two only measure, for comparison. Without its gates the candidate is the stock kubelet.
+	startOrder("stock", contest.GatesOff, func(*judge.Case, []start) {}),
+	startOrder("gate", contest.GateOn, func(*judge.Case, []start) {}),
+	startOrder("strict", contest.StrictOn, expectPriorityOrder),
+	stuckPod)
+
+// start is a container's first start after the power cut.
+type start struct {
+	history.Entry
+	priority int32
+}
+
+func startOrder(name string, gates map[string]bool, expect func(*judge.Case, []start)) framework.Spec {
+	names := podNames(tiers)
+	return framework.Spec{
+		Name: name, Workers: 1, Gates: gates, Takes: 30 * time.Second,
+		Cause: func(ctx context.Context, r *framework.Run) {
+			r.Start(ctx, prioritised(ctx, r, tiers)...)
+			r.Node().Inject(ctx, node.PowerCut())
+			var restarted []until.Condition
+			for _, name := range names {
+				restarted = append(restarted, until.Running(name, workload.Main, 1))
+			}
+			r.Await(ctx, restarted...)
+		},
+		Judge: func(j *judge.Judge, _ *history.History) {
+			j.Case("ten-pods", func(c *judge.Case) {
+				starts := startsAfterCut(c, names)
+				var earliness, priorities []float64
+				for i, s := range starts {
+					earliness, priorities = append(earliness, float64(-i)), append(priorities, float64(s.priority))
+				}
+				if tau, ok := podsort.KendallTau(priorities, earliness); ok {
+					c.Measure("Kendall's tau of start order with priority", tau)
+				}
+				expect(c, starts)
+			})
+		},
+	}
+}
+
+// startsAfterCut expects each pod to start again, and returns the starts in order.
+func startsAfterCut(c *judge.Case, names []string) []start {
+	var starts []start
+	for _, name := range names {
+		pod := c.Pod(name)
+		again := pod.Journal.Of(workload.Main).Did(history.Start).After(c.Fault().Begin)
+		if c.Expect(len(again) > 0, "never-started", c.Final(pod), "Pod %q did not start again after the power cut.", name) {
+			starts = append(starts, start{again[0], podsort.Priority(c.Final(pod).Pod)})
+		}
+	}
+	slices.SortFunc(starts, func(a, b start) int { return a.At.Seq - b.At.Seq })
+	return starts
+}
+
+func expectPriorityOrder(c *judge.Case, starts []start) {
+	for i := 1; i < len(starts); i++ {
+		earlier, later := starts[i-1], starts[i]
+		inOrder := earlier.priority >= later.priority
+		// The gate lets a tier go once the one above has been slow for long enough.
+		c.Given(inOrder || earlier.At.Time.Sub(c.Fault().End.Time) < startorder.Patience,
+			"pod %q may have taken longer to start than the gate waits", later.Pod)
+		c.Expect(inOrder, "out-of-order", earlier, "Pod %q of priority %d started before pod %q of priority %d.",
+			earlier.Pod, earlier.priority, later.Pod, later.priority)
+	}
+}

@@ -1,0 +1,53 @@
+package priority
+
+import (
+	"context"
+	"time"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/internal/startorder"
+	"github.com/podproof/podproof/suites/internal/contest"
+)
+
+// stuckPod shows the strict gate's bound. After the power cut, the init
+// container of the highest pod never ends.
+var stuckPod = framework.Spec{
+	Name: "strict-with-stuck-pod", Workers: 1, Gates: contest.StrictOn, Takes: 35 * time.Second,
+	Cause: func(ctx context.Context, r *framework.Run) {
+		n := r.Node()
+		high, low := r.PriorityClass(ctx, 1000), r.PriorityClass(ctx, 1)
+		r.Start(ctx,
+			workload.New("below").On(n.Name).Class(low),
+			workload.New("stuck").Init("endless", workload.Runs(0, workload.Waits)).On(n.Name).Class(high))
+		n.Inject(ctx, node.PowerCut())
+		r.Need(ctx, until.Running("stuck", "endless", 1))
+		// Only a sync loop that is not blocked can take in a new pod.
+		r.Create(ctx, workload.New("peer").On(n.Name).Class(high))
+		r.AwaitFor(ctx, startorder.Patience, until.Ready("peer"), until.Running("below", workload.Main, 1))
+	},
+	Judge: func(j *judge.Judge, _ *history.History) {
+		j.Case("bounded-wait", func(c *judge.Case) {
+			stuck := c.Pod("stuck").Journal.After(c.Fault().Begin)
+			c.Given(stuck.Starts("endless") == 1 && stuck.Starts(workload.Main) == 0, "pod \"stuck\" was not stuck")
+			for _, below := range startsAfterCut(c, []string{"below"}) {
+				waited := below.At.Time.Sub(c.Fault().Begin.Time)
+				c.Expect(waited >= startorder.Patience, "did-not-wait", below,
+					"Pod \"below\" started %s after the power cut; it should wait %s for the pod above it.", waited, startorder.Patience)
+			}
+		})
+		j.Case("sync-loop-stays-free", func(c *judge.Case) {
+			starts := startsAfterCut(c, []string{"below", "peer"})
+			c.Given(len(starts) == 2, "a pod never started")
+			created := c.Pod("peer").States[0].At.Time
+			c.Given(starts[0].Pod == "peer" || created.Sub(c.Fault().End.Time) < startorder.Patience/3,
+				"pod \"peer\" was created too late to start before the wait ended")
+			c.Expect(starts[0].Pod == "peer", "blocked", starts[1],
+				"Pod \"peer\" arrived during the wait, with nothing above it, yet it started only after the wait ended.")
+		})
+	},
+}

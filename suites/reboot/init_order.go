@@ -1,0 +1,57 @@
+package reboot
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+)
+
+var _ = framework.Guarantee(guarantee.Guarantee{
+	ID:    "reboot.init-order",
+	Claim: "After a power cut, init containers run again, one by one and in order, before the main container.",
+	Reach: guarantee.WholeNode,
+}, framework.Spec{
+	Name: "power-cut", Workers: 1, Takes: 25 * time.Second,
+	Cause: func(ctx context.Context, r *framework.Run) {
+		n := r.Node()
+		r.Start(ctx,
+			workload.New("two-inits").Init("first", held).Init("second", held).On(n.Name),
+			workload.New("sidecar-between").Init("first", held).
+				Sidecar("sidecar", workload.Probe(history.StartupProbe, workload.Pass)).Init("second", held).On(n.Name))
+		before := r.Mark(ctx, "ready")
+		n.Inject(ctx, node.PowerCut())
+		release(ctx, r, before, "first", "two-inits", "sidecar-between")
+		release(ctx, r, before, "second", "two-inits", "sidecar-between")
+		r.Await(ctx, until.Running("two-inits", workload.Main, 1), until.Running("sidecar-between", workload.Main, 1))
+	},
+	Judge: func(j *judge.Judge, _ *history.History) {
+		j.EachPod([]string{"two-inits", "sidecar-between"}, func(c *judge.Case, pod *history.Pod) {
+			final := c.Final(pod)
+			var want []string
+			for _, init := range final.Spec.InitContainers {
+				want = append(want, init.Name+" start")
+				if init.RestartPolicy == nil {
+					want = append(want, init.Name+" exit")
+				}
+			}
+			want = append(want, workload.Main+" start")
+
+			journal := sinceCut(c, pod).Did(history.Start, history.Exit)
+			for i, e := range journal {
+				if !c.Expect(i < len(want) && want[i] == e.Container+" "+string(e.Deed), "out-of-order", e,
+					"Pod %q had \"%s %s\" as step %d after the power cut; the order is %s.", pod.Name, e.Container, e.Deed, i+1, strings.Join(want, ", ")) {
+					return
+				}
+			}
+			c.Expect(len(journal) == len(want), "stalled", final, "Pod %q got through %d of its %d steps after the power cut.", pod.Name, len(journal), len(want))
+		})
+	},
+})

@@ -1,0 +1,75 @@
+package reboot
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+)
+
+var _ = framework.Guarantee(guarantee.Guarantee{
+	ID:    "reboot.phase-follows-init",
+	Claim: "After a power cut, an Always pod is Pending for as long as its init containers run again.",
+	Reach: guarantee.WholeNode,
+}, framework.Spec{
+	Name: "power-cut", Workers: 1, Takes: 25 * time.Second,
+	Cause: func(ctx context.Context, r *framework.Run) {
+		n := r.Node()
+		pods := r.Start(ctx,
+			workload.New("one-init").Init("first", held).On(n.Name),
+			workload.New("two-inits").Init("first", held).Init("second", held).On(n.Name),
+			workload.New("init-and-sidecar").Init("first", held).Sidecar("sidecar").On(n.Name))
+		before := r.Mark(ctx, "ready")
+		n.Inject(ctx, node.PowerCut())
+		release(ctx, r, before, "first", pods...)
+		release(ctx, r, before, "second", "two-inits")
+		for _, pod := range pods {
+			r.Await(ctx, until.Running(pod, workload.Main, 1))
+		}
+	},
+	Judge: func(j *judge.Judge, _ *history.History) {
+		j.EachPod([]string{"one-init", "two-inits", "init-and-sidecar"}, judgePhase)
+	},
+})
+
+func judgePhase(c *judge.Case, pod *history.Pod) {
+	since := pod.States.After(c.Fault().Begin)
+	began, ok := since.First(initRunning)
+	c.Given(ok && sinceCut(c, pod).Starts("first") > 0, "the init containers of pod %q did not run again", pod.Name)
+
+	for _, s := range since.From(began.At) {
+		switch {
+		case initRunning(s):
+			c.Expect(s.Status.Phase == v1.PodPending, "not-pending", s, "Pod %q is %s while an init container runs.", pod.Name, s.Status.Phase)
+		case !initDone(s):
+			c.Expect(s.Status.Phase == v1.PodPending, "phase-flaps", s,
+				"Pod %q is %s between two of its init containers.", pod.Name, s.Status.Phase)
+		}
+	}
+	final := c.Final(pod)
+	c.Expect(final.Status.Phase == v1.PodRunning, "not-running", final, "Pod %q is %s after its init containers have run.", pod.Name, final.Status.Phase)
+}
+
+// initRunning reports whether a plain init container is running.
+func initRunning(s history.State) bool {
+	return slices.ContainsFunc(s.Spec.InitContainers, func(c v1.Container) bool {
+		return c.RestartPolicy == nil && s.Container(c.Name).State.Running != nil
+	})
+}
+
+// initDone reports whether every init container has run, or as a sidecar
+// started, since the power cut. Each had run just once before it.
+func initDone(s history.State) bool {
+	return !slices.ContainsFunc(s.Status.InitContainerStatuses, func(c v1.ContainerStatus) bool {
+		return c.RestartCount == 0 || c.State.Waiting != nil
+	})
+}

@@ -1,0 +1,37 @@
+package restart
+
+import (
+	"context"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/suites/internal/survival"
+)
+
+var _ = framework.Guarantee(guarantee.Guarantee{
+	ID:       "restart.running-pod-not-readmitted",
+	Claim:    "A running pod survives a kubelet restart although its node has lost the label that it selected.",
+	Reach:    guarantee.WholeNode,
+	Disputed: true,
+}, framework.Spec{
+	Name: "label-removed", Workers: 1,
+	Cause: func(ctx context.Context, r *framework.Run) {
+		n := r.Node()
+		r.Start(ctx, workload.New("selective").On(n.Name).Selecting(n.Label(ctx)), workload.New("bystander").On(n.Name))
+		n.Unlabel(ctx)
+		n.Inject(ctx, node.KubeletRestart())
+		n.Settle(ctx)
+	},
+	Judge: func(j *judge.Judge, _ *history.History) {
+		j.EachPod([]string{"selective", "bystander"}, func(c *judge.Case, pod *history.Pod) {
+			rejected, found := pod.States.After(c.Fault().Begin).First(func(s history.State) bool { return s.Status.Reason == "NodeAffinity" })
+			if c.Expect(!found, "rejected-for-node-affinity", rejected, "Running pod %q was put through admission again, and failed it.", pod.Name) {
+				survival.Expect(c, pod)
+			}
+		})
+	},
+})

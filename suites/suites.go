@@ -1,0 +1,10 @@
+// Package suites registers every area's guarantees. Import it for that effect.
+package suites
+
+import (
+	// Each area registers its guarantees as it loads.
+	_ "github.com/podproof/podproof/suites/ports"
+	_ "github.com/podproof/podproof/suites/priority"
+	_ "github.com/podproof/podproof/suites/reboot"
+	_ "github.com/podproof/podproof/suites/restart"
+)
