@@ -3,13 +3,16 @@ package framework
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/onsi/ginkgo/v2"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/podproof/podproof/framework/guarantee"
@@ -33,7 +36,7 @@ type Node struct {
 }
 
 func newNode(r *Run, name string) *Node {
-	inside := node.Node{Name: name, Exec: append(slices.Clone(target.Exec), name)}
+	inside := node.Node{Name: name, Exec: target.Workers[name]}
 	return &Node{Name: name, run: r, inside: inside, workloads: inside.Workloads(r.Namespace)}
 }
 
@@ -89,11 +92,36 @@ func (n *Node) Share(percent int64, names ...v1.ResourceName) v1.ResourceList {
 // Exit tells a running container to exit, and returns once it has journaled that.
 func (n *Node) Exit(ctx context.Context, pod, container string, code int) {
 	ginkgo.GinkgoHelper()
-	ginkgo.By(fmt.Sprintf("Telling %s/%s to exit %d", pod, container, code))
+	n.tell(ctx, pod, container, history.Exit, code)
+}
+
+// Fill has a running container take memory, up to 64 MiB, and keep it.
+func (n *Node) Fill(ctx context.Context, pod, container string, mebibytes int) {
+	ginkgo.GinkgoHelper()
+	n.tell(ctx, pod, container, history.Fill, mebibytes)
+}
+
+func (n *Node) tell(ctx context.Context, pod, container string, deed history.Deed, argument int) {
+	ginkgo.GinkgoHelper()
 	var before history.Moment
 	n.run.View(func(h *history.History) { before = h.Last })
-	Must(n.workloads.Exit(ctx, pod, container, code))
-	n.run.Need(ctx, until.Did(pod, container, history.Exit, 1, before))
+	Must(n.workloads.Tell(ctx, pod, container, deed, argument))
+	n.run.Need(ctx, until.Did(pod, container, deed, 1, before))
+}
+
+// AwaitDeath waits for a container to die, however it does, and notes whether
+// it did: the mark has the pod's name, and the fact "alive".
+func (n *Node) AwaitDeath(ctx context.Context, pod, container string) {
+	ginkgo.GinkgoHelper()
+	alive := true
+	err := wait.PollUntilContextTimeout(ctx, pollInterval, outcomeTimeout, true, func(context.Context) (_ bool, err error) {
+		alive, err = n.workloads.Alive(ctx, pod, container)
+		return !alive, err
+	})
+	if !errors.Is(err, context.DeadlineExceeded) {
+		Must(err)
+	}
+	n.run.Note(ctx, pod, map[string]string{"alive": strconv.FormatBool(alive)})
 }
 
 // SetProbes changes what a container's probes answer, one kind after the other.

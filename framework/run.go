@@ -3,6 +3,7 @@ package framework
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -105,7 +106,7 @@ func (r *Run) lease(ctx context.Context, spec Spec) {
 		return
 	}
 	var err error
-	r.grant, err = lease.Pool{Client: r.Client, Nodes: target.Workers}.Acquire(ctx, r.Namespace, spec.Workers)
+	r.grant, err = lease.Pool{Client: r.Client, Nodes: slices.Sorted(maps.Keys(target.Workers))}.Acquire(ctx, r.Namespace, spec.Workers)
 	Must(err)
 	for _, name := range r.grant.Nodes {
 		r.Nodes = append(r.Nodes, newNode(r, name))

@@ -18,11 +18,10 @@ const TargetFlag = "podproof.target"
 // Target is the cluster that a suite runs on. It is only ever given outright:
 // nothing in the environment chooses a cluster.
 type Target struct {
-	Kubeconfig string   `json:"kubeconfig"`
-	Workers    []string `json:"workers"`
-	// Exec is a command line that, given a node's name and a command, runs the
-	// command on that node.
-	Exec []string `json:"exec"`
+	Kubeconfig string `json:"kubeconfig"`
+	// Workers maps each worker's name to a command line that runs its further
+	// arguments on that node, as root.
+	Workers map[string][]string `json:"workers"`
 	// Image is a busybox that the workers hold or can pull.
 	Image string `json:"image"`
 	// Candidate is the path, on the workers, of the kubelet with the priority

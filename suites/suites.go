@@ -3,8 +3,12 @@ package suites
 
 import (
 	// Each area registers its guarantees as it loads.
+	_ "github.com/podproof/podproof/suites/daemonset"
+	_ "github.com/podproof/podproof/suites/generation"
+	_ "github.com/podproof/podproof/suites/podmove"
 	_ "github.com/podproof/podproof/suites/ports"
 	_ "github.com/podproof/podproof/suites/priority"
 	_ "github.com/podproof/podproof/suites/reboot"
 	_ "github.com/podproof/podproof/suites/restart"
+	_ "github.com/podproof/podproof/suites/runonce"
 )

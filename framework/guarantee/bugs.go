@@ -38,7 +38,8 @@ func Bugs() []Bug {
 		},
 		{
 			ID: "133733", Link: issues + "133733", Title: "A kubelet restart gives a rejected pod container states",
-			Guarantee: "restart.terminal-stays-terminal", Cases: []string{"rejected"}, Symptoms: []string{"container-state-appeared"}, Since: "1.31",
+			Guarantee: "restart.terminal-stays-terminal", Cases: []string{"rejected", "rejected-now-fits"},
+			Symptoms: []string{"container-state-appeared"}, Since: "1.31",
 		},
 		{
 			ID: "124586", Link: issues + "124586", Title: "A kubelet restart fails a running pod whose node lost a label",

@@ -11,12 +11,13 @@ import (
 // Deed is what a container wrote in its journal.
 type Deed string
 
-// What a container reports. Exit has the exit code as its detail, and a probe
-// has "pass" or "fail".
+// What a container reports. The detail of Exit is the exit code, of Fill the
+// mebibytes of memory taken, and of a probe "pass" or "fail".
 const (
 	Start          Deed = "start"
 	Term           Deed = "term"
 	Exit           Deed = "exit"
+	Fill           Deed = "fill"
 	StartupProbe   Deed = "startup-probe"
 	ReadinessProbe Deed = "readiness-probe"
 	LivenessProbe  Deed = "liveness-probe"

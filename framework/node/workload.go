@@ -39,11 +39,18 @@ func (w Workloads) Follow(ctx context.Context) *exec.Cmd {
 	return w.node.Command(ctx, `tail -n +1 -f "$1/journal" & cat >>"$1/journal"; kill $!`, w.dir)
 }
 
-// Exit tells a running container to exit.
-func (w Workloads) Exit(ctx context.Context, pod, container string, code int) error {
+// Tell has a running container do history.Exit or history.Fill.
+func (w Workloads) Tell(ctx context.Context, pod, container string, deed history.Deed, argument int) error {
 	// Opening the pipe for reading too keeps this from blocking on a dead container.
-	_, err := w.node.Run(ctx, `[ -p "$1" ]; echo exit "$2" 1<>"$1"`, w.file(pod, container), strconv.Itoa(code))
+	_, err := w.node.Run(ctx, `[ -p "$1" ]; echo "$2" "$3" 1<>"$1"`, w.file(pod, container), string(deed), strconv.Itoa(argument))
 	return err
+}
+
+// Alive reports whether a container's program is running, which it is while it
+// holds its pipe open. It sees a death by SIGKILL, which the journal cannot.
+func (w Workloads) Alive(ctx context.Context, pod, container string) (bool, error) {
+	out, err := w.node.Run(ctx, `[ -p "$1" ]; if dd of="$1" oflag=nonblock count=0 2>/dev/null; then echo alive; fi`, w.file(pod, container))
+	return out == "alive", err
 }
 
 // SetProbes changes what a container's probes answer from now on.

@@ -22,14 +22,17 @@ func explain(v guarantee.Verdict, withKnownBugs bool) string {
 		t.line("  %s: %s", v.Spec, v.Reason)
 	}
 	for _, c := range v.Cases {
+		first := true
 		for _, f := range c.Findings {
 			if f.Bug != nil && !withKnownBugs {
 				continue
 			}
 			t.line("  %s, case %s: %s", v.Spec, c.Name, f.Message)
-			for _, line := range f.Evidence {
-				t.line("    %s", line)
+			// Later findings of a case mostly follow from its first.
+			for i := 0; first && i < len(f.Evidence); i++ {
+				t.line("    %s", f.Evidence[i])
 			}
+			first = false
 			if f.Bug != nil {
 				t.line("    Known bug: %s", f.Bug.Link)
 			}

@@ -33,5 +33,6 @@ while :; do
 	read -r -t 1 order argument <&3 || continue
 	case $order in
 	exit) quit "$argument" ;;
+	fill) dd if=/dev/zero of=/dev/shm/fill bs=1M count="$argument" && log fill "$argument" ;;
 	esac
 done

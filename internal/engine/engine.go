@@ -68,6 +68,20 @@ func (e *Engine) InNetwork(args ...string) []string {
 	return append([]string{"nsenter", "--net=" + e.netns, "--"}, args...)
 }
 
+// Exec returns a command line that runs its further arguments in a container.
+func (e *Engine) Exec(ctx context.Context, container string) ([]string, error) {
+	if e.Kind == Docker {
+		return []string{e.Program, "exec", "-i", container}, nil
+	}
+	// Podman's own exec takes a hundred times the CPU, and a run has thousands.
+	pid, err := e.Run(ctx, "inspect", "--format", "{{.State.Pid}}", container)
+	// The container's processes have its name as their host name. Checking that
+	// keeps a command off whatever has the PID once the container is dead.
+	const inside = `[ "$(uname -n)" = "$0" ] || { echo "$0 is not running" >&2; exit 1; }; exec "$@"`
+	return []string{"nsenter", "--target", pid, "--all", "env", "-i", "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+		"sh", "-c", inside, container}, err
+}
+
 // WithPath calls use with Program first on $PATH, where kind looks for it.
 func (e *Engine) WithPath(use func() error) error {
 	old := os.Getenv("PATH")

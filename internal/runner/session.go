@@ -40,7 +40,7 @@ type session struct {
 	// candidate is the candidate kubelet on the host.
 	candidate string
 	cluster   *cluster.Cluster
-	workers   []string
+	workers   map[string][]string
 	release   func()
 }
 
@@ -147,7 +147,7 @@ func (s *session) loadBusybox(ctx context.Context) error {
 }
 
 func (s *session) equipWorkers(ctx context.Context) (err error) {
-	if s.workers, err = s.cluster.Workers(ctx); err != nil || s.candidate == "" {
+	if s.workers, err = s.cluster.WorkerShells(ctx); err != nil || s.candidate == "" {
 		return err
 	}
 	return s.cluster.Install(ctx, s.candidate, s.candidateOnNodes())
@@ -164,7 +164,7 @@ func (s *session) candidateOnNodes() string {
 
 func (s *session) target() framework.Target {
 	return framework.Target{
-		Kubeconfig: s.cluster.Kubeconfig(), Workers: s.workers, Exec: []string{s.engine.Program, "exec", "-i"},
+		Kubeconfig: s.cluster.Kubeconfig(), Workers: s.workers,
 		Image: s.cluster.WorkloadImage, Candidate: s.candidateOnNodes(), NamespacePrefix: "podproof-",
 	}
 }

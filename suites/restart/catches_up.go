@@ -33,8 +33,8 @@ func missChanges(ctx context.Context, r *framework.Run, fault node.Fault) {
 		r.Delete(ctx, "deleted")
 		framework.Must(r.Pods().Delete(ctx, "force-deleted", *metav1.NewDeleteOptions(0)))
 	})
-	r.Await(ctx, until.Running("exited", workload.Main, 1), until.Terminal("finished"), until.Gone("deleted"),
-		until.Did("force-deleted", workload.Main, history.Exit, 1, history.Moment{}))
+	r.Await(ctx, until.Running("exited", workload.Main, 1), until.Terminal("finished"), until.Gone("deleted"))
+	n.AwaitDeath(ctx, "force-deleted", workload.Main)
 	n.Settle(ctx)
 }
 
@@ -55,11 +55,16 @@ func judgeCatchingUp(j *judge.Judge, _ *history.History) {
 			"Pod %q is %s, and its container is %s; it exited 5.", pod.Name, final.Status.Phase, history.Describe(state))
 		c.ExpectNone(pod.Journal.After(c.Fault().Begin).Did(history.Start), "ran-again", "Pod %q must run only once", pod.Name)
 	})
-	j.EachPod([]string{"deleted", "force-deleted"}, func(c *judge.Case, pod *history.Pod) {
+	j.EachPod([]string{"deleted"}, func(c *judge.Case, pod *history.Pod) {
 		final, since := c.Final(pod), pod.Journal.After(c.Fault().Begin)
 		c.Expect(final.Deleted, "still-there", final, "Pod %q is still in the API.", pod.Name)
 		c.Expect(len(since.Did(history.Term)) == 1, "not-stopped-once", final, "Pod %q got SIGTERM %d times.", pod.Name, len(since.Did(history.Term)))
 		c.ExpectNone(since.Did(history.Start), "ran-again", "Pod %q was deleted, yet it started", pod.Name)
+	})
+	// A pod that the kubelet no longer knows may be killed with no SIGTERM.
+	j.EachPod([]string{"force-deleted"}, func(c *judge.Case, pod *history.Pod) {
+		c.Expect(c.Mark(pod.Name).Facts["alive"] == "false", "still-running", c.Final(pod), "Pod %q is gone from the API, but its container still runs.", pod.Name)
+		c.ExpectNone(pod.Journal.After(c.Fault().Begin).Did(history.Start), "ran-again", "Pod %q was deleted, yet it started", pod.Name)
 	})
 }
 

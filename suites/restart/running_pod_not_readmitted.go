@@ -8,6 +8,7 @@ import (
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/judge"
 	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/suites/internal/survival"
 )
@@ -25,6 +26,10 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		n.Unlabel(ctx)
 		n.Inject(ctx, node.KubeletRestart())
 		n.Settle(ctx)
+		// A rejection shows in the status only some time after the container has stopped.
+		r.Await(ctx, until.That("a pod that was stopped has ended", func(h *history.History) bool {
+			return len(h.Pod("selective").Journal.Did(history.Term)) == 0 || until.Terminal("selective").Met(h)
+		}))
 	},
 	Judge: func(j *judge.Judge, _ *history.History) {
 		j.EachPod([]string{"selective", "bystander"}, func(c *judge.Case, pod *history.Pod) {

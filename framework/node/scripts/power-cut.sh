@@ -1,7 +1,7 @@
 # Kills all that a power cut would, and removes what would not survive one.
 pod_cgroups() { find /sys/fs/cgroup -type d -name '*kubepods*' -prune; }
 pod_processes() {
-	pod_cgroups | xargs -r -I {} find {} -name cgroup.procs -exec cat {} + 2>/dev/null | sort -u
+	pod_cgroups | xargs -r -I DIR find DIR -name cgroup.procs -exec cat {} + 2>/dev/null | sort -u
 }
 kill_pods() {
 	processes=$(pod_processes)
@@ -25,7 +25,7 @@ prove podProcessesKilled "$killed"
 
 # A kubelet that finds its pods' old cgroups stalls for a minute.
 systemctl stop '*kubepods.slice'
-pod_cgroups | xargs -r -I {} find {} -depth -type d -exec rmdir {} + 2>/dev/null || true
+pod_cgroups | xargs -r -I DIR find DIR -depth -type d -exec rmdir {} + 2>/dev/null || true
 unmount_under /run/containerd/
 unmount_under /run/netns/
 unmount_under /var/lib/kubelet/pods/

@@ -25,7 +25,8 @@ func Expect(c *judge.Case, pod *history.Pod) {
 		c.Expect(!s.Deleted && s.UID == before.UID, "pod-replaced", s, "Pod %q was removed from the API.", pod.Name)
 		c.Expect(s.Status.Phase == v1.PodRunning, "phase-changed", s, "Pod %q turned %s.", pod.Name, s.Status.Phase)
 		c.Expect(s.Status.PodIP == before.Status.PodIP, "ip-changed", s, "Pod %q went from IP %q to %q.", pod.Name, before.Status.PodIP, s.Status.PodIP)
-		c.Expect(s.Status.StartTime.Equal(before.Status.StartTime), "start-time-changed", s, "Pod %q got a new start time.", pod.Name)
+		// A kubelet does not read a static pod's status back, so its start time may move.
+		c.Expect(s.Mirror() || s.Status.StartTime.Equal(before.Status.StartTime), "start-time-changed", s, "Pod %q got a new start time.", pod.Name)
 		for _, was := range before.Containers() {
 			now := s.Container(was.Name)
 			c.Expect(now.ContainerID == was.ContainerID, "container-replaced", s, "Container %q of pod %q has a new ID.", was.Name, pod.Name)

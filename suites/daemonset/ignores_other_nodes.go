@@ -1,0 +1,34 @@
+package daemonset
+
+import (
+	"context"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+)
+
+var _ = framework.Guarantee(guarantee.Guarantee{
+	ID:           "daemonset.ignores-other-nodes",
+	Claim:        "Pods on other nodes do not block a daemon pod.",
+	ControlPlane: true,
+}, framework.Spec{
+	Name: "blocker-elsewhere", Workers: 2,
+	Cause: func(ctx context.Context, r *framework.Run) {
+		r.Start(ctx, blocker(r.Nodes[1]))
+		createDaemons(ctx, r, needs...)
+		r.Await(ctx, allRunning(names(needs)...))
+	},
+	Judge: func(j *judge.Judge, h *history.History) {
+		for _, need := range needs {
+			j.Case(need.name, func(c *judge.Case) {
+				q := ask(c, h, need.name, h.Last)
+				q.givenBlockedIf(c, func(p *v1.Pod) { p.Spec.NodeName = q.node.Name })
+				q.expect(c, h, true)
+			})
+		}
+	},
+})

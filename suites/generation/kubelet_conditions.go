@@ -1,0 +1,79 @@
+package generation
+
+import (
+	"context"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+)
+
+var _ = framework.Guarantee(guarantee.Guarantee{
+	ID:    "generation.kubelet-conditions",
+	Claim: "Each condition that the kubelet writes carries the pod's generation, whether it is true or false, and in terminal phases too.",
+}, framework.Spec{
+	Name: "whole-life", Workers: 1, Unless: unlessTracked,
+	Cause: func(ctx context.Context, r *framework.Run) {
+		n := r.Node()
+		pods := r.Create(ctx,
+			workload.New("succeeds", workload.Probe(history.ReadinessProbe, workload.Pass)).Init("init", workload.Runs(workload.Waits)).On(n.Name).Once(),
+			workload.New("fails", workload.Probe(history.ReadinessProbe, workload.Pass)).Init("init", workload.Runs(workload.Waits)).On(n.Name).Once())
+		// Each stage of the pods' lives is reached at a new generation.
+		stage := func(name string, reach func(pod string) until.Condition) {
+			for _, pod := range pods {
+				r.Bump(ctx, pod)
+			}
+			r.Await(ctx, until.Observed(pods...))
+			r.Need(ctx, reach(pods[0]), reach(pods[1]))
+			r.Mark(ctx, name)
+		}
+		raise(ctx, r, "succeeds", 2)
+		raise(ctx, r, "fails", 3)
+		stage("initializing", func(pod string) until.Condition { return until.Running(pod, "init", 0) })
+		stage("ready", func(pod string) until.Condition {
+			n.Exit(ctx, pod, "init", 0)
+			return until.Ready(pod)
+		})
+		stage("unready", func(pod string) until.Condition {
+			n.SetProbes(ctx, pod, workload.Main, workload.Fail, history.ReadinessProbe)
+			return until.Pods("unready", func(s history.State) bool { return !s.Ready() }, pod)
+		})
+		stage("ended", func(pod string) until.Condition {
+			n.Exit(ctx, pod, workload.Main, slices.Index(pods, pod))
+			return until.Terminal(pod)
+		})
+	},
+	Judge: func(j *judge.Judge, _ *history.History) {
+		for _, kind := range []v1.PodConditionType{v1.PodReady, v1.ContainersReady, v1.PodInitialized, v1.PodReadyToStartContainers, v1.PodScheduled} {
+			j.Case(string(kind), func(c *judge.Case) {
+				judgeCondition(c, c.Pod("succeeds"), kind)
+				judgeCondition(c, c.Pod("fails"), kind)
+			})
+		}
+	},
+})
+
+func judgeCondition(c *judge.Case, pod *history.Pod, kind v1.PodConditionType) {
+	gate := c.Kubelet(c.Final(pod)).TracksGeneration()
+	seen := map[v1.ConditionStatus]bool{}
+	for _, mark := range []string{"initializing", "ready", "unready", "ended"} {
+		w := standing(c, pod, mark)
+		w.expectCondition(c, kind, gate)
+		seen[w.after.Condition(kind).Status] = true
+	}
+	c.Given(seen[v1.ConditionTrue] && (seen[v1.ConditionFalse] || kind == v1.PodScheduled), "%s was not seen both true and false", kind)
+
+	// A wrong value that a later write corrects is still wrong.
+	for _, s := range pod.States {
+		if have := s.Condition(kind); have.Type == kind {
+			c.Expect(have.ObservedGeneration == s.Status.ObservedGeneration, "disagrees-with-status", s,
+				"%s on pod %q has observedGeneration %d in a status that has %d.", kind, pod.Name, have.ObservedGeneration, s.Status.ObservedGeneration)
+		}
+	}
+}

@@ -1,0 +1,63 @@
+package generation
+
+import (
+	"context"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+)
+
+var _ = framework.Guarantee(guarantee.Guarantee{
+	ID:    "generation.status",
+	Claim: "A live pod's status.observedGeneration reaches its latest generation, also across a kubelet restart. Finished, rejected and mirror pods do not follow.",
+	Reach: guarantee.WholeNode,
+}, framework.Spec{
+	Name: "live-and-ended", Workers: 1, Unless: unlessTracked,
+	Cause: func(ctx context.Context, r *framework.Run) {
+		n := r.Node()
+		mirror := n.AddStaticPod(ctx, workload.New("static"))
+		ended := r.Create(ctx,
+			workload.New("finished", workload.Runs(0)).On(n.Name).Once(),
+			workload.New("rejected", workload.Requests(n.Share(200, v1.ResourceCPU))).On(n.Name))
+		r.Start(ctx, workload.New("live").On(n.Name))
+		r.Need(ctx, until.Ready(mirror), until.Terminal(ended...))
+		n.Flush(ctx)
+
+		for _, pod := range append(ended, mirror, "live") {
+			raise(ctx, r, pod, 3)
+		}
+		r.Await(ctx, until.Observed("live"))
+		n.Flush(ctx)
+		r.Mark(ctx, "raised")
+
+		n.During(ctx, node.KubeletRestart(), func() { raise(ctx, r, "live", 3) })
+		r.Await(ctx, until.Observed("live"))
+		r.Mark(ctx, "restarted")
+	},
+	Judge: func(j *judge.Judge, _ *history.History) {
+		for _, mark := range []string{"raised", "restarted"} {
+			j.Case("live-"+mark, func(c *judge.Case) {
+				w := standing(c, c.Pod("live"), mark)
+				c.Given(w.after.Generation > 2, "the pod was only at generation %d", w.after.Generation)
+				w.expectStatus(c, c.Kubelet(w.after).TracksGeneration())
+			})
+		}
+		j.EachPod([]string{"finished", "rejected"}, expectLeftBehind)
+		j.Case("mirror", func(c *judge.Case) { expectLeftBehind(c, c.Pod("static-"+c.Fault().Node)) })
+	},
+})
+
+func expectLeftBehind(c *judge.Case, pod *history.Pod) {
+	w, raised := firstWrite(pod, func(s history.State) bool { return s.Generation > 1 })
+	c.Given(raised, "the generation of pod %q was never raised", pod.Name)
+	was, now := w.before.Status.ObservedGeneration, standing(c, pod, "raised").after
+	c.Expect(now.Status.ObservedGeneration == was, "followed", now,
+		"The observedGeneration of pod %q went from %d to %d, though the kubelet acts on no change to it.", pod.Name, was, now.Status.ObservedGeneration)
+}
