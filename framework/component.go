@@ -13,6 +13,18 @@ import (
 	"github.com/podproof/podproof/framework/history"
 )
 
+// apiServer is asked once in each process: its page of metrics is costly to make.
+var apiServer history.Component
+
+func describeAPIServer(ctx context.Context, client kubernetes.Interface) history.Component {
+	if apiServer.Version == "" {
+		var err error
+		apiServer, err = describe(ctx, client, "/metrics")
+		Must(err)
+	}
+	return apiServer
+}
+
 // describe asks a component for its version and feature gates.
 func describe(ctx context.Context, client kubernetes.Interface, metricsPath string) (history.Component, error) {
 	const buildInfo, featureEnabled = "kubernetes_build_info", "kubernetes_feature_enabled"

@@ -70,9 +70,7 @@ func (r *Run) Node() *Node {
 // exercise runs a spec's Cause under a recorder, and returns the history.
 func exercise(ctx context.Context, f *e2e.Framework, g guarantee.Guarantee, spec Spec) *history.History {
 	r := &Run{Client: f.ClientSet, Config: f.ClientConfig(), Namespace: f.Namespace.Name, guarantee: g}
-	var err error
-	r.apiServer, err = describe(ctx, r.Client, "/metrics")
-	Must(err)
+	r.apiServer = describeAPIServer(ctx, r.Client)
 	if why := spec.whyNot(r.apiServer); why != "" {
 		r.record(spec)
 		return r.close(history.End{NotApplicable: why})

@@ -57,7 +57,7 @@ func Key(ctx context.Context, inputs ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	common := []string{pin("go.mod"), pin("go.sum"), compiler, strings.Join(goEnv, " "), linkerFlags()}
+	common := []string{pin("go.sum"), compiler, strings.Join(goEnv, " "), linkerFlags()}
 	return cache.Key(append(common, inputs...)...), nil
 }
 

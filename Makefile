@@ -1,0 +1,40 @@
+# One set of flags for every build, so that Kubernetes is compiled only once.
+export CGO_ENABLED := 0
+export GOFLAGS := -trimpath -buildvcs=false
+
+GOLANGCI_LINT_VERSION := v2.12.2
+TOOLS := $(or $(PODPROOF_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/podproof)/builds
+GOLANGCI_LINT ?= $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+
+.DEFAULT_GOAL := help
+.PHONY: help e2e test lint build docs clean
+
+help: ## Show this list
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "make %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+# Unexpanded, so that a $ in a regular expression reaches podproof.
+unexport ARGS
+e2e: build ## Create a cluster, run the suites and report; ARGS='...' passes flags
+	bin/podproof run $(value ARGS)
+
+test: ## Run the tests that need no cluster
+	go test ./...
+
+lint: $(GOLANGCI_LINT) ## Run go vet and golangci-lint
+	$(GOLANGCI_LINT) run ./...
+
+build: ## Build bin/podproof
+	@command -v go >/dev/null || { echo "Go 1.26 or later is needed: https://go.dev/doc/install" >&2; exit 1; }
+	@echo "Building bin/podproof. The first time takes up to 4 minutes on 2 cores."
+	@start=$$(date +%s); (while sleep 30 >/dev/null 2>&1; do echo "... $$(($$(date +%s) - start))s so far"; done) & \
+		trap "kill $$!" EXIT; trap 'exit 130' INT TERM; go build -o bin/podproof ./cmd/podproof
+
+docs: ## Write docs/guarantees.md from the catalogue
+	go test ./suites -run TestGuaranteesPage -update
+
+clean: build ## Remove kept clusters, bin/ and _artifacts/
+	bin/podproof clean
+	rm -rf bin _artifacts
+
+$(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint:
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
