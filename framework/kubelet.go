@@ -49,12 +49,18 @@ func (n *Node) awaitKubelet(ctx context.Context) error {
 	})
 }
 
-// identifyKubelet records what the running kubelet is, by its own account.
-func (n *Node) identifyKubelet(ctx context.Context, candidate bool) {
+func (n *Node) describeKubelet(ctx context.Context) history.Component {
 	ginkgo.GinkgoHelper()
 	Must(n.awaitKubelet(ctx))
 	component, err := describe(ctx, n.run.Client, n.proxy("/metrics"))
 	Must(err)
+	return component
+}
+
+// identifyKubelet records what the running kubelet is, by its own account.
+func (n *Node) identifyKubelet(ctx context.Context, candidate bool) {
+	ginkgo.GinkgoHelper()
+	component := n.describeKubelet(ctx)
 	digest, err := n.inside.KubeletDigest(ctx)
 	Must(err)
 	n.kubelet = history.Kubelet{Component: component, Node: n.Name, Digest: digest, Candidate: candidate}

@@ -20,6 +20,7 @@ import (
 	"github.com/podproof/podproof/framework/internal/lease"
 	"github.com/podproof/podproof/framework/internal/recorder"
 	"github.com/podproof/podproof/framework/report"
+	"github.com/podproof/podproof/internal/startorder"
 )
 
 // Run is one spec's hold on the cluster. Its methods end the spec as
@@ -71,14 +72,20 @@ func (r *Run) Node() *Node {
 func exercise(ctx context.Context, f *e2e.Framework, g guarantee.Guarantee, spec Spec) *history.History {
 	r := &Run{Client: f.ClientSet, Config: f.ClientConfig(), Namespace: f.Namespace.Name, guarantee: g}
 	r.apiServer = describeAPIServer(ctx, r.Client)
-	if why := spec.whyNot(r.apiServer); why != "" {
-		r.record(spec)
+	ginkgo.DeferCleanup(r.cleanUp, spec)
+	why := ""
+	if spec.Unless != nil {
+		why = spec.Unless(r.apiServer)
+	}
+	if why == "" {
+		r.lease(ctx, spec)
+		why = r.missingGate(ctx, spec)
+	}
+	r.record(spec)
+	if why != "" {
 		return r.close(history.End{NotApplicable: why})
 	}
 
-	ginkgo.DeferCleanup(r.cleanUp, spec)
-	r.lease(ctx, spec)
-	r.record(spec)
 	Must(r.recorder.WatchPods(ctx, r.Client, r.Namespace))
 	r.onCleanUp(removePods, r.removePods)
 	for _, n := range r.Nodes {
@@ -89,12 +96,17 @@ func exercise(ctx context.Context, f *e2e.Framework, g guarantee.Guarantee, spec
 	return r.close(history.End{})
 }
 
-func (s Spec) whyNot(apiServer history.Component) string {
-	switch {
-	case s.Gates != nil && target.Candidate == "":
-		return "the kubelet under test does not have the priority gates"
-	case s.Unless != nil:
-		return s.Unless(apiServer)
+// missingGate says which of the spec's gates the kubelet under test lacks, when
+// there is no candidate kubelet to stand in for it.
+func (r *Run) missingGate(ctx context.Context, spec Spec) string {
+	if spec.Gates == nil || target.Candidate != "" {
+		return ""
+	}
+	kubelet := r.Node().describeKubelet(ctx)
+	for _, gate := range append(slices.Sorted(maps.Keys(spec.Gates)), startorder.Gate) {
+		if _, known := kubelet.Gates[gate]; !known {
+			return "kubelet " + kubelet.Version + " has no feature gate " + gate
+		}
 	}
 	return ""
 }

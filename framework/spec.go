@@ -27,8 +27,8 @@ type Spec struct {
 	Name string
 	// Workers is how many nodes the spec has to itself, as Run.Nodes.
 	Workers int
-	// Gates, if not nil, puts the candidate kubelet on those nodes with these
-	// feature gates.
+	// Gates, if not nil, puts a kubelet with the priority gates on those nodes,
+	// and sets these.
 	Gates map[string]bool
 	// Takes is roughly how long a long spec runs. The longest start first.
 	Takes time.Duration

@@ -25,7 +25,7 @@ type Target struct {
 	// Image is a busybox that the workers hold or can pull.
 	Image string `json:"image"`
 	// Candidate is the path, on the workers, of the kubelet with the priority
-	// gates; without one, the specs that need it do not apply.
+	// gates; without one, their specs run only if the workers' own kubelet has them.
 	Candidate string `json:"candidate,omitempty"`
 	// NamespacePrefix begins the name of each spec's namespace.
 	NamespacePrefix string `json:"namespacePrefix"`

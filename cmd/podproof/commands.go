@@ -35,6 +35,8 @@ Exit codes:
 	f.StringArrayVar(&o.Skip, "skip", nil, "leave out specs that match `RE` (repeatable)")
 	f.StringVar(&o.LabelFilter, "label-filter", "", "Ginkgo label `QUERY` over the area, Disruptive, Slow and Candidate")
 	f.StringVar(&o.Profile, "profile", "", "run and require the profile `NAME`: default, gate or node")
+	f.StringVar(&o.Kubernetes, "kubernetes", "", "test `X`: a version, a folder of release binaries, or a Kubernetes checkout")
+	f.StringVar(&o.Kubelet, "kubelet", "", "put the kubelet `FILE` on the workers")
 	f.StringVar(&o.NodeImage, "node-image", "", "use the node image `REF` instead of building one")
 	f.StringVar(&o.KindConfig, "kind-config", "", "kind `FILE` that describes the cluster (default kind-configs/default.yaml)")
 	f.StringVar(&o.FeatureGates, "feature-gates", "", "gates for every component, as `K=V,...`")

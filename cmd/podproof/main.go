@@ -52,6 +52,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(c.run(), c.list(), c.doctor(), c.clean(), c.kubectl())
+	root.AddCommand(c.measurements()...)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -46,6 +46,26 @@ func Bugs() []Bug {
 			Guarantee: "restart.running-pod-not-readmitted", Cases: []string{"selective"}, Symptoms: []string{"rejected-for-node-affinity"},
 		},
 		{
+			ID: "100277", Link: issues + "100277", Title: "A kubelet restart turns a Ready pod with a probe unready for a moment",
+			Guarantee: "restart.ready-stays-ready", Cases: []string{"readiness", "sidecar-readiness", "startup"}, Symptoms: []string{"ready-flapped"}, FixedIn: "1.35",
+		},
+		{
+			ID: "142305-flap", Link: issues + "142305", Title: "A kubelet restart makes a pod Ready for a moment that never passed its startup probe",
+			Guarantee: "restart.unready-stays-unready", Cases: []string{"startup"}, Symptoms: []string{"ready-flaps"}, FixedIn: "1.35",
+		},
+		{
+			ID: "126341", Link: issues + "126341", Title: "A kubelet restart fails a finished pod whose node lost a label",
+			Guarantee: "restart.terminal-stays-terminal", Cases: []string{"succeeded-unsuited", "failed-unsuited"}, Symptoms: []string{"outcome-changed"}, FixedIn: "1.31",
+		},
+		{
+			ID: "132037", Link: issues + "132037", Title: "A sidecar's host port does not count in admission",
+			Guarantee: "ports.conflict-rules", Cases: []string{"sidecar-holds", "sidecar-asks"}, Symptoms: []string{"loser-admitted"}, FixedIn: "1.34",
+		},
+		{
+			ID: "126650", Link: issues + "126650", Title: "After a power cut, a pod is Running while its init containers run again",
+			Guarantee: "reboot.phase-follows-init", Cases: []string{"one-init", "two-inits", "init-and-sidecar"}, Symptoms: []string{"not-pending"}, FixedIn: "1.32",
+		},
+		{
 			ID: "phase-flap-sidecar", Link: phaseFlapLink, Title: "After a power cut, the phase is Running between an init container and a sidecar",
 			Guarantee: "reboot.phase-follows-init", Cases: []string{"init-and-sidecar"}, Symptoms: []string{"phase-flaps"}, Since: "1.33",
 		},

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"time"
@@ -45,6 +46,18 @@ func Key(inputs ...string) string {
 		_, _ = fmt.Fprintf(sum, "%d:%s", len(input), input)
 	}
 	return hex.EncodeToString(sum.Sum(nil))[:16]
+}
+
+// FileKey names an entry by the content of a file.
+func FileKey(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	sum := sha256.New()
+	_, err = io.Copy(sum, file)
+	return hex.EncodeToString(sum.Sum(nil))[:16], err
 }
 
 // Ensure returns the folder of the named entry, and calls build to fill it if

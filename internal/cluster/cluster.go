@@ -78,6 +78,17 @@ func (c *Cluster) Install(ctx context.Context, program, path string) error {
 	return c.onWorkers(ctx, program, "sh", "-ec", `cat >"$1.$$"; chmod +x "$1.$$"; mv "$1.$$" "$1"`, "sh", path)
 }
 
+// ReplaceKubelet makes each worker run another kubelet, and waits until it is healthy.
+func (c *Cluster) ReplaceKubelet(ctx context.Context, program string) error {
+	if err := c.Install(ctx, program, "/usr/bin/kubelet"); err != nil {
+		return err
+	}
+	return c.onWorkers(ctx, os.DevNull, "bash", "-c", `
+		systemctl restart kubelet
+		for _ in $(seq 300); do (: </dev/tcp/127.0.0.1/10248) 2>/dev/null && exit; sleep 0.1; done
+		echo "the kubelet does not stay up:"; journalctl --no-pager -o cat -n 8 -u kubelet; exit 1`)
+}
+
 // LoadImage gives each worker an image, pulling it to the host if need be.
 func (c *Cluster) LoadImage(ctx context.Context, ref string) error {
 	if err := c.Engine.Fetch(ctx, ref); err != nil {

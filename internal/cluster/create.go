@@ -26,7 +26,8 @@ type Spec struct {
 }
 
 // offlinePatches leave out the add-ons, whose images come from a registry and
-// which no spec uses, and let a kubelet start on cgroup v1.
+// which no spec uses, and let a kubelet start on cgroup v1. Releases that lack
+// that setting only warn of it.
 var offlinePatches = []string{
 	"kind: InitConfiguration\nskipPhases: [preflight, addon/coredns, addon/kube-proxy]\n",
 	"kind: KubeletConfiguration\nfailCgroupV1: false\n",
@@ -46,6 +47,9 @@ func (c *Cluster) Create(ctx context.Context, spec Spec) error {
 		return err
 	}
 	if err := c.createWithKind(ctx, config, spec.Image); err != nil {
+		return err
+	}
+	if c.Version, err = c.Engine.Run(ctx, "exec", c.ControlPlane(), "cat", "/kind/version"); err != nil {
 		return err
 	}
 	if err := c.connectPods(ctx); err != nil {

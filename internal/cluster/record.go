@@ -27,6 +27,10 @@ type Record struct {
 	EngineKind engine.Kind `json:"engine"`
 	Created    time.Time   `json:"created"`
 	NodeImage  string      `json:"nodeImage,omitempty"`
+	// Version is the control plane's.
+	Version string `json:"version,omitempty"`
+	// UserBuild is set when the user supplied the release or the kubelet.
+	UserBuild bool `json:"userBuild,omitempty"`
 	// WorkloadImage is the busybox that the workers hold. It is set last, so a
 	// record without it is of a cluster that never came up.
 	WorkloadImage string `json:"workloadImage,omitempty"`

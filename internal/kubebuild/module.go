@@ -1,5 +1,5 @@
-// Package kubebuild compiles Kubernetes and etcd from the Go modules that
-// podproof pins.
+// Package kubebuild gets the programs of a Kubernetes release: from the Go
+// modules that podproof pins, or from a version, folder or checkout of the user's.
 package kubebuild
 
 import (
@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,14 +33,19 @@ var goEnv = []string{
 	"GOOS=linux", "GOARCH=" + runtime.GOARCH,
 }
 
-// Module is a scratch Go module with podproof's pins.
+// Module is a Go module that can build Kubernetes.
 type Module struct {
 	Dir string
+	// Version is what its programs are stamped with.
+	Version string
+	// env overrides goEnv.
+	env []string
 }
 
-// WithModule calls use with a fresh module inside parent, and removes it after.
+// WithModule calls use with a scratch module inside parent that has podproof's
+// pins, and removes it after.
 func WithModule(parent string, use func(Module) error) error {
-	m := Module{Dir: filepath.Join(parent, "module")}
+	m := Module{Dir: filepath.Join(parent, "module"), Version: Version}
 	for _, name := range []string{"go.mod", "go.sum"} {
 		if err := m.WriteFile(name, pin(name)); err != nil {
 			return err
@@ -57,7 +63,7 @@ func Key(ctx context.Context, inputs ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	common := []string{pin("go.sum"), compiler, strings.Join(goEnv, " "), linkerFlags()}
+	common := []string{pin("go.sum"), compiler, strings.Join(goEnv, " "), linkerFlags(Version)}
 	return cache.Key(append(common, inputs...)...), nil
 }
 
@@ -82,22 +88,22 @@ func (m Module) WriteFile(name, content string) error {
 func (m Module) Go(ctx context.Context, args ...string) (string, error) {
 	cmd := command.New(ctx, "go", args...)
 	cmd.Dir = m.Dir
-	cmd.Env = append(os.Environ(), goEnv...)
+	cmd.Env = slices.Concat(os.Environ(), goEnv, m.env)
 	return command.Output(cmd)
 }
 
-// Build compiles a main package into the file out, stamped with Version.
+// Build compiles a main package into the file out.
 func (m Module) Build(ctx context.Context, pkg, out string) error {
-	_, err := m.Go(ctx, "build", "-ldflags", linkerFlags(), "-o", out, pkg)
+	_, err := m.Go(ctx, "build", "-ldflags", linkerFlags(m.Version), "-o", out, pkg)
 	return err
 }
 
-func linkerFlags() string {
-	v := version.MustParseSemantic(Version)
+func linkerFlags(stamp string) string {
+	v := version.MustParseSemantic(stamp)
 	flags := []string{"-s", "-w"}
 	for _, pkg := range []string{"k8s.io/component-base/version", "k8s.io/client-go/pkg/version"} {
 		flags = append(flags,
-			fmt.Sprintf("-X %s.gitVersion=%s", pkg, Version),
+			fmt.Sprintf("-X %s.gitVersion=%s", pkg, stamp),
 			fmt.Sprintf("-X %s.gitMajor=%s", pkg, strconv.Itoa(int(v.Major()))),
 			fmt.Sprintf("-X %s.gitMinor=%s", pkg, strconv.Itoa(int(v.Minor()))))
 	}

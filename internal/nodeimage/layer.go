@@ -2,13 +2,13 @@ package nodeimage
 
 import (
 	"archive/tar"
-	"bytes"
 	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path"
+	"regexp"
 	"runtime"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -62,23 +62,29 @@ func (e entry) write(archive *tar.Writer) error {
 	return err
 }
 
-// readFromTar returns the content of one file in a tar file.
-func readFromTar(tarPath, want string) ([]byte, error) {
+// readFromTar returns the regular files and links of a tar file whose paths match.
+func readFromTar(tarPath string, match *regexp.Regexp) ([]entry, error) {
 	file, err := os.Open(tarPath)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
+	var entries []entry
 	for archive := tar.NewReader(file); ; {
 		header, err := archive.Next()
+		switch {
+		case errors.Is(err, io.EOF) && len(entries) > 0:
+			return entries, nil
+		case err != nil:
+			return nil, fmt.Errorf("looking for %s in %s: %w", match, tarPath, err)
+		case header.Typeflag == tar.TypeDir || !match.MatchString(path.Clean(header.Name)):
+			continue
+		}
+		content, err := io.ReadAll(archive)
 		if err != nil {
-			return nil, fmt.Errorf("looking for %s in %s: %w", want, tarPath, err)
+			return nil, err
 		}
-		if path.Clean(header.Name) == want {
-			var content bytes.Buffer
-			_, err := io.Copy(&content, archive)
-			return content.Bytes(), err
-		}
+		entries = append(entries, entry{name: path.Clean(header.Name), mode: header.Mode, link: header.Linkname, content: content})
 	}
 }
 

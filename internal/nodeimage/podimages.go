@@ -6,6 +6,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -42,14 +44,22 @@ func imageNames(ctx context.Context, release kubebuild.Release) (map[string]stri
 
 // podImages returns the entries that carry the images of pods into the node.
 func (b builder) podImages(ctx context.Context, names map[string]string) ([]entry, error) {
-	everyNode, err := b.programImages(names, "pause")
+	busybox, err := b.busyboxLayer(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if everyNode[WorkloadImage], err = b.busybox(ctx); err != nil {
+	everyNode, err := b.programImages(names, nil, "pause")
+	if err != nil {
 		return nil, err
 	}
-	controlPlaneOnly, err := b.programImages(names, controlPlane...)
+	if everyNode[WorkloadImage], err = newImage(v1.Config{Cmd: []string{"sh"}, Env: []string{searchPath}}, busybox); err != nil {
+		return nil, err
+	}
+	libraries, err := b.libraryLayer()
+	if err != nil {
+		return nil, err
+	}
+	controlPlaneOnly, err := b.programImages(names, []string{busybox, libraries}, controlPlane...)
 	if err != nil {
 		return nil, err
 	}
@@ -64,35 +74,62 @@ func (b builder) podImages(ctx context.Context, names map[string]string) ([]entr
 	return entries, nil
 }
 
-// programImages makes an image of each program alone.
-func (b builder) programImages(names map[string]string, programs ...string) (map[string]v1.Image, error) {
+// etcdWrapper lets one etcd serve every release. Older kubeadms pass
+// experimental flags that it no longer has, and no spec needs.
+const etcdWrapper = `#!/bin/sh
+for arg; do
+	shift
+	case $arg in --experimental-*) ;; *) set -- "$@" "$arg" ;; esac
+done
+exec /usr/bin/etcd "$@"
+`
+
+// programEnv spends memory to save CPU, and skips syncs for data that lives
+// only as long as the run.
+var programEnv = []string{searchPath, "GOGC=400", "ETCD_UNSAFE_NO_FSYNC=true"}
+
+// programImages makes an image of each program, on top of base layers.
+func (b builder) programImages(names map[string]string, base []string, programs ...string) (map[string]v1.Image, error) {
 	images := map[string]v1.Image{}
 	for _, program := range programs {
-		file := "usr/local/bin/" + program
-		layer, err := writeLayer(b.scratch, []entry{{name: file, mode: 0o755, source: b.release.Path(program)}})
+		entries := []entry{{name: "usr/bin/" + program, mode: 0o755, source: b.release.Path(program)}}
+		if program == "etcd" {
+			entries = append(entries, entry{name: "usr/local/bin/etcd", mode: 0o755, content: []byte(etcdWrapper)})
+		}
+		layer, err := writeLayer(b.scratch, entries)
 		if err != nil {
 			return nil, err
 		}
-		config := v1.Config{Entrypoint: []string{"/" + file}, Env: []string{searchPath}}
-		if images[names[program]], err = newImage(config, layer); err != nil {
+		config := v1.Config{Entrypoint: []string{program}, Env: programEnv}
+		if images[names[program]], err = newImage(config, append(slices.Clone(base), layer)...); err != nil {
 			return nil, err
 		}
 	}
 	return images, nil
 }
 
-func (b builder) busybox(ctx context.Context) (v1.Image, error) {
-	program, err := readFromTar(b.rootfs, "usr/bin/busybox")
+// libraryLayer holds the C library, for releases that are not linked statically.
+func (b builder) libraryLayer() (string, error) {
+	entries, err := readFromTar(b.rootfs, regexp.MustCompile(`^(lib|lib64|usr/lib(64)?/([^/]+/)?(ld-linux[^/]*|lib(c|dl|m|pthread|resolv|rt)\.so\.\d+))$`))
 	if err != nil {
-		return nil, err
+		return "", err
 	}
+	return writeLayer(b.scratch, entries)
+}
+
+func (b builder) busyboxLayer(ctx context.Context) (string, error) {
+	found, err := readFromTar(b.rootfs, regexp.MustCompile(`^usr/bin/busybox$`))
+	if err != nil {
+		return "", err
+	}
+	program := found[0].content
 	local := filepath.Join(b.scratch, "busybox")
 	if err := os.WriteFile(local, program, 0o755); err != nil {
-		return nil, err
+		return "", err
 	}
 	applets, err := command.Run(ctx, local, "--list")
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	entries := []entry{{name: "tmp/", mode: 0o1777}, {name: "bin/", mode: 0o755}, {name: "bin/busybox", mode: 0o755, content: program}}
 	for applet := range strings.FieldsSeq(applets) {
@@ -100,9 +137,5 @@ func (b builder) busybox(ctx context.Context) (v1.Image, error) {
 			entries = append(entries, entry{name: "bin/" + applet, link: "busybox"})
 		}
 	}
-	layer, err := writeLayer(b.scratch, entries)
-	if err != nil {
-		return nil, err
-	}
-	return newImage(v1.Config{Cmd: []string{"sh"}, Env: []string{searchPath}}, layer)
+	return writeLayer(b.scratch, entries)
 }

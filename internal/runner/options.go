@@ -3,6 +3,7 @@
 package runner
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -28,6 +29,8 @@ import (
 type Options struct {
 	Selection
 
+	Kubernetes   string
+	Kubelet      string
 	NodeImage    string
 	KindConfig   string
 	FeatureGates string
@@ -59,13 +62,17 @@ type job struct {
 	profile guarantee.Profile
 	config  *cluster.Config
 	gates   map[string]bool
+	source  kubebuild.Source
+	// kubeletVersion is that of --kubelet.
+	kubeletVersion string
 	// artifacts is Options.Artifacts as an absolute path.
 	artifacts string
 }
 
-func newJob(o Options) (*job, error) {
+func newJob(ctx context.Context, o Options) (*job, error) {
 	j := &job{Options: o}
-	for _, check := range []func() error{j.checkFlags, j.selectSpecs, j.loadConfig, j.parseGates, j.checkArtifacts} {
+	resolveBuild := func() error { return j.resolveBuild(ctx) }
+	for _, check := range []func() error{j.checkFlags, j.selectSpecs, j.loadConfig, resolveBuild, j.parseGates, j.checkArtifacts} {
 		if err := check(); err != nil {
 			return nil, Usage(err)
 		}
@@ -79,7 +86,7 @@ func (j *job) checkFlags() error {
 		return fmt.Errorf("--procs: %d is negative", j.Procs)
 	case j.Timeout <= 0:
 		return fmt.Errorf("--timeout: %s is not a positive duration", j.Timeout)
-	case j.Reuse && j.NodeImage+j.KindConfig+j.FeatureGates != "":
+	case j.Reuse && j.Kubernetes+j.NodeImage+j.KindConfig+j.FeatureGates != "":
 		return errors.New("--reuse takes the kept cluster as it is, so no flag that shapes a cluster can go with it")
 	}
 	if _, err := name.ParseReference(j.NodeImage); j.NodeImage != "" && err != nil {
@@ -109,6 +116,33 @@ func (j *job) loadConfig() (err error) {
 	return nil
 }
 
+func (j *job) resolveBuild(ctx context.Context) (err error) {
+	if j.Kubernetes != "" && j.NodeImage != "" {
+		return fmt.Errorf("--kubernetes builds a node image, so it cannot go with the image %s", j.NodeImage)
+	}
+	if j.source, err = kubebuild.Resolve(ctx, j.Kubernetes); err != nil {
+		return fmt.Errorf("--kubernetes: %w", err)
+	}
+	if j.Kubelet == "" {
+		return nil
+	}
+	j.kubeletVersion, err = kubebuild.KubeletVersion(ctx, j.Kubelet)
+	// The version of an image or a kept cluster is checked once it is known.
+	if err == nil && j.NodeImage == "" && !j.Reuse {
+		err = kubebuild.CheckSkew(j.kubeletVersion, j.source.Version)
+	}
+	if err != nil {
+		return fmt.Errorf("--kubelet: %w", err)
+	}
+	return nil
+}
+
+// userBuild reports whether the user supplied what is under test. Every spec
+// then runs on that, and none on the candidate kubelet.
+func (j *job) userBuild() bool {
+	return j.Kubernetes != "" || j.Kubelet != ""
+}
+
 // parseGates merges --feature-gates over the kind file's.
 func (j *job) parseGates() error {
 	j.gates = map[string]bool{}
@@ -130,10 +164,10 @@ func (j *job) parseGates() error {
 func (j *job) checkGates() error {
 	for _, gate := range []string{startorder.Gate, startorder.StrictGate} {
 		if _, set := j.gates[gate]; set {
-			return fmt.Errorf("feature gate %s: no release has it; the specs that need it turn it on for the candidate kubelet", gate)
+			return fmt.Errorf("feature gate %s: the specs that need it turn it on themselves, for one kubelet", gate)
 		}
 	}
-	if j.NodeImage != "" {
+	if j.NodeImage != "" || j.source.Version != kubebuild.Version {
 		return nil // Only the pinned release's gates are compiled in.
 	}
 	if err := utilfeature.DefaultMutableFeatureGate.DeepCopy().SetFromMap(j.gates); err != nil {

@@ -11,78 +11,86 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/cache"
-	"github.com/podproof/podproof/internal/cluster"
 	"github.com/podproof/podproof/internal/progress"
 )
 
 // Run does `podproof run` and returns its exit code. Once the options have
 // passed, it writes a report whatever else happens.
 func Run(ctx context.Context, o Options, out io.Writer) (int, error) {
-	j, err := newJob(o)
+	s, err := newSession(ctx, o)
 	if err != nil {
 		return 0, err
 	}
-	store, err := cache.Default()
+	if err := s.clearArtifacts(); err != nil {
+		return 0, err
+	}
+	rep, err := s.run(ctx, s.specs, out)
 	if err != nil {
 		return 0, err
 	}
-	s := &session{job: j, store: store}
-	if j.Reuse {
-		if s.kept, err = cluster.Newest(store); err != nil {
-			return 0, Usage(fmt.Errorf("--reuse: %w", err))
-		}
-	}
-	logFile, err := j.resetArtifacts()
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = logFile.Close() }()
-	s.log = progress.New(io.MultiWriter(out, logFile))
-
-	ctx, cancel := context.WithTimeoutCause(ctx, j.Timeout, fmt.Errorf("--timeout %s ran out", j.Timeout))
-	defer cancel()
-	rep, problem := s.execute(ctx, logFile)
-	if ctx.Err() != nil {
-		problem = fmt.Errorf("the run was cut short: %w", context.Cause(ctx))
-	}
-	if problem != nil {
-		rep.Problems = append(rep.Problems, problem.Error())
-	}
-	rep.Strict, rep.NodeImage = j.Strict, s.image
-	rep.Problems = append(rep.Problems, j.missingFromProfile(rep)...)
-	if err := rep.Write(j.artifacts); err != nil {
-		rep.Problems = append(rep.Problems, "the reports could not be written: "+err.Error())
-	}
-	_, _ = fmt.Fprintf(io.MultiWriter(out, logFile), "\n%sReports and histories: %s\n", rep.Summary(j.Artifacts), j.Artifacts)
 	return rep.ExitCode(), nil
 }
 
-// execute sets up, runs the specs and tears down. It always returns a report.
-func (s *session) execute(ctx context.Context, logFile *os.File) (*report.Report, error) {
-	suite := suiteRun{specs: s.specs, artifacts: s.artifacts, procs: s.Procs, log: s.log, output: logFile}
-	problem := s.setUp(ctx)
-	if problem == nil {
-		problem = suite.run(ctx, s.cluster, s.target())
-	} else {
-		problem = fmt.Errorf("set-up failed: %w", problem)
+// run runs some of the job's specs, and reports on all of them.
+func (s *session) run(ctx context.Context, specs []framework.Listing, out io.Writer) (*report.Report, error) {
+	logFile, err := s.openLog(out)
+	if err != nil {
+		return nil, err
 	}
-	rep := suite.report()
-	if failed := rep.Count(guarantee.Violated) + rep.Count(guarantee.Inconclusive); problem != nil || failed > 0 {
-		s.saveLogs(ctx)
+	defer func() { _ = logFile.Close() }()
+	ctx, cancel := context.WithTimeoutCause(ctx, s.Timeout, fmt.Errorf("--timeout %s ran out", s.Timeout))
+	defer cancel()
+
+	var problem error
+	if len(specs) > 0 {
+		problem = s.execute(ctx, &suiteRun{specs: specs, artifacts: s.artifacts, procs: s.Procs, log: s.log, output: logFile})
 	}
-	s.tearDown(context.WithoutCancel(ctx))
-	return rep, problem
+	if ctx.Err() != nil {
+		problem = fmt.Errorf("the run was cut short: %w", context.Cause(ctx))
+	}
+	rep := (&suiteRun{specs: s.specs, artifacts: s.artifacts}).report()
+	if problem != nil {
+		rep.Problems = append(rep.Problems, problem.Error())
+	}
+	rep.Strict, rep.NodeImage = s.Strict, s.image
+	rep.Problems = append(rep.Problems, s.missingFromProfile(rep)...)
+	if err := rep.Write(s.artifacts); err != nil {
+		rep.Problems = append(rep.Problems, "the reports could not be written: "+err.Error())
+	}
+	_, _ = fmt.Fprintf(io.MultiWriter(out, logFile), "\n%sReports and histories: %s\n", rep.Summary(s.Artifacts), s.Artifacts)
+	return rep, nil
 }
 
-// resetArtifacts removes what an earlier run wrote, and nothing else, so that
-// none of it can pass for this run's. It returns the new log.
-func (j *job) resetArtifacts() (*os.File, error) {
+// openLog sends progress to out and to the log file, which the caller closes.
+func (s *session) openLog(out io.Writer) (*os.File, error) {
+	file, err := os.OpenFile(filepath.Join(s.artifacts, report.LogFile), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o644)
+	s.log = progress.New(io.MultiWriter(out, file))
+	return file, err
+}
+
+// execute sets up, runs the suite and tears down.
+func (s *session) execute(ctx context.Context, suite *suiteRun) error {
+	defer s.tearDown(context.WithoutCancel(ctx))
+	if err := s.setUp(ctx); err != nil {
+		s.saveLogs(ctx)
+		return fmt.Errorf("set-up failed: %w", err)
+	}
+	err := suite.run(ctx, s.cluster, s.target())
+	if rep := suite.report(); err != nil || rep.Count(guarantee.Violated)+rep.Count(guarantee.Inconclusive) > 0 {
+		s.saveLogs(ctx)
+	}
+	return err
+}
+
+// clearArtifacts removes what an earlier run wrote, and nothing else, so that
+// none of it can pass for this run's.
+func (j *job) clearArtifacts() error {
 	var errs error
 	for _, pattern := range []string{
-		report.JSONFile, report.JUnitFile, report.HistoryPath("*", "*"), report.LogsDir + "/*/*.log",
+		report.JSONFile, report.JUnitFile, report.LogFile, report.HistoryPath("*", "*"), report.LogsDir + "/*/*.log",
 	} {
 		old, err := fs.Glob(os.DirFS(j.artifacts), pattern)
 		errs = errors.Join(errs, err)
@@ -95,9 +103,9 @@ func (j *job) resetArtifacts() (*os.File, error) {
 		}
 	}
 	if errs != nil {
-		return nil, fmt.Errorf("clearing the earlier run's artifacts: %w", errs)
+		return fmt.Errorf("clearing the earlier run's artifacts: %w", errs)
 	}
-	return os.OpenFile(filepath.Join(j.artifacts, report.LogFile), os.O_CREATE|os.O_WRONLY|os.O_TRUNC|os.O_APPEND, 0o644)
+	return nil
 }
 
 // missingFromProfile names the guarantees that a profile the user named

@@ -37,24 +37,43 @@ type session struct {
 	engine  *engine.Engine
 	image   string
 	kubectl string
-	// candidate is the candidate kubelet on the host.
+	// candidate is the candidate kubelet's path on the workers.
 	candidate string
 	cluster   *cluster.Cluster
 	workers   map[string][]string
 	release   func()
 }
 
-func (s *session) setUp(ctx context.Context) error {
-	steps := []func(context.Context) error{s.prepareHost, s.prepareImage, s.buildCandidate, s.createCluster, s.loadBusybox, s.equipWorkers}
+func newSession(ctx context.Context, o Options) (*session, error) {
+	j, err := newJob(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	s := &session{job: j}
+	if s.store, err = cache.Default(); err != nil || !j.Reuse {
+		return s, err
+	}
+	if s.kept, err = cluster.Newest(s.store); err != nil {
+		return nil, Usage(fmt.Errorf("--reuse: %w", err))
+	}
+	if j.Kubelet != "" {
+		err = kubebuild.CheckSkew(j.kubeletVersion, s.kept.Version)
+	}
+	return s, Usage(err)
+}
+
+func (s *session) setUp(ctx context.Context) (err error) {
+	steps := []func(context.Context) error{s.prepareHost, s.prepareImage, s.createCluster, s.loadBusybox, s.installKubelet, s.installCandidate}
 	if s.Reuse {
-		steps = []func(context.Context) error{s.reuseCluster, s.buildCandidate, s.equipWorkers}
+		steps = []func(context.Context) error{s.reuseCluster, s.installKubelet, s.installCandidate}
 	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
-	return nil
+	s.workers, err = s.cluster.WorkerShells(ctx)
+	return err
 }
 
 func (s *session) prepareHost(ctx context.Context) (err error) {
@@ -79,11 +98,13 @@ func (s *session) prepareImage(ctx context.Context) error {
 	case s.NodeImage != "":
 		s.image = s.NodeImage
 		s.log.Printf("Using the node image %s instead of building one", s.image)
+	case s.plan.CannotBuild != "" && s.Kubernetes != "":
+		return errors.New("--kubernetes needs a node image to be built, and this host cannot: " + s.plan.CannotBuild)
 	case s.plan.CannotBuild != "":
 		s.image = defaults.Image
 		s.log.Printf("Using kind's published node image %s, because this host cannot build one: %s", s.image, s.plan.CannotBuild)
 	default:
-		release, err := kubebuild.Pinned(ctx, s.store, s.log)
+		release, err := s.source.Release(ctx, s.store, s.log)
 		if err != nil {
 			return err
 		}
@@ -94,19 +115,12 @@ func (s *session) prepareImage(ctx context.Context) error {
 	return s.log.Step("Getting "+s.image, func() error { return s.engine.Fetch(ctx, s.image) })
 }
 
-func (s *session) buildCandidate(ctx context.Context) (err error) {
-	if s.needsCandidate() {
-		s.candidate, err = candidate.Kubelet(ctx, s.store, s.log)
-	}
-	return err
-}
-
 func (s *session) createCluster(ctx context.Context) error {
 	record, release, err := cluster.NewRecord(s.store, s.engine.Kind)
 	if err != nil {
 		return err
 	}
-	record.Kubectl, record.NodeImage = s.kubectl, s.image
+	record.Kubectl, record.NodeImage, record.UserBuild = s.kubectl, s.image, s.userBuild()
 	s.cluster, s.release = &cluster.Cluster{Record: record, Engine: s.engine}, release
 	spec := cluster.Spec{Config: s.config, Image: s.image, ForeignImage: s.kubectl == "", FeatureGates: s.gates}
 	return s.log.Step(fmt.Sprintf("Creating cluster %s with %d workers", record.Name, s.config.Workers()), func() error {
@@ -146,26 +160,41 @@ func (s *session) loadBusybox(ctx context.Context) error {
 	return s.cluster.Save()
 }
 
-func (s *session) equipWorkers(ctx context.Context) (err error) {
-	if s.workers, err = s.cluster.WorkerShells(ctx); err != nil || s.candidate == "" {
+func (s *session) installKubelet(ctx context.Context) error {
+	if s.Kubelet == "" {
+		return nil
+	}
+	if err := kubebuild.CheckSkew(s.kubeletVersion, s.cluster.Version); err != nil {
 		return err
 	}
-	return s.cluster.Install(ctx, s.candidate, s.candidateOnNodes())
+	s.cluster.UserBuild = true
+	if err := s.cluster.Save(); err != nil {
+		return err
+	}
+	return s.log.Step("Putting kubelet "+s.kubeletVersion+" on the workers", func() error { return s.cluster.ReplaceKubelet(ctx, s.Kubelet) })
 }
 
-// candidateOnNodes holds the name of the build, so that a kept cluster never
-// runs an older one.
-func (s *session) candidateOnNodes() string {
-	if s.candidate == "" {
-		return ""
+func (s *session) installCandidate(ctx context.Context) error {
+	if !s.needsCandidate() || s.cluster.UserBuild {
+		return nil
 	}
-	return "/var/lib/podproof-" + filepath.Base(filepath.Dir(s.candidate))
+	if err := kubebuild.CheckSkew(kubebuild.Version, s.cluster.Version); err != nil {
+		s.log.Printf("The candidate kubelet cannot join a control plane of %s, so its specs do not apply", s.cluster.Version)
+		return nil
+	}
+	built, err := candidate.Kubelet(ctx, s.store, s.log)
+	if err != nil {
+		return err
+	}
+	// The path holds the name of the build, so that a kept cluster never runs an older one.
+	s.candidate = "/var/lib/podproof-" + filepath.Base(filepath.Dir(built))
+	return s.cluster.Install(ctx, built, s.candidate)
 }
 
 func (s *session) target() framework.Target {
 	return framework.Target{
 		Kubeconfig: s.cluster.Kubeconfig(), Workers: s.workers,
-		Image: s.cluster.WorkloadImage, Candidate: s.candidateOnNodes(), NamespacePrefix: "podproof-",
+		Image: s.cluster.WorkloadImage, Candidate: s.candidate, NamespacePrefix: "podproof-",
 	}
 }
 

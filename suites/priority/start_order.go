@@ -27,9 +27,10 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		"A pod that never starts delays lower priorities for a bounded time, and delays nothing else.",
 	Reach: guarantee.KubeletConfig,
 },
-	// The first two only measure, for comparison. Without its gates the candidate is the stock kubelet.
-	startOrder("stock", contest.GatesOff, func(*judge.Case, []start) {}),
-	startOrder("gate", contest.GateOn, func(*judge.Case, []start) {}),
+	// The first two only measure, for comparison. With its gates off the candidate is the
+	// stock kubelet. They name the strict gate so as not to pass for a kubelet that lacks it.
+	startOrder("stock", map[string]bool{startorder.StrictGate: false}, func(*judge.Case, []start) {}),
+	startOrder("gate", map[string]bool{startorder.Gate: true, startorder.StrictGate: false}, func(*judge.Case, []start) {}),
 	startOrder("strict", contest.StrictOn, expectPriorityOrder),
 	stuckPod)
 

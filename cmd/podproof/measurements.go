@@ -1,0 +1,23 @@
+package main
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/podproof/podproof/internal/runner"
+)
+
+// measurements returns the commands behind the make targets that measure the
+// suite itself. They are for its developers, so the help leaves them out.
+func (c *cli) measurements() []*cobra.Command {
+	artifacts := func(name string) string { return filepath.Join(cmp.Or(os.Getenv("ARTIFACTS"), "_artifacts"), name) }
+	return []*cobra.Command{{
+		Use: "track-record [VERSION...]", Short: "Check that each release shows just its known bugs", Hidden: true,
+		RunE: c.action(func(cmd *cobra.Command, versions []string) (int, error) {
+			return runner.TrackRecord(cmd.Context(), versions, artifacts(cmd.Name()), cmd.OutOrStdout())
+		}),
+	}}
+}

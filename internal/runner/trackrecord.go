@@ -1,0 +1,93 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/report"
+	"github.com/podproof/podproof/internal/kubebuild"
+)
+
+var trackedReleases = []string{"v1.29.4", "v1.30.3", "v1.31.4", "v1.32.3", "v1.33.4", "v1.34.3", "v1.35.4", "v1.36.3", kubebuild.Version}
+
+// TrackRecord runs the suites on each release, and checks that it shows every
+// bug listed for it and nothing else. It resumes: a spec whose history in dir
+// ran to its end is judged again, and not run again.
+func TrackRecord(ctx context.Context, versions []string, dir string, out io.Writer) (int, error) {
+	if len(versions) == 0 {
+		versions = trackedReleases
+	}
+	var reports []*report.Report
+	var surprises []string
+	for _, version := range versions {
+		_, _ = fmt.Fprintf(out, "\n=== %s\n", version)
+		s, err := newSession(ctx, Options{Kubernetes: version, Timeout: time.Hour, Artifacts: filepath.Join(dir, version)})
+		if err != nil {
+			return 0, err
+		}
+		rep, err := s.run(ctx, s.unfinished(), out)
+		if err != nil || ctx.Err() != nil {
+			return report.ExitNoVerdict, err
+		}
+		reports, surprises = append(reports, rep), append(surprises, surprisesIn(version, rep)...)
+	}
+	_, _ = fmt.Fprintf(out, "\n%s\n", bugTable(versions, reports))
+	if len(surprises) > 0 {
+		_, _ = fmt.Fprintln(out, strings.Join(surprises, "\n"))
+		return report.ExitViolated, nil
+	}
+	_, _ = fmt.Fprintln(out, "Each release showed every bug listed for it, and nothing else.")
+	return report.ExitOK, nil
+}
+
+func (j *job) unfinished() []framework.Listing {
+	return slices.DeleteFunc(slices.Clone(j.specs), func(l framework.Listing) bool {
+		h, err := history.ReadFile(filepath.Join(j.artifacts, report.HistoryPath(l.Guarantee.ID, l.Spec.Name)))
+		return err == nil && h.End.Aborted == ""
+	})
+}
+
+func showed(rep *report.Report, bug guarantee.Bug) bool {
+	return slices.ContainsFunc(rep.Guarantees, func(e report.Entry) bool {
+		return slices.ContainsFunc(e.KnownBugs, func(b guarantee.Bug) bool { return b.ID == bug.ID })
+	})
+}
+
+func surprisesIn(version string, rep *report.Report) []string {
+	var surprises []string
+	if code := rep.ExitCode(); code != report.ExitOK {
+		surprises = append(surprises, fmt.Sprintf("%s: the run's exit code is %d", version, code))
+	}
+	for _, bug := range guarantee.Bugs() {
+		if bug.Affects(history.Component{Version: rep.Kubernetes}) && !showed(rep, bug) {
+			surprises = append(surprises, fmt.Sprintf("%s: bug %s did not show", version, bug.ID))
+		}
+	}
+	return surprises
+}
+
+// bugTable is the Markdown table of the docs.
+func bugTable(versions []string, reports []*report.Report) string {
+	table := "| Bug | Guarantee | Releases that show it | `make e2e ARGS='…'` |\n|---|---|---|---|\n"
+	for _, bug := range guarantee.Bugs() {
+		var seen []string
+		for i, rep := range reports {
+			if showed(rep, bug) {
+				seen = append(seen, strings.TrimPrefix(versions[i], "v"))
+			}
+		}
+		if len(seen) > 0 {
+			table += fmt.Sprintf("| [%s](%s): %s | `%s` | %s | `--kubernetes %s --strict --focus %[4]s` |\n",
+				bug.ID, strings.TrimPrefix(bug.Link, "docs/"), bug.Title, bug.Guarantee, strings.Join(seen, ", "), seen[len(seen)-1])
+		}
+	}
+	return table
+}
