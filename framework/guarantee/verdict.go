@@ -37,6 +37,8 @@ type CaseVerdict struct {
 type Finding struct {
 	Symptom string `json:"symptom"`
 	Message string `json:"message"`
+	// Pod is the pod that shows it, if one does.
+	Pod string `json:"pod,omitempty"`
 	// Line is the line of the history that shows it.
 	Line     int      `json:"line"`
 	Evidence []string `json:"evidence,omitempty"`
@@ -108,7 +110,7 @@ func judgeCase(h *history.History, o judge.Outcome) CaseVerdict {
 	}
 	bugs := predicted(h.Guarantee, o.Name, h.Kubelets)
 	for _, f := range o.Findings {
-		finding := Finding{Symptom: f.Symptom, Message: f.Message, Line: f.At.Seq, Evidence: evidence(h, f)}
+		finding := Finding{Symptom: f.Symptom, Message: f.Message, Pod: f.Pod, Line: f.At.Seq, Evidence: evidence(h, f)}
 		result := Violated
 		if i := slices.IndexFunc(bugs, func(b Bug) bool { return slices.Contains(b.Symptoms, f.Symptom) }); i >= 0 {
 			result, finding.Bug = KnownBug, &bugs[i]

@@ -43,7 +43,7 @@ type Report struct {
 	Guarantees []Entry  `json:"guarantees"`
 }
 
-// Entry is what came of one guarantee.
+// Entry is what came of one guarantee, or of one invariant.
 type Entry struct {
 	ID     string           `json:"id"`
 	Result guarantee.Result `json:"result"`
@@ -51,10 +51,16 @@ type Entry struct {
 	// Reason explains an inconclusive or not-applicable result.
 	Reason string `json:"reason,omitempty"`
 	// CandidateOnly is set for a guarantee about podproof's own priority gates.
-	CandidateOnly bool            `json:"candidateOnly,omitempty"`
-	Kubelets      []Kubelet       `json:"kubelets"`
-	KnownBugs     []guarantee.Bug `json:"knownBugs,omitempty"`
-	Specs         []Spec          `json:"specs"`
+	CandidateOnly bool `json:"candidateOnly,omitempty"`
+	// Invariant is set for a rule that is judged on every history.
+	Invariant bool `json:"invariant,omitempty"`
+	// Exercised counts the expectations that were tested.
+	Exercised int             `json:"exercised"`
+	Kubelets  []Kubelet       `json:"kubelets"`
+	KnownBugs []guarantee.Bug `json:"knownBugs,omitempty"`
+	// Specs are, for an invariant, only the histories in which it broke, each
+	// named after its guarantee and spec, with one case for each pod.
+	Specs []Spec `json:"specs"`
 }
 
 // Kubelet is a kubelet that a guarantee was judged on.
@@ -96,6 +102,7 @@ func (e *Entry) add(spec Spec) {
 		}
 	}
 	for _, c := range spec.Cases {
+		e.Exercised += c.Checks
 		for _, f := range c.Findings {
 			if f.Bug != nil && !slices.ContainsFunc(e.KnownBugs, func(b guarantee.Bug) bool { return b.ID == f.Bug.ID }) {
 				e.KnownBugs = append(e.KnownBugs, *f.Bug)
