@@ -1,0 +1,133 @@
+package page
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/report"
+)
+
+// kind is what a guarantee is tallied with, as a heading.
+type kind string
+
+const (
+	stock     kind = "Guarantees"
+	invariant kind = "Invariants"
+	candidate kind = "Priority gates, on the candidate kubelet"
+)
+
+// entry is a guarantee as the page shows it.
+type entry struct {
+	report.Entry
+	Area string
+	// Open is set when the page opens with the guarantee unfolded.
+	Open bool
+	// Again is the command that runs it again.
+	Again       string
+	Shown       []spec
+	StartOrders []*startOrder
+
+	kind   kind
+	failed bool
+}
+
+// spec is a spec as the page shows it.
+type spec struct {
+	report.Spec
+	Anchor string
+	// Findings are unfolded, and More are folded beneath them.
+	Findings, More []finding
+	Timeline       *timeline
+	// Unread says why the history could not be read whole.
+	Unread string
+}
+
+type finding struct {
+	guarantee.Finding
+	Case string
+}
+
+// unfoldedFindings is how many findings of a spec are shown without asking.
+const unfoldedFindings = 3
+
+func newEntries(rep *report.Report, histories *histories) []entry {
+	entries := make([]entry, len(rep.Guarantees))
+	for i, e := range rep.Guarantees {
+		entries[i] = newEntry(e, rep.Strict, histories)
+	}
+	return entries
+}
+
+func newEntry(from report.Entry, strict bool, histories *histories) entry {
+	e := entry{Entry: from, Area: guarantee.Guarantee{ID: from.ID}.Area(), kind: stock}
+	e.failed = e.Result == guarantee.Violated || strict && len(e.KnownBugs) > 0
+	e.Open = e.failed || e.Result == guarantee.KnownBug
+	switch {
+	case e.CandidateOnly:
+		e.kind = candidate
+	case e.Area == "invariant":
+		e.kind = invariant
+	}
+	var focus []string
+	if e.kind != invariant {
+		focus = []string{e.ID}
+	}
+	for _, s := range from.Specs {
+		read := histories.byPath[s.History]
+		shown := spec{Spec: s, Anchor: e.ID + "/" + s.Spec, Timeline: read.timeline, Unread: read.problem}
+		shown.Findings, shown.More = findings(s)
+		e.Shown = append(e.Shown, shown)
+		if e.ID == startOrderID && read.startOrder != nil {
+			e.StartOrders = append(e.StartOrders, read.startOrder)
+		}
+		// An invariant has no spec of its own to run.
+		if e.kind == invariant && len(shown.Findings) > 0 {
+			focus = append(focus, read.guarantee)
+		}
+	}
+	slices.SortStableFunc(e.Shown, func(a, b spec) int {
+		return cmp.Compare(slices.Index(guarantee.Results(), a.Result), slices.Index(guarantee.Results(), b.Result))
+	})
+	e.Again = again(focus)
+	return e
+}
+
+// findings puts those that no known bug explains first. As in the terminal,
+// only the first of a case keeps its evidence: the rest mostly follow from it.
+func findings(s report.Spec) (unfolded, folded []finding) {
+	var all []finding
+	for _, known := range []bool{false, true} {
+		var later []finding
+		for _, c := range s.Cases {
+			first := true
+			for _, f := range c.Findings {
+				switch {
+				case (f.Bug != nil) != known:
+				case first:
+					all, first = append(all, finding{f, c.Name}), false
+				default:
+					f.Evidence = nil
+					later = append(later, finding{f, c.Name})
+				}
+			}
+		}
+		all = append(all, later...)
+	}
+	n := min(len(all), unfoldedFindings)
+	return all[:n], all[n:]
+}
+
+var plainID = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]*$`)
+
+// again leaves out an ID that a shell would interpret: IDs come from history
+// files, and people paste the command.
+func again(ids []string) string {
+	ids = slices.DeleteFunc(ids, func(id string) bool { return !plainID.MatchString(id) })
+	if slices.Sort(ids); len(ids) == 0 {
+		return ""
+	}
+	return "make e2e ARGS='--focus " + strings.Join(slices.Compact(ids), " --focus ") + "'"
+}

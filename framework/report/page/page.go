@@ -1,0 +1,95 @@
+// Package page writes report.html: a run's verdict, and a timeline of each
+// history, in one file that needs no network. It needs no cluster.
+//
+// The verdict and the findings are HTML, and can be read with scripts off. Each
+// timeline is JSON that the page's script parses and draws when it is opened.
+package page
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io/fs"
+	"os"
+
+	"github.com/podproof/podproof/framework/report"
+)
+
+//go:embed assets
+var assets embed.FS
+
+// document is what the template is given.
+type document struct {
+	Policy    string
+	Style     template.CSS
+	Script    template.JS
+	Verdict   verdict
+	Sections  []section
+	Areas     []string
+	Timelines []*timeline
+}
+
+// Write writes the page for a report to file. The paths of histories are
+// relative to historyRoot unless they are absolute. A history that is missing
+// or damaged is named as such on the page, and is not an error.
+func Write(file string, rep *report.Report, historyRoot string) error {
+	content, err := render(rep, historyRoot)
+	if err != nil {
+		return fmt.Errorf("rendering %s: %w", file, err)
+	}
+	return os.WriteFile(file, content, 0o644)
+}
+
+func render(rep *report.Report, historyRoot string) ([]byte, error) {
+	layout, err := template.ParseFS(assets, "assets/*.html")
+	if err != nil {
+		return nil, err
+	}
+	style, err := concatenate("assets/*.css")
+	if err != nil {
+		return nil, err
+	}
+	script, err := concatenate("assets/*.js")
+	if err != nil {
+		return nil, err
+	}
+	histories := readHistories(rep, historyRoot)
+	entries := newEntries(rep, histories)
+	var out bytes.Buffer
+	err = layout.ExecuteTemplate(&out, "page.html", document{
+		Policy: policy(style, script), Style: template.CSS(style), Script: template.JS(script),
+		Verdict: newVerdict(rep, entries), Sections: sections(entries), Areas: areas(entries), Timelines: histories.timelines,
+	})
+	return out.Bytes(), err
+}
+
+func concatenate(pattern string) (string, error) {
+	names, err := fs.Glob(assets, pattern)
+	if err != nil {
+		return "", err
+	}
+	var all []byte
+	for _, name := range names {
+		content, err := assets.ReadFile(name)
+		if err != nil {
+			return "", err
+		}
+		all = append(all, content...)
+	}
+	// A browser hashes the text after it has turned CRLF into LF.
+	return string(bytes.ReplaceAll(all, []byte("\r\n"), []byte("\n"))), nil
+}
+
+// policy lets the page load nothing, run only its own script and style, and
+// turn no string into markup.
+func policy(style, script string) string {
+	hash := func(text string) string {
+		sum := sha256.Sum256([]byte(text))
+		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+	}
+	return "default-src 'none'; style-src " + hash(style) + "; script-src " + hash(script) +
+		"; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+}

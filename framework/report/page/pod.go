@@ -1,0 +1,110 @@
+package page
+
+import (
+	"fmt"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podproof/podproof/framework/history"
+)
+
+// pod returns a pod's lanes and its log. events are the Kubernetes events about it.
+func (d drafter) pod(pod *history.Pod, events []event) subject {
+	s := subject{Name: pod.Name, About: about(pod), Lanes: []lane{d.phaseLane(pod)}}
+	journalLane := map[string]int{}
+	for _, c := range containers(pod) {
+		s.Lanes = append(s.Lanes, d.statusLane(pod, c), d.journalLane(pod, c))
+		journalLane[c.name] = len(s.Lanes) - 1
+	}
+
+	var before fields
+	for i, state := range pod.States {
+		e, now := d.event(state.At, "status", ""), podFields(state)
+		if i == 0 {
+			e.Text = "created"
+		} else if state.UID != pod.States[i-1].UID {
+			e.Text, before = "created again, with a new UID", nil
+		}
+		events = d.appendChange(events, e, before, now)
+		before = now
+	}
+
+	told := map[string]string{}
+	for _, entry := range pod.Journal {
+		what := fmt.Sprintf("%s (run %d): %s", entry.Container, entry.Run, entry.Deed)
+		detail, seen := told[what]
+		told[what] = entry.Detail
+		if seen && detail == entry.Detail && strings.HasSuffix(string(entry.Deed), "-probe") && !d.cited[entry.At.Seq] {
+			continue
+		}
+		e := d.event(entry.At, "journal", strings.TrimSpace(what+" "+entry.Detail))
+		e.Lane = journalLane[entry.Container]
+		events = append(events, e)
+	}
+	sortEvents(events)
+	s.Events = events
+	return s
+}
+
+func about(pod *history.Pod) string {
+	last, ok := pod.States.Last()
+	if !ok {
+		return "never seen in the API"
+	}
+	var parts []string
+	if last.Spec.NodeName != "" {
+		parts = append(parts, "on "+last.Spec.NodeName)
+	}
+	if p := last.Spec.Priority; p != nil && *p != 0 {
+		parts = append(parts, fmt.Sprintf("priority %d", *p))
+	}
+	if last.Spec.RestartPolicy != "" {
+		parts = append(parts, "restartPolicy "+string(last.Spec.RestartPolicy))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func podFields(s history.State) fields {
+	var f fields
+	f.add("phase", string(s.Status.Phase))
+	f.add("reason", s.Status.Reason)
+	f.add("message", s.Status.Message)
+	f.add("node", s.Spec.NodeName)
+	f.add("nominated node", s.Status.NominatedNodeName)
+	switch {
+	case s.Deleted:
+		f.add("deletion", "done")
+	case s.DeletionTimestamp != nil:
+		f.add("deletion", "requested")
+	}
+	f.count("generation", s.Generation)
+	f.count("observedGeneration", s.Status.ObservedGeneration)
+	for _, c := range s.Status.Conditions {
+		value := string(c.Status)
+		if c.Reason != "" && (c.Status == v1.ConditionTrue || c.Type == v1.PodScheduled) {
+			value += " (" + c.Reason + ")"
+		}
+		f.add(string(c.Type), value)
+		// Nearly all conditions are at the generation of the status. The others are the news.
+		name := string(c.Type) + " observedGeneration"
+		if c.ObservedGeneration != s.Status.ObservedGeneration || s.Generation > 1 {
+			f.count(name, c.ObservedGeneration)
+		} else {
+			f = append(f, field{name, fmt.Sprint(c.ObservedGeneration), true})
+		}
+	}
+	for _, c := range s.Containers() {
+		f.add(c.Name+" state", history.Describe(c.State))
+		f.add(c.Name+" ID", shortID(c.ContainerID))
+		f.count(c.Name+" restarts", int64(c.RestartCount))
+		f.flag(c.Name+" started", c.Started != nil && *c.Started)
+		f.flag(c.Name+" ready", c.Ready)
+	}
+	return f
+}
+
+// shortID shortens a container ID or a digest.
+func shortID(id string) string {
+	return fmt.Sprintf("%.12s", strings.TrimLeft(id[strings.LastIndex(id, ":")+1:], "/"))
+}
