@@ -20,6 +20,8 @@ type Bug struct {
 	Since string `json:"-"`
 	// FixedIn is the first release without it; empty means it is still open.
 	FixedIn string `json:"-"`
+	// Racy is set when it shows in only some runs, so that its absence means nothing.
+	Racy bool `json:"-"`
 }
 
 const issues = "https://github.com/kubernetes/kubernetes/issues/"
@@ -52,6 +54,16 @@ func Bugs() []Bug {
 		{
 			ID: "142305-flap", Link: issues + "142305", Title: "A kubelet restart makes a pod Ready for a moment that never passed its startup probe",
 			Guarantee: "restart.unready-stays-unready", Cases: []string{"startup"}, Symptoms: []string{"ready-flaps"}, FixedIn: "1.35",
+		},
+		{
+			ID: "135795", Link: issues + "135795", Title: "A kubelet restart makes a pod Ready for a moment that fails its readiness probe",
+			Guarantee: "restart.unready-stays-unready", Cases: []string{"readiness", "readiness-http", "readiness-tcp", "sidecar-readiness"},
+			Symptoms: []string{"ready-flaps"}, FixedIn: "1.35", Racy: true,
+		},
+		{
+			ID: "rejected-pod-readmitted", Link: "docs/findings.md#a-rejected-pod-that-now-fits-gets-container-states",
+			Title:     "A kubelet restart gives container states to a rejected pod that would now fit",
+			Guarantee: "restart.terminal-stays-terminal", Cases: []string{"rejected-now-fits"}, Symptoms: []string{"container-state-appeared"}, FixedIn: "1.31",
 		},
 		{
 			ID: "126341", Link: issues + "126341", Title: "A kubelet restart fails a finished pod whose node lost a label",

@@ -67,7 +67,7 @@ func surprisesIn(version string, rep *report.Report) []string {
 		surprises = append(surprises, fmt.Sprintf("%s: the run's exit code is %d", version, code))
 	}
 	for _, bug := range guarantee.Bugs() {
-		if bug.Affects(history.Component{Version: rep.Kubernetes}) && !showed(rep, bug) {
+		if bug.Affects(history.Component{Version: rep.Kubernetes}) && !bug.Racy && !showed(rep, bug) {
 			surprises = append(surprises, fmt.Sprintf("%s: bug %s did not show", version, bug.ID))
 		}
 	}

@@ -46,13 +46,14 @@ func judgePhase(c *judge.Case, pod *history.Pod) {
 	began, ok := since.First(initRunning)
 	c.Given(ok && sinceCut(c, pod).Starts("first") > 0, "the init containers of pod %q did not run again", pod.Name)
 
+	wasPending := false
 	for _, s := range since.From(began.At) {
-		switch {
-		case initRunning(s):
-			c.Expect(s.Status.Phase == v1.PodPending, "not-pending", s, "Pod %q is %s while an init container runs.", pod.Name, s.Status.Phase)
+		switch pending := s.Status.Phase == v1.PodPending; {
+		case initRunning(s), !initDone(s) && !wasPending:
+			c.Expect(pending, "not-pending", s, "Pod %q is %s while its init containers run.", pod.Name, s.Status.Phase)
+			wasPending = pending
 		case !initDone(s):
-			c.Expect(s.Status.Phase == v1.PodPending, "phase-flaps", s,
-				"Pod %q is %s between two of its init containers.", pod.Name, s.Status.Phase)
+			c.Expect(pending, "phase-flaps", s, "Pod %q went from Pending to %s between two of its init containers.", pod.Name, s.Status.Phase)
 		}
 	}
 	final := c.Final(pod)
