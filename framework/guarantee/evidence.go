@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/podproof/podproof/framework/history"
-	"github.com/podproof/podproof/framework/judge"
 )
 
 // How much of a pod's timeline is shown around a finding.
@@ -13,12 +12,12 @@ const linesBefore, linesAfter = 5, 1
 
 // evidence returns the part of the pod's timeline that leads up to a finding.
 // It starts at the last fault before it, if there is one, and times count from there.
-func evidence(h *history.History, f judge.Finding) []string {
-	if f.Pod == "" {
+func evidence(h *history.History, pod string, at history.Moment) []string {
+	if pod == "" {
 		return nil
 	}
-	lines := h.Timeline(f.Pod)
-	end := slices.IndexFunc(lines, func(l history.Line) bool { return f.At.Before(l.At) })
+	lines := h.Timeline(pod)
+	end := slices.IndexFunc(lines, func(l history.Line) bool { return at.Before(l.At) })
 	if end < 0 {
 		end = len(lines)
 	}
@@ -27,7 +26,7 @@ func evidence(h *history.History, f judge.Finding) []string {
 		return nil
 	}
 	for _, fault := range slices.Backward(h.Faults) {
-		if fault.Begin.Before(f.At) {
+		if fault.Begin.Before(at) {
 			begin := lines[slices.IndexFunc(lines, func(l history.Line) bool { return l.At == fault.Begin })]
 			later := slices.DeleteFunc(slices.Clone(shown), func(l history.Line) bool { return !begin.At.Before(l.At) })
 			shown = append([]history.Line{begin}, later...)
@@ -37,7 +36,7 @@ func evidence(h *history.History, f judge.Finding) []string {
 	text := make([]string, len(shown))
 	for i, l := range shown {
 		pointer := " "
-		if l.At.Seq == f.At.Seq {
+		if l.At.Seq == at.Seq {
 			pointer = ">"
 		}
 		text[i] = fmt.Sprintf("%s %+6.1fs  %-7s  %s", pointer, l.At.Time.Sub(shown[0].At.Time).Seconds(), l.Source, l.Text)

@@ -110,7 +110,7 @@ func judgeCase(h *history.History, o judge.Outcome) CaseVerdict {
 	}
 	bugs := predicted(h.Guarantee, o.Name, h.Kubelets)
 	for _, f := range o.Findings {
-		finding := Finding{Symptom: f.Symptom, Message: f.Message, Pod: f.Pod, Line: f.At.Seq, Evidence: evidence(h, f)}
+		finding := Finding{Symptom: f.Symptom, Message: f.Message, Pod: f.Pod, Line: f.At.Seq, Evidence: evidence(h, f.Pod, f.At)}
 		result := Violated
 		if i := slices.IndexFunc(bugs, func(b Bug) bool { return slices.Contains(b.Symptoms, f.Symptom) }); i >= 0 {
 			result, finding.Bug = KnownBug, &bugs[i]
@@ -119,7 +119,7 @@ func judgeCase(h *history.History, o judge.Outcome) CaseVerdict {
 		c.Findings = append(c.Findings, finding)
 	}
 	if c.Result == Held {
-		c.BugsNotSeen = bugs
+		c.BugsNotSeen = slices.DeleteFunc(bugs, func(b Bug) bool { return b.Racy })
 	}
 	return c
 }

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -13,15 +12,22 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 )
 
-// MaxLineSize is the longest line that Read accepts. The API server refuses
-// objects of half this size.
-const MaxLineSize = 4 << 20
+// The limits of reading.
+const (
+	// MaxLineSize is the longest line. The API server refuses objects of half this size.
+	MaxLineSize = 4 << 20
+	// MaxRecords and MaxBytes are the most of a file that is kept in a History.
+	// The longest spec writes less than a fiftieth of either.
+	MaxRecords = 100_000
+	MaxBytes   = 64 << 20
+)
 
 // Why a file cannot be read whole. Read wraps one of them, with the line.
 var (
 	ErrCutShort    = errors.New("the history is cut short")
 	ErrDamaged     = errors.New("the history is damaged")
 	ErrNewerFormat = errors.New("the history is in a newer format")
+	ErrTooLarge    = errors.New("the history is too large to keep in memory")
 )
 
 // Writer writes a history as it happens, one line for each record. It is not
@@ -68,70 +74,24 @@ func ReadFile(path string) (*History, error) {
 // Read reads a history. With an error it also returns the part it could read,
 // which must never be judged a pass.
 func Read(in io.Reader) (*History, error) {
-	h := &History{}
-	lines := bufio.NewScanner(in)
-	lines.Buffer(nil, MaxLineSize)
-	lines.Split(splitKeepingNewline)
-	for lines.Scan() {
-		if err := h.addLine(lines.Bytes()); err != nil {
-			return h, fmt.Errorf("line %d: %w", h.Last.Seq+1, err)
+	return Stream(in, func(Record) {})
+}
+
+// Stream is Read, and also gives visit every record as it is read, those past
+// MaxRecords and MaxBytes included. ErrTooLarge means that visit got the whole
+// of a sound history, of which only the first part is returned.
+func Stream(in io.Reader, visit func(Record)) (*History, error) {
+	h, total := &History{}, 0
+	err := scan(in, func(r Record, size int) {
+		visit(r)
+		if total += size; r.Seq <= MaxRecords && total <= MaxBytes {
+			_ = h.Add(r) // scan has checked all that Add does.
 		}
+	})
+	if err == nil && h.End == nil {
+		err = fmt.Errorf("line %d: %w: the limit is %d records and %d MiB", h.Last.Seq+1, ErrTooLarge, MaxRecords, MaxBytes>>20)
 	}
-	switch err := lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return h, fmt.Errorf("line %d: %w: the line is longer than the limit of %d MiB", h.Last.Seq+1, ErrDamaged, MaxLineSize>>20)
-	case err != nil:
-		return h, err
-	case h.End == nil:
-		return h, fmt.Errorf("line %d: %w: it has no end record", h.Last.Seq+1, ErrCutShort)
-	}
-	return h, nil
-}
-
-func (h *History) addLine(line []byte) error {
-	if h.Last.Seq == 0 {
-		if err := checkVersion(line); err != nil {
-			return err
-		}
-	}
-	var r Record
-	err := json.Unmarshal(line, &r)
-	if err != nil && !bytes.HasSuffix(line, []byte("\n")) {
-		return fmt.Errorf("%w in the middle of a record", ErrCutShort)
-	}
-	if err == nil {
-		err = h.Add(r)
-	}
-	if err != nil {
-		return fmt.Errorf("%w: %w", ErrDamaged, err)
-	}
-	return nil
-}
-
-// checkVersion reads the version alone, since a newer format may have changed
-// everything else. It leaves a line that is not JSON for the caller to name.
-func checkVersion(line []byte) error {
-	var first struct {
-		FormatVersion int `json:"formatVersion"`
-	}
-	parsed := json.Unmarshal(line, &first) == nil
-	switch {
-	case parsed && first.FormatVersion > FormatVersion:
-		return fmt.Errorf("%w: version %d, and this podproof reads up to %d", ErrNewerFormat, first.FormatVersion, FormatVersion)
-	case parsed && first.FormatVersion < 1:
-		return fmt.Errorf("%w: it does not begin with a formatVersion", ErrDamaged)
-	}
-	return nil
-}
-
-func splitKeepingNewline(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	if i := bytes.IndexByte(data, '\n'); i >= 0 {
-		return i + 1, data[:i+1], nil
-	}
-	if atEOF && len(data) > 0 {
-		return len(data), data, nil
-	}
-	return 0, nil, nil
+	return h, err
 }
 
 // Ended reports whether the history being written to a file has its end record,

@@ -1,8 +1,7 @@
 package history
 
 import (
-	"errors"
-	"fmt"
+	"iter"
 	"slices"
 )
 
@@ -25,7 +24,9 @@ type History struct {
 	// End is nil until the history is closed.
 	End *End
 
-	byName map[string]*Pod
+	byName  map[string]*Pod
+	records []Record
+	grammar grammar
 }
 
 // Fault is a fault from its beginning to its end. End is zero while it lasts.
@@ -34,29 +35,28 @@ type Fault struct {
 	Begin, End Moment
 }
 
-// Add appends a record.
+// Add appends a record, unless it cannot come next.
 func (h *History) Add(r Record) error {
-	switch {
-	case h.End != nil:
-		return errors.New("a record follows the end")
-	case r.Seq != h.Last.Seq+1:
-		return fmt.Errorf("record %d stands where record %d should", r.Seq, h.Last.Seq+1)
-	case (r.Header != nil) != (r.Seq == 1):
-		return errors.New("the header must be the first record, and only that")
-	}
-	if err := h.file(r); err != nil {
+	if err := h.grammar.admit(r); err != nil {
 		return err
 	}
-	h.Last = r.Moment
+	h.file(r)
 	return nil
 }
 
-func (h *History) file(r Record) error {
+// Records returns the records in order, as Stream would deliver them.
+func (h *History) Records() iter.Seq[Record] {
+	return slices.Values(h.records)
+}
+
+// file sorts in a record that the grammar has admitted.
+func (h *History) file(r Record) {
+	h.records, h.Last = append(h.records, r), r.Moment
 	switch {
 	case r.Header != nil:
 		h.Header, h.First = *r.Header, r.Moment
 	case r.Pod != nil:
-		return h.addPod(r.Moment, r.Pod)
+		h.addPod(r.Moment, r.Pod)
 	case r.Journal != nil:
 		r.Journal.At = r.Moment
 		h.Journal = append(h.Journal, *r.Journal)
@@ -77,7 +77,7 @@ func (h *History) file(r Record) error {
 		r.Kubelet.At = r.Moment
 		h.Kubelets = append(h.Kubelets, *r.Kubelet)
 	case r.Fault != nil:
-		return h.addFault(r.Moment, *r.Fault)
+		h.addFault(r.Moment, *r.Fault)
 	case r.Mark != nil:
 		r.Mark.At = r.Moment
 		h.Marks = append(h.Marks, *r.Mark)
@@ -85,23 +85,20 @@ func (h *History) file(r Record) error {
 		h.Gaps = append(h.Gaps, *r.Gap)
 	case r.End != nil:
 		h.End = r.End
-	default:
-		return errors.New("the record is of no known kind")
 	}
-	return nil
 }
 
-func (h *History) addFault(at Moment, step FaultStep) error {
+func (h *History) addFault(at Moment, step FaultStep) {
 	if !step.Ended {
 		h.Faults = append(h.Faults, Fault{FaultStep: step, Begin: at})
-		return nil
+		return
 	}
-	i := slices.IndexFunc(h.Faults, func(f Fault) bool { return !f.Ended && f.Name == step.Name && f.Node == step.Node })
-	if i < 0 {
-		return fmt.Errorf("fault %q ends but never began", step.Name)
+	for i := len(h.Faults) - 1; i >= 0; i-- {
+		if f := &h.Faults[i]; !f.Ended && f.Name == step.Name && f.Node == step.Node {
+			f.FaultStep, f.End = step, at
+			return
+		}
 	}
-	h.Faults[i].FaultStep, h.Faults[i].End = step, at
-	return nil
 }
 
 // Mark returns the first mark of that name.

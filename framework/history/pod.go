@@ -1,7 +1,6 @@
 package history
 
 import (
-	"fmt"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -55,19 +54,14 @@ func (h *History) ensurePod(name string) *Pod {
 	return h.byName[name]
 }
 
-func (h *History) addPod(at Moment, version *PodVersion) error {
+func (h *History) addPod(at Moment, version *PodVersion) {
 	pod := h.ensurePod(version.Metadata.Name)
 	spec := version.Spec
 	if spec == nil {
-		previous, ok := pod.States.Last()
-		if !ok {
-			return fmt.Errorf("the first record of pod %q has no spec", pod.Name)
-		}
-		spec = &previous.Spec
+		spec = &pod.States[len(pod.States)-1].Spec
 	}
 	object := &v1.Pod{ObjectMeta: version.Metadata, Spec: *spec, Status: version.Status}
 	pod.States = append(pod.States, State{Pod: object, At: at, Deleted: version.Deleted})
-	return nil
 }
 
 // Last returns the latest state.

@@ -9,7 +9,7 @@ import (
 	"github.com/podproof/podproof/framework/guarantee"
 )
 
-// junit has one test case for each guarantee, and one more if the run itself
+// junit has one test case for each guarantee and invariant, and one more if the run itself
 // had problems. Only a guarantee that held is a pass.
 func (r *Report) junit() ([]byte, error) {
 	suite := reporters.JUnitTestSuite{Name: "podproof", Package: "podproof"}

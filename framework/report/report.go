@@ -3,16 +3,17 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/invariant"
 )
 
 // FormatVersion is the version of the report.json that this package writes.
@@ -33,7 +34,7 @@ const (
 // Report is the outcome of a run.
 type Report struct {
 	FormatVersion int `json:"formatVersion"`
-	// Kubernetes is the API server's version.
+	// Kubernetes is the API server's version, or a list if the histories differ.
 	Kubernetes string `json:"kubernetes"`
 	NodeImage  string `json:"nodeImage,omitempty"`
 	// Strict makes a known bug fail the run.
@@ -70,25 +71,61 @@ type Kubelet struct {
 	Candidate bool   `json:"candidate,omitempty"`
 }
 
-// New gathers the outcomes of specs by guarantee.
+// New gathers the outcomes of specs by guarantee, and then by invariant.
 func New(specs []Spec) *Report {
 	r := &Report{FormatVersion: FormatVersion, Guarantees: []Entry{}}
-	entries := map[string]*Entry{}
+	// The order that specs ran or were named in must not show in the report.
+	specs = slices.SortedStableFunc(slices.Values(specs), func(a, b Spec) int {
+		return cmp.Or(strings.Compare(a.id, b.id), strings.Compare(a.Spec, b.Spec))
+	})
+	var releases []string
 	for _, spec := range specs {
-		if r.Kubernetes == "" {
-			r.Kubernetes = spec.kubernetes
+		if spec.kubernetes != "" {
+			releases = appendNew(releases, spec.kubernetes)
 		}
-		if entries[spec.id] == nil {
+		if spec.id == "" {
+			r.Problems = append(r.Problems, spec.Reason)
+			continue
+		}
+		if len(r.Guarantees) == 0 || r.Guarantees[len(r.Guarantees)-1].ID != spec.id {
 			known, found := guarantee.Find(spec.id)
-			entries[spec.id] = &Entry{ID: spec.id, Claim: known.Claim, CandidateOnly: found && known.CandidateOnly(), Kubelets: []Kubelet{}}
+			r.Guarantees = append(r.Guarantees, Entry{ID: spec.id, Claim: known.Claim, CandidateOnly: found && known.CandidateOnly(), Kubelets: []Kubelet{}})
 		}
-		entries[spec.id].add(spec)
+		r.Guarantees[len(r.Guarantees)-1].add(spec)
 	}
-	for _, id := range slices.Sorted(maps.Keys(entries)) {
-		slices.SortStableFunc(entries[id].Specs, func(a, b Spec) int { return strings.Compare(a.Spec, b.Spec) })
-		r.Guarantees = append(r.Guarantees, *entries[id])
+	r.Kubernetes = strings.Join(releases, ", ")
+	for _, rule := range invariant.All() {
+		r.Guarantees = append(r.Guarantees, invariantEntry(rule, specs))
 	}
 	return r
+}
+
+func invariantEntry(rule invariant.Invariant, specs []Spec) Entry {
+	e := Entry{ID: rule.ID, Claim: rule.Claim, Invariant: true, Kubelets: []Kubelet{}, Specs: []Spec{}}
+	exercised := 0
+	for _, spec := range specs {
+		v := spec.invariants[rule.ID]
+		if v.exercised == 0 && len(v.Cases) == 0 {
+			continue
+		}
+		exercised += v.exercised
+		if len(v.Cases) > 0 {
+			// Its time and its faults are told once, under its guarantee.
+			e.add(Spec{Verdict: v.Verdict, History: spec.History, Nodes: spec.Nodes, kubernetes: spec.kubernetes})
+		}
+		e.Result = guarantee.Worse(e.Result, v.Result)
+		e.addKubelets(spec.kubelets)
+	}
+	if e.Exercised = exercised; e.Result == "" {
+		e.Result, e.Reason = guarantee.NotApplicable, "no whole history had "+rule.Needs
+	}
+	return e
+}
+
+func (e *Entry) addKubelets(kubelets []Kubelet) {
+	for _, kubelet := range kubelets {
+		e.Kubelets = appendNew(e.Kubelets, kubelet)
+	}
 }
 
 func (e *Entry) add(spec Spec) {
@@ -96,11 +133,7 @@ func (e *Entry) add(spec Spec) {
 	if worse := guarantee.Worse(e.Result, spec.Result); worse != e.Result {
 		e.Result, e.Reason = worse, spec.Reason
 	}
-	for _, kubelet := range spec.kubelets {
-		if !slices.Contains(e.Kubelets, kubelet) {
-			e.Kubelets = append(e.Kubelets, kubelet)
-		}
-	}
+	e.addKubelets(spec.kubelets)
 	for _, c := range spec.Cases {
 		e.Exercised += c.Checks
 		for _, f := range c.Findings {
@@ -111,7 +144,7 @@ func (e *Entry) add(spec Spec) {
 	}
 }
 
-// Count returns how many guarantees have a result.
+// Count returns how many guarantees and invariants have a result.
 func (r *Report) Count(result guarantee.Result) int {
 	count := 0
 	for _, e := range r.Guarantees {
@@ -125,10 +158,14 @@ func (r *Report) Count(result guarantee.Result) int {
 // ExitCode returns the run's verdict as podproof's exit code.
 func (r *Report) ExitCode() int {
 	showedBug := slices.ContainsFunc(r.Guarantees, func(e Entry) bool { return len(e.KnownBugs) > 0 })
+	// Invariants hold in any run that starts a pod, so alone they are no pass.
+	exercised := slices.ContainsFunc(r.Guarantees, func(e Entry) bool {
+		return !e.Invariant && (e.Result == guarantee.Held || e.Result == guarantee.KnownBug)
+	})
 	switch {
 	case r.Count(guarantee.Violated) > 0, r.Strict && showedBug:
 		return ExitViolated
-	case len(r.Problems) > 0, r.Count(guarantee.Inconclusive) > 0, r.Count(guarantee.Held)+r.Count(guarantee.KnownBug) == 0:
+	case len(r.Problems) > 0, r.Count(guarantee.Inconclusive) > 0, !exercised:
 		return ExitNoVerdict
 	}
 	return ExitOK

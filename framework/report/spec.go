@@ -1,11 +1,15 @@
 package report
 
 import (
+	"errors"
+	"fmt"
+	"io"
 	"slices"
 	"time"
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/invariant"
 )
 
 // Spec is what came of one spec.
@@ -21,26 +25,94 @@ type Spec struct {
 	id         string
 	kubernetes string
 	kubelets   []Kubelet
+	// invariants is what came of each invariant in its history, by ID.
+	invariants map[string]invariantVerdict
+}
+
+type invariantVerdict struct {
+	guarantee.Verdict
+	exercised int
 }
 
 // Judged returns the outcome of the spec that made a history.
 func Judged(h *history.History, file string) Spec {
-	s := Spec{
-		Verdict: guarantee.Judge(h), History: file, Seconds: h.Last.Time.Sub(h.First.Time).Round(100 * time.Millisecond).Seconds(),
-		id: h.Guarantee, kubernetes: h.APIServer.Version,
+	j := newJudging(file)
+	for r := range h.Records() {
+		j.observe(r)
 	}
-	for _, k := range h.Kubelets {
-		s.kubelets = append(s.kubelets, Kubelet{Version: k.Version, Digest: k.Digest, Candidate: k.Candidate})
-		if !slices.Contains(s.Nodes, k.Node) {
-			s.Nodes = append(s.Nodes, k.Node)
-		}
+	return j.conclude(h, guarantee.Judge(h), h.End != nil)
+}
+
+// JudgeStream is Judged for a history as it is read from file. One that cannot
+// be read whole is inconclusive, with the file and the line as the reason.
+func JudgeStream(in io.Reader, file string) Spec {
+	j := newJudging(file)
+	kept, err := history.Stream(in, j.observe)
+	tooLarge := errors.Is(err, history.ErrTooLarge)
+	if kept.Guarantee == "" {
+		kept.Guarantee, kept.Spec = namedBy(file)
 	}
-	for _, f := range h.Faults {
-		if f.Simulated && !slices.Contains(s.SimulatedFaults, f.Name) {
-			s.SimulatedFaults = append(s.SimulatedFaults, f.Name)
+	verdict := guarantee.Verdict{Spec: kept.Spec, Result: guarantee.Inconclusive}
+	switch {
+	case tooLarge:
+		verdict.Reason = fmt.Sprintf("%s: %v. A guarantee needs it whole; the invariants were judged on all of it", file, err)
+	case err != nil:
+		verdict.Reason = fmt.Sprintf("%s: %v", file, err)
+	case kept.Guarantee == "":
+		verdict.Reason = file + ": line 1: the header names no guarantee"
+	default:
+		verdict = guarantee.Judge(kept)
+	}
+	return j.conclude(kept, verdict, err == nil || tooLarge)
+}
+
+// judging gathers, record by record, what needs no whole history.
+type judging struct {
+	spec        Spec
+	checker     *invariant.Checker
+	first, last time.Time
+	gap         bool
+}
+
+func newJudging(file string) *judging {
+	return &judging{spec: Spec{History: file}, checker: invariant.NewChecker()}
+}
+
+func (j *judging) observe(r history.Record) {
+	j.checker.Observe(r)
+	j.last = r.Time
+	switch s := &j.spec; {
+	case r.Header != nil:
+		j.first = r.Time
+	case r.Gap != nil:
+		j.gap = true
+	case r.Kubelet != nil:
+		s.kubelets = appendNew(s.kubelets, Kubelet{Version: r.Kubelet.Version, Digest: r.Kubelet.Digest, Candidate: r.Kubelet.Candidate})
+		s.Nodes = appendNew(s.Nodes, r.Kubelet.Node)
+	case r.Fault != nil && r.Fault.Simulated:
+		s.SimulatedFaults = appendNew(s.SimulatedFaults, r.Fault.Name)
+	}
+}
+
+func (j *judging) conclude(h *history.History, verdict guarantee.Verdict, whole bool) Spec {
+	s := j.spec
+	s.Verdict, s.id, s.kubernetes = verdict, h.Guarantee, h.APIServer.Version
+	s.Seconds = j.last.Sub(j.first).Round(100 * time.Millisecond).Seconds()
+	s.invariants = map[string]invariantVerdict{}
+	for _, o := range j.checker.Outcomes() {
+		// Part of a history can break an invariant, but cannot show that it held.
+		if whole && !j.gap || len(o.Findings) > 0 {
+			s.invariants[o.ID] = invariantVerdict{guarantee.JudgeInvariant(h, o), o.Exercised}
 		}
 	}
 	return s
+}
+
+func appendNew[T comparable](items []T, item T) []T {
+	if slices.Contains(items, item) {
+		return items
+	}
+	return append(items, item)
 }
 
 // Unjudged returns the outcome of a spec that left no whole history.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -47,7 +48,8 @@ func (r *Report) Summary(artifacts string) string {
 	var t text
 	for _, result := range []guarantee.Result{guarantee.NotApplicable, guarantee.KnownBug, guarantee.Inconclusive, guarantee.Violated} {
 		for _, e := range r.Guarantees {
-			if e.Result == result {
+			// An invariant that a narrow run did not exercise is no news; the tally has it.
+			if e.Result == result && (!e.Invariant || result != guarantee.NotApplicable) {
 				r.describe(&t, e, artifacts)
 			}
 		}
@@ -58,8 +60,9 @@ func (r *Report) Summary(artifacts string) string {
 		t.line("No verdict: %s", problem)
 	}
 	t.line("")
-	r.tally(&t, "Kubernetes "+r.Kubernetes, false)
-	r.tally(&t, "Priority gates, on the candidate kubelet", true)
+	r.tally(&t, "Kubernetes "+r.Kubernetes, func(e Entry) bool { return !e.CandidateOnly && !e.Invariant })
+	r.tally(&t, "Priority gates, on the candidate kubelet", func(e Entry) bool { return e.CandidateOnly })
+	r.tally(&t, "Invariants", func(e Entry) bool { return e.Invariant })
 	t.line("%s", r.conclusion())
 	return t.String()
 }
@@ -80,15 +83,19 @@ func (r *Report) describe(t *text, e Entry, artifacts string) {
 		return
 	}
 	t.line("  Must hold: %s", e.Claim)
+	focus := e.ID
 	for _, spec := range e.Specs {
 		if account := explain(spec.Verdict, r.Strict); account != "" && spec.Result != guarantee.NotApplicable {
 			t.WriteString(account)
+			if e.Invariant {
+				focus, _, _ = strings.Cut(spec.Spec, " ") // It has no specs of its own to run.
+			}
 			if spec.History != "" {
-				t.line("    History: %s (%s)", filepath.Join(artifacts, spec.History), strings.Join(append([]string{r.Kubernetes}, spec.Nodes...), ", "))
+				t.line("    History: %s (%s)", filepath.Join(artifacts, spec.History), strings.Join(append([]string{cmp.Or(spec.kubernetes, r.Kubernetes)}, spec.Nodes...), ", "))
 			}
 		}
 	}
-	t.line("  Again: make e2e ARGS='--focus %s'", e.ID)
+	t.line("  Again: make e2e ARGS='--focus %s'", focus)
 }
 
 // observations lists what the specs measured or noted, whatever their result.
@@ -116,8 +123,8 @@ func (r *Report) observations(t *text) {
 	}
 }
 
-func (r *Report) tally(t *text, title string, candidateOnly bool) {
-	part := Report{Guarantees: slices.DeleteFunc(slices.Clone(r.Guarantees), func(e Entry) bool { return e.CandidateOnly != candidateOnly })}
+func (r *Report) tally(t *text, title string, counted func(Entry) bool) {
+	part := Report{Guarantees: slices.DeleteFunc(slices.Clone(r.Guarantees), func(e Entry) bool { return !counted(e) })}
 	var counts []string
 	for _, result := range guarantee.Results() {
 		if n := part.Count(result); n > 0 {
@@ -134,7 +141,7 @@ func (r *Report) conclusion() string {
 	case code == ExitViolated && r.Count(guarantee.Violated) == 0:
 		return "FAILED (exit 1): --strict counts known bugs as failures."
 	case code == ExitViolated:
-		return "FAILED (exit 1): a guarantee was violated."
+		return "FAILED (exit 1): a guarantee or an invariant was violated."
 	case code == ExitNoVerdict && len(r.Problems)+r.Count(guarantee.Inconclusive) == 0:
 		return "NO VERDICT (exit 3): no guarantee was exercised."
 	case code == ExitNoVerdict:

@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"text/tabwriter"
 
 	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/invariant"
 )
 
 // listed is a guarantee as `podproof list --json` shows it.
@@ -17,6 +19,8 @@ type listed struct {
 	Profiles  []guarantee.Profile `json:"requiredBy"`
 	Specs     []string            `json:"specs"`
 	KnownBugs []guarantee.Bug     `json:"knownBugs"`
+	// Invariant is set for a rule that has no specs, and is judged on every history.
+	Invariant bool `json:"invariant,omitempty"`
 }
 
 func catalogue() []listed {
@@ -37,6 +41,17 @@ func catalogue() []listed {
 			}
 		}
 		all = append(all, l)
+	}
+	return append(all, invariants()...)
+}
+
+func invariants() []listed {
+	var all []listed
+	for _, rule := range invariant.All() {
+		all = append(all, listed{
+			ID: rule.ID, Claim: rule.Claim, Reach: guarantee.OwnPods.String(), Profiles: []guarantee.Profile{}, Specs: []string{}, Invariant: true,
+			KnownBugs: slices.DeleteFunc(guarantee.Bugs(), func(b guarantee.Bug) bool { return !slices.Contains(b.Invariants(), rule.ID) }),
+		})
 	}
 	return all
 }

@@ -126,14 +126,14 @@ func (r *suiteRun) judge(l framework.Listing) report.Spec {
 	if spec, done := r.finished[file]; done {
 		return spec
 	}
-	h, err := history.ReadFile(filepath.Join(r.artifacts, file))
+	spec, err := judgeFile(context.Background(), filepath.Join(r.artifacts, file), file)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return report.Unjudged(l.Guarantee.ID, l.Spec.Name, "it did not run")
 	case err != nil:
-		return report.Unjudged(l.Guarantee.ID, l.Spec.Name, fmt.Sprintf("%s: %v", file, err))
+		return report.Unjudged(l.Guarantee.ID, l.Spec.Name, err.Error())
 	}
-	return report.Judged(h, file)
+	return spec
 }
 
 func (r *suiteRun) report() *report.Report {

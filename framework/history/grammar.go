@@ -1,0 +1,81 @@
+package history
+
+import (
+	"errors"
+	"fmt"
+)
+
+// grammar knows which records may come next. Its size follows the number of pods.
+type grammar struct {
+	seq   int
+	ended bool
+	// specified holds the pods whose spec has been given.
+	specified map[string]bool
+	// inForce counts the faults that have begun and not ended.
+	inForce map[faultKey]int
+}
+
+type faultKey struct{ name, node string }
+
+func (g *grammar) admit(r Record) error {
+	if g.seq == 0 {
+		g.specified, g.inForce = map[string]bool{}, map[faultKey]int{}
+	}
+	var err error
+	switch kinds := r.kinds(); {
+	case g.ended:
+		err = errors.New("a record follows the end")
+	case r.Seq != g.seq+1:
+		err = fmt.Errorf("record %d stands where record %d should", r.Seq, g.seq+1)
+	case (r.Header != nil) != (r.Seq == 1):
+		err = errors.New("the header must be the first record, and only that")
+	case kinds == 0:
+		err = errors.New("the record is of no known kind")
+	case kinds > 1:
+		err = errors.New("the record is of more than one kind")
+	case r.Pod != nil:
+		err = g.admitPod(r.Pod)
+	case r.Fault != nil:
+		err = g.admitFault(r.Fault)
+	}
+	if err == nil {
+		g.seq, g.ended = r.Seq, r.End != nil
+	}
+	return err
+}
+
+func (g *grammar) admitPod(version *PodVersion) error {
+	switch name := version.Metadata.Name; {
+	case name == "":
+		return errors.New("the pod has no name")
+	case version.Spec != nil:
+		g.specified[name] = true
+	case !g.specified[name]:
+		return fmt.Errorf("the first record of pod %q has no spec", name)
+	}
+	return nil
+}
+
+func (g *grammar) admitFault(step *FaultStep) error {
+	switch key := (faultKey{step.Name, step.Node}); {
+	case !step.Ended:
+		g.inForce[key]++
+	case g.inForce[key] == 0:
+		return fmt.Errorf("fault %q ends but never began", step.Name)
+	default:
+		g.inForce[key]--
+	}
+	return nil
+}
+
+func (r Record) kinds() (count int) {
+	for _, set := range [...]bool{
+		r.Header != nil, r.Pod != nil, r.Journal != nil, r.Node != nil, r.Event != nil, r.Owner != nil,
+		r.Class != nil, r.Kubelet != nil, r.Fault != nil, r.Mark != nil, r.Gap != nil, r.End != nil,
+	} {
+		if set {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,99 @@
+package history
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	jsoniter "github.com/json-iterator/go"
+)
+
+// Decoding is nearly all the cost of judging a long history, and this decoder
+// takes a fraction of the standard one's time.
+var decoder = jsoniter.Config{CaseSensitive: true}.Froze()
+
+// scan reads a history record by record, and keeps none. visit gets each
+// record, and its size in the file.
+func scan(in io.Reader, visit func(r Record, size int)) error {
+	var g grammar
+	lines := bufio.NewScanner(in)
+	lines.Buffer(make([]byte, 64<<10), MaxLineSize)
+	lines.Split(splitKeepingNewline)
+	for lines.Scan() {
+		r, err := g.parse(lines.Bytes())
+		if err != nil {
+			// A failed read leaves half a line, which is not the file's fault.
+			return fmt.Errorf("line %d: %w", g.seq+1, cmp.Or(lines.Err(), err))
+		}
+		visit(r, len(lines.Bytes()))
+	}
+	switch err := lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return fmt.Errorf("line %d: %w: the line is longer than the limit of %d MiB", g.seq+1, ErrDamaged, MaxLineSize>>20)
+	case err != nil:
+		return fmt.Errorf("line %d: %w", g.seq+1, err)
+	case !g.ended:
+		return fmt.Errorf("line %d: %w: it has no end record", g.seq+1, ErrCutShort)
+	}
+	return nil
+}
+
+func (g *grammar) parse(line []byte) (Record, error) {
+	if g.seq == 0 {
+		if err := checkVersion(line); err != nil {
+			return Record{}, err
+		}
+	}
+	r, err := decode(line)
+	if err != nil && !g.ended && line[0] == '{' && !bytes.HasSuffix(line, []byte("\n")) {
+		return r, fmt.Errorf("%w in the middle of a record", ErrCutShort)
+	}
+	if err == nil {
+		err = g.admit(r)
+	}
+	if err != nil {
+		return r, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	return r, nil
+}
+
+// decode leaves a doubtful line to the standard decoder, which words errors
+// better. The fast one takes a zero byte for the end of its input.
+func decode(line []byte) (Record, error) {
+	var fast, standard Record
+	if bytes.IndexByte(line, 0) < 0 && decoder.Unmarshal(line, &fast) == nil {
+		return fast, nil
+	}
+	err := json.Unmarshal(line, &standard)
+	return standard, err
+}
+
+// checkVersion reads the version alone, since a newer format may have changed
+// everything else. It leaves a line that is not JSON for the caller to name.
+func checkVersion(line []byte) error {
+	var first struct {
+		FormatVersion int `json:"formatVersion"`
+	}
+	parsed := json.Unmarshal(line, &first) == nil
+	switch {
+	case parsed && first.FormatVersion > FormatVersion:
+		return fmt.Errorf("%w: version %d, and this podproof reads up to %d", ErrNewerFormat, first.FormatVersion, FormatVersion)
+	case parsed && first.FormatVersion < 1:
+		return fmt.Errorf("%w: it does not begin with a formatVersion", ErrDamaged)
+	}
+	return nil
+}
+
+func splitKeepingNewline(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	if i := bytes.IndexByte(data, '\n'); i >= 0 {
+		return i + 1, data[:i+1], nil
+	}
+	if atEOF && len(data) > 0 {
+		return len(data), data, nil
+	}
+	return 0, nil, nil
+}

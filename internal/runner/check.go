@@ -1,0 +1,138 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/podproof/podproof/framework/report"
+	"github.com/podproof/podproof/framework/report/page"
+)
+
+// CheckOptions are the arguments of `podproof check`.
+type CheckOptions struct {
+	// Paths are history files, or folders of them.
+	Paths  []string
+	Strict bool
+	// Artifacts is where to write the reports, or empty to write none.
+	Artifacts string
+}
+
+// Check does `podproof check` and returns its exit code.
+func Check(ctx context.Context, o CheckOptions, out io.Writer) (int, error) {
+	files, err := findHistories(o.Paths)
+	if err != nil {
+		return 0, Usage(err)
+	}
+	if o.Artifacts != "" {
+		if err := os.MkdirAll(o.Artifacts, 0o755); err != nil {
+			return 0, Usage(fmt.Errorf("--artifacts: %w", err))
+		}
+	}
+	specs := make([]report.Spec, len(files))
+	for i, file := range files {
+		if specs[i], err = judgeFile(ctx, file, o.nameInReport(file)); err != nil {
+			return 0, Usage(err)
+		}
+		if ctx.Err() != nil {
+			return 0, fmt.Errorf("the check was cut short: %w", context.Cause(ctx))
+		}
+	}
+	rep := report.New(specs)
+	rep.Strict = o.Strict
+	if o.Artifacts == "" {
+		_, _ = io.WriteString(out, rep.Summary(""))
+		return rep.ExitCode(), nil
+	}
+	if err := errors.Join(rep.Write(o.Artifacts), page.Write(filepath.Join(o.Artifacts, report.HTMLFile), rep, o.Artifacts)); err != nil {
+		rep.Problems = append(rep.Problems, "the reports could not be written: "+err.Error())
+	}
+	_, _ = fmt.Fprintf(out, "%sReports: %s\n", rep.Summary(o.Artifacts), o.Artifacts)
+	return rep.ExitCode(), nil
+}
+
+// nameInReport returns a file's path from the reports' folder, as in a live run.
+func (o CheckOptions) nameInReport(file string) string {
+	if o.Artifacts == "" {
+		return file
+	}
+	if name, err := filepath.Rel(resolved(o.Artifacts), filepath.Join(resolved(filepath.Dir(file)), filepath.Base(file))); err == nil {
+		return name
+	}
+	return file
+}
+
+// resolved returns a path's one true spelling, as far as it can be found.
+func resolved(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	return path
+}
+
+// findHistories returns the files that paths name, each once.
+func findHistories(paths []string) ([]string, error) {
+	var files []string
+	seen := map[string]bool{}
+	for _, path := range paths {
+		found, err := historiesAt(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range found {
+			if key := resolved(file); !seen[key] {
+				seen[key], files = true, append(files, file)
+			}
+		}
+	}
+	return files, nil
+}
+
+// historiesAt returns a file itself, or the histories in a folder and in its history folder.
+func historiesAt(path string) ([]string, error) {
+	info, err := os.Stat(path)
+	if err != nil || !info.IsDir() {
+		return []string{path}, err
+	}
+	dirs := []string{path}
+	if info, err := os.Stat(filepath.Join(path, report.HistoryDir)); err == nil && info.IsDir() {
+		dirs = append(dirs, filepath.Join(path, report.HistoryDir))
+	}
+	var files []string
+	for _, dir := range dirs {
+		entries, err := os.ReadDir(dir)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if !entry.IsDir() && strings.HasSuffix(entry.Name(), ".jsonl") {
+				files = append(files, filepath.Join(dir, entry.Name()))
+			}
+		}
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("%s holds no history: no *.jsonl in it or in %s/", path, report.HistoryDir)
+	}
+	return files, nil
+}
+
+// judgeFile is the one way from a history's file to its verdicts, for a live
+// run and for a check alike. The report calls the file name. It fails only if
+// the file cannot be opened.
+func judgeFile(ctx context.Context, path, name string) (report.Spec, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return report.Spec{}, err
+	}
+	defer func() { _ = file.Close() }()
+	// Closing the file is what interrupts a long read.
+	defer context.AfterFunc(ctx, func() { _ = file.Close() })()
+	return report.JudgeStream(file, name), nil
+}
