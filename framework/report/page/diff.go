@@ -11,7 +11,7 @@ type fields []field
 
 type field struct {
 	name, value string
-	// unremarkable is set for a zero that is not worth a mention when the field first appears.
+	// unremarkable is set for a value that is worth a mention only when it changes.
 	unremarkable bool
 }
 
@@ -19,6 +19,10 @@ func (f *fields) add(name, value string) {
 	if value != "" {
 		*f = append(*f, field{name: name, value: value})
 	}
+}
+
+func (f *fields) addQuietly(name, value string) {
+	*f = append(*f, field{name, value, true})
 }
 
 func (f *fields) count(name string, n int64) {

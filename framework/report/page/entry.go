@@ -1,7 +1,6 @@
 package page
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,9 +40,13 @@ type spec struct {
 	// Findings are unfolded, and More are folded beneath them.
 	Findings, More []finding
 	Timeline       *timeline
+	// Invariants are those that broke in the same history.
+	Invariants []link
 	// Unread says why the history could not be read whole.
 	Unread string
 }
+
+type link struct{ Anchor, Text string }
 
 type finding struct {
 	guarantee.Finding
@@ -54,43 +57,61 @@ type finding struct {
 const unfoldedFindings = 3
 
 func newEntries(rep *report.Report, histories *histories) []entry {
+	broken := brokenInvariants(rep)
 	entries := make([]entry, len(rep.Guarantees))
 	for i, e := range rep.Guarantees {
-		entries[i] = newEntry(e, rep.Strict, histories)
+		entries[i] = newEntry(e, rep.Strict, histories, broken)
 	}
 	return entries
 }
 
-func newEntry(from report.Entry, strict bool, histories *histories) entry {
+// brokenInvariants returns, by history, links to the invariants that broke in it.
+func brokenInvariants(rep *report.Report) map[string][]link {
+	broken := map[string][]link{}
+	for _, e := range rep.Guarantees {
+		for _, s := range e.Specs {
+			if e.Invariant && s.History != "" && (s.Result == guarantee.Violated || s.Result == guarantee.KnownBug) {
+				broken[s.History] = append(broken[s.History], link{anchor(e, s), e.ID})
+			}
+		}
+	}
+	return broken
+}
+
+func anchor(e report.Entry, s report.Spec) string {
+	return e.ID + "/" + s.Spec
+}
+
+func newEntry(from report.Entry, strict bool, histories *histories, broken map[string][]link) entry {
 	e := entry{Entry: from, Area: guarantee.Guarantee{ID: from.ID}.Area(), kind: stock}
 	e.failed = e.Result == guarantee.Violated || strict && len(e.KnownBugs) > 0
 	e.Open = e.failed || e.Result == guarantee.KnownBug
 	switch {
 	case e.CandidateOnly:
 		e.kind = candidate
-	case e.Area == "invariant":
+	case e.Invariant:
 		e.kind = invariant
 	}
 	var focus []string
-	if e.kind != invariant {
+	if !e.Invariant {
 		focus = []string{e.ID}
 	}
 	for _, s := range from.Specs {
 		read := histories.byPath[s.History]
-		shown := spec{Spec: s, Anchor: e.ID + "/" + s.Spec, Timeline: read.timeline, Unread: read.problem}
+		shown := spec{Spec: s, Anchor: anchor(from, s), Timeline: read.timeline, Unread: read.problem}
 		shown.Findings, shown.More = findings(s)
+		if e.Invariant {
+			// It has no spec of its own to run, and its cases only repeat its findings.
+			focus, shown.Cases = append(focus, read.guarantee), nil
+		} else {
+			shown.Invariants = broken[s.History]
+		}
 		e.Shown = append(e.Shown, shown)
 		if e.ID == startOrderID && read.startOrder != nil {
 			e.StartOrders = append(e.StartOrders, read.startOrder)
 		}
-		// An invariant has no spec of its own to run.
-		if e.kind == invariant && len(shown.Findings) > 0 {
-			focus = append(focus, read.guarantee)
-		}
 	}
-	slices.SortStableFunc(e.Shown, func(a, b spec) int {
-		return cmp.Compare(slices.Index(guarantee.Results(), a.Result), slices.Index(guarantee.Results(), b.Result))
-	})
+	slices.SortStableFunc(e.Shown, func(a, b spec) int { return worstFirst(a.Result, b.Result) })
 	e.Again = again(focus)
 	return e
 }

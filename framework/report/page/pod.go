@@ -2,7 +2,11 @@ package page
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -71,7 +75,12 @@ func podFields(s history.State) fields {
 	f.add("reason", s.Status.Reason)
 	f.add("message", s.Status.Message)
 	f.add("node", s.Spec.NodeName)
+	f.add("IP", s.Status.PodIP)
 	f.add("nominated node", s.Status.NominatedNodeName)
+	f.addQuietly("QoS class", string(s.Status.QOSClass))
+	if s.Status.StartTime != nil {
+		f.addQuietly("startTime", s.Status.StartTime.UTC().Format(time.TimeOnly))
+	}
 	switch {
 	case s.Deleted:
 		f.add("deletion", "done")
@@ -86,12 +95,12 @@ func podFields(s history.State) fields {
 			value += " (" + c.Reason + ")"
 		}
 		f.add(string(c.Type), value)
-		// Nearly all conditions are at the generation of the status. The others are the news.
-		name := string(c.Type) + " observedGeneration"
-		if c.ObservedGeneration != s.Status.ObservedGeneration || s.Generation > 1 {
-			f.count(name, c.ObservedGeneration)
-		} else {
-			f = append(f, field{name, fmt.Sprint(c.ObservedGeneration), true})
+	}
+	f.add("conditions' generation", conditionGenerations(s.Status.Conditions))
+	for _, c := range slices.Concat(s.Spec.InitContainers, s.Spec.Containers) {
+		f.addQuietly(c.Name+" image", c.Image)
+		for _, name := range slices.Sorted(maps.Keys(c.Resources.Requests)) {
+			f.add(fmt.Sprintf("%s %s request", c.Name, name), c.Resources.Requests.Name(name, "").String())
 		}
 	}
 	for _, c := range s.Containers() {
@@ -104,7 +113,25 @@ func podFields(s history.State) fields {
 	return f
 }
 
-// shortID shortens a container ID or a digest.
+// conditionGenerations gives the newest observedGeneration of any condition, and names those that lag.
+func conditionGenerations(conditions []v1.PodCondition) string {
+	var newest int64
+	for _, c := range conditions {
+		newest = max(newest, c.ObservedGeneration)
+	}
+	if newest == 0 {
+		return ""
+	}
+	text := strconv.FormatInt(newest, 10)
+	for _, c := range conditions {
+		if c.ObservedGeneration != newest {
+			text += fmt.Sprintf(", %s at %d", c.Type, c.ObservedGeneration)
+		}
+	}
+	return text
+}
+
+// shortID drops the runtime's prefix from a container ID, and shortens the rest.
 func shortID(id string) string {
 	return fmt.Sprintf("%.12s", strings.TrimLeft(id[strings.LastIndex(id, ":")+1:], "/"))
 }

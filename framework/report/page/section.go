@@ -18,9 +18,7 @@ const candidateNote = "These test podproof's own priority gates, on a kubelet th
 // sections puts what needs attention first, and never mixes the candidate kubelet with the rest.
 func sections(entries []entry) []section {
 	rest := slices.Clone(entries)
-	slices.SortStableFunc(rest, func(a, b entry) int {
-		return cmp.Compare(slices.Index(guarantee.Results(), a.Result), slices.Index(guarantee.Results(), b.Result))
-	})
+	slices.SortStableFunc(rest, func(a, b entry) int { return worstFirst(a.Result, b.Result) })
 	var all []section
 	take := func(title, note string, match func(entry) bool) {
 		s := section{Title: title, Note: note}
@@ -38,9 +36,13 @@ func sections(entries []entry) []section {
 	take("What could not be exercised", "", func(e entry) bool { return e.Result == guarantee.Inconclusive && e.kind != candidate })
 	take("Known upstream bugs", "", func(e entry) bool { return e.Result == guarantee.KnownBug && e.kind != candidate })
 	take(string(stock), "", func(e entry) bool { return e.kind == stock })
-	take(string(invariant), "Judged on every history, whichever spec made it.", func(e entry) bool { return e.kind == invariant })
+	take(string(invariant), "Judged on every history, whichever spec made it. Each lists only the histories in which it broke.", func(e entry) bool { return e.kind == invariant })
 	take(string(candidate), candidateNote, func(entry) bool { return true })
 	return all
+}
+
+func worstFirst(a, b guarantee.Result) int {
+	return cmp.Compare(slices.Index(guarantee.Results(), a), slices.Index(guarantee.Results(), b))
 }
 
 func areas(entries []entry) []string {

@@ -26,7 +26,6 @@ type timeline struct {
 type band struct {
 	From  int64  `json:"from"`
 	To    int64  `json:"to"`
-	Line  int    `json:"line"`
 	Label string `json:"label"`
 }
 
@@ -64,7 +63,10 @@ func newTimeline(h *history.History, cited map[int]bool) *timeline {
 		if f.Simulated {
 			name += " (simulated)"
 		}
-		b := band{From: d.time(f.Begin), To: t.End, Line: f.Begin.Seq, Label: name}
+		b := band{From: d.time(f.Begin), To: t.End, Label: name}
+		if slices.ContainsFunc(h.Nodes, func(n history.Node) bool { return n.Name != f.Node }) {
+			b.Label += " on " + f.Node // The band also crosses the pods of other nodes.
+		}
 		t.Shared = append(t.Shared, d.event(f.Begin, "fault", name+" begins on "+f.Node))
 		if f.Ended {
 			b.To = d.time(f.End)

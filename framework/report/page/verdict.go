@@ -58,6 +58,8 @@ func conclusion(rep *report.Report) (word string, tone guarantee.Result, sentenc
 	switch code := rep.ExitCode(); {
 	case code == report.ExitViolated && rep.Count(guarantee.Violated) == 0:
 		return "Failed", guarantee.Violated, "--strict counts known bugs as failures."
+	case code == report.ExitViolated && !slices.ContainsFunc(rep.Guarantees, violatedGuarantee):
+		return "Failed", guarantee.Violated, "An invariant was violated."
 	case code == report.ExitViolated:
 		return "Failed", guarantee.Violated, "A guarantee was violated."
 	case code == report.ExitNoVerdict && len(rep.Problems)+rep.Count(guarantee.Inconclusive) == 0:
@@ -68,6 +70,10 @@ func conclusion(rep *report.Report) (word string, tone guarantee.Result, sentenc
 		return "OK", guarantee.Held, "Nothing broke but known upstream bugs; --strict fails on those."
 	}
 	return "OK", guarantee.Held, "Every guarantee that was exercised held."
+}
+
+func violatedGuarantee(e report.Entry) bool {
+	return e.Result == guarantee.Violated && !e.Invariant
 }
 
 func counts(entries []entry) []count {

@@ -10,11 +10,24 @@ class Chart {
     this.ruler = root.querySelector(".ruler");
     this.lanes = root.querySelector(".lanes");
     this.end = Math.max(data.end, NARROWEST_VIEW);
-    this.from = 0;
-    this.width = this.end;
+    this.frame();
     this.rows = [];
     root.addEventListener("scroll", () => this.drawRows());
     root.addEventListener("click", (event) => this.click(event));
+  }
+
+  // frame leaves out the time that a spec spent setting up its nodes.
+  frame() {
+    const firsts = [this.data.shared, ...(this.data.pods ?? []).map((pod) => pod.events)].map((events) => events?.[0]?.at ?? Infinity);
+    const first = firsts.reduce((a, b) => Math.min(a, b));
+    this.width = first < this.end ? clamp((this.end - first) * 1.02, NARROWEST_VIEW, this.end) : this.end;
+    this.from = this.end - this.width;
+  }
+
+  fit() {
+    this.frame();
+    this.drawRuler();
+    this.drawRows();
   }
 
   list(subjects) {
@@ -78,8 +91,9 @@ class Chart {
 
   drawRuler() {
     const times = el("div", "track");
-    const power = 10 ** Math.floor(Math.log10(this.width / 8));
-    const step = power * [1, 2, 5, 10].find((n) => this.width / (power * n) <= 10);
+    const shortest = this.width / clamp(this.root.clientWidth / 100, 2, 12);
+    const power = 10 ** Math.floor(Math.log10(shortest));
+    const step = power * ([1, 2, 5].find((n) => power * n >= shortest) ?? 10);
     const digits = clamp(3 - Math.floor(Math.log10(step)), 0, 3);
     for (let at = Math.ceil(this.from / step) * step; this.fraction(at) < 0.96; at += step) {
       times.append(this.place(el("span", "time", seconds(at, digits)), at));
@@ -119,17 +133,19 @@ class Chart {
   row({ subject, lane, index }) {
     const track = el("div", "track");
     for (const span of this.visible(lane.spans, (s) => s.from, (s) => s.to)) {
-      const wide = this.fraction(span.to) - this.fraction(span.from) > 0.025;
+      const wide = this.fraction(span.to) - this.fraction(span.from) > 0.035;
       const node = el("span", `span ${span.look}`, wide ? span.label : "");
       node.title = `${span.label}: ${seconds(span.from)} to ${seconds(span.to)}`;
       track.append(this.place(node, span.from, span.to));
     }
-    const events = subject.events.filter((event) => (event.lane ?? 0) === index);
-    for (const event of this.visible(events.filter((e) => e.source !== "event"), (e) => e.at)) {
+    const onLane = (event) => (event.lane ?? 0) === index;
+    // Only the events that no span begins or ends with need a tick.
+    const edges = new Set(lane.spans?.flatMap((span) => [span.from, span.to]));
+    const ticks = subject.events.filter((event) => onLane(event) && event.source !== "event" && !edges.has(event.at));
+    for (const event of this.visible(ticks, (e) => e.at)) {
       track.append(this.place(el("i", "tick"), event.at));
     }
-    const broken = subject.broken.filter((event) => (event.lane ?? 0) === index);
-    for (const event of this.visible(broken, (e) => e.at)) {
+    for (const event of this.visible(subject.broken.filter(onLane), (e) => e.at)) {
       const mark = el("b", "break", "✕");
       mark.title = this.breaks.get(event.line).join("\n");
       mark.dataset.line = event.line;

@@ -42,7 +42,7 @@ class Filters {
       section.hidden = !section.querySelector(".entry:not([hidden])");
     }
     this.form.querySelector("[role=status]").textContent = `${shown} of ${this.entries.length}`;
-    document.querySelector("main > #no-match").hidden = shown > 0 || this.entries.length === 0;
+    document.querySelector(".no-match").hidden = shown > 0 || this.entries.length === 0;
   }
 }
 

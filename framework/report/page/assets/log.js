@@ -36,7 +36,7 @@ class Log {
   }
 
   row(event) {
-    const what = el("td", "", event.text ? `${event.text} ` : "");
+    const what = el("td", "", ...(event.text ? [el("span", "lead", event.text), " "] : []));
     for (const change of event.changes ?? []) what.append(this.change(change), " ");
     const messages = this.breaks.get(event.line) ?? [];
     for (const message of messages) what.append(el("p", "why", el("b", "break", "✕"), message));

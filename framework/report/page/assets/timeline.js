@@ -63,7 +63,7 @@ class Timeline {
       "+": () => this.chart.zoom(1 / 2),
       "=": () => this.chart.zoom(1 / 2),
       "-": () => this.chart.zoom(2),
-      0: () => this.chart.zoom(Infinity),
+      0: () => this.chart.fit(),
       b: () => this.goTo(this.lines[(this.lines.indexOf(this.event?.line) + 1) % this.lines.length]),
     }));
     this.chart.root.addEventListener("keydown", (event) => {

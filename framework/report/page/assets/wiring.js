@@ -13,13 +13,10 @@ function followAnchor() {
   if (!target) return;
   const entry = target.closest(".entry");
   if (entry.hidden) filters.clear();
-  for (let node = target; node; node = node.parentElement.closest("details")) {
-    if (node.matches("details")) node.open = true;
-  }
+  entry.open = true;
   const timeline = target.querySelector(".timeline");
-  if (timeline && !timeline.parentElement.closest("details:not([open])")) Timeline.of(timeline);
+  if (timeline) Timeline.of(timeline);
   target.scrollIntoView();
-  target.querySelector("summary")?.focus({ preventScroll: true });
 }
 
 // The toggle event does not bubble, but it can be caught on its way down.
