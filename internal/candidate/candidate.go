@@ -5,11 +5,7 @@ package candidate
 import (
 	"context"
 	_ "embed"
-	"encoding/json"
-	"fmt"
 	"io/fs"
-	"os"
-	"path"
 	"path/filepath"
 	"strings"
 
@@ -17,39 +13,29 @@ import (
 	"github.com/podproof/podproof/internal/cache"
 	"github.com/podproof/podproof/internal/kubebuild"
 	"github.com/podproof/podproof/internal/progress"
+	"github.com/podproof/podproof/internal/sourceedit"
 )
 
-// hooks becomes a file of the kubelet's own package.
-//
+// HooksFile is the file that the candidate adds to the kubelet's own package.
+const HooksFile = "pkg/kubelet/podproof.go"
+
 //go:embed hooks.go.txt
 var hooks string
 
-const (
-	copyDir     = "kubernetes"
-	kubeletFile = "pkg/kubelet/kubelet.go"
-)
-
-var edits = []edit{
-	{kubeletFile, "HandlePodAdditions", afterCall, "sort.Sort", "podproofSort(pods)"},
-	{kubeletFile, "HandlePodAdditions", afterCall, "kl.allocationManager.AddPod", "podproofAdmitted(pod)"},
-	{kubeletFile, "SyncPod", beforeCall, "kl.containerRuntime.SyncPod", "if !podproofTakeTurn(ctx, pod, podStatus) {\nreturn\n}"},
-	{kubeletFile, "SyncTerminatingPod", atStart, "", "podproofQueue.Leave(pod.UID)"},
-}
-
 // Kubelet returns the path of the candidate kubelet, from the cache if it is there.
 func Kubelet(ctx context.Context, store cache.Dir, log *progress.Log) (string, error) {
-	added, err := addedFiles()
+	changes, err := Changes()
 	if err != nil {
 		return "", err
 	}
-	key, err := kubebuild.Key(ctx, fmt.Sprint(added), fmt.Sprint(edits))
+	key, err := changes.Key(ctx)
 	if err != nil {
 		return "", err
 	}
 	dir, err := store.Ensure(ctx, "candidate-"+key, func(dir string) error {
 		return log.Step("Compiling the candidate kubelet", func() error {
 			return kubebuild.WithModule(dir, func(m kubebuild.Module) error {
-				if err := prepare(ctx, m, added); err != nil {
+				if err := changes.Apply(ctx, m); err != nil {
 					return err
 				}
 				return m.Build(ctx, kubebuild.KubernetesModule+"/cmd/kubelet", filepath.Join(dir, "kubelet"))
@@ -59,10 +45,28 @@ func Kubelet(ctx context.Context, store cache.Dir, log *progress.Log) (string, e
 	return filepath.Join(dir, "kubelet"), err
 }
 
-// addedFiles returns our own source by its path in the scratch module.
-// startorder leaves internal/ there, so that the kubelet may import it.
-func addedFiles() (map[string]string, error) {
-	added := map[string]string{path.Join(copyDir, "pkg/kubelet/podproof.go"): hooks}
+// Changes returns what gives a kubelet the gates.
+func Changes() (sourceedit.Changes, error) {
+	kubelet := func(method string) sourceedit.Func {
+		return sourceedit.Func{File: "pkg/kubelet/kubelet.go", Name: "Kubelet." + method}
+	}
+	own, err := ownSource()
+	return sourceedit.Changes{
+		Own:   own,
+		Added: map[string]string{HooksFile: hooks},
+		Edits: []sourceedit.Edit{
+			kubelet("HandlePodAdditions").After("sort.Sort", "podproofSort(pods)"),
+			kubelet("HandlePodAdditions").After("kl.allocationManager.AddPod", "podproofAdmitted(pod)"),
+			kubelet("SyncPod").Before("kl.containerRuntime.SyncPod", "if !podproofTakeTurn(ctx, pod, podStatus) { return }"),
+			kubelet("SyncTerminatingPod").AtStart("podproofQueue.Leave(pod.UID)"),
+		},
+	}, err
+}
+
+// ownSource returns the packages that the hooks import. startorder leaves
+// internal/ in the scratch module, so that the kubelet may import it.
+func ownSource() (map[string]string, error) {
+	own := map[string]string{}
 	for _, dir := range []string{"reference/podsort", "internal/startorder"} {
 		names, err := fs.Glob(podproof.Files, dir+"/*.go")
 		if err != nil {
@@ -76,35 +80,8 @@ func addedFiles() (map[string]string, error) {
 			if err != nil {
 				return nil, err
 			}
-			added[strings.TrimPrefix(name, "internal/")] = string(content)
+			own[strings.TrimPrefix(name, "internal/")] = string(content)
 		}
 	}
-	return added, nil
-}
-
-func prepare(ctx context.Context, m kubebuild.Module, added map[string]string) error {
-	out, err := m.Go(ctx, "mod", "download", "-json", kubebuild.KubernetesModule)
-	if err != nil {
-		return err
-	}
-	var upstream struct{ Dir string }
-	if err := json.Unmarshal([]byte(out), &upstream); err != nil {
-		return fmt.Errorf("reading the answer of go mod download: %w", err)
-	}
-	root := filepath.Join(m.Dir, copyDir)
-	if err := os.CopyFS(root, os.DirFS(upstream.Dir)); err != nil {
-		return err
-	}
-	for name, content := range added {
-		if err := m.WriteFile(name, content); err != nil {
-			return err
-		}
-	}
-	for _, e := range edits {
-		if err := e.apply(root); err != nil {
-			return err
-		}
-	}
-	_, err = m.Go(ctx, "mod", "edit", "-replace", kubebuild.KubernetesModule+"=./"+copyDir)
-	return err
+	return own, nil
 }
