@@ -1,0 +1,79 @@
+// Package inject is the code that the faulty build gains: the switch for each
+// fault, and what several faults share. It is copied into that build, so it must
+// not import any other package of this module.
+package inject
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+)
+
+// Fault is a fault's switch: the prefix of the namespaces that it acts in.
+type Fault string
+
+// In reports whether the fault acts in a namespace.
+func (f Fault) In(namespace string) bool {
+	return strings.HasPrefix(namespace, string(f))
+}
+
+// InAny reports whether the fault acts on a batch of pods.
+func (f Fault) InAny(pods []*v1.Pod) bool {
+	return slices.ContainsFunc(pods, func(pod *v1.Pod) bool { return f.In(pod.Namespace) })
+}
+
+// Stale returns the generation before the given one, where the fault acts.
+func (f Fault) Stale(namespace string, generation int64) int64 {
+	return Pick(f.In(namespace), max(generation-1, 0), generation)
+}
+
+// Pick chooses between a faulty value and the stock one. Both have been
+// computed by then, so computing the faulty one must have no effect.
+func Pick[T any](on bool, faulty, stock T) T {
+	if on {
+		return faulty
+	}
+	return stock
+}
+
+var processStart = time.Now()
+
+// Inherited reports whether something dates from before this process.
+func Inherited(at time.Time) bool {
+	return at.Before(processStart)
+}
+
+// Ended reports whether a pod has Succeeded or Failed.
+func Ended(pod *v1.Pod) bool {
+	return pod.Status.Phase == v1.PodSucceeded || pod.Status.Phase == v1.PodFailed
+}
+
+// WithoutInitContainers returns a copy of a pod with no init containers or sidecars.
+func WithoutInitContainers(pod *v1.Pod) *v1.Pod {
+	pod = pod.DeepCopy()
+	pod.Spec.InitContainers = nil
+	return pod
+}
+
+// PortTaken reports whether any of the pods that count has a host port that
+// wanted asks for.
+func PortTaken(wanted v1.PodSpec, pods []*v1.Pod, counts func(*v1.Pod) bool) bool {
+	ports := hostPorts(wanted)
+	return slices.ContainsFunc(pods, func(pod *v1.Pod) bool {
+		return counts(pod) && slices.ContainsFunc(hostPorts(pod.Spec), func(port int32) bool { return slices.Contains(ports, port) })
+	})
+}
+
+func hostPorts(spec v1.PodSpec) []int32 {
+	var ports []int32
+	for _, container := range spec.Containers {
+		for _, port := range container.Ports {
+			if port.HostPort != 0 {
+				ports = append(ports, port.HostPort)
+			}
+		}
+	}
+	return ports
+}
