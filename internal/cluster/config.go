@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -72,7 +73,7 @@ func (c *Config) parse(content []byte) error {
 			break
 		}
 		if err != nil {
-			return err
+			return errors.Join(err, checkSpaces(content))
 		}
 		if document != nil {
 			documents = append(documents, *document)
@@ -84,6 +85,20 @@ func (c *Config) parse(content []byte) error {
 	c.kind = documents[0]
 	if c.kind.Kind != "Cluster" || c.kind.APIVersion != apiVersion {
 		return fmt.Errorf("it has kind %q and apiVersion %q; expected Cluster and %s", c.kind.Kind, c.kind.APIVersion, apiVersion)
+	}
+	return nil
+}
+
+// checkSpaces names the white space that YAML's errors hide, and editors too.
+func checkSpaces(content []byte) error {
+	for i, line := range strings.Split(string(content), "\n") {
+		code, _, _ := strings.Cut(line, "#")
+		switch {
+		case strings.HasPrefix(strings.TrimLeft(code, " "), "\t"):
+			return fmt.Errorf("line %d is indented with a tab; use spaces", i+1)
+		case strings.Contains(code, "\u00a0"):
+			return fmt.Errorf("line %d has a no-break space; use a plain one", i+1)
+		}
 	}
 	return nil
 }
@@ -136,12 +151,28 @@ func (c *Config) checkNode(node v1alpha4.Node) error {
 			return fmt.Errorf("extraMounts: %w", err)
 		}
 	}
-	for _, m := range node.ExtraPortMappings {
+	for i, m := range node.ExtraPortMappings {
 		if !validPort(m.HostPort) || !validPort(m.ContainerPort) {
 			return fmt.Errorf("extraPortMappings: %d:%d is not a pair of ports", m.HostPort, m.ContainerPort)
 		}
+		if _, err := netip.ParseAddr(m.ListenAddress); m.ListenAddress != "" && err != nil {
+			return fmt.Errorf("extraPortMappings: listenAddress %q is not an IP address", m.ListenAddress)
+		}
+		if slices.ContainsFunc(node.ExtraPortMappings[:i], func(earlier v1alpha4.PortMapping) bool { return overlap(earlier, m) }) {
+			return fmt.Errorf("extraPortMappings: host port %d is mapped twice", m.HostPort)
+		}
 	}
 	return nil
+}
+
+// overlap reports whether two mappings need the same socket on the host.
+func overlap(a, b v1alpha4.PortMapping) bool {
+	everywhere := func(m v1alpha4.PortMapping) bool {
+		return slices.Contains([]string{"", "0.0.0.0", "::"}, m.ListenAddress)
+	}
+	const tcp = v1alpha4.PortMappingProtocolTCP
+	return a.HostPort > 0 && a.HostPort == b.HostPort && cmp.Or(a.Protocol, tcp) == cmp.Or(b.Protocol, tcp) &&
+		(a.ListenAddress == b.ListenAddress || everywhere(a) || everywhere(b))
 }
 
 // validPort allows 0 and -1, which ask kind and the engine to pick.
