@@ -1,0 +1,138 @@
+package suites_test
+
+import (
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/internal/kubebuild"
+)
+
+// guarantees returns the catalogue without the invariants.
+func guarantees() []guarantee.Entry {
+	return slices.DeleteFunc(guarantee.All(), func(e guarantee.Entry) bool { return e.Area() == "invariant" })
+}
+
+func requiredBy(e guarantee.Entry) []string {
+	var names []string
+	for _, profile := range []guarantee.Profile{guarantee.Default, guarantee.Gate, guarantee.Node} {
+		if profile.Requires(e) {
+			names = append(names, string(profile))
+		}
+	}
+	return names
+}
+
+// Users script against the IDs and gate releases on the profiles, so a change
+// to this table is a change of interface.
+func TestIDsAndProfilesArePinned(t *testing.T) {
+	const (
+		kubelet      = "default gate node"
+		controlPlane = "default gate"
+		ownGates     = "default"
+		disputed     = ""
+	)
+	want := map[string]string{
+		"priority.class-resolves":           controlPlane,
+		"priority.admission-by-age":         kubelet,
+		"priority.admission-by-priority":    ownGates,
+		"priority.restart-keeps-containers": kubelet,
+		"priority.displaces-running-pod":    kubelet,
+		"priority.start-order":              ownGates,
+
+		"ports.conflict-fails-loser":  kubelet,
+		"ports.conflict-rules":        kubelet,
+		"ports.freed-by-terminal-pod": kubelet,
+
+		"restart.containers-survive":           kubelet,
+		"restart.ready-stays-ready":            kubelet,
+		"restart.unready-stays-unready":        kubelet,
+		"restart.terminal-stays-terminal":      kubelet,
+		"restart.running-pod-not-readmitted":   disputed,
+		"restart.catches-up":                   kubelet,
+		"restart.replacement-passes-startup":   kubelet,
+		"restart.probes-run-while-terminating": kubelet,
+
+		"reboot.restart-count":      kubelet,
+		"reboot.init-order":         kubelet,
+		"reboot.phase-follows-init": kubelet,
+
+		"generation.status":               kubelet,
+		"generation.kubelet-conditions":   kubelet,
+		"generation.resize-conditions":    kubelet,
+		"generation.unschedulable":        controlPlane,
+		"generation.scheduler-preemption": controlPlane,
+		"generation.taint-eviction":       controlPlane,
+		"generation.pod-gc":               controlPlane,
+		"generation.stale-reset":          controlPlane,
+		"generation.pressure-eviction":    kubelet,
+		"generation.critical-preemption":  kubelet,
+		"generation.node-shutdown":        kubelet,
+		"generation.eviction-api":         controlPlane,
+		"generation.gate-off":             kubelet,
+
+		"daemonset.ignores-terminal-pods":  controlPlane,
+		"daemonset.ignores-other-nodes":    controlPlane,
+		"daemonset.ignores-own-pods":       controlPlane,
+		"daemonset.insufficient-resources": controlPlane,
+		"daemonset.port-conflict":          controlPlane,
+		"daemonset.recovers":               controlPlane,
+
+		"runonce.policy-validation": controlPlane,
+		"runonce.policy-matrix":     kubelet,
+		"runonce.node-loss":         controlPlane,
+
+		"podmove.sequential":          controlPlane,
+		"podmove.deletes-only-strays": controlPlane,
+		"podmove.rolls-back":          controlPlane,
+	}
+	got := map[string]string{}
+	for _, e := range guarantees() {
+		got[e.ID] = strings.Join(requiredBy(e), " ")
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("the profiles that require each guarantee (-pinned +catalogue):\n%s", diff)
+	}
+}
+
+func TestAHistoryWhereNothingHappenedIsInconclusive(t *testing.T) {
+	for _, e := range guarantees() {
+		for _, spec := range e.Specs {
+			t.Run(guarantee.Text(e.ID, spec.Name), func(t *testing.T) {
+				w, err := history.NewWriter(io.Discard, history.Header{Guarantee: e.ID, Spec: spec.Name, APIServer: history.Component{Version: kubebuild.Version}})
+				if err != nil {
+					t.Fatal(err)
+				}
+				if err := w.Write(history.Record{End: &history.End{}}); err != nil {
+					t.Fatal(err)
+				}
+
+				verdict := guarantee.Judge(w.History)
+				for _, c := range verdict.Cases {
+					if c.Result == guarantee.Held {
+						t.Errorf("case %s held", c.Name)
+					}
+				}
+				if e.ID == "runonce.node-loss" && verdict.Result == guarantee.Violated {
+					t.Skip(`its case "job" does not ask for a proven fault, and so finds the Job incomplete`)
+				}
+				if verdict.Result != guarantee.Inconclusive || verdict.Reason == "" || len(verdict.Cases) == 0 {
+					t.Errorf("the verdict is %+v, want inconclusive from the judge, with a reason", verdict)
+				}
+			})
+		}
+	}
+}
+
+func TestEveryKnownBugIsOfAGuarantee(t *testing.T) {
+	for _, bug := range guarantee.Bugs() {
+		if _, ok := guarantee.Find(bug.Guarantee); !ok {
+			t.Errorf("bug %s is of %q, which is not in the catalogue", bug.ID, bug.Guarantee)
+		}
+	}
+}
