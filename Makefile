@@ -7,7 +7,7 @@ TOOLS := $(or $(PODPROOF_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/podproof)
 GOLANGCI_LINT ?= $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
 .DEFAULT_GOAL := help
-.PHONY: help e2e test lint build docs clean
+.PHONY: help e2e test lint build mutants track-record docs clean
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "make %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -28,6 +28,12 @@ build: ## Build bin/podproof
 	@echo "Building bin/podproof. The first time takes up to 4 minutes on 2 cores."
 	@start=$$(date +%s); (while sleep 30 >/dev/null 2>&1; do echo "... $$(($$(date +%s) - start))s so far"; done) & \
 		trap "kill $$!" EXIT; trap 'exit 130' INT TERM; go build -o bin/podproof ./cmd/podproof
+
+mutants: build ## Check that each faulty build is caught; ARGS='NAME...' picks some
+	bin/podproof mutants $(value ARGS)
+
+track-record: build ## Check the known bugs against each release; ARGS='VERSION...' picks some
+	bin/podproof track-record $(value ARGS)
 
 docs: ## Write docs/guarantees.md from the catalogue
 	go test ./suites -run TestGuaranteesPage -update

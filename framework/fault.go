@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/onsi/ginkgo/v2"
+	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/podproof/podproof/framework/guarantee"
@@ -74,9 +75,17 @@ func (n *Node) Settle(ctx context.Context) {
 		}
 	}
 	n.run.sync(ctx)
-	n.run.Need(ctx, until.Pods("synced again", func(s history.State) bool {
-		return !followsGeneration(s) || s.Status.ObservedGeneration == s.Generation
-	}, names...))
+	for _, name := range names {
+		n.run.Need(ctx, until.That(name+": synced again", func(h *history.History) bool { return synced(h.Pod(name)) }))
+	}
+}
+
+func synced(pod *history.Pod) bool {
+	s, _ := pod.States.Last()
+	// The API server refuses the status of a Never pod that runs again, so its
+	// generation would never follow. The journal has shown the judge enough.
+	ranAgain := s.Spec.RestartPolicy == v1.RestartPolicyNever && pod.Journal.Starts(workload.Main) > 1
+	return ranAgain || !followsGeneration(s) || s.Status.ObservedGeneration == s.Generation
 }
 
 func followsGeneration(s history.State) bool {

@@ -19,5 +19,10 @@ func (c *cli) measurements() []*cobra.Command {
 		RunE: c.action(func(cmd *cobra.Command, versions []string) (int, error) {
 			return runner.TrackRecord(cmd.Context(), versions, artifacts(cmd.Name()), cmd.OutOrStdout())
 		}),
+	}, {
+		Use: "mutants [NAME...]", Short: "Check that each faulty build is caught", Hidden: true,
+		RunE: c.action(func(cmd *cobra.Command, names []string) (int, error) {
+			return runner.Mutants(cmd.Context(), names, artifacts(cmd.Name()), cmd.OutOrStdout())
+		}),
 	}}
 }

@@ -93,7 +93,7 @@ func doubt(h *history.History) string {
 		explained := slices.ContainsFunc(h.Faults, func(f history.Fault) bool {
 			return f.Node == node.Name && f.Begin.Before(node.At) && (f.Outage || node.Ready == v1.ConditionFalse)
 		})
-		if node.Ready != v1.ConditionTrue && !explained {
+		if node.Ready != v1.ConditionTrue && !node.Starting && !explained {
 			return fmt.Sprintf("node %s turned Ready=%s at line %d, which the spec did not intend", node.Name, node.Ready, node.At.Seq)
 		}
 	}

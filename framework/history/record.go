@@ -87,6 +87,8 @@ type Node struct {
 	Taints      []v1.Taint         `json:"taints,omitempty"`
 	Allocatable v1.ResourceList    `json:"allocatable,omitempty"`
 	Ready       v1.ConditionStatus `json:"ready"`
+	// Starting is set when the node is unready only because its kubelet has just started.
+	Starting bool `json:"starting,omitempty"`
 	// Pressure lists the pressure conditions that are true.
 	Pressure []v1.NodeConditionType `json:"pressure,omitempty"`
 }

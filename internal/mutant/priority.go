@@ -50,6 +50,12 @@ var priority = []Mutant{
 		edits: edits{gateHooks.fn("podproofTakeTurn").AtStart(`if FAULT.In(pod.Namespace) { return true }`)},
 	},
 	{
+		Name: "strict-blocks-sync-loop", Component: kubelet, Guarantee: "priority.start-order", Spec: "strict-with-stuck-pod",
+		Fault: "The strict gate waits for a pod's turn in the kubelet's sync loop.",
+		edits: edits{gateHooks.fn("podproofAdmitted").After("podproofQueue.Join",
+			`if FAULT.In(pod.Namespace) { _ = podproofQueue.Wait(context.Background(), pod.UID) }`)},
+	},
+	{
 		Name: "sandbox-is-started", Component: kubelet, Guarantee: "priority.start-order", Spec: "strict-with-stuck-pod",
 		Fault: "The strict gate counts a pod as started once its sandbox is up.",
 		edits: edits{gateHooks.fn("podproofStarted").Before("pod.Spec.Containers", `if FAULT.In(pod.Namespace) { return true }`)},

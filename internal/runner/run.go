@@ -14,6 +14,7 @@ import (
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/report"
+	"github.com/podproof/podproof/framework/report/page"
 	"github.com/podproof/podproof/internal/progress"
 )
 
@@ -57,11 +58,17 @@ func (s *session) run(ctx context.Context, specs []framework.Listing, out io.Wri
 	}
 	rep.Strict, rep.NodeImage = s.Strict, s.image
 	rep.Problems = append(rep.Problems, s.missingFromProfile(rep)...)
-	if err := rep.Write(s.artifacts); err != nil {
-		rep.Problems = append(rep.Problems, "the reports could not be written: "+err.Error())
-	}
+	writeReports(rep, s.artifacts)
 	_, _ = fmt.Fprintf(io.MultiWriter(out, logFile), "\n%sReports and histories: %s\n", rep.Summary(s.Artifacts), s.Artifacts)
 	return rep, nil
+}
+
+// writeReports writes every report into dir. A failure becomes one of the
+// run's problems, so that it cannot exit 0.
+func writeReports(rep *report.Report, dir string) {
+	if err := errors.Join(rep.Write(dir), page.Write(filepath.Join(dir, report.HTMLFile), rep, dir)); err != nil {
+		rep.Problems = append(rep.Problems, "the reports could not be written: "+err.Error())
+	}
 }
 
 // openLog sends progress to out and to the log file, which the caller closes.
@@ -90,7 +97,7 @@ func (s *session) execute(ctx context.Context, suite *suiteRun) error {
 func (j *job) clearArtifacts() error {
 	var errs error
 	for _, pattern := range []string{
-		report.JSONFile, report.JUnitFile, report.LogFile, report.HistoryPath("*", "*"), report.LogsDir + "/*/*.log",
+		report.JSONFile, report.JUnitFile, report.HTMLFile, report.LogFile, report.HistoryPath("*", "*"), report.LogsDir + "/*/*.log",
 	} {
 		old, err := fs.Glob(os.DirFS(j.artifacts), pattern)
 		errs = errors.Join(errs, err)

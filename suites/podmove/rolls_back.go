@@ -72,7 +72,7 @@ func after(step reference.Step, then func()) mover.Options {
 func doomed(r *framework.Run, step reference.Step) *mover.Mover {
 	var dead atomic.Bool
 	options := after(step, func() { dead.Store(true) })
-	options.LockTTL = 6 * time.Second
+	options.LockTTL = 10 * time.Second
 	return mover.New(intercept(r, func(*http.Request) error {
 		if dead.Load() {
 			return errCutOff
@@ -103,7 +103,12 @@ func judgeRollbacks(j *judge.Judge, h *history.History) {
 			left := members(h, settled)
 			if c.Expect(len(left) == 1, "wrong-pod-count", judge.At(settled), "The owner is left with %d pods.", len(left)) {
 				pod := left[0]
-				c.Expect(isClone(pod) == (mark == "killed-late"), "wrong-survivor", pod, "The pod that is left is %q.", pod.Name)
+				moved := answer.Facts["pod"]
+				survived := pod.Name == moved
+				if mark == "killed-late" {
+					survived = pod.Annotations[mover.CloneOfAnnotation] == moved
+				}
+				c.Expect(survived, "wrong-survivor", pod, "The pod that is left is %q.", pod.Name)
 				c.Expect(pod.Ready() && len(h.Pod(pod.Name).Journal.Before(settled)) == 1, "pod-disturbed", pod, "Pod %q should have kept running.", pod.Name)
 			}
 		})

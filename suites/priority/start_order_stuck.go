@@ -24,8 +24,9 @@ var stuckPod = framework.Spec{
 		r.Start(ctx,
 			workload.New("below").On(n.Name).Class(low),
 			workload.New("stuck").Init("endless", workload.Runs(0, workload.Waits)).On(n.Name).Class(high))
+		before := r.Mark(ctx, "ready")
 		n.Inject(ctx, node.PowerCut())
-		r.Need(ctx, until.Running("stuck", "endless", 1))
+		r.Need(ctx, until.Did("stuck", "endless", history.Start, 1, before))
 		// Only a sync loop that is not blocked can take in a new pod.
 		r.Create(ctx, workload.New("peer").On(n.Name).Class(high))
 		r.AwaitFor(ctx, startorder.Patience, until.Ready("peer"), until.Running("below", workload.Main, 1))
@@ -36,8 +37,10 @@ var stuckPod = framework.Spec{
 			c.Given(stuck.Starts("endless") == 1 && stuck.Starts(workload.Main) == 0, "pod \"stuck\" was not stuck")
 			for _, below := range startsAfterCut(c, []string{"below"}) {
 				waited := below.At.Time.Sub(c.Fault().Begin.Time)
-				c.Expect(waited >= startorder.Patience, "did-not-wait", below,
-					"Pod \"below\" started %s after the power cut; it should wait %s for the pod above it.", waited, startorder.Patience)
+				if c.Expect(waited >= startorder.Patience, "did-not-wait", below,
+					"Pod \"below\" started %s after the power cut; it should wait %s for the pod above it.", waited, startorder.Patience) {
+					c.Given(below.At.Time.Sub(c.Fault().End.Time) > startorder.Patience*2/3, "the power cut was too slow to show whether the pod waited")
+				}
 			}
 		})
 		j.Case("sync-loop-stays-free", func(c *judge.Case) {

@@ -2,6 +2,7 @@ package restart
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/podproof/podproof/framework"
@@ -22,7 +23,22 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	replacement("kubelet-restart", func(ctx context.Context, n *framework.Node) {
 		n.Inject(ctx, node.KubeletRestart())
 		n.Settle(ctx)
-	}))
+	}),
+	firstContainer)
+
+// firstContainer holds a container that replaces none to the same rule. A known
+// bug breaks it for replacements, and would hide a fault that breaks it for all.
+var firstContainer = framework.Spec{
+	Name: "first-container", Workers: 1,
+	Cause: func(ctx context.Context, r *framework.Run) {
+		r.Create(ctx, workload.New("first", workload.Probe(history.StartupProbe, workload.Fail), workload.Probe(history.LivenessProbe, workload.Pass)).On(r.Node().Name))
+		r.Need(ctx, until.Running("first", workload.Main, 0))
+		r.Await(ctx, probed("first", 1))
+	},
+	Judge: func(j *judge.Judge, _ *history.History) {
+		j.EachPod([]string{"first"}, func(c *judge.Case, pod *history.Pod) { expectOnlyStartupProbes(c, pod, 1) })
+	},
+}
 
 func replacement(name string, beforeFailing func(context.Context, *framework.Node)) framework.Spec {
 	const pod = "replacement"
@@ -35,10 +51,7 @@ func replacement(name string, beforeFailing func(context.Context, *framework.Nod
 			r.Need(ctx, until.Did(pod, workload.Main, history.LivenessProbe, 1, r.Mark(ctx, "healthy")))
 
 			n.SetProbes(ctx, pod, workload.Main, workload.Fail, history.StartupProbe, history.LivenessProbe)
-			r.Await(ctx, until.That("the replacement has had three startup probes, or a liveness probe", func(h *history.History) bool {
-				probes := replacementJournal(h.Pod(pod))
-				return len(probes.Did(history.StartupProbe)) >= 3 || len(probes.Did(history.LivenessProbe)) > 0
-			}))
+			r.Await(ctx, probed(pod, 2))
 		},
 		Judge: func(j *judge.Judge, _ *history.History) {
 			j.EachPod([]string{pod}, judgeReplacement)
@@ -46,22 +59,34 @@ func replacement(name string, beforeFailing func(context.Context, *framework.Nod
 	}
 }
 
-func replacementJournal(pod *history.Pod) history.Journal {
-	return pod.Journal.Where(func(e history.Entry) bool { return e.Run > 1 })
+func fromRun(pod *history.Pod, run int) history.Journal {
+	return pod.Journal.Where(func(e history.Entry) bool { return e.Run >= run })
+}
+
+func probed(pod string, run int) until.Condition {
+	return until.That(fmt.Sprintf("%s: run %d has had three startup probes, or a liveness probe", pod, run), func(h *history.History) bool {
+		journal := fromRun(h.Pod(pod), run)
+		return len(journal.Did(history.StartupProbe)) >= 3 || len(journal.Did(history.LivenessProbe)) > 0
+	})
 }
 
 func judgeReplacement(c *judge.Case, pod *history.Pod) {
-	journal, final := replacementJournal(pod), c.Final(pod)
-	if !c.Expect(len(journal) > 0, "not-replaced", final, "Pod %q failed its liveness probe, but its container was not replaced.", pod.Name) {
-		return
+	if c.Expect(len(fromRun(pod, 2)) > 0, "not-replaced", c.Final(pod), "Pod %q failed its liveness probe, but its container was not replaced.", pod.Name) {
+		expectOnlyStartupProbes(c, pod, 2)
 	}
-	c.Given(!slices.ContainsFunc(journal, func(e history.Entry) bool { return e.Detail == string(workload.Pass) }), "a probe of the replacement passed")
-	if c.ExpectNone(journal.Did(history.LivenessProbe), "liveness-before-startup", "The replacement never passed its startup probe, yet it was probed for liveness") {
-		c.Expect(len(journal.Did(history.StartupProbe)) > 0, "never-probed", final, "The replacement got no startup probe.")
+}
+
+// expectOnlyStartupProbes judges the runs, from one on, whose startup probe never passes.
+func expectOnlyStartupProbes(c *judge.Case, pod *history.Pod, run int) {
+	journal := fromRun(pod, run)
+	startups := journal.Did(history.StartupProbe)
+	c.Given(!slices.ContainsFunc(startups, func(e history.Entry) bool { return e.Detail == string(workload.Pass) }), "the startup probe passed")
+	if c.ExpectNone(journal.Did(history.LivenessProbe), "liveness-before-startup", "Pod %q was probed for liveness before its startup probe passed", pod.Name) {
+		c.Expect(len(startups) > 0, "never-probed", c.Final(pod), "Run %d of pod %q got no startup probe.", run, pod.Name)
 	}
 	for _, s := range pod.States {
 		main := s.Container(workload.Main)
-		c.Expect(main.RestartCount == 0 || main.Started == nil || !*main.Started, "started-before-startup", s,
-			"The replacement counts as started although its startup probe never passed.")
+		c.Expect(int(main.RestartCount) < run-1 || main.Started == nil || !*main.Started, "started-before-startup", s,
+			"Run %d of pod %q counts as started although its startup probe never passed.", run, pod.Name)
 	}
 }

@@ -3,6 +3,7 @@ package recorder
 import (
 	"context"
 	"errors"
+	"regexp"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -52,12 +53,16 @@ func (r *Recorder) WatchNode(ctx context.Context, client kubernetes.Interface, n
 	}))
 }
 
+// startingUp matches what a kubelet says of itself before its first checks have run.
+var startingUp = regexp.MustCompile(`may not have completed yet|has yet to be successful|is not yet initialized`)
+
 // Summarize keeps what guarantees need of a node.
 func Summarize(node *v1.Node) history.Node {
 	n := history.Node{Name: node.Name, Labels: node.Labels, Taints: node.Spec.Taints, Allocatable: node.Status.Allocatable}
 	for _, c := range node.Status.Conditions {
 		if c.Type == v1.NodeReady {
 			n.Ready = c.Status
+			n.Starting = c.Status == v1.ConditionFalse && startingUp.MatchString(c.Message)
 		} else if c.Status == v1.ConditionTrue {
 			n.Pressure = append(n.Pressure, c.Type)
 		}

@@ -1,0 +1,127 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/report"
+	"github.com/podproof/podproof/internal/mutant"
+	"github.com/podproof/podproof/internal/progress"
+)
+
+// noFault stands, among the names of mutants, for the run with none switched on.
+const noFault = "no-fault"
+
+// Mutants runs each named mutant's spec with its fault on, and every spec with
+// no fault on, all on one cluster of the faulty build. No names means all.
+func Mutants(ctx context.Context, names []string, dir string, out io.Writer) (int, error) {
+	mutants, err := chooseMutants(names)
+	if err != nil {
+		return 0, Usage(err)
+	}
+	s, err := newSession(ctx, Options{Timeout: time.Hour, Artifacts: filepath.Join(dir, noFault)})
+	if err != nil {
+		return 0, err
+	}
+	// As with any build of the user's, its own kubelet serves for the priority gates.
+	s.Kubernetes, s.source.Release, s.log = "mutants", mutant.Build, progress.New(out)
+	defer s.tearDown(context.WithoutCancel(ctx))
+	if err := s.setUp(ctx); err != nil {
+		return 0, err
+	}
+
+	code := report.ExitOK
+	results := s.runMutants(ctx, mutants, dir)
+	if len(names) == 0 || slices.Contains(names, noFault) {
+		rep := s.runAside(ctx, s.specs, s.target().NamespacePrefix, s.artifacts, s.log)
+		_, _ = fmt.Fprintf(out, "\nWith no fault:\n%s", rep.Summary(s.Artifacts))
+		code = rep.ExitCode()
+	}
+	table, survivors := mutantTable(mutants, results)
+	_, _ = fmt.Fprintf(out, "\n%s\n%d of %d faults turned their guarantee to violated. Reports: %s\n", table, len(mutants)-survivors, len(mutants), dir)
+	if survivors > 0 && ctx.Err() == nil {
+		code = report.ExitViolated
+	}
+	return code, context.Cause(ctx)
+}
+
+func chooseMutants(names []string) ([]mutant.Mutant, error) {
+	for _, name := range names {
+		if name != noFault && !slices.ContainsFunc(mutant.All(), func(m mutant.Mutant) bool { return m.Name == name }) {
+			return nil, fmt.Errorf("there is no mutant %q; docs/mutants.md lists them", name)
+		}
+	}
+	return slices.DeleteFunc(mutant.All(), func(m mutant.Mutant) bool { return len(names) > 0 && !slices.Contains(names, m.Name) }), nil
+}
+
+// runMutants runs as many at once as there are workers. A fault acts only in
+// its own namespaces, and the leases keep their specs apart.
+func (s *session) runMutants(ctx context.Context, mutants []mutant.Mutant, dir string) []report.Entry {
+	results := make([]report.Entry, len(mutants))
+	slots := make(chan struct{}, len(s.workers)+1)
+	var running sync.WaitGroup
+	for i, m := range mutants {
+		slots <- struct{}{}
+		running.Go(func() {
+			defer func() { <-slots }()
+			spec := slices.DeleteFunc(slices.Clone(s.specs), func(l framework.Listing) bool { return text(l) != guarantee.Text(m.Guarantee, m.Spec) })
+			rep := s.runAside(ctx, spec, m.NamespacePrefix(), filepath.Join(dir, m.Name), progress.New(io.Discard))
+			results[i] = rep.Guarantees[slices.IndexFunc(rep.Guarantees, func(e report.Entry) bool { return e.ID == m.Guarantee })]
+			s.log.Printf("%-14s  %s under %s", results[i].Result, m.Guarantee, m.Name)
+		})
+	}
+	running.Wait()
+	return results
+}
+
+// runAside runs specs on the session's cluster, with artifacts of their own.
+func (s *session) runAside(ctx context.Context, specs []framework.Listing, namespacePrefix, artifacts string, log *progress.Log) *report.Report {
+	artifacts, problem := filepath.Abs(artifacts)
+	problem = errors.Join(problem, os.MkdirAll(artifacts, 0o755), (&job{artifacts: artifacts}).clearArtifacts())
+	logFile, err := os.Create(filepath.Join(artifacts, report.LogFile))
+	defer func() { _ = logFile.Close() }()
+	suite := &suiteRun{specs: specs, artifacts: artifacts, log: log, output: logFile}
+	if problem = errors.Join(problem, err); problem == nil {
+		target := s.target()
+		target.NamespacePrefix = namespacePrefix
+		problem = suite.run(ctx, s.cluster, target)
+	}
+	rep := suite.report()
+	if problem != nil {
+		rep.Problems = append(rep.Problems, problem.Error())
+	}
+	writeReports(rep, artifacts)
+	return rep
+}
+
+// mutantTable is the Markdown table of the docs.
+func mutantTable(mutants []mutant.Mutant, results []report.Entry) (table string, survivors int) {
+	table = "| Mutant | In | Fault | Guarantee | Result | Symptom |\n|---|---|---|---|---|---|\n"
+	for i, m := range mutants {
+		if results[i].Result != guarantee.Violated {
+			survivors++
+		}
+		table += fmt.Sprintf("| `%s` | %s | %s | `%s` | %s | %s |\n", m.Name, m.Component, m.Fault, m.Guarantee, results[i].Result, firstSymptom(results[i]))
+	}
+	return table, survivors
+}
+
+func firstSymptom(e report.Entry) string {
+	for _, c := range e.Specs[0].Cases {
+		for _, f := range c.Findings {
+			if f.Bug == nil {
+				return f.Symptom
+			}
+		}
+	}
+	return ""
+}
