@@ -118,9 +118,6 @@ func TestAHistoryWhereNothingHappenedIsInconclusive(t *testing.T) {
 						t.Errorf("case %s held", c.Name)
 					}
 				}
-				if e.ID == "runonce.node-loss" && verdict.Result == guarantee.Violated {
-					t.Skip(`its case "job" does not ask for a proven fault, and so finds the Job incomplete`)
-				}
 				if verdict.Result != guarantee.Inconclusive || verdict.Reason == "" || len(verdict.Cases) == 0 {
 					t.Errorf("the verdict is %+v, want inconclusive from the judge, with a reason", verdict)
 				}

@@ -83,7 +83,7 @@ func Bugs() []Bug {
 		},
 		{
 			ID: "phase-flap-init", Link: phaseFlapLink, Title: "After a power cut, the phase is Running between two init containers",
-			Guarantee: "reboot.phase-follows-init", Cases: []string{"two-inits"}, Symptoms: []string{"phase-flaps"}, Since: "1.35",
+			Guarantee: "reboot.phase-follows-init", Cases: []string{"two-inits"}, Symptoms: []string{"phase-flaps"}, Since: "1.32",
 		},
 	}
 }

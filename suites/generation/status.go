@@ -28,7 +28,11 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			workload.New("rejected", workload.Requests(n.Share(200, v1.ResourceCPU))).On(n.Name))
 		r.Start(ctx, workload.New("live").On(n.Name))
 		r.Need(ctx, until.Ready(mirror), until.Terminal(ended...))
+		// Some releases write a rejected pod's status once more, at the first
+		// change to it, because only that gives it a pod worker.
+		r.Bump(ctx, "rejected")
 		n.Flush(ctx)
+		r.Mark(ctx, "ended")
 
 		for _, pod := range append(ended, mirror, "live") {
 			raise(ctx, r, pod, 3)
@@ -55,9 +59,9 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 })
 
 func expectLeftBehind(c *judge.Case, pod *history.Pod) {
-	w, raised := firstWrite(pod, func(s history.State) bool { return s.Generation > 1 })
-	c.Given(raised, "the generation of pod %q was never raised", pod.Name)
-	was, now := w.before.Status.ObservedGeneration, standing(c, pod, "raised").after
+	before, now := standing(c, pod, "ended").after, standing(c, pod, "raised").after
+	c.Given(now.Generation > before.Generation, "the generation of pod %q was never raised", pod.Name)
+	was := before.Status.ObservedGeneration
 	c.Expect(now.Status.ObservedGeneration == was, "followed", now,
 		"The observedGeneration of pod %q went from %d to %d, though the kubelet acts on no change to it.", pod.Name, was, now.Status.ObservedGeneration)
 }

@@ -86,6 +86,7 @@ func judgeNodeLoss(j *judge.Judge, h *history.History) {
 		})
 	}
 	j.Case("job", func(c *judge.Case) {
+		c.Fault()
 		status := jobAt(h, h.Last)
 		c.Expect(status.Succeeded == indexes, "incomplete", judge.At(h.Last), "The Job has only the indexes %q recorded complete.", status.CompletedIndexes)
 	})

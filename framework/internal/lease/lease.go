@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/client-go/util/retry"
 )
 
 // Namespace holds the leases.
@@ -126,12 +127,14 @@ func (g *Grant) renew(ctx context.Context) {
 func (g *Grant) edit(ctx context.Context, change func(*coordinationv1.Lease)) error {
 	var errs error
 	for _, node := range g.Nodes {
-		l, err := g.api.Get(ctx, node, metav1.GetOptions{})
-		if err == nil && l.UID == g.uids[node] {
-			change(l)
-			_, err = g.api.Update(ctx, l, metav1.UpdateOptions{})
-		}
-		errs = errors.Join(errs, err)
+		errs = errors.Join(errs, retry.RetryOnConflict(retry.DefaultRetry, func() error {
+			l, err := g.api.Get(ctx, node, metav1.GetOptions{})
+			if err == nil && l.UID == g.uids[node] {
+				change(l)
+				_, err = g.api.Update(ctx, l, metav1.UpdateOptions{})
+			}
+			return err
+		}))
 	}
 	return errs
 }

@@ -92,7 +92,8 @@ func (r *Recorder) Wait(ctx context.Context, met func(*history.History) bool) er
 	}
 }
 
-// Sync returns once all that had happened when it was called is recorded.
+// Sync returns once the record has caught up with the journals and with every
+// object. Only an object that came and went unseen may still be recorded later.
 func (r *Recorder) Sync(ctx context.Context) error {
 	for _, barrier := range r.barriers {
 		if err := barrier(ctx); err != nil {
