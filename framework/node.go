@@ -69,6 +69,14 @@ func (n *Node) awaitFit(ctx context.Context) error {
 	})
 }
 
+// Has reports whether a path exists on the node.
+func (n *Node) Has(ctx context.Context, path string) bool {
+	ginkgo.GinkgoHelper()
+	found, err := n.inside.Run(ctx, `[ ! -e "$1" ] || echo yes`, path)
+	Must(err)
+	return found != ""
+}
+
 // Most returns 60% of the node's allocatable resources: one pod that asks for
 // it fits, and two do not.
 func (n *Node) Most(names ...v1.ResourceName) v1.ResourceList {
@@ -157,6 +165,7 @@ func (n *Node) Label(ctx context.Context) (key, value string) {
 	n.run.require(guarantee.WholeNode)
 	n.run.onCleanUp(restoreNodes, n.unlabel)
 	Must(n.edit(ctx, func(node *v1.Node) { node.Labels[n.specKey()] = "yes" }))
+	n.Flush(ctx) // Until the kubelet has seen the label, it rejects pods that select it.
 	return n.specKey(), "yes"
 }
 

@@ -73,14 +73,7 @@ func exercise(ctx context.Context, f *e2e.Framework, g guarantee.Guarantee, spec
 	r := &Run{Client: f.ClientSet, Config: f.ClientConfig(), Namespace: f.Namespace.Name, guarantee: g}
 	r.apiServer = describeAPIServer(ctx, r.Client)
 	ginkgo.DeferCleanup(r.cleanUp, spec)
-	why := ""
-	if spec.Unless != nil {
-		why = spec.Unless(r.apiServer)
-	}
-	if why == "" {
-		r.lease(ctx, spec)
-		why = r.missingGate(ctx, spec)
-	}
+	why := r.leaseIfApplicable(ctx, spec)
 	r.record(spec)
 	if why != "" {
 		return r.close(history.End{NotApplicable: why})
@@ -94,6 +87,20 @@ func exercise(ctx context.Context, f *e2e.Framework, g guarantee.Guarantee, spec
 	spec.Cause(ctx, r)
 	r.sync(ctx)
 	return r.close(history.End{})
+}
+
+// leaseIfApplicable leases the spec's workers, and says why it does not apply, or "".
+func (r *Run) leaseIfApplicable(ctx context.Context, spec Spec) string {
+	if spec.Unless != nil {
+		if why := spec.Unless(r.apiServer); why != "" {
+			return why
+		}
+	}
+	r.lease(ctx, spec)
+	if why := r.missingGate(ctx, spec); why != "" || spec.UnlessNode == nil {
+		return why
+	}
+	return spec.UnlessNode(ctx, r.Node())
 }
 
 // missingGate says which of the spec's gates the kubelet under test lacks, when
@@ -182,15 +189,22 @@ func (r *Run) cleanUp(ctx context.Context, spec Spec) error {
 	default:
 		errs = errors.Join(errs, r.grant.Release(ctx))
 	}
-	return errors.Join(unrestored, errs)
+	if errs = errors.Join(unrestored, errs); errs != nil {
+		// Ginkgo would not fail the run for a spec that it counts as skipped.
+		return errors.Join(errs, r.saveLog(spec, report.CleanUpLog, errs.Error()))
+	}
+	return nil
 }
 
-func (r *Run) saveNodeLogs(ctx context.Context, spec Spec) error {
+func (r *Run) saveLog(spec Spec, name, content string) error {
 	dir := filepath.Join(target.Artifacts, report.LogsDir, report.FileName(r.guarantee.ID, spec.Name))
-	errs := os.MkdirAll(dir, 0o755)
+	return errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, name), []byte(content+"\n"), 0o644))
+}
+
+func (r *Run) saveNodeLogs(ctx context.Context, spec Spec) (errs error) {
 	for _, n := range r.Nodes {
 		logs, err := n.inside.Logs(ctx, int(time.Since(ginkgo.CurrentSpecReport().StartTime).Seconds())+1)
-		errs = errors.Join(errs, err, os.WriteFile(filepath.Join(dir, n.Name+".log"), []byte(logs+"\n"), 0o644))
+		errs = errors.Join(errs, err, r.saveLog(spec, n.Name+".log", logs))
 	}
 	return errs
 }

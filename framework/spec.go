@@ -34,6 +34,8 @@ type Spec struct {
 	Takes time.Duration
 	// Unless, if set, says why the spec does not apply to a cluster, or "".
 	Unless func(apiServer history.Component) string
+	// UnlessNode does the same for the spec's first node.
+	UnlessNode func(ctx context.Context, n *Node) string
 	// Cause makes things happen. It judges nothing: if it fails, the result is
 	// inconclusive.
 	Cause func(ctx context.Context, r *Run)
@@ -93,12 +95,13 @@ func (s Spec) labels(g guarantee.Guarantee) []string {
 	return labels
 }
 
-// conclude tells Ginkgo the verdict. Only a guarantee that held is a pass.
+// conclude tells Ginkgo the verdict. Only a guarantee that held, with no
+// invariant violated, is a pass.
 func conclude(g guarantee.Guarantee, h *history.History) {
-	verdict := guarantee.Judge(h)
-	account := fmt.Sprintf("%s: %s\n%s", verdict.Result, g.ID, report.Explain(verdict))
-	if verdict.Result == guarantee.NotApplicable || verdict.Result == guarantee.KnownBug {
-		ginkgo.Skip(account)
+	spec := report.Judged(h, "")
+	rep := report.New([]report.Spec{spec})
+	gomega.Expect(rep.Count(guarantee.Violated)+rep.Count(guarantee.Inconclusive)).To(gomega.BeZero(), "%s", rep.Summary(""))
+	if spec.Result != guarantee.Held {
+		ginkgo.Skip(fmt.Sprintf("%s: %s\n%s", spec.Result, g.ID, report.Explain(spec.Verdict)))
 	}
-	gomega.Expect(verdict.Result).To(gomega.Equal(guarantee.Held), "%s", account)
 }

@@ -29,6 +29,9 @@ type Target struct {
 	Candidate string `json:"candidate,omitempty"`
 	// NamespacePrefix begins the name of each spec's namespace.
 	NamespacePrefix string `json:"namespacePrefix"`
+	// Disposable is set when the cluster is deleted after the run, so that
+	// deleting each spec's namespace would be wasted work.
+	Disposable bool `json:"disposable,omitempty"`
 	// Artifacts is the folder that receives histories and node logs.
 	Artifacts string `json:"artifacts"`
 }
@@ -64,6 +67,7 @@ func RunSuite(t ginkgo.GinkgoTestingT) error {
 	e2e.RegisterClusterFlags(defaults)
 	e2e.TestContext.KubeConfig = target.Kubeconfig
 	e2e.TestContext.Provider = "skeleton"
+	e2e.TestContext.DeleteNamespace = !target.Disposable
 	e2e.TestContext.DumpLogsOnFailure = false
 	gomega.RegisterFailHandler(ginkgo.Fail)
 	e2e.AfterReadingAllFlags(&e2e.TestContext)

@@ -67,7 +67,8 @@ func Bugs() []Bug {
 		},
 		{
 			ID: "126341", Link: issues + "126341", Title: "A kubelet restart fails a finished pod whose node lost a label",
-			Guarantee: "restart.terminal-stays-terminal", Cases: []string{"succeeded-unsuited", "failed-unsuited"}, Symptoms: []string{"outcome-changed"}, FixedIn: "1.31",
+			Guarantee: "restart.terminal-stays-terminal", Cases: []string{"succeeded-unsuited", "failed-unsuited"},
+			Symptoms: []string{"rejected-for-node-affinity"}, FixedIn: "1.31",
 		},
 		{
 			ID: "132037", Link: issues + "132037", Title: "A sidecar's host port does not count in admission",

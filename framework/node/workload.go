@@ -42,7 +42,8 @@ func (w Workloads) Follow(ctx context.Context) *exec.Cmd {
 // Tell has a running container do history.Exit or history.Fill.
 func (w Workloads) Tell(ctx context.Context, pod, container string, deed history.Deed, argument int) error {
 	// Opening the pipe for reading too keeps this from blocking on a dead container.
-	_, err := w.node.Run(ctx, `[ -p "$1" ]; echo "$2" "$3" 1<>"$1"`, w.file(pod, container), string(deed), strconv.Itoa(argument))
+	const script = `[ -p "$1" ]; echo "$2" "$3" >"$1.new"; mv "$1.new" "$1.order"; echo 1<>"$1"`
+	_, err := w.node.Run(ctx, script, w.file(pod, container), string(deed), strconv.Itoa(argument))
 	return err
 }
 

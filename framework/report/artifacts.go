@@ -14,6 +14,8 @@ const (
 	HTMLFile   = "report.html"
 	LogFile    = "e2e.log"
 	HistoryDir = "history"
+	// CleanUpLog is in a spec's folder under LogsDir if it could not put things back.
+	CleanUpLog = "clean-up.log"
 	LogsDir    = "node-logs"
 )
 

@@ -1,5 +1,5 @@
 # The program of every container. It journals its start, SIGTERM and exit, and
-# then does as $RUNS says for this run, or as it is told through its pipe.
+# then does as $RUNS says for this run, or as it is told.
 self=/podproof/$POD.$CONTAINER
 run=$(($(grep -c " $POD $CONTAINER [0-9]* start" /podproof/journal) + 1))
 log() {
@@ -28,9 +28,13 @@ for code in $RUNS; do
 done
 [ "$code" -lt 0 ] || quit "$code"
 
-# The time-out covers a signal that arrives just before the read.
+# The pipe is only a doorbell, since a read that times out loses what it had
+# read. The time-out covers a signal that arrives just before the read.
 while :; do
-	read -r -t 1 order argument <&3 || continue
+	read -r -t 1 _ <&3
+	[ -e "$self.order" ] || continue
+	read -r order argument <"$self.order"
+	rm "$self.order"
 	case $order in
 	exit) quit "$argument" ;;
 	fill) dd if=/dev/zero of=/dev/shm/fill bs=1M count="$argument" && log fill "$argument" ;;

@@ -140,7 +140,10 @@ func TestALingeringContainerTurnsUnreadyAndExitsWhenTold(t *testing.T) {
 	}
 	s.await("web.main.readiness-probe")
 	s.expectExit(s.start(s.ReadinessProbe.Exec.Command), 1)
-	s.write("web.main", "exit 5\n")
+	s.write("order", "exit 5\n")
+	if err := os.Rename(filepath.Join(s.dir, "order"), filepath.Join(s.dir, "web.main.order")); err != nil {
+		t.Fatal(err)
+	}
 	s.expectExit(container, 5)
 	s.expectJournal("1 start, 1 readiness-probe pass, 1 term, 1 readiness-probe fail, 1 exit 5")
 }

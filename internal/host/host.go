@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/podproof/podproof/internal/engine"
@@ -22,6 +23,8 @@ type Facts struct {
 	Root    bool
 	// DockerProblem is why Docker cannot be used, or nil.
 	DockerProblem error
+	// InotifyInstances is the kernel's limit for one user, or 0 if it is not known.
+	InotifyInstances int
 	// Present holds the Debian package name of each tool that was found.
 	Present map[string]bool
 }
@@ -36,6 +39,7 @@ var tools = map[string]string{
 	"iptables":               "iptables",
 	"iproute2":               "ip",
 	"util-linux":             "nsenter",
+	"uidmap":                 "newuidmap",
 	"mmdebstrap":             "mmdebstrap",
 	"debian-archive-keyring": "/usr/share/keyrings/debian-archive-keyring.gpg",
 }
@@ -46,6 +50,9 @@ func Inspect(ctx context.Context) Facts {
 	f := Facts{OS: runtime.GOOS, Distros: distros(string(release)), Root: os.Geteuid() == 0, Present: map[string]bool{}}
 	for pkg, tool := range tools {
 		f.Present[pkg] = present(tool)
+	}
+	if limit, err := os.ReadFile("/proc/sys/fs/inotify/max_user_instances"); err == nil {
+		f.InotifyInstances, _ = strconv.Atoi(strings.TrimSpace(string(limit)))
 	}
 	f.DockerProblem = engine.CheckDocker(ctx)
 	return f

@@ -11,6 +11,9 @@ import (
 	"github.com/podproof/podproof/internal/engine"
 )
 
+// enoughInotifyInstances leaves room for the default cluster and a desktop.
+const enoughInotifyInstances = 256
+
 // Plan is how a cluster gets made on a machine.
 type Plan struct {
 	Engine engine.Kind
@@ -20,6 +23,8 @@ type Plan struct {
 	Install []string
 	// Problems are what the user must mend first, each with its remedy.
 	Problems []string
+	// Warnings are what may make a run fail, each with its remedy.
+	Warnings []string
 }
 
 // Plan decides how to make a cluster. build says whether a node image is wanted.
@@ -31,6 +36,10 @@ func (f Facts) Plan(build bool) Plan {
 	if f.DockerProblem != nil {
 		p.Engine = engine.Podman
 		f.planPodman(&p)
+	}
+	if f.InotifyInstances > 0 && f.InotifyInstances < enoughInotifyInstances {
+		p.Warnings = append(p.Warnings, fmt.Sprintf("fs.inotify.max_user_instances is %d, and each node uses about 20. If nodes fail to start, "+
+			"use --kind-config kind-configs/small.yaml, or run: sudo sysctl fs.inotify.max_user_instances=512", f.InotifyInstances))
 	}
 	if build {
 		f.planImage(&p)
@@ -61,6 +70,9 @@ func (f Facts) planPodman(p *Plan) {
 
 func (f Facts) planImage(p *Plan) {
 	missing := f.missing("mmdebstrap", "debian-archive-keyring")
+	if !f.Root {
+		missing = append(missing, f.missing("uidmap")...) // mmdebstrap then works in a user namespace.
+	}
 	switch {
 	case f.OS != "linux":
 		p.CannotBuild = "building one needs Linux"

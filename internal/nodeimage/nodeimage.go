@@ -48,13 +48,9 @@ type builder struct {
 	scratch string
 }
 
-// Ensure returns the name of a node image of release, and builds it unless the
-// engine has it.
-func Ensure(ctx context.Context, release kubebuild.Release, eng *engine.Engine, store cache.Dir, log *progress.Log) (string, error) {
-	base, err := rootfs(ctx, store, log)
-	if err != nil {
-		return "", err
-	}
+// Ensure returns the name of a node image of release on base, from Rootfs, and
+// builds it unless the engine has it.
+func Ensure(ctx context.Context, base string, release kubebuild.Release, eng *engine.Engine, store cache.Dir, log *progress.Log) (string, error) {
 	inputs := []string{filepath.Base(release.Dir), filepath.Base(filepath.Dir(base))}
 	if err := eachFile(".", func(name string, content []byte) { inputs = append(inputs, name, string(content)) }); err != nil {
 		return "", err

@@ -23,8 +23,8 @@ var rootfsOptions = []string{
 	"--dpkgopt=force-unsafe-io",
 }
 
-// rootfs returns a tar file of the node's Debian system.
-func rootfs(ctx context.Context, store cache.Dir, log *progress.Log) (string, error) {
+// Rootfs returns a tar file of the node's Debian system.
+func Rootfs(ctx context.Context, store cache.Dir, log *progress.Log) (string, error) {
 	const name = "rootfs.tar"
 	key := cache.Key(debianSuite, runtime.GOARCH, strings.Join(rootfsOptions, " "))
 	dir, err := store.Ensure(ctx, "debian-"+key, func(dir string) error {

@@ -11,7 +11,7 @@ import (
 
 func TestClearArtifactsRemovesOnlyItsOwnFiles(t *testing.T) {
 	own := []string{
-		"report.json", "junit_01.xml", "e2e.log", "history/restart.catches-up.exit.jsonl",
+		"report.json", "report.html", "junit_01.xml", "e2e.log", "history/restart.catches-up.exit.jsonl",
 		"node-logs/cluster/worker.log", "node-logs/restart.catches-up.exit/worker.log",
 	}
 	for name, users := range map[string][]string{

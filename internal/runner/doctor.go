@@ -36,6 +36,9 @@ func Doctor(ctx context.Context, out io.Writer) (int, error) {
 	if len(plan.Install) > 0 {
 		say("Missing", strings.Join(plan.Install, " ")+" (a run installs them with apt-get)")
 	}
+	for _, warning := range plan.Warnings {
+		say("Warning", warning)
+	}
 	for _, problem := range plan.Problems {
 		say("Missing", problem)
 	}

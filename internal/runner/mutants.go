@@ -85,6 +85,8 @@ func (s *session) runMutants(ctx context.Context, mutants []mutant.Mutant, dir s
 
 // runAside runs specs on the session's cluster, with artifacts of their own.
 func (s *session) runAside(ctx context.Context, specs []framework.Listing, namespacePrefix, artifacts string, log *progress.Log) *report.Report {
+	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
+	defer cancel()
 	artifacts, problem := filepath.Abs(artifacts)
 	problem = errors.Join(problem, os.MkdirAll(artifacts, 0o755), (&job{artifacts: artifacts}).clearArtifacts())
 	logFile, err := os.Create(filepath.Join(artifacts, report.LogFile))

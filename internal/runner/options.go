@@ -44,7 +44,7 @@ type Options struct {
 }
 
 // UsageError is a mistake in what the user asked for. It is found before
-// anything is built.
+// a cluster is made.
 type UsageError struct{ error }
 
 // Usage marks err, if there is one, as the user's to mend.

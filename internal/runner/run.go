@@ -49,6 +49,9 @@ func (s *session) run(ctx context.Context, specs []framework.Listing, out io.Wri
 	if len(specs) > 0 {
 		problem = s.execute(ctx, &suiteRun{specs: specs, artifacts: s.artifacts, procs: s.Procs, log: s.log, output: logFile})
 	}
+	if errors.As(problem, &UsageError{}) {
+		return nil, problem
+	}
 	if ctx.Err() != nil {
 		problem = fmt.Errorf("the run was cut short: %w", context.Cause(ctx))
 	}

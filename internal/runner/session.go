@@ -83,6 +83,9 @@ func (s *session) prepareHost(ctx context.Context) (err error) {
 		return errors.New(strings.Join(s.plan.Problems, "\n"))
 	}
 	s.log.Printf("Using %s", describeEngine(facts, s.plan))
+	for _, warning := range s.plan.Warnings {
+		s.log.Printf("Warning: %s", warning)
+	}
 	if len(s.plan.Install) > 0 {
 		step := "Installing the missing packages " + strings.Join(s.plan.Install, ", ")
 		if err := s.log.Step(step, func() error { return host.Install(ctx, s.plan.Install) }); err != nil {
@@ -94,6 +97,16 @@ func (s *session) prepareHost(ctx context.Context) (err error) {
 }
 
 func (s *session) prepareImage(ctx context.Context) error {
+	var rootfs string
+	if s.NodeImage == "" && s.plan.CannotBuild == "" {
+		// This comes first, because it is the likelier to fail and the quicker.
+		var err error
+		if rootfs, err = nodeimage.Rootfs(ctx, s.store, s.log); ctx.Err() != nil {
+			return err
+		} else if err != nil {
+			s.plan.CannotBuild = err.Error()
+		}
+	}
 	switch {
 	case s.NodeImage != "":
 		s.image = s.NodeImage
@@ -109,10 +122,25 @@ func (s *session) prepareImage(ctx context.Context) error {
 			return err
 		}
 		s.kubectl = release.Path("kubectl")
-		s.image, err = nodeimage.Ensure(ctx, release, s.engine, s.store, s.log)
+		s.image, err = nodeimage.Ensure(ctx, rootfs, release, s.engine, s.store, s.log)
 		return err
 	}
-	return s.log.Step("Getting "+s.image, func() error { return s.engine.Fetch(ctx, s.image) })
+	if err := s.log.Step("Getting "+s.image, func() error { return s.engine.Fetch(ctx, s.image) }); err != nil {
+		return err
+	}
+	return s.checkImage(ctx)
+}
+
+// checkImage refuses an image that is no node image, or that --kubelet may not join.
+func (s *session) checkImage(ctx context.Context) error {
+	version, err := s.engine.Run(ctx, "run", "--rm", "--network=none", "--entrypoint=cat", s.image, "/kind/version")
+	if err != nil {
+		return fmt.Errorf("%s is not a kind node image: %w", s.image, err)
+	}
+	if s.Kubelet == "" {
+		return nil
+	}
+	return Usage(kubebuild.CheckSkew(s.kubeletVersion, version))
 }
 
 func (s *session) createCluster(ctx context.Context) error {
@@ -164,9 +192,6 @@ func (s *session) installKubelet(ctx context.Context) error {
 	if s.Kubelet == "" {
 		return nil
 	}
-	if err := kubebuild.CheckSkew(s.kubeletVersion, s.cluster.Version); err != nil {
-		return err
-	}
 	s.cluster.UserBuild = true
 	if err := s.cluster.Save(); err != nil {
 		return err
@@ -194,7 +219,7 @@ func (s *session) installCandidate(ctx context.Context) error {
 func (s *session) target() framework.Target {
 	return framework.Target{
 		Kubeconfig: s.cluster.Kubeconfig(), Workers: s.workers,
-		Image: s.cluster.WorkloadImage, Candidate: s.candidate, NamespacePrefix: "podproof-",
+		Image: s.cluster.WorkloadImage, Candidate: s.candidate, NamespacePrefix: "podproof-", Disposable: !s.Keep && !s.Reuse,
 	}
 }
 

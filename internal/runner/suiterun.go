@@ -98,12 +98,25 @@ func (r *suiteRun) watch(cmd *exec.Cmd) error {
 		case err := <-exited:
 			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // Specs that outstayed an interruption.
 			r.collect()
+			if err := r.cleanUpFailures(); err != nil {
+				return err
+			}
 			if rep := r.report(); err != nil && rep.Count(guarantee.Violated)+rep.Count(guarantee.Inconclusive) == 0 {
-				return fmt.Errorf("the suite failed outside any guarantee, as when a node cannot be put back; see %s: %w", report.LogFile, err)
+				return fmt.Errorf("the suite failed outside any guarantee; see %s: %w", report.LogFile, err)
 			}
 			return nil
 		}
 	}
+}
+
+func (r *suiteRun) cleanUpFailures() (errs error) {
+	for _, l := range r.specs {
+		log := filepath.Join(r.artifacts, report.LogsDir, report.FileName(l.Guarantee.ID, l.Spec.Name), report.CleanUpLog)
+		if why, err := os.ReadFile(log); err == nil {
+			errs = errors.Join(errs, fmt.Errorf("%s could not put the cluster back: %s", text(l), command.Tail(string(why))))
+		}
+	}
+	return errs
 }
 
 func (r *suiteRun) collect() {

@@ -20,7 +20,7 @@ var trackedReleases = []string{"v1.29.4", "v1.30.3", "v1.31.4", "v1.32.3", "v1.3
 
 // TrackRecord runs the suites on each release, and checks that it shows every
 // bug listed for it and nothing else. It resumes: a spec whose history in dir
-// ran to its end is judged again, and not run again.
+// is conclusive is judged again, and not run again.
 func TrackRecord(ctx context.Context, versions []string, dir string, out io.Writer) (int, error) {
 	if len(versions) == 0 {
 		versions = trackedReleases
@@ -51,7 +51,7 @@ func TrackRecord(ctx context.Context, versions []string, dir string, out io.Writ
 func (j *job) unfinished() []framework.Listing {
 	return slices.DeleteFunc(slices.Clone(j.specs), func(l framework.Listing) bool {
 		h, err := history.ReadFile(filepath.Join(j.artifacts, report.HistoryPath(l.Guarantee.ID, l.Spec.Name)))
-		return err == nil && h.End.Aborted == ""
+		return err == nil && guarantee.Judge(h).Result != guarantee.Inconclusive
 	})
 }
 
@@ -66,8 +66,13 @@ func surprisesIn(version string, rep *report.Report) []string {
 	if code := rep.ExitCode(); code != report.ExitOK {
 		surprises = append(surprises, fmt.Sprintf("%s: the run's exit code is %d", version, code))
 	}
+	release := history.Component{Version: rep.Kubernetes}
+	gateOffHeld := slices.ContainsFunc(rep.Guarantees, func(e report.Entry) bool { return e.ID == "generation.gate-off" && e.Result == guarantee.Held })
+	if release.AtLeast("1.33") && !release.AtLeast("1.35") && !gateOffHeld {
+		surprises = append(surprises, version+": generation.gate-off did not hold")
+	}
 	for _, bug := range guarantee.Bugs() {
-		if bug.Affects(history.Component{Version: rep.Kubernetes}) && !bug.Racy && !showed(rep, bug) {
+		if bug.Affects(release) && !bug.Racy && !showed(rep, bug) {
 			surprises = append(surprises, fmt.Sprintf("%s: bug %s did not show", version, bug.ID))
 		}
 	}

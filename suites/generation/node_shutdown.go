@@ -15,6 +15,12 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Reach: guarantee.KubeletConfig,
 }, framework.Spec{
 	Name: "graceful", Workers: 1, Unless: unlessTracked,
+	UnlessNode: func(ctx context.Context, n *framework.Node) string {
+		if n.Has(ctx, "/run/dbus/system_bus_socket") {
+			return ""
+		}
+		return "the node has no D-Bus, through which a kubelet hears of a shutdown"
+	},
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		// logind allows 5 s as it is; for more, the kubelet would rewrite its configuration.

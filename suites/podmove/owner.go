@@ -47,7 +47,6 @@ func deploy(ctx context.Context, r *framework.Run, kind string, replicas int32, 
 	}
 	r.Need(ctx, steady(int(replicas)))
 	r.Nodes[1].Label(ctx)
-	r.Nodes[1].Flush(ctx) // Its kubelet has then seen the label that a clone needs.
 	r.Mark(ctx, "deployed")
 
 	var names []string

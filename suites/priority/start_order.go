@@ -28,9 +28,9 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Reach: guarantee.KubeletConfig,
 },
 	// The first two only measure, for comparison. With its gates off the candidate is the
-	// stock kubelet. They name the strict gate so as not to pass for a kubelet that lacks it.
-	startOrder("stock", map[string]bool{startorder.StrictGate: false}, func(*judge.Case, []start) {}),
-	startOrder("gate", map[string]bool{startorder.Gate: true, startorder.StrictGate: false}, func(*judge.Case, []start) {}),
+	// stock kubelet. They name the strict gate so as to run only where it can be compared.
+	startOrder("stock", map[string]bool{startorder.StrictGate: false}, onlyMeasure),
+	startOrder("gate", map[string]bool{startorder.Gate: true, startorder.StrictGate: false}, onlyMeasure),
 	startOrder("strict", contest.StrictOn, expectPriorityOrder),
 	stuckPod)
 
@@ -83,12 +83,20 @@ func startsAfterCut(c *judge.Case, names []string) []start {
 	return starts
 }
 
+func onlyMeasure(c *judge.Case, _ []start) {
+	c.NotApplicable("without the strict gate, the order is measured and not judged")
+}
+
 func expectPriorityOrder(c *judge.Case, starts []start) {
 	for i := 1; i < len(starts); i++ {
 		earlier, later := starts[i-1], starts[i]
 		inOrder := earlier.priority >= later.priority
 		// The gate lets a tier go once the one above has been slow for long enough.
-		c.Given(inOrder || earlier.At.Time.Sub(c.Fault().End.Time) < startorder.Patience,
+		turn := c.Fault().Begin
+		if i > 1 {
+			turn = starts[i-2].At
+		}
+		c.Given(inOrder || earlier.At.Time.Sub(turn.Time) < startorder.Patience,
 			"pod %q may have taken longer to start than the gate waits", later.Pod)
 		c.Expect(inOrder, "out-of-order", earlier, "Pod %q of priority %d started before pod %q of priority %d.",
 			earlier.Pod, earlier.priority, later.Pod, later.priority)

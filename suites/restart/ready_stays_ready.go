@@ -15,6 +15,8 @@ import (
 	"github.com/podproof/podproof/framework/workload"
 )
 
+var readyPods = []string{"no-probe", "readiness", "startup", "sidecar-readiness"}
+
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID:    "restart.ready-stays-ready",
 	Claim: "A Ready pod stays Ready through a restart of the kubelet or the runtime, without a flap.",
@@ -32,13 +34,17 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		r.Start(ctx, workload.New("readiness", readiness).On(n.Name))
 		r.Need(ctx, until.Aged("readiness", settledAge))
 		everyFault(ctx, n)
+		r.Await(ctx, until.Ready(readyPods...))
 		settled := r.Mark(ctx, "settled")
 		r.Need(ctx, until.Did("readiness", workload.Main, history.ReadinessProbe, 2, settled))
 	},
 	Judge: func(j *judge.Judge, _ *history.History) {
-		j.EachPod([]string{"no-probe", "readiness", "startup", "sidecar-readiness"}, func(c *judge.Case, pod *history.Pod) {
+		j.EachPod(readyPods, func(c *judge.Case, pod *history.Pod) {
 			before := c.StateAt(pod, c.Fault().Begin)
 			c.Given(before.Ready(), "pod %q was not Ready before the fault", pod.Name)
+			if final := c.Final(pod); !c.Expect(final.Ready(), "stays-unready", final, "Pod %q never became Ready again.", pod.Name) {
+				return
+			}
 			for _, s := range pod.States.From(before.At) {
 				unready := !s.Ready() || slices.ContainsFunc(s.Containers(), func(c v1.ContainerStatus) bool { return !c.Ready })
 				if !c.Expect(!unready, "ready-flapped", s, "Pod %q turned unready although no probe of it failed.", pod.Name) {

@@ -60,12 +60,16 @@ func expectUnchanged(c *judge.Case, pod *history.Pod) {
 	c.Given(before.Terminal(), "pod %q had not ended before the fault", pod.Name)
 	c.ExpectNone(pod.Journal.After(c.Fault().Begin), "ran-again", "Pod %q ran after it had ended", pod.Name)
 	for _, s := range pod.States.After(before.At) {
-		if !c.Expect(s.Status.Phase == before.Status.Phase && s.Status.Reason == before.Status.Reason, "outcome-changed", s,
+		symptom := "outcome-changed"
+		if s.Status.Phase == v1.PodFailed && s.Status.Reason == "NodeAffinity" {
+			symptom = "rejected-for-node-affinity"
+		}
+		if !c.Expect(s.Status.Phase == before.Status.Phase && s.Status.Reason == before.Status.Reason, symptom, s,
 			"Pod %q went from %s %q to %s %q.", pod.Name, before.Status.Phase, before.Status.Reason, s.Status.Phase, s.Status.Reason) {
 			return
 		}
 		was, now := before.Container(workload.Main), s.Container(workload.Main)
-		symptom := "container-state-changed"
+		symptom = "container-state-changed"
 		if was.Name == "" {
 			symptom = "container-state-appeared"
 		}
