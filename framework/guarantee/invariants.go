@@ -37,8 +37,8 @@ func (b Bug) Invariants() []string {
 }
 
 // JudgeInvariant returns the verdict on what came of an invariant in a history,
-// with a case for each pod that broke it. h may be only the first part of the
-// history; a finding past that has no timeline.
+// with a case for each pod that broke it. If the history was too large to keep,
+// h has only its header, and findings have no timeline.
 func JudgeInvariant(h *history.History, o invariant.Outcome) Verdict {
 	v := Verdict{Spec: Text(h.Guarantee, h.Spec), Result: NotApplicable}
 	if o.Exercised > 0 {

@@ -19,7 +19,7 @@ const (
 	// MaxRecords and MaxBytes are the most of a file that is kept in a History.
 	// The longest spec writes less than a fiftieth of either.
 	MaxRecords = 100_000
-	MaxBytes   = 64 << 20
+	MaxBytes   = 48 << 20
 )
 
 // Why a file cannot be read whole. Read wraps one of them, with the line.
@@ -79,17 +79,20 @@ func Read(in io.Reader) (*History, error) {
 
 // Stream is Read, and also gives visit every record as it is read, those past
 // MaxRecords and MaxBytes included. ErrTooLarge means that visit got the whole
-// of a sound history, of which only the first part is returned.
+// of a sound history, of which only the header is returned.
 func Stream(in io.Reader, visit func(Record)) (*History, error) {
-	h, total := &History{}, 0
+	h, total, exceededAt := &History{}, 0, 0
 	err := scan(in, func(r Record, size int) {
 		visit(r)
-		if total += size; r.Seq <= MaxRecords && total <= MaxBytes {
+		switch total += size; {
+		case r.Seq <= MaxRecords && total <= MaxBytes:
 			_ = h.Add(r) // scan has checked all that Add does.
+		case exceededAt == 0:
+			h, exceededAt = &History{Header: h.Header}, r.Seq
 		}
 	})
-	if err == nil && h.End == nil {
-		err = fmt.Errorf("line %d: %w: the limit is %d records and %d MiB", h.Last.Seq+1, ErrTooLarge, MaxRecords, MaxBytes>>20)
+	if err == nil && exceededAt > 0 {
+		err = fmt.Errorf("line %d: %w: the limit is %d records and %d MiB", exceededAt, ErrTooLarge, MaxRecords, MaxBytes>>20)
 	}
 	return h, err
 }

@@ -8,13 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-
-	jsoniter "github.com/json-iterator/go"
 )
-
-// Decoding is nearly all the cost of judging a long history, and this decoder
-// takes a fraction of the standard one's time.
-var decoder = jsoniter.Config{CaseSensitive: true}.Froze()
 
 // scan reads a history record by record, and keeps none. visit gets each
 // record, and its size in the file.
@@ -59,17 +53,6 @@ func (g *grammar) parse(line []byte) (Record, error) {
 		return r, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	return r, nil
-}
-
-// decode leaves a doubtful line to the standard decoder, which words errors
-// better. The fast one takes a zero byte for the end of its input.
-func decode(line []byte) (Record, error) {
-	var fast, standard Record
-	if bytes.IndexByte(line, 0) < 0 && decoder.Unmarshal(line, &fast) == nil {
-		return fast, nil
-	}
-	err := json.Unmarshal(line, &standard)
-	return standard, err
 }
 
 // checkVersion reads the version alone, since a newer format may have changed

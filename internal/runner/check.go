@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/framework/report/page"
 )
 
 // CheckOptions are the arguments of `podproof check`.
@@ -48,9 +46,7 @@ func Check(ctx context.Context, o CheckOptions, out io.Writer) (int, error) {
 		_, _ = io.WriteString(out, rep.Summary(""))
 		return rep.ExitCode(), nil
 	}
-	if err := errors.Join(rep.Write(o.Artifacts), page.Write(filepath.Join(o.Artifacts, report.HTMLFile), rep, o.Artifacts)); err != nil {
-		rep.Problems = append(rep.Problems, "the reports could not be written: "+err.Error())
-	}
+	writeReports(rep, o.Artifacts)
 	_, _ = fmt.Fprintf(out, "%sReports: %s\n", rep.Summary(o.Artifacts), o.Artifacts)
 	return rep.ExitCode(), nil
 }
