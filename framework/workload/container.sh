@@ -1,7 +1,7 @@
 # The program of every container. It journals its start, SIGTERM and exit, and
 # then does as $RUNS says for this run, or as it is told.
 self=/podproof/$POD.$CONTAINER
-run=$(($(grep -c " $POD $CONTAINER [0-9]* start" /podproof/journal) + 1))
+run=$(($(grep -c " $POD $CONTAINER [0-9]* start$" /podproof/journal) + 1))
 log() {
 	read -r uptime _ </proc/uptime
 	echo "$uptime $POD $CONTAINER $run $*" >>/podproof/journal
