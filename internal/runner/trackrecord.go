@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -27,25 +28,38 @@ func TrackRecord(ctx context.Context, versions []string, dir string, out io.Writ
 	}
 	var reports []*report.Report
 	var surprises []string
+	code := report.ExitOK
 	for _, version := range versions {
 		_, _ = fmt.Fprintf(out, "\n=== %s\n", version)
-		s, err := newSession(ctx, Options{Kubernetes: version, Timeout: time.Hour, Artifacts: filepath.Join(dir, version)})
-		if err != nil {
-			return 0, err
-		}
-		rep, err := s.run(ctx, s.unfinished(), out)
-		if err != nil || ctx.Err() != nil {
+		rep, err := runRelease(ctx, version, dir, out)
+		switch {
+		case err != nil || ctx.Err() != nil:
 			return report.ExitNoVerdict, err
+		case rep.Kubernetes == "":
+			surprises, code = append(surprises, version+": not run, because it could not be set up"), cmp.Or(code, report.ExitNoVerdict)
+			continue
 		}
-		reports, surprises = append(reports, rep), append(surprises, surprisesIn(version, rep)...)
+		reports = append(reports, rep)
+		if found := surprisesIn(rep); len(found) > 0 {
+			surprises, code = append(surprises, found...), report.ExitViolated
+		}
 	}
-	_, _ = fmt.Fprintf(out, "\n%s\n", bugTable(versions, reports))
-	if len(surprises) > 0 {
-		_, _ = fmt.Fprintln(out, strings.Join(surprises, "\n"))
-		return report.ExitViolated, nil
+	_, _ = fmt.Fprintf(out, "\n%s\n%s\n", bugTable(reports),
+		cmp.Or(strings.Join(surprises, "\n"), "Each release showed every bug listed for it, and nothing else."))
+	return code, nil
+}
+
+// runRelease runs what is left to run of a release, named as for --kubernetes.
+func runRelease(ctx context.Context, release, dir string, out io.Writer) (*report.Report, error) {
+	source, err := kubebuild.Resolve(ctx, release)
+	if err != nil {
+		return nil, Usage(err)
 	}
-	_, _ = fmt.Fprintln(out, "Each release showed every bug listed for it, and nothing else.")
-	return report.ExitOK, nil
+	s, err := newSession(ctx, Options{Kubernetes: release, Timeout: time.Hour, Artifacts: filepath.Join(dir, source.Version)})
+	if err != nil {
+		return nil, err
+	}
+	return s.run(ctx, s.unfinished(), out)
 }
 
 func (j *job) unfinished() []framework.Listing {
@@ -61,8 +75,9 @@ func showed(rep *report.Report, bug guarantee.Bug) bool {
 	})
 }
 
-func surprisesIn(version string, rep *report.Report) []string {
+func surprisesIn(rep *report.Report) []string {
 	var surprises []string
+	version := rep.Kubernetes
 	if code := rep.ExitCode(); code != report.ExitOK {
 		surprises = append(surprises, fmt.Sprintf("%s: the run's exit code is %d", version, code))
 	}
@@ -80,13 +95,13 @@ func surprisesIn(version string, rep *report.Report) []string {
 }
 
 // bugTable is the Markdown table of the docs.
-func bugTable(versions []string, reports []*report.Report) string {
+func bugTable(reports []*report.Report) string {
 	table := "| Bug | Guarantee | Releases that show it | `make e2e ARGS='…'` |\n|---|---|---|---|\n"
 	for _, bug := range guarantee.Bugs() {
 		var seen []string
-		for i, rep := range reports {
+		for _, rep := range reports {
 			if showed(rep, bug) {
-				seen = append(seen, strings.TrimPrefix(versions[i], "v"))
+				seen = append(seen, strings.TrimPrefix(rep.Kubernetes, "v"))
 			}
 		}
 		if len(seen) > 0 {
