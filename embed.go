@@ -4,8 +4,8 @@ package podproof
 
 import "embed"
 
-// Files holds the module's pins, the kind configurations and the source that
-// goes into the candidate kubelet.
+// Files holds the module's pins, the kind configurations, the RBAC rules and the
+// source that goes into the candidate kubelet.
 //
-//go:embed go.mod go.sum kind-configs reference/podsort/*.go internal/startorder/*.go
+//go:embed go.mod go.sum kind-configs deploy/rbac.yaml reference/podsort/*.go internal/startorder/*.go
 var Files embed.FS

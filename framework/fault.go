@@ -19,6 +19,10 @@ import (
 // fault ended.
 func (n *Node) Inject(ctx context.Context, fault node.Fault) history.Moment {
 	ginkgo.GinkgoHelper()
+	if fault.Hazard == guarantee.PowerCut && target.Loan != nil && target.Loan.RebootCommand != "" {
+		n.run.require(guarantee.WholeNode)
+		return n.reboot(ctx, fault)
+	}
 	return n.During(ctx, fault, func() {})
 }
 

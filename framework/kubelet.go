@@ -61,9 +61,11 @@ func (n *Node) describeKubelet(ctx context.Context) history.Component {
 func (n *Node) identifyKubelet(ctx context.Context, candidate bool) {
 	ginkgo.GinkgoHelper()
 	component := n.describeKubelet(ctx)
-	digest, err := n.inside.KubeletDigest(ctx)
+	digest, cgroup, err := n.inside.Identify(ctx)
 	Must(err)
-	n.kubelet = history.Kubelet{Component: component, Node: n.Name, Digest: digest, Candidate: candidate}
+	info := n.object.Status.NodeInfo
+	machine := history.Machine{Kernel: info.KernelVersion, OS: info.OSImage, Architecture: info.Architecture, Runtime: info.ContainerRuntimeVersion, Cgroup: cgroup}
+	n.kubelet = history.Kubelet{Component: component, Node: n.Name, Digest: digest, Candidate: candidate, Machine: machine}
 	n.run.recorder.Record(history.Record{Kubelet: new(n.kubelet)})
 }
 

@@ -2,7 +2,6 @@ package framework
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -21,37 +20,47 @@ import (
 	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/internal/testbed"
 )
 
 // Node is a worker that a spec has to itself.
 type Node struct {
 	Name string
 
-	run          *Run
-	inside       node.Node
-	workloads    node.Workloads
-	allocatable  v1.ResourceList
+	run       *Run
+	inside    node.Node
+	workloads node.Workloads
+	// object is the node as the spec found it, and neighbours what others have of it.
+	object       *v1.Node
+	neighbours   neighbours
 	kubelet      history.Kubelet
 	activeFaults int
 }
 
 func newNode(r *Run, name string) *Node {
-	inside := node.Node{Name: name, Exec: target.Workers[name]}
+	inside := node.Node{Name: name, Prefix: target.Prefix, Shell: node.Exec(target.Workers[name].Exec)}
+	if target.Loan != nil {
+		inside.Shell = r.agentOn(name)
+	}
 	return &Node{Name: name, run: r, inside: inside, workloads: inside.Workloads(r.Namespace)}
 }
 
 // prepare gives the node the spec's kubelet, and starts recording it.
 func (n *Node) prepare(ctx context.Context, spec Spec) {
+	Must(n.awaitFit(ctx))
+	Must(n.meetNeighbours(ctx))
 	Must(n.workloads.Prepare(ctx))
 	n.run.onCleanUp(restoreNodes, n.workloads.Remove)
 	if spec.Gates != nil {
 		n.configure(ctx, node.KubeletSettings{Program: target.Candidate, FeatureGates: spec.Gates})
+		Must(n.awaitFit(ctx))
 	} else {
 		n.identifyKubelet(ctx, false)
 	}
-	Must(n.awaitFit(ctx))
-	Must(n.run.recorder.WatchNode(ctx, n.run.Client, n.Name))
-	Must(n.run.recorder.FollowJournal(n.Name, n.workloads.Follow(context.WithoutCancel(ctx))))
+	Must(n.run.recorder.WatchNode(ctx, n.run.Client, n.Name, n.neighbours.requests))
+	journal, err := n.workloads.Follow(context.WithoutCancel(ctx))
+	Must(err)
+	n.run.recorder.FollowJournal(n.Name, journal)
 }
 
 // awaitFit waits until the node shows no trace of an earlier spec's fault.
@@ -61,12 +70,21 @@ func (n *Node) awaitFit(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		n.allocatable = object.Status.Allocatable
-		if s := recorder.Summarize(object); s.Ready != v1.ConditionTrue || len(s.Pressure) > 0 || len(s.Taints) > 0 {
+		n.object = object
+		if s := recorder.Summarize(object, nil); !n.Fit(s) {
 			return fmt.Errorf("it has Ready=%s, pressure %v and taints %v", s.Ready, s.Pressure, s.Taints)
 		}
 		return nil
 	})
+}
+
+// Fit reports whether a version of the node is Ready, with no pressure and no
+// taint but those that it had before the run.
+func (n *Node) Fit(s history.Node) bool {
+	isNew := func(t v1.Taint) bool {
+		return !slices.ContainsFunc(target.Workers[n.Name].Taints, func(old v1.Taint) bool { return old.MatchTaint(&t) })
+	}
+	return s.Ready == v1.ConditionTrue && len(s.Pressure) == 0 && !slices.ContainsFunc(s.Taints, isNew)
 }
 
 // Has reports whether a path exists on the node.
@@ -77,17 +95,17 @@ func (n *Node) Has(ctx context.Context, path string) bool {
 	return found != ""
 }
 
-// Most returns 60% of the node's allocatable resources: one pod that asks for
+// Most returns a Share of 60%: one pod that asks for
 // it fits, and two do not.
 func (n *Node) Most(names ...v1.ResourceName) v1.ResourceList {
 	return n.Share(60, names...)
 }
 
-// Share returns a percentage of the node's allocatable resources.
+// Share returns a percentage of what other people's pods leave of the node.
 func (n *Node) Share(percent int64, names ...v1.ResourceName) v1.ResourceList {
 	share := v1.ResourceList{}
 	for _, name := range names {
-		all := n.allocatable[name]
+		all := recorder.Summarize(n.object, n.neighbours.requests).Allocatable[name]
 		if name == v1.ResourceCPU {
 			share[name] = *resource.NewMilliQuantity(all.MilliValue()*percent/100, all.Format)
 		} else {
@@ -138,18 +156,9 @@ func (n *Node) SetProbes(ctx context.Context, pod, container string, answer work
 	Must(n.workloads.SetProbes(ctx, pod, container, answer, kinds...))
 }
 
-// AddStaticPod gives the kubelet a static pod, and returns its mirror pod's name.
-func (n *Node) AddStaticPod(ctx context.Context, pod *workload.Pod) string {
-	ginkgo.GinkgoHelper()
-	n.run.require(guarantee.WholeNode)
-	manifest, err := json.Marshal(n.run.Build(pod))
-	Must(err)
-	n.hold(ctx, removeObjects, node.StaticPodChange(n.run.Namespace+"-"+pod.Name(), manifest))
-	return pod.Name() + "-" + n.Name
-}
-
 func (n *Node) hold(ctx context.Context, undoAt stage, change node.Change) *node.Held {
 	ginkgo.GinkgoHelper()
+	n.run.risk(change.Hazard)
 	held, err := n.inside.Hold(ctx, change)
 	Must(err)
 	n.run.onCleanUp(undoAt, func(ctx context.Context) error {
@@ -183,6 +192,9 @@ func (n *Node) unlabel(ctx context.Context) error {
 func (n *Node) Taint(ctx context.Context, effect v1.TaintEffect) {
 	ginkgo.GinkgoHelper()
 	n.run.require(guarantee.WholeNode)
+	if effect == v1.TaintEffectNoExecute {
+		n.run.risk(guarantee.Eviction)
+	}
 	n.run.onCleanUp(restoreNodes, func(ctx context.Context) error {
 		return n.edit(ctx, func(node *v1.Node) {
 			node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t v1.Taint) bool { return t.Key == n.specKey() })
@@ -195,7 +207,7 @@ func (n *Node) Taint(ctx context.Context, effect v1.TaintEffect) {
 
 // specKey is the key of the spec's label and taint.
 func (n *Node) specKey() string {
-	return "podproof.io/" + n.run.Namespace
+	return testbed.NodeKeyPrefix + n.run.Namespace
 }
 
 func (n *Node) edit(ctx context.Context, change func(*v1.Node)) error {

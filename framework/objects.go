@@ -10,10 +10,12 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/internal/testbed"
 )
 
 // OwnerLabel is the label by which an owner made with Template selects its pods.
@@ -39,6 +41,9 @@ func CreateOwner[T metav1.Object](ctx context.Context, r *Run, client Client[T],
 func create[T metav1.Object](ctx context.Context, r *Run, client Client[T], object T) {
 	ginkgo.GinkgoHelper()
 	ginkgo.By(fmt.Sprintf("Creating %T %s", object, object.GetName()))
+	if target.Loan != nil {
+		object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{testbed.RunLabel: target.Loan.Run}))
+	}
 	_, err := client.Create(ctx, object, metav1.CreateOptions{})
 	Must(err)
 	r.onCleanUp(removeObjects, func(ctx context.Context) error {
@@ -82,6 +87,7 @@ func (r *Run) PriorityClass(ctx context.Context, value int32) string {
 func (r *Run) GhostNode(ctx context.Context) string {
 	ginkgo.GinkgoHelper()
 	r.require(guarantee.OwnCluster)
+	r.risk(guarantee.GhostNode)
 	name := r.Namespace + "-ghost"
 	create(ctx, r, r.Client.CoreV1().Nodes(), &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1.NodeSpec{Unschedulable: true}})
 	return name

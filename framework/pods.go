@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/onsi/ginkgo/v2"
 	v1 "k8s.io/api/core/v1"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
+	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
@@ -22,9 +24,12 @@ func (r *Run) Pods() corev1.PodInterface {
 	return r.Client.CoreV1().Pods(r.Namespace)
 }
 
-// Build returns a described pod as the spec would create it.
+// Build returns a described pod as the spec would create it. On an existing
+// cluster its host ports are replaced by free ones, so judge by the history's.
 func (r *Run) Build(pod *workload.Pod) *v1.Pod {
-	return pod.Build(r.Namespace, target.Image)
+	object := pod.Build(r.Namespace, target.Image)
+	r.suit(object)
+	return object
 }
 
 // Create creates pods and returns their names.
@@ -36,12 +41,21 @@ func (r *Run) Create(ctx context.Context, pods ...*workload.Pod) []string {
 		if object.Spec.NodeName == "" && len(object.Spec.NodeSelector) == 0 {
 			ginkgo.Fail(fmt.Sprintf("pod %q is not pinned, so it could land on another spec's node", pod.Name()))
 		}
+		if preempts(object) {
+			r.risk(guarantee.Eviction)
+		}
 		ginkgo.By("Creating pod " + pod.Name())
 		_, err := r.Pods().Create(ctx, object, metav1.CreateOptions{})
 		Must(err)
 		names = append(names, pod.Name())
 	}
 	return names
+}
+
+// preempts reports whether the scheduler or the kubelet may evict others to make room for a pod.
+func preempts(pod *v1.Pod) bool {
+	class := pod.Spec.PriorityClassName
+	return strings.HasPrefix(class, "system-") || class != "" && pod.Spec.NodeName == ""
 }
 
 // Start creates pods, needs them to become Ready, and returns their names.

@@ -17,10 +17,12 @@ import (
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
-	"github.com/podproof/podproof/framework/internal/lease"
 	"github.com/podproof/podproof/framework/internal/recorder"
 	"github.com/podproof/podproof/framework/report"
+	"github.com/podproof/podproof/internal/artifacts"
+	"github.com/podproof/podproof/internal/lease"
 	"github.com/podproof/podproof/internal/startorder"
+	"github.com/podproof/podproof/internal/testbed"
 )
 
 // Run is one spec's hold on the cluster. Its methods end the spec as
@@ -32,7 +34,7 @@ type Run struct {
 	// Nodes are the workers leased to the spec.
 	Nodes []*Node
 
-	guarantee guarantee.Guarantee
+	listing   testbed.Listing
 	apiServer history.Component
 	recorder  *recorder.Recorder
 	closed    bool
@@ -41,6 +43,8 @@ type Run struct {
 	undo          [stages][]func(context.Context) error
 	watchesOwners bool
 	barriers      int
+	// ports maps the host ports that the spec asks for to those that it gets.
+	ports map[int32]int32
 }
 
 // stage orders the clean-up. Pods can only be removed by a working kubelet, and
@@ -69,12 +73,12 @@ func (r *Run) Node() *Node {
 }
 
 // exercise runs a spec's Cause under a recorder, and returns the history.
-func exercise(ctx context.Context, f *e2e.Framework, g guarantee.Guarantee, spec Spec) *history.History {
-	r := &Run{Client: f.ClientSet, Config: f.ClientConfig(), Namespace: f.Namespace.Name, guarantee: g}
+func exercise(ctx context.Context, f *e2e.Framework, l testbed.Listing, spec Spec) *history.History {
+	r := &Run{Client: f.ClientSet, Config: f.ClientConfig(), Namespace: f.Namespace.Name, listing: l, ports: map[int32]int32{}}
 	r.apiServer = describeAPIServer(ctx, r.Client)
-	ginkgo.DeferCleanup(r.cleanUp, spec)
+	ginkgo.DeferCleanup(r.cleanUp)
 	why := r.leaseIfApplicable(ctx, spec)
-	r.record(spec)
+	r.record()
 	if why != "" {
 		return r.close(history.End{NotApplicable: why})
 	}
@@ -95,6 +99,9 @@ func (r *Run) leaseIfApplicable(ctx context.Context, spec Spec) string {
 		if why := spec.Unless(r.apiServer); why != "" {
 			return why
 		}
+	}
+	if why := target.Withheld(r.listing); why != "" {
+		return why
 	}
 	r.lease(ctx, spec)
 	if why := r.missingGate(ctx, spec); why != "" || spec.UnlessNode == nil {
@@ -122,8 +129,12 @@ func (r *Run) lease(ctx context.Context, spec Spec) {
 	if spec.Workers == 0 {
 		return
 	}
+	pool := lease.Pool{Client: r.Client, Nodes: target.Names()}
+	if r.listing.OnNode != "" {
+		pool.Nodes = []string{r.listing.OnNode}
+	}
 	var err error
-	r.grant, err = lease.Pool{Client: r.Client, Nodes: slices.Sorted(maps.Keys(target.Workers))}.Acquire(ctx, r.Namespace, spec.Workers)
+	r.grant, err = pool.Acquire(ctx, r.Namespace, spec.Workers)
 	Must(err)
 	for _, name := range r.grant.Nodes {
 		r.Nodes = append(r.Nodes, newNode(r, name))
@@ -131,12 +142,13 @@ func (r *Run) lease(ctx context.Context, spec Spec) {
 	ginkgo.By("Leased " + strings.Join(r.grant.Nodes, ", "))
 }
 
-func (r *Run) record(spec Spec) {
-	path := filepath.Join(target.Artifacts, report.HistoryPath(r.guarantee.ID, spec.Name))
+func (r *Run) record() {
+	l := r.listing
+	path := artifacts.Dir(target.Artifacts).History(l)
 	Must(os.MkdirAll(filepath.Dir(path), 0o755))
 	file, err := os.Create(path)
 	Must(err)
-	r.recorder, err = recorder.New(file, history.Header{Guarantee: r.guarantee.ID, Spec: spec.Name, Namespace: r.Namespace, APIServer: r.apiServer})
+	r.recorder, err = recorder.New(file, history.Header{Guarantee: l.Guarantee.ID, Spec: l.Spec.Name, OnNode: l.OnNode, Namespace: r.Namespace, APIServer: r.apiServer})
 	Must(err)
 }
 
@@ -150,8 +162,16 @@ func (r *Run) close(end history.End) *history.History {
 // require ends the spec unless its guarantee declared that it reaches this far.
 func (r *Run) require(reach guarantee.Reach) {
 	ginkgo.GinkgoHelper()
-	if r.guarantee.Reach < reach {
-		ginkgo.Fail("the spec needs the reach " + reach.String() + ", but its guarantee declares " + r.guarantee.Reach.String())
+	if r.listing.Guarantee.Reach < reach {
+		ginkgo.Fail("the spec needs the reach " + reach.String() + ", but its guarantee declares " + r.listing.Guarantee.Reach.String())
+	}
+}
+
+// risk ends the spec unless it declared the hazard, and so had the user's consent to it.
+func (r *Run) risk(hazard guarantee.Hazard) {
+	ginkgo.GinkgoHelper()
+	if hazard != "" && !slices.Contains(r.listing.Spec.Hazards, hazard) {
+		ginkgo.Fail("the spec needs the hazard " + string(hazard) + ", but does not declare it")
 	}
 }
 
@@ -161,17 +181,17 @@ func (r *Run) onCleanUp(s stage, undo func(context.Context) error) {
 
 // cleanUp ends the history of a spec that failed, saves the evidence, and then
 // puts everything back. Nodes that cannot be put back are used no more.
-func (r *Run) cleanUp(ctx context.Context, spec Spec) error {
+func (r *Run) cleanUp(ctx context.Context) error {
 	outcome := ginkgo.CurrentSpecReport()
 	var errs error
 	if !r.closed {
 		if r.recorder == nil {
-			r.record(spec)
+			r.record()
 		}
 		_, errs = r.recorder.Close(history.End{Aborted: strings.TrimSpace("the spec could not finish: " + outcome.Failure.Message)})
 	}
 	if outcome.Failed() {
-		errs = errors.Join(errs, r.saveNodeLogs(ctx, spec))
+		errs = errors.Join(errs, r.saveNodeLogs(ctx))
 	}
 
 	var unrestored error
@@ -191,20 +211,24 @@ func (r *Run) cleanUp(ctx context.Context, spec Spec) error {
 	}
 	if errs = errors.Join(unrestored, errs); errs != nil {
 		// Ginkgo would not fail the run for a spec that it counts as skipped.
-		return errors.Join(errs, r.saveLog(spec, report.CleanUpLog, errs.Error()))
+		return errors.Join(errs, r.saveLog(report.CleanUpLog, errs.Error()))
 	}
 	return nil
 }
 
-func (r *Run) saveLog(spec Spec, name, content string) error {
-	dir := filepath.Join(target.Artifacts, report.LogsDir, report.FileName(r.guarantee.ID, spec.Name))
+func (r *Run) saveLog(name, content string) error {
+	dir := artifacts.Dir(target.Artifacts).Logs(r.listing)
 	return errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, name), []byte(content+"\n"), 0o644))
 }
 
-func (r *Run) saveNodeLogs(ctx context.Context, spec Spec) (errs error) {
+func (r *Run) saveNodeLogs(ctx context.Context) (errs error) {
+	about := ""
+	if target.Loan != nil {
+		about = r.Namespace // The rest is other people's, and may hold their secrets.
+	}
 	for _, n := range r.Nodes {
-		logs, err := n.inside.Logs(ctx, int(time.Since(ginkgo.CurrentSpecReport().StartTime).Seconds())+1)
-		errs = errors.Join(errs, err, r.saveLog(spec, n.Name+".log", logs))
+		logs, err := n.inside.Logs(ctx, int(time.Since(ginkgo.CurrentSpecReport().StartTime).Seconds())+1, about)
+		errs = errors.Join(errs, err, r.saveLog(n.Name+".log", logs))
 	}
 	return errs
 }

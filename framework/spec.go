@@ -17,6 +17,7 @@ import (
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/judge"
 	"github.com/podproof/podproof/framework/report"
+	"github.com/podproof/podproof/internal/testbed"
 )
 
 // slow is the duration from which a spec is labelled Slow.
@@ -30,6 +31,9 @@ type Spec struct {
 	// Gates, if not nil, puts a kubelet with the priority gates on those nodes,
 	// and sets these.
 	Gates map[string]bool
+	// Hazards are the ways the spec can harm other people's pods. It may use no
+	// others. Gates implies guarantee.KubeletSettings.
+	Hazards []guarantee.Hazard
 	// Takes is roughly how long a long spec runs. The longest start first.
 	Takes time.Duration
 	// Unless, if set, says why the spec does not apply to a cluster, or "".
@@ -42,43 +46,43 @@ type Spec struct {
 	Judge judge.Func
 }
 
-// Listing is a registered spec, as a runner selects it.
-type Listing struct {
-	Guarantee guarantee.Entry
-	Spec      guarantee.Spec
-	Labels    []string
-	Workers   int
-}
-
-var listings []Listing
-
-// Listings returns every registered spec.
-func Listings() []Listing {
-	return slices.Clone(listings)
-}
-
 // Guarantee adds a guarantee to the catalogue and its specs to the Ginkgo
 // suite. Call it at the top level of a file, as in `var _ = Guarantee(...)`.
 func Guarantee(g guarantee.Guarantee, specs ...Spec) bool {
 	entry := guarantee.Entry{Guarantee: g}
 	for _, spec := range specs {
-		entry.Specs = append(entry.Specs, guarantee.Spec{Name: spec.Name, Candidate: spec.Gates != nil, Judge: spec.Judge})
+		entry.Specs = append(entry.Specs, guarantee.Spec{Name: spec.Name, Candidate: spec.Gates != nil, Hazards: spec.hazards(), Unless: spec.Unless, Judge: spec.Judge})
 	}
 	guarantee.Register(entry)
+	listings := make([]testbed.Listing, len(specs))
 	for i, spec := range specs {
-		listings = append(listings, Listing{Guarantee: entry, Spec: entry.Specs[i], Labels: spec.labels(g), Workers: spec.Workers})
+		listings[i] = testbed.Listing{Guarantee: entry, Spec: entry.Specs[i], Labels: spec.labels(g), Workers: spec.Workers, Takes: spec.Takes}
+		testbed.Register(listings[i])
 	}
 
 	return ginkgo.Describe(g.ID, func() {
-		f := e2e.NewFramework(target.NamespacePrefix+g.Area(), e2e.Options{ClientQPS: 200, ClientBurst: 400}, nil)
+		f := e2e.NewFramework(g.Area(), e2e.Options{ClientQPS: 200, ClientBurst: 400}, nil)
 		// The journal is a hostPath volume.
 		f.NamespacePodSecurityLevel = admissionapi.LevelPrivileged
-		for _, spec := range specs {
-			ginkgo.It(spec.Name, ginkgo.Label(spec.labels(g)...), ginkgo.SpecPriority(int(spec.Takes.Seconds())), func(ctx context.Context) {
-				conclude(g, exercise(ctx, f, g, spec))
-			})
+		for i, spec := range specs {
+			turns := listings[i : i+1]
+			if target.EachNode {
+				turns = testbed.OnEachNode(turns, target.Names())
+			}
+			for _, l := range turns {
+				ginkgo.It(l.Name(), ginkgo.Label(l.Labels...), ginkgo.SpecPriority(int(spec.Takes.Seconds())), func(ctx context.Context) {
+					conclude(g, exercise(ctx, f, l, spec))
+				})
+			}
 		}
 	})
+}
+
+func (s Spec) hazards() []guarantee.Hazard {
+	if s.Gates == nil {
+		return s.Hazards
+	}
+	return append(slices.Clone(s.Hazards), guarantee.KubeletSettings)
 }
 
 func (s Spec) labels(g guarantee.Guarantee) []string {

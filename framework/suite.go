@@ -1,6 +1,7 @@
 package framework
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -9,45 +10,28 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
 	e2e "k8s.io/kubernetes/test/e2e/framework"
+
+	"github.com/podproof/podproof/internal/testbed"
 )
 
-// TargetFlag names the flag that gives a suite its Target, as a JSON file.
-const TargetFlag = "podproof.target"
+const suiteName = "podproof"
 
-// Target is the cluster that a suite runs on. It is only ever given outright:
-// nothing in the environment chooses a cluster.
-type Target struct {
-	Kubeconfig string `json:"kubeconfig"`
-	// Workers maps each worker's name to a command line that runs its further
-	// arguments on that node, as root.
-	Workers map[string][]string `json:"workers"`
-	// Image is a busybox that the workers hold or can pull.
-	Image string `json:"image"`
-	// Candidate is the path, on the workers, of the kubelet with the priority
-	// gates; without one, their specs run only if the workers' own kubelet has them.
-	Candidate string `json:"candidate,omitempty"`
-	// NamespacePrefix begins the name of each spec's namespace.
-	NamespacePrefix string `json:"namespacePrefix"`
-	// Disposable is set when the cluster is deleted after the run, so that
-	// deleting each spec's namespace would be wasted work.
-	Disposable bool `json:"disposable,omitempty"`
-	// Artifacts is the folder that receives histories and node logs.
-	Artifacts string `json:"artifacts"`
-}
-
-// ErrNoTarget says that the suite was started without TargetFlag.
-var ErrNoTarget = errors.New("no cluster was given with -" + TargetFlag + "; `make e2e` makes one")
+// ErrNoCluster says that the suite was started with no flag that names a cluster.
+var ErrNoCluster = errors.New("no cluster was named with --kubeconfig or --context; `make e2e` makes one")
 
 var (
-	targetFile = flag.String(TargetFlag, "", "JSON file that describes the cluster to run on")
-	target     Target
+	targetFile = flag.String(testbed.Flag, "", "how `podproof run` describes its cluster to the suite")
+	target     testbed.Target
 )
 
-// RunSuite runs the registered specs. Flags must have been parsed.
+// RunSuite runs the registered specs. Call it from a test function, once.
 func RunSuite(t ginkgo.GinkgoTestingT) error {
+	gomega.RegisterFailHandler(ginkgo.Fail)
 	if *targetFile == "" {
-		return ErrNoTarget
+		return runStandalone(t)
 	}
 	content, err := os.ReadFile(*targetFile)
 	if err != nil {
@@ -56,24 +40,35 @@ func RunSuite(t ginkgo.GinkgoTestingT) error {
 	if err := json.Unmarshal(content, &target); err != nil {
 		return fmt.Errorf("%s: %w", *targetFile, err)
 	}
+	return runSpecs(t)
+}
+
+// runSpecs runs the specs on the cluster of target.Kubeconfig.
+func runSpecs(t ginkgo.GinkgoTestingT) error {
 	if target.Kubeconfig == "" {
 		// The e2e framework would fall back on in-cluster credentials.
-		return fmt.Errorf("%s names no kubeconfig", *targetFile)
+		return ErrNoCluster
 	}
-
 	// These calls set the e2e framework's defaults. Its flags stay unexposed.
 	defaults := flag.NewFlagSet("e2e", flag.ContinueOnError)
 	e2e.RegisterCommonFlags(defaults)
 	e2e.RegisterClusterFlags(defaults)
-	e2e.TestContext.KubeConfig = target.Kubeconfig
-	e2e.TestContext.Provider = "skeleton"
+	e2e.TestContext.KubeConfig, e2e.TestContext.KubeContext = target.Kubeconfig, target.Context
+	e2e.TestContext.Provider = skeleton
 	e2e.TestContext.DeleteNamespace = !target.Disposable
 	e2e.TestContext.DumpLogsOnFailure = false
-	gomega.RegisterFailHandler(ginkgo.Fail)
+	e2e.TestContext.CreateTestingNS = createNamespace
 	e2e.AfterReadingAllFlags(&e2e.TestContext)
 
 	suite, reporter := ginkgo.GinkgoConfiguration()
 	suite.FailOnEmpty = true
-	ginkgo.RunSpecs(t, "podproof", suite, reporter)
+	ginkgo.RunSpecs(t, suiteName, suite, reporter)
 	return nil
+}
+
+func createNamespace(ctx context.Context, area string, client kubernetes.Interface, labels map[string]string) (*v1.Namespace, error) {
+	if target.Loan != nil {
+		labels[testbed.RunLabel] = target.Loan.Run
+	}
+	return e2e.CreateTestingNS(ctx, target.Prefix+area, client, labels)
 }

@@ -12,6 +12,10 @@ const (
 	outcomeTimeout = 45 * time.Second
 	// cleanUpTimeout bounds each step of putting a node back.
 	cleanUpTimeout = 2 * time.Minute
+	// rebootTimeout bounds a real reboot. After five minutes, Kubernetes evicts the pods anyway.
+	rebootTimeout = 5 * time.Minute
+	// agentSilence is how long an agent may take to answer before its node counts as down.
+	agentSilence = 5 * time.Second
 	// pollInterval paces the few waits that cannot use the recorder.
 	pollInterval = 100 * time.Millisecond
 )

@@ -10,7 +10,7 @@ import (
 
 func TestE2E(t *testing.T) {
 	err := framework.RunSuite(t)
-	if errors.Is(err, framework.ErrNoTarget) {
+	if errors.Is(err, framework.ErrNoCluster) {
 		t.Skip(err)
 	}
 	if err != nil {

@@ -1,53 +1,19 @@
 package main
 
 import (
-	"cmp"
-	"os"
-	"time"
+	"errors"
+	"flag"
+	"fmt"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
 	"github.com/podproof/podproof/framework/report"
+	"github.com/podproof/podproof/internal/existing"
+	"github.com/podproof/podproof/internal/kubebuild"
 	"github.com/podproof/podproof/internal/runner"
+	"github.com/podproof/podproof/internal/version"
 )
-
-func (c *cli) run() *cobra.Command {
-	var o runner.Options
-	cmd := &cobra.Command{
-		Use:   "run",
-		Short: "Create a cluster, run the suites, report, and delete the cluster",
-		Long: `Create a cluster, run the suites, report, and delete the cluster.
-
-Exit codes:
-  0  something was exercised, and nothing was violated or inconclusive
-  1  a guarantee was violated
-  2  bad flags or files, or a selection that matches nothing
-  3  no verdict: set-up failed, the run was cut short, or a guarantee was inconclusive`,
-		Args: cobra.NoArgs,
-		RunE: c.action(func(cmd *cobra.Command, _ []string) (int, error) {
-			o.Artifacts = cmp.Or(o.Artifacts, os.Getenv("ARTIFACTS"), "_artifacts")
-			return runner.Run(cmd.Context(), o, cmd.OutOrStdout())
-		}),
-	}
-	f := cmd.Flags()
-	f.SortFlags = false
-	f.StringArrayVar(&o.Focus, "focus", nil, "run only specs whose guarantee ID and name match `RE` (repeatable)")
-	f.StringArrayVar(&o.Skip, "skip", nil, "leave out specs that match `RE` (repeatable)")
-	f.StringVar(&o.LabelFilter, "label-filter", "", "Ginkgo label `QUERY` over the area, Disruptive, Slow and Candidate")
-	f.StringVar(&o.Profile, "profile", "", "run and require the profile `NAME`: default, gate or node")
-	f.StringVar(&o.Kubernetes, "kubernetes", "", "test `X`: a version, a folder of release binaries, or a Kubernetes checkout")
-	f.StringVar(&o.Kubelet, "kubelet", "", "put the kubelet `FILE` on the workers")
-	f.StringVar(&o.NodeImage, "node-image", "", "use the node image `REF` instead of building one")
-	f.StringVar(&o.KindConfig, "kind-config", "", "kind `FILE` that describes the cluster (default kind-configs/default.yaml)")
-	f.StringVar(&o.FeatureGates, "feature-gates", "", "gates for every component, as `K=V,...`")
-	f.BoolVar(&o.Strict, "strict", false, "fail on known upstream bugs too")
-	f.BoolVar(&o.Keep, "keep", false, "keep the cluster afterwards")
-	f.BoolVar(&o.Reuse, "reuse", false, "run on the newest kept cluster, and keep it")
-	f.IntVar(&o.Procs, "procs", 0, "run `N` specs at once (default one more than the workers)")
-	f.DurationVar(&o.Timeout, "timeout", time.Hour, "give up after this long, builds included")
-	f.StringVar(&o.Artifacts, "artifacts", "", "write reports and histories to `DIR` (default $ARTIFACTS, then _artifacts)")
-	return cmd
-}
 
 func (c *cli) list() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the guarantees", Args: cobra.NoArgs}
@@ -68,10 +34,20 @@ func (c *cli) doctor() *cobra.Command {
 }
 
 func (c *cli) clean() *cobra.Command {
-	cmd := &cobra.Command{Use: "clean", Short: "Remove the clusters that runs kept or left behind", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "clean", Short: "Remove the clusters that runs kept, or what dead runs left on an existing one", Args: cobra.NoArgs}
 	caches := cmd.Flags().Bool("caches", false, "remove the cached builds and node images too")
+	var cluster existing.Options
+	clusterFlags := flag.NewFlagSet("", flag.ContinueOnError)
+	cluster.AddClusterFlags(clusterFlags)
+	cmd.Flags().AddGoFlagSet(clusterFlags)
 	cmd.RunE = c.action(func(cmd *cobra.Command, _ []string) (int, error) {
-		return report.ExitOK, runner.Clean(cmd.Context(), *caches, cmd.OutOrStdout())
+		switch {
+		case !cluster.Given():
+			return report.ExitOK, runner.Clean(cmd.Context(), *caches, cmd.OutOrStdout())
+		case *caches:
+			return 0, runner.Usage(errors.New("--caches is about this machine, so it cannot go with an existing cluster"))
+		}
+		return report.ExitOK, runner.CleanExisting(cmd.Context(), cluster, cmd.OutOrStdout())
 	})
 	return cmd
 }
@@ -87,6 +63,30 @@ func (c *cli) kubectl() *cobra.Command {
 				args = args[1:]
 			}
 			return report.ExitOK, runner.Kubectl(cmd.Context(), args)
+		}),
+	}
+}
+
+func (c *cli) images() *cobra.Command {
+	cmd := &cobra.Command{Use: "images", Short: "List the images that an existing cluster must be able to pull", Args: cobra.NoArgs}
+	mirror := cmd.Flags().String("image-mirror", "", "list them as they would be pulled from `REGISTRY[/PATH]`")
+	cmd.RunE = c.action(func(cmd *cobra.Command, _ []string) (int, error) {
+		image, err := existing.Busybox(*mirror)
+		if err != nil {
+			return 0, runner.Usage(err)
+		}
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), image)
+		return report.ExitOK, err
+	})
+	return cmd
+}
+
+func (c *cli) version() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		RunE: c.action(func(cmd *cobra.Command, _ []string) (int, error) {
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "podproof %s (Kubernetes %s, %s, %s/%s)\n", version.String(), kubebuild.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			return report.ExitOK, err
 		}),
 	}
 }

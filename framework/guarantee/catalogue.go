@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/judge"
 )
 
@@ -23,7 +24,7 @@ const (
 	WholeNode
 	// KubeletConfig adds the leased nodes' kubelet and its configuration.
 	KubeletConfig
-	// OwnCluster adds changes that only a cluster made by podproof should suffer.
+	// OwnCluster adds Node objects of the spec's own, which the whole cluster sees.
 	OwnCluster
 )
 
@@ -55,7 +56,10 @@ type Spec struct {
 	Name string
 	// Candidate is set when the spec needs the kubelet with the priority gates.
 	Candidate bool
-	Judge     judge.Func
+	Hazards   []Hazard
+	// Unless, if set, says why a cluster does not have the behaviour, or "".
+	Unless func(apiServer history.Component) string
+	Judge  judge.Func
 }
 
 // Entry is a guarantee with its specs.

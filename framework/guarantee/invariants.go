@@ -40,7 +40,7 @@ func (b Bug) Invariants() []string {
 // with a case for each pod that broke it. If the history was too large to keep,
 // h has only its header, and findings have no timeline.
 func JudgeInvariant(h *history.History, o invariant.Outcome) Verdict {
-	v := Verdict{Spec: Text(h.Guarantee, h.Spec), Result: NotApplicable}
+	v := Verdict{Spec: Text(h.Guarantee, h.Name()), Result: NotApplicable}
 	if o.Exercised > 0 {
 		v.Result = Held
 	}

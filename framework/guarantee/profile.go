@@ -15,6 +15,9 @@ const (
 	Node Profile = "node"
 )
 
+// ProfileVersion rises when a profile comes to require other guarantees.
+const ProfileVersion = 1
+
 // ParseProfile returns the profile of that name.
 func ParseProfile(name string) (Profile, error) {
 	switch p := Profile(name); p {

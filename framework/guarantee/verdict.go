@@ -49,7 +49,7 @@ type Finding struct {
 // Judge returns the verdict on a history. It depends on nothing else, so a
 // stored history gets the verdict that its run got.
 func Judge(h *history.History) Verdict {
-	v := Verdict{Spec: h.Spec}
+	v := Verdict{Spec: h.Name()}
 	entry, _ := Find(h.Guarantee)
 	i := slices.IndexFunc(entry.Specs, func(s Spec) bool { return s.Name == h.Spec })
 	switch doubt := doubt(h); {

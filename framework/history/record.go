@@ -47,10 +47,21 @@ type Record struct {
 
 // Header opens a history.
 type Header struct {
-	Guarantee string    `json:"guarantee"`
-	Spec      string    `json:"spec"`
+	Guarantee string `json:"guarantee"`
+	Spec      string `json:"spec"`
+	// OnNode is set when the spec ran once for each node, and this is that node's turn.
+	OnNode    string    `json:"onNode,omitempty"`
 	Namespace string    `json:"namespace,omitempty"`
 	APIServer Component `json:"apiServer"`
+}
+
+// Name tells this run of the spec from its others: it is the spec's name, and
+// "@" and OnNode if that is set.
+func (h Header) Name() string {
+	if h.OnNode == "" {
+		return h.Spec
+	}
+	return h.Spec + "@" + h.OnNode
 }
 
 // Component is what a Kubernetes program says about itself.
@@ -67,7 +78,18 @@ type Kubelet struct {
 	// Digest is that of the running program.
 	Digest string `json:"digest"`
 	// Candidate is set for the kubelet that podproof gave the priority gates.
-	Candidate bool `json:"candidate,omitempty"`
+	Candidate bool    `json:"candidate,omitempty"`
+	Machine   Machine `json:"machine,omitzero"`
+}
+
+// Machine is what a kubelet runs on.
+type Machine struct {
+	Kernel       string `json:"kernel"`
+	OS           string `json:"os"`
+	Architecture string `json:"architecture"`
+	Runtime      string `json:"runtime"`
+	// Cgroup is "v1" or "v2".
+	Cgroup string `json:"cgroup"`
 }
 
 // PodVersion is one version of a pod, as the watch delivered it.
@@ -81,10 +103,11 @@ type PodVersion struct {
 
 // Node is one version of a leased node.
 type Node struct {
-	At          Moment             `json:"-"`
-	Name        string             `json:"name"`
-	Labels      map[string]string  `json:"labels,omitempty"`
-	Taints      []v1.Taint         `json:"taints,omitempty"`
+	At     Moment            `json:"-"`
+	Name   string            `json:"name"`
+	Labels map[string]string `json:"labels,omitempty"`
+	Taints []v1.Taint        `json:"taints,omitempty"`
+	// Allocatable is what other people's pods leave of the node.
 	Allocatable v1.ResourceList    `json:"allocatable,omitempty"`
 	Ready       v1.ConditionStatus `json:"ready"`
 	// Starting is set when the node is unready only because its kubelet has just started.

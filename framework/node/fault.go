@@ -4,6 +4,8 @@ import (
 	_ "embed"
 	"fmt"
 	"time"
+
+	"github.com/podproof/podproof/framework/guarantee"
 )
 
 //go:embed scripts/power-cut.sh
@@ -46,7 +48,7 @@ func RuntimeRestart() Fault {
 func PowerCut() Fault {
 	// The kubelet must come back even if the proof for containerd fails.
 	f := fault("power-cut", powerCutScript, "trap 'systemctl start kubelet' EXIT\nstart_unit containerd\nstart_unit kubelet")
-	f.Simulated = true
+	f.Simulated, f.Hazard = true, guarantee.PowerCut
 	return f
 }
 
@@ -68,15 +70,17 @@ func Shutdown() Fault {
 		released() { ! inhibits; }
 		await "the kubelet has finished shutting its pods down" released
 		prove inhibitor released`, announce+"false")
-	f.Simulated, f.Outage = true, true
+	f.Simulated, f.Outage, f.Hazard = true, true, guarantee.Shutdown
 	return f
 }
 
 // MemoryPressure takes memory from the node, outside any pod.
 func MemoryPressure(mebibytes int) Fault {
-	return fault("memory-pressure", fmt.Sprintf(`
+	f := fault("memory-pressure", fmt.Sprintf(`
 		mkdir ballast
 		mount -t tmpfs -o size=%[1]dm ballast ballast
 		fallocate -l %[1]dMiB ballast/file
 		prove bytesTaken "$(stat -c %%s ballast/file)"`, mebibytes), "umount ballast")
+	f.Hazard = guarantee.Pressure
+	return f
 }

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/podproof/podproof/framework/guarantee"
 )
 
 //go:embed scripts/prelude.sh
@@ -21,6 +23,8 @@ type Change struct {
 	Do, Undo string
 	// Limit is how long the change may last before the node undoes it by itself.
 	Limit time.Duration
+	// Hazard is set when it can harm other people's pods.
+	Hazard guarantee.Hazard
 }
 
 // Held is a change that is in force.
@@ -32,27 +36,30 @@ type Held struct {
 
 // The change is a transient systemd unit, outside every pod's cgroup: starting
 // it does the change, and stopping it, or its time running out, undoes it. So
-// the node recovers even if the runner is killed.
+// the node recovers even if the runner is killed. Its folder is on disk, so that
+// it can still be undone after a real reboot has taken the unit away.
 const holdScript = `
-dir=/run/podproof/$1
+dir=/var/lib/podproof/$1
 mkdir -p "$dir"
 printf '%s\n' "$2" "$3" >"$dir/do"
-printf '%s\n' "$2" "$4" 'touch undone' >"$dir/undo"
+printf '%s\n' "$2" 'touch undoing' "$4" 'touch undone' >"$dir/undo"
 touch "$dir/proof"
 systemd-run --quiet --collect --unit "$1" -p WorkingDirectory="$dir" -p RuntimeMaxSec="$5" \
 	-p TimeoutStartSec=120 -p TimeoutStopSec=120 \
 	-p 'ExecStartPre=/bin/sh do' -p 'ExecStopPost=/bin/sh undo' sleep infinity || { cat "$dir/log"; exit 1; }`
 
 const releaseScript = `
-cd "/run/podproof/$1"
-if systemctl --quiet is-active "$1"; then systemctl stop "$1"; else echo "it ran out before its release"; exit 1; fi
+cd "/var/lib/podproof/$1"
+if systemctl --quiet is-active "$1"; then systemctl stop "$1"
+elif [ -e undoing ]; then echo "it ran out before its release"; exit 1
+else sh undo || true; fi
 [ -e undone ] || { cat log; exit 1; }
 cat proof
 rm -r "$PWD"`
 
 // Hold makes a change, and returns once it is in force.
 func (n Node) Hold(ctx context.Context, change Change) (*Held, error) {
-	unit := "podproof-" + change.Name + "-" + strings.ToLower(rand.Text()[:6])
+	unit := n.Prefix + "hold-" + change.Name + "-" + strings.ToLower(rand.Text()[:6])
 	limit := strconv.Itoa(int(change.Limit.Seconds()))
 	// Cancelling would not stop the node, only lose the means to release it.
 	if _, err := n.Run(context.WithoutCancel(ctx), holdScript, unit, prelude, change.Do, change.Undo, limit); err != nil {

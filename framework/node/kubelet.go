@@ -4,19 +4,19 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"path"
+	"strings"
 	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"sigs.k8s.io/yaml"
 
+	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/internal/command"
 )
 
-const (
-	kubeletConfigPath = "/var/lib/kubelet/config.yaml"
-	// changeLimit is longer than any spec.
-	changeLimit = 15 * time.Minute
-)
+// changeLimit is longer than any spec.
+const changeLimit = 15 * time.Minute
 
 // KubeletSettings is a change to a node's kubelet. Empty fields change nothing.
 type KubeletSettings struct {
@@ -28,24 +28,33 @@ type KubeletSettings struct {
 	ShutdownGracePeriod string            `json:"shutdownGracePeriod,omitempty"`
 }
 
+// findConfig prints the path of the kubelet's configuration, and then the file.
+const findConfig = `
+file=$(tr '\0' '\n' <"` + kubeletProcess + `/cmdline" | sed -n -e 's/^--config=//p' -e '/^--config$/{n;p;}' | tail -n 1)
+[ -n "$file" ] || { echo "the kubelet has no --config file to change"; exit 1; }
+echo "$file"
+cat "$file"`
+
 // KubeletChange returns the change that restarts the node's kubelet with other settings.
 func (n Node) KubeletChange(ctx context.Context, settings KubeletSettings) (Change, error) {
-	current, err := n.Run(ctx, `cat "$1"`, kubeletConfigPath)
+	found, err := n.Run(ctx, findConfig)
 	if err != nil {
 		return Change{}, err
 	}
+	file, current, _ := strings.Cut(found, "\n")
 	config, err := settings.applyTo([]byte(current))
 	if err != nil {
-		return Change{}, fmt.Errorf("changing %s: %w", kubeletConfigPath, err)
+		return Change{}, fmt.Errorf("changing %s: %w", file, err)
 	}
 	// Both files are covered by mounts, so the originals are never written to.
-	do := fmt.Sprintf("printf %%s %s >config\nmount --bind config %s\n", command.Quote(string(config)), kubeletConfigPath)
-	undo := "trap 'systemctl restart kubelet' EXIT\numount --lazy " + kubeletConfigPath + "\n"
+	do := fmt.Sprintf("printf %%s %s >config\nmount --bind config %s\n", command.Quote(string(config)), command.Quote(file))
+	undo := "trap 'systemctl restart kubelet' EXIT\numount --lazy " + command.Quote(file) + "\n"
 	if settings.Program != "" {
 		do += fmt.Sprintf("mount --bind %s \"$(command -v kubelet)\"\n", command.Quote(settings.Program))
 		undo += "umount --lazy \"$(command -v kubelet)\"\n"
 	}
-	return Change{Name: "kubelet-settings", Do: do + "stop_unit kubelet TERM\nstart_unit kubelet", Undo: undo, Limit: changeLimit}, nil
+	do += "stop_unit kubelet TERM\nstart_unit kubelet"
+	return Change{Name: "kubelet-settings", Do: do, Undo: undo, Limit: changeLimit, Hazard: guarantee.KubeletSettings}, nil
 }
 
 func (s KubeletSettings) applyTo(config []byte) ([]byte, error) {
@@ -54,19 +63,24 @@ func (s KubeletSettings) applyTo(config []byte) ([]byte, error) {
 		return nil, err
 	}
 	patch, err := json.Marshal(s)
+	if err == nil && s.ShutdownGracePeriod != "" {
+		// A kubelet does not start if the node's other periods contradict this one.
+		original, err = jsonpatch.MergePatch(original, []byte(`{"shutdownGracePeriodCriticalPods": null, "shutdownGracePeriodByPodPriority": null}`))
+	}
 	if err != nil {
 		return nil, err
 	}
 	return jsonpatch.MergePatch(original, patch)
 }
 
-// StaticPodChange returns the change that gives the kubelet a static pod.
-func StaticPodChange(name string, manifest []byte) Change {
-	file := command.Quote("/etc/kubernetes/manifests/" + name + ".json")
+// StaticPodChange returns the change that puts a static pod into the kubelet's folder of them.
+func StaticPodChange(dir, name string, manifest []byte) Change {
+	// The kubelet ignores a file whose name begins with a dot.
+	file, draft := command.Quote(path.Join(dir, name+".json")), command.Quote(path.Join(dir, "."+name))
 	return Change{
 		Name:  "static-pod",
-		Do:    fmt.Sprintf("printf %%s %s >manifest\ncp manifest /etc/kubernetes/podproof.new\nmv /etc/kubernetes/podproof.new %s", command.Quote(string(manifest)), file),
-		Undo:  "rm -f " + file,
+		Do:    fmt.Sprintf("printf %%s %s >%s\nmv %[2]s %s", command.Quote(string(manifest)), draft, file),
+		Undo:  "rm -f " + draft + " " + file,
 		Limit: changeLimit,
 	}
 }

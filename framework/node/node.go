@@ -5,43 +5,58 @@ package node
 import (
 	"context"
 	"fmt"
-	"os/exec"
-	"slices"
-
-	"github.com/podproof/podproof/internal/command"
+	"strconv"
+	"strings"
 )
 
 // Node is a node that commands can run on as root.
 type Node struct {
-	Name string
-	// Exec is a command line that runs its further arguments on the node, with
-	// standard input attached.
-	Exec []string
+	Name  string
+	Shell Shell
+	// Prefix begins the names of the units that hold changes to it.
+	Prefix string
 }
 
-// Command returns a command that runs a shell script on the node. args become
-// the script's $1, $2 and so on, so that they need no quoting.
-func (n Node) Command(ctx context.Context, script string, args ...string) *exec.Cmd {
-	line := slices.Concat(n.Exec, []string{"sh", "-ec", script, "sh"}, args)
-	return command.New(ctx, line[0], line[1:]...)
-}
-
-// Run runs a shell script on the node, and returns what it printed.
+// Run runs a shell script on the node, as Shell does.
 func (n Node) Run(ctx context.Context, script string, args ...string) (string, error) {
-	out, err := command.Output(n.Command(ctx, script, args...))
+	out, err := n.Shell.Run(ctx, script, args...)
 	if err != nil {
 		return "", fmt.Errorf("on node %s: %w", n.Name, err)
 	}
 	return out, nil
 }
 
-// KubeletDigest returns the digest of the program that the kubelet unit is running.
-func (n Node) KubeletDigest(ctx context.Context) (string, error) {
-	sum, err := n.Run(ctx, `sha256sum <"/proc/$(systemctl show -P MainPID kubelet)/exe"`)
-	return fmt.Sprintf("sha256:%.64s", sum), err
+// kubeletProcess is, in a script, the running kubelet's folder in /proc.
+const kubeletProcess = `/proc/$(systemctl show -p MainPID --value kubelet)`
+
+// Identify returns the digest of the program that the kubelet unit is running,
+// and the node's cgroup version.
+func (n Node) Identify(ctx context.Context) (digest, cgroup string, err error) {
+	out, err := n.Run(ctx, `[ -e /sys/fs/cgroup/cgroup.controllers ] && echo v2 || echo v1; sha256sum <"`+kubeletProcess+`/exe"`)
+	cgroup, sum, _ := strings.Cut(out, "\n")
+	return fmt.Sprintf("sha256:%.64s", sum), cgroup, err
 }
 
-// Logs returns the node's system journal of the last seconds.
-func (n Node) Logs(ctx context.Context, seconds int) (string, error) {
-	return n.Run(ctx, `journalctl --no-pager -o short-iso-precise --since "$1"`, fmt.Sprintf("-%ds", seconds))
+// Boot returns something that changes when the node starts again, and only
+// then. A node that is a container shares its kernel, so its init counts too.
+func (n Node) Boot(ctx context.Context) (string, error) {
+	return n.Run(ctx, `echo "$(cat /proc/sys/kernel/random/boot_id)/$(cut -d ' ' -f 22 /proc/1/stat)"`)
+}
+
+// PortsInUse returns the ports that the node's own sockets have.
+func (n Node) PortsInUse(ctx context.Context) ([]int32, error) {
+	out, err := n.Run(ctx, `cat /proc/net/tcp* /proc/net/udp* | sed -n 's/^ *[0-9]*: [0-9A-F]*:\([0-9A-F]*\) .*/\1/p' | sort -u`)
+	var ports []int32
+	for hex := range strings.FieldsSeq(out) {
+		if port, err := strconv.ParseUint(hex, 16, 16); err == nil {
+			ports = append(ports, int32(port))
+		}
+	}
+	return ports, err
+}
+
+// Logs returns the lines of the node's system journal, from the last seconds,
+// that hold some text. Every line holds the empty text.
+func (n Node) Logs(ctx context.Context, seconds int, text string) (string, error) {
+	return n.Run(ctx, `journalctl --no-pager -o short-iso-precise --since "$1" | grep -aF -e "$2" || true`, fmt.Sprintf("-%ds", seconds), text)
 }

@@ -2,7 +2,7 @@ package node
 
 import (
 	"context"
-	"os/exec"
+	"io"
 	"path"
 	"strconv"
 
@@ -33,10 +33,9 @@ func (w Workloads) Remove(ctx context.Context) error {
 	return err
 }
 
-// Follow returns a command that prints the journal as it grows. Each line sent
-// to it goes into the journal, and it stops when its input closes.
-func (w Workloads) Follow(ctx context.Context) *exec.Cmd {
-	return w.node.Command(ctx, `tail -n +1 -f "$1/journal" & cat >>"$1/journal"; kill $!`, w.dir)
+// Follow opens the journal, as Shell does.
+func (w Workloads) Follow(ctx context.Context) (io.ReadWriteCloser, error) {
+	return w.node.Shell.Follow(ctx, path.Join(w.dir, "journal"))
 }
 
 // Tell has a running container do history.Exit or history.Fill.

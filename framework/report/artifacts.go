@@ -3,17 +3,21 @@ package report
 import (
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/podproof/podproof/framework/guarantee"
 )
 
 // What a run writes into its artifacts folder.
 const (
-	JSONFile   = "report.json"
-	JUnitFile  = "junit_01.xml"
-	HTMLFile   = "report.html"
-	LogFile    = "e2e.log"
-	HistoryDir = "history"
+	JSONFile     = "report.json"
+	JUnitFile    = "junit_01.xml"
+	HTMLFile     = "report.html"
+	LogFile      = "e2e.log"
+	MarkdownFile = "summary.md"
+	// ConformanceFile is written by a run of the node profile.
+	ConformanceFile = "conformance.yaml"
+	HistoryDir      = "history"
 	// CleanUpLog is in a spec's folder under LogsDir if it could not put things back.
 	CleanUpLog = "clean-up.log"
 	LogsDir    = "node-logs"
@@ -31,10 +35,12 @@ func HistoryPath(id, spec string) string {
 
 // namedBy returns the spec whose history a run would write to a file of this name, if any.
 func namedBy(file string) (id, spec string) {
+	name, isHistory := strings.CutSuffix(filepath.Base(file), ".jsonl")
+	withoutNode, _, _ := strings.Cut(name, "@")
 	for _, e := range guarantee.All() {
 		for _, s := range e.Specs {
-			if path.Base(HistoryPath(e.ID, s.Name)) == filepath.Base(file) {
-				return e.ID, s.Name
+			if isHistory && FileName(e.ID, s.Name) == withoutNode {
+				return e.ID, strings.TrimPrefix(name, e.ID+".")
 			}
 		}
 	}

@@ -17,6 +17,9 @@ func (r *Report) junit() ([]byte, error) {
 	for _, e := range r.Guarantees {
 		suite.TestCases = append(suite.TestCases, r.testCase(e))
 	}
+	if r.Baseline != nil {
+		suite.TestCases = append(suite.TestCases, r.baselineCase())
+	}
 	if len(r.Problems) > 0 {
 		suite.TestCases = append(suite.TestCases, reporters.JUnitTestCase{
 			Name: "the run", Classname: "podproof", Status: string(guarantee.Inconclusive),
@@ -50,8 +53,11 @@ func (r *Report) testCase(e Entry) reporters.JUnitTestCase {
 		account += Explain(spec.Verdict)
 	}
 	message := string(e.Result) + ": " + e.Claim
+	broke := e.Result == guarantee.Violated || r.Strict && len(e.KnownBugs) > 0
 	switch {
-	case e.Result == guarantee.Violated, r.Strict && len(e.KnownBugs) > 0:
+	case (broke || e.Result == guarantee.Inconclusive) && !r.fails(e):
+		c.Skipped, c.SystemOut = &reporters.JUnitSkipped{Message: string(e.Result) + ", and no worse than in the baseline"}, account
+	case broke:
 		c.Failure = &reporters.JUnitFailure{Message: message, Type: string(e.Result), Description: account}
 	case e.Result == guarantee.Inconclusive:
 		c.Error = &reporters.JUnitError{Message: message, Type: string(e.Result), Description: account}
@@ -59,6 +65,17 @@ func (r *Report) testCase(e Entry) reporters.JUnitTestCase {
 		c.Skipped, c.SystemOut = &reporters.JUnitSkipped{Message: "known-bug: " + strings.Join(e.links(), " ")}, account
 	case e.Result == guarantee.NotApplicable:
 		c.Skipped = &reporters.JUnitSkipped{Message: "not-applicable: " + e.Reason}
+	}
+	return c
+}
+
+// baselineCase fails for all that got worse, some of which has no case of its own.
+func (r *Report) baselineCase() reporters.JUnitTestCase {
+	var changes text
+	r.changes(&changes)
+	c := reporters.JUnitTestCase{Name: "no worse than the baseline", Classname: "podproof", Status: string(guarantee.Held), SystemOut: changes.String()}
+	if worse := r.Baseline.Worse; len(worse) > 0 {
+		c.Status, c.Failure = string(guarantee.Violated), &reporters.JUnitFailure{Message: worse[0].String(), Type: "worse", Description: changes.String()}
 	}
 	return c
 }

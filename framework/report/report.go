@@ -19,18 +19,6 @@ import (
 // FormatVersion is the version of the report.json that this package writes.
 const FormatVersion = 1
 
-// The exit codes of podproof.
-const (
-	// ExitOK means that something was exercised, and nothing was violated or inconclusive.
-	ExitOK = 0
-	// ExitViolated means that a guarantee was violated. It outranks ExitNoVerdict.
-	ExitViolated = 1
-	// ExitUsage means bad flags or files, or a selection that matches nothing.
-	ExitUsage = 2
-	// ExitNoVerdict means that the run cannot say whether the guarantees hold.
-	ExitNoVerdict = 3
-)
-
 // Report is the outcome of a run.
 type Report struct {
 	FormatVersion int `json:"formatVersion"`
@@ -40,8 +28,32 @@ type Report struct {
 	// Strict makes a known bug fail the run.
 	Strict bool `json:"strict"`
 	// Problems are reasons, beyond any guarantee's result, that the run has no verdict.
-	Problems   []string `json:"problems,omitempty"`
-	Guarantees []Entry  `json:"guarantees"`
+	Problems []string `json:"problems,omitempty"`
+	// Shard is set when this is one part of a run.
+	Shard *Shard `json:"shard,omitempty"`
+	// Repeated names the specs that were run again, when the rest are an earlier run's.
+	Repeated []string `json:"repeated,omitempty"`
+	// Baseline is set when only what got worse decides the verdict.
+	Baseline *Comparison `json:"baseline,omitempty"`
+	// Command is the command line that, with --focus added, runs a guarantee again.
+	Command    string  `json:"command,omitempty"`
+	Guarantees []Entry `json:"guarantees"`
+}
+
+// Shard says which part of a run a report is.
+type Shard struct {
+	// Index counts from 1.
+	Index int `json:"index"`
+	Count int `json:"count"`
+	// Selection is a digest of the whole run's specs.
+	Selection string `json:"selection"`
+}
+
+// AddProblem adds to Problems, unless there is no error or they have it already.
+func (r *Report) AddProblem(err error) {
+	if err != nil {
+		r.Problems = appendNew(r.Problems, err.Error())
+	}
 }
 
 // Entry is what came of one guarantee, or of one invariant.
@@ -144,6 +156,13 @@ func (e *Entry) add(spec Spec) {
 	}
 }
 
+// Lists reports whether a spec was part of the run, whether or not it came to run.
+func (r *Report) Lists(id, spec string) bool {
+	return r.has(func(e Entry) bool {
+		return e.ID == id && slices.ContainsFunc(e.Specs, func(s Spec) bool { return s.Spec == spec })
+	})
+}
+
 // Count returns how many guarantees and invariants have a result.
 func (r *Report) Count(result guarantee.Result) int {
 	count := 0
@@ -155,29 +174,14 @@ func (r *Report) Count(result guarantee.Result) int {
 	return count
 }
 
-// ExitCode returns the run's verdict as podproof's exit code.
-func (r *Report) ExitCode() int {
-	showedBug := slices.ContainsFunc(r.Guarantees, func(e Entry) bool { return len(e.KnownBugs) > 0 })
-	// Invariants hold in any run that starts a pod, so alone they are no pass.
-	exercised := slices.ContainsFunc(r.Guarantees, func(e Entry) bool {
-		return !e.Invariant && (e.Result == guarantee.Held || e.Result == guarantee.KnownBug)
-	})
-	switch {
-	case r.Count(guarantee.Violated) > 0, r.Strict && showedBug:
-		return ExitViolated
-	case len(r.Problems) > 0, r.Count(guarantee.Inconclusive) > 0, !exercised:
-		return ExitNoVerdict
-	}
-	return ExitOK
-}
-
 // Write writes the report's files into dir.
 func (r *Report) Write(dir string) error {
 	asJSON, jsonErr := json.MarshalIndent(r, "", "  ")
 	asJUnit, junitErr := r.junit()
 	return errors.Join(jsonErr, junitErr,
 		os.WriteFile(filepath.Join(dir, JSONFile), append(asJSON, '\n'), 0o644),
-		os.WriteFile(filepath.Join(dir, JUnitFile), asJUnit, 0o644))
+		os.WriteFile(filepath.Join(dir, JUnitFile), asJUnit, 0o644),
+		os.WriteFile(filepath.Join(dir, MarkdownFile), []byte(r.markdown()), 0o644))
 }
 
 // ReadFile reads a report.json.
@@ -188,7 +192,7 @@ func ReadFile(path string) (*Report, error) {
 	}
 	r := &Report{}
 	if err := json.Unmarshal(content, r); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s is not a report of podproof's: %w", path, err)
 	}
 	if r.FormatVersion < 1 || r.FormatVersion > FormatVersion {
 		return nil, fmt.Errorf("%s has formatVersion %d, and this podproof reads 1 to %d", path, r.FormatVersion, FormatVersion)

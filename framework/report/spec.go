@@ -52,7 +52,7 @@ func JudgeStream(in io.Reader, file string) Spec {
 	if kept.Guarantee == "" {
 		kept.Guarantee, kept.Spec = namedBy(file)
 	}
-	verdict := guarantee.Verdict{Spec: kept.Spec, Result: guarantee.Inconclusive}
+	verdict := guarantee.Verdict{Spec: kept.Name(), Result: guarantee.Inconclusive}
 	switch {
 	case tooLarge:
 		verdict.Reason = fmt.Sprintf("%s: %v. A guarantee needs it whole; the invariants were judged on all of it", file, err)

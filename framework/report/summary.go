@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -48,23 +49,86 @@ func (r *Report) Summary(artifacts string) string {
 	var t text
 	for _, result := range []guarantee.Result{guarantee.NotApplicable, guarantee.KnownBug, guarantee.Inconclusive, guarantee.Violated} {
 		for _, e := range r.Guarantees {
-			// An invariant that a narrow run did not exercise is no news; the tally has it.
-			if e.Result == result && (!e.Invariant || result != guarantee.NotApplicable) {
+			if e.Result == result && e.newsworthy() {
 				r.describe(&t, e, artifacts)
 			}
 		}
 	}
 	r.observations(&t)
+	r.changes(&t)
+	r.problems(&t)
+	t.line("")
+	r.tallies(&t)
+	word, why := r.Conclusion()
+	t.line("%s (exit %d). %s", strings.ToUpper(word), r.ExitCode(), why)
+	return t.String()
+}
+
+// newsworthy leaves to the tallies what held, and an invariant that a narrow run did not exercise.
+func (e Entry) newsworthy() bool {
+	return e.Result != guarantee.Held && (!e.Invariant || e.Result != guarantee.NotApplicable)
+}
+
+// fails reports whether an entry keeps the run from passing.
+func (r *Report) fails(e Entry) bool {
+	if r.Baseline != nil {
+		return slices.ContainsFunc(r.Baseline.Worse, func(c Change) bool { return c.ID == e.ID })
+	}
+	return e.Result == guarantee.Violated || e.Result == guarantee.Inconclusive || r.Strict && len(e.KnownBugs) > 0
+}
+
+// Again returns the command that runs some guarantees alone. It leaves out an
+// ID that a shell would interpret: IDs come from files, and people paste the command.
+func (r *Report) Again(ids ...string) string {
+	ids = slices.DeleteFunc(slices.Sorted(slices.Values(ids)), func(id string) bool { return !plainID.MatchString(id) })
+	if len(ids) == 0 {
+		return ""
+	}
+	return cmp.Or(r.Command, "podproof run") + " --focus " + strings.Join(slices.Compact(ids), " --focus ")
+}
+
+var plainID = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]*$`)
+
+func (r *Report) changes(t *text) {
+	if r.Baseline == nil {
+		return
+	}
+	for _, c := range r.Baseline.Better {
+		t.line("%-14s  %s", "better", c)
+	}
+	for _, c := range r.Baseline.Worse {
+		t.line("%-14s  %s", "worse", c)
+	}
+}
+
+func (r *Report) problems(t *text) {
 	for _, problem := range r.Problems {
 		t.line("")
 		t.line("No verdict: %s", problem)
 	}
-	t.line("")
-	r.tally(&t, "Kubernetes "+r.Kubernetes, func(e Entry) bool { return !e.CandidateOnly && !e.Invariant })
-	r.tally(&t, "Priority gates, on the candidate kubelet", func(e Entry) bool { return e.CandidateOnly })
-	r.tally(&t, "Invariants", func(e Entry) bool { return e.Invariant })
-	t.line("%s", r.conclusion())
-	return t.String()
+}
+
+func (r *Report) tallies(t *text) {
+	for _, caveat := range r.Caveats() {
+		t.line("%s", caveat)
+	}
+	r.tally(t, "Kubernetes "+r.Kubernetes, func(e Entry) bool { return !e.CandidateOnly && !e.Invariant })
+	r.tally(t, "Priority gates, on the candidate kubelet", func(e Entry) bool { return e.CandidateOnly })
+	r.tally(t, "Invariants", func(e Entry) bool { return e.Invariant })
+	if c := r.Baseline; c != nil {
+		t.line("Against the baseline: %d worse, %d better", len(c.Worse), len(c.Better))
+	}
+}
+
+// Caveats says in what ways the report is not that of one whole run.
+func (r *Report) Caveats() (caveats []string) {
+	if r.Shard != nil {
+		caveats = append(caveats, fmt.Sprintf("This is shard %d of %d; `podproof report` merges them.", r.Shard.Index, r.Shard.Count))
+	}
+	if len(r.Repeated) > 0 {
+		caveats = append(caveats, "Only these specs were run again, and the other results are an earlier run's: "+strings.Join(r.Repeated, ", "))
+	}
+	return caveats
 }
 
 func (r *Report) describe(t *text, e Entry, artifacts string) {
@@ -95,7 +159,9 @@ func (r *Report) describe(t *text, e Entry, artifacts string) {
 			}
 		}
 	}
-	t.line("  Again: make e2e ARGS='--focus %s'", focus)
+	if again := r.Again(focus); again != "" {
+		t.line("  Again: %s", again)
+	}
 }
 
 // observations lists what the specs measured or noted, whatever their result.
@@ -136,22 +202,6 @@ func (r *Report) tally(t *text, title string, counted func(Entry) bool) {
 	}
 }
 
-func (r *Report) conclusion() string {
-	switch code := r.ExitCode(); {
-	case code == ExitViolated && r.Count(guarantee.Violated) == 0:
-		return "FAILED (exit 1): --strict counts known bugs as failures."
-	case code == ExitViolated:
-		return "FAILED (exit 1): a guarantee or an invariant was violated."
-	case code == ExitNoVerdict && len(r.Problems)+r.Count(guarantee.Inconclusive) == 0:
-		return "NO VERDICT (exit 3): no guarantee was exercised."
-	case code == ExitNoVerdict:
-		return "NO VERDICT (exit 3): not everything could be exercised."
-	case r.Count(guarantee.KnownBug) > 0:
-		return "OK (exit 0): nothing broke but known upstream bugs; --strict fails on those."
-	}
-	return "OK (exit 0): every guarantee that was exercised held."
-}
-
 func (e Entry) links() []string {
 	var links []string
 	for _, bug := range e.KnownBugs {
@@ -160,16 +210,20 @@ func (e Entry) links() []string {
 	return slices.Compact(links)
 }
 
-// text builds terminal output in which words from a cluster stay words: no
-// escape sequence gets through, and no new line starts at the margin.
 type text struct{ strings.Builder }
 
 func (t *text) line(format string, args ...any) {
+	t.WriteString(Line(format, args...))
+}
+
+// Line formats a line for a terminal, in which words from a cluster stay words:
+// no escape sequence gets through, and no new line starts at the margin.
+func Line(format string, args ...any) string {
 	plain := strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' {
 			return ' '
 		}
 		return r
 	}, fmt.Sprintf(format, args...))
-	t.WriteString(strings.ReplaceAll(plain, "\n", "\n      ") + "\n")
+	return strings.ReplaceAll(plain, "\n", "\n      ") + "\n"
 }

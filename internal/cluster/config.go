@@ -46,6 +46,13 @@ func LoadConfig(path string) (*Config, error) {
 	return c, nil
 }
 
+// KeepWorkers drops the last nodes until the cluster has no more workers than count.
+func (c *Config) KeepWorkers(count int) {
+	for c.Workers() > count {
+		c.kind.Nodes = c.kind.Nodes[:len(c.kind.Nodes)-1]
+	}
+}
+
 func readConfig(path string) ([]byte, error) {
 	if path == "" {
 		return fs.ReadFile(podproof.Files, "kind-configs/default.yaml")

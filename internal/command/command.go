@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -56,4 +58,17 @@ func Tail(output string) string {
 // Quote makes text one word for a POSIX shell.
 func Quote(text string) string {
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+var plainWord = regexp.MustCompile(`^[\w./,:=@+-]+$`)
+
+// Line writes words as a command for people to read and paste.
+func Line(words ...string) string {
+	words = slices.Clone(words)
+	for i, word := range words {
+		if !plainWord.MatchString(word) {
+			words[i] = Quote(word)
+		}
+	}
+	return strings.Join(words, " ")
 }

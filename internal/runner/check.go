@@ -2,13 +2,18 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/podproof/podproof/framework/report"
+	"github.com/podproof/podproof/internal/artifacts"
 )
 
 // CheckOptions are the arguments of `podproof check`.
@@ -33,20 +38,28 @@ func Check(ctx context.Context, o CheckOptions, out io.Writer) (int, error) {
 	}
 	specs := make([]report.Spec, len(files))
 	for i, file := range files {
-		if specs[i], err = judgeFile(ctx, file, o.nameInReport(file)); err != nil {
+		if specs[i], err = artifacts.JudgeFile(ctx, file, o.nameInReport(file)); err != nil {
 			return 0, Usage(err)
 		}
 		if ctx.Err() != nil {
 			return 0, fmt.Errorf("the check was cut short: %w", context.Cause(ctx))
 		}
 	}
+	var problems []string
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(o.Paths))) {
+		missing, more := unfinishedBusiness(artifacts.Dir(path))
+		specs, problems = append(specs, missing...), append(problems, more...)
+	}
 	rep := report.New(specs)
 	rep.Strict = o.Strict
+	for _, problem := range problems {
+		rep.AddProblem(errors.New(problem))
+	}
 	if o.Artifacts == "" {
 		_, _ = io.WriteString(out, rep.Summary(""))
 		return rep.ExitCode(), nil
 	}
-	writeReports(rep, o.Artifacts)
+	artifacts.Dir(o.Artifacts).Write(rep)
 	_, _ = fmt.Fprintf(out, "%sReports: %s\n", rep.Summary(o.Artifacts), o.Artifacts)
 	return rep.ExitCode(), nil
 }
@@ -119,16 +132,22 @@ func historiesAt(path string) ([]string, error) {
 	return files, nil
 }
 
-// judgeFile is the one way from a history's file to its verdicts, for a live
-// run and for a check alike. The report calls the file name. It fails only if
-// the file cannot be opened.
-func judgeFile(ctx context.Context, path, name string) (report.Spec, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return report.Spec{}, err
+// unfinishedBusiness returns what the report.json in a folder, if it has one,
+// knows and its histories do not: the specs that left none, and the run's problems.
+func unfinishedBusiness(dir artifacts.Dir) (missing []report.Spec, problems []string) {
+	stored, err := report.ReadFile(dir.Path(report.JSONFile))
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		return nil, nil
+	case err != nil:
+		return nil, []string{err.Error()}
 	}
-	defer func() { _ = file.Close() }()
-	// Closing the file is what interrupts a long read.
-	defer context.AfterFunc(ctx, func() { _ = file.Close() })()
-	return report.JudgeStream(file, name), nil
+	for _, e := range stored.Guarantees {
+		for _, spec := range e.Specs {
+			if _, err := os.Stat(dir.Path(report.HistoryPath(e.ID, spec.Spec))); err != nil && !e.Invariant {
+				missing = append(missing, report.Unjudged(e.ID, spec.Spec, "it did not run, or its history is gone"))
+			}
+		}
+	}
+	return missing, stored.Problems
 }

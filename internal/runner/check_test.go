@@ -12,10 +12,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/invariant"
 	"github.com/podproof/podproof/framework/report"
+	"github.com/podproof/podproof/internal/artifacts"
+	"github.com/podproof/podproof/internal/testbed"
 	_ "github.com/podproof/podproof/suites"
 )
 
@@ -92,10 +93,10 @@ func TestAnInterruptedCheckHasNoVerdict(t *testing.T) {
 }
 
 func TestCheckWritesTheReportOfTheLiveRun(t *testing.T) {
-	specs := slices.DeleteFunc(framework.Listings(), func(l framework.Listing) bool { return text(l) != guarantee.Text(storedID, storedSpec) })
+	specs := slices.DeleteFunc(testbed.Listings(), func(l testbed.Listing) bool { return l.Text() != guarantee.Text(storedID, storedSpec) })
 	for _, change := range []func(string) string{asRecorded, replacing(`{"seq":5,`, `{"seq":6,`), func(string) string { return "" }} {
 		dir, file := storedRun(t, change)
-		live, err := json.MarshalIndent((&suiteRun{specs: specs, artifacts: dir}).report(), "", "  ")
+		live, err := json.MarshalIndent(artifacts.Dir(dir).Report(specs), "", "  ")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -111,6 +112,25 @@ func TestCheckWritesTheReportOfTheLiveRun(t *testing.T) {
 			if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
 				t.Error(err)
 			}
+		}
+	}
+}
+
+func TestCheckHasNoVerdictOnARunThatHadNone(t *testing.T) {
+	for want, spoil := range map[string]func(*report.Report) *report.Report{
+		"the run was cut short": func(rep *report.Report) *report.Report {
+			rep.AddProblem(errors.New("the run was cut short"))
+			return rep
+		},
+		"its history is gone": func(*report.Report) *report.Report {
+			return report.New([]report.Spec{report.Unjudged("ports.conflict-rules", "pairs", "")})
+		},
+	} {
+		dir, _ := storedRun(t, asRecorded)
+		artifacts.Dir(dir).Write(spoil(report.New(nil)))
+		var out strings.Builder
+		if code, err := Check(t.Context(), CheckOptions{Paths: []string{dir}}, &out); err != nil || code != report.ExitNoVerdict || !strings.Contains(out.String(), want) {
+			t.Errorf("exit %d, %v; want exit 3 and %q in:\n%s", code, err, want, &out)
 		}
 	}
 }

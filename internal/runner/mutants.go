@@ -11,11 +11,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/report"
+	"github.com/podproof/podproof/internal/artifacts"
 	"github.com/podproof/podproof/internal/mutant"
 	"github.com/podproof/podproof/internal/progress"
+	"github.com/podproof/podproof/internal/testbed"
 )
 
 // noFault stands, among the names of mutants, for the run with none switched on.
@@ -28,21 +29,26 @@ func Mutants(ctx context.Context, names []string, dir string, out io.Writer) (in
 	if err != nil {
 		return 0, Usage(err)
 	}
-	s, err := newSession(ctx, Options{Timeout: time.Hour, Artifacts: filepath.Join(dir, noFault)})
+	j, err := newJob(ctx, Options{Timeout: time.Hour, Artifacts: filepath.Join(dir, noFault)})
+	if err != nil {
+		return 0, err
+	}
+	s, err := newSession(j)
 	if err != nil {
 		return 0, err
 	}
 	// As with any build of the user's, its own kubelet serves for the priority gates.
-	s.Kubernetes, s.source.Release, s.log = "mutants", mutant.Build, progress.New(out)
-	defer s.tearDown(context.WithoutCancel(ctx))
-	if err := s.setUp(ctx); err != nil {
+	s.Kubernetes, s.source.Release = "mutants", mutant.Build
+	defer func() { _ = s.tearDown(context.WithoutCancel(ctx)) }()
+	on, err := s.setUp(ctx, progress.New(out))
+	if err != nil {
 		return 0, err
 	}
 
 	code := report.ExitOK
-	results := s.runMutants(ctx, mutants, dir)
+	results := s.runMutants(ctx, on, mutants, dir)
 	if len(names) == 0 || slices.Contains(names, noFault) {
-		rep := s.runAside(ctx, s.specs, s.target().NamespacePrefix, s.artifacts, s.log)
+		rep := s.runAside(ctx, on, s.specs, s.Artifacts, s.log)
 		_, _ = fmt.Fprintf(out, "\nWith no fault:\n%s", rep.Summary(s.Artifacts))
 		code = rep.ExitCode()
 	}
@@ -65,16 +71,18 @@ func chooseMutants(names []string) ([]mutant.Mutant, error) {
 
 // runMutants runs as many at once as there are workers. A fault acts only in
 // its own namespaces, and the leases keep their specs apart.
-func (s *session) runMutants(ctx context.Context, mutants []mutant.Mutant, dir string) []report.Entry {
+func (s *session) runMutants(ctx context.Context, on stage, mutants []mutant.Mutant, dir string) []report.Entry {
 	results := make([]report.Entry, len(mutants))
-	slots := make(chan struct{}, len(s.workers)+1)
+	slots := make(chan struct{}, len(on.target.Workers)+1)
 	var running sync.WaitGroup
 	for i, m := range mutants {
 		slots <- struct{}{}
 		running.Go(func() {
 			defer func() { <-slots }()
-			spec := slices.DeleteFunc(slices.Clone(s.specs), func(l framework.Listing) bool { return text(l) != guarantee.Text(m.Guarantee, m.Spec) })
-			rep := s.runAside(ctx, spec, m.NamespacePrefix(), filepath.Join(dir, m.Name), progress.New(io.Discard))
+			spec := slices.DeleteFunc(slices.Clone(s.specs), func(l testbed.Listing) bool { return l.Text() != guarantee.Text(m.Guarantee, m.Spec) })
+			faulty := on
+			faulty.target.Prefix = m.NamespacePrefix()
+			rep := s.runAside(ctx, faulty, spec, filepath.Join(dir, m.Name), progress.New(io.Discard))
 			results[i] = rep.Guarantees[slices.IndexFunc(rep.Guarantees, func(e report.Entry) bool { return e.ID == m.Guarantee })]
 			s.log.Printf("%-14s  %s under %s", results[i].Result, m.Guarantee, m.Name)
 		})
@@ -84,24 +92,22 @@ func (s *session) runMutants(ctx context.Context, mutants []mutant.Mutant, dir s
 }
 
 // runAside runs specs on the session's cluster, with artifacts of their own.
-func (s *session) runAside(ctx context.Context, specs []framework.Listing, namespacePrefix, artifacts string, log *progress.Log) *report.Report {
+func (s *session) runAside(ctx context.Context, on stage, specs []testbed.Listing, path string, log *progress.Log) *report.Report {
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
-	artifacts, problem := filepath.Abs(artifacts)
-	problem = errors.Join(problem, os.MkdirAll(artifacts, 0o755), (&job{artifacts: artifacts}).clearArtifacts())
-	logFile, err := os.Create(filepath.Join(artifacts, report.LogFile))
-	defer func() { _ = logFile.Close() }()
-	suite := &suiteRun{specs: specs, artifacts: artifacts, log: log, output: logFile}
-	if problem = errors.Join(problem, err); problem == nil {
-		target := s.target()
-		target.NamespacePrefix = namespacePrefix
-		problem = suite.run(ctx, s.cluster, target)
-	}
-	rep := suite.report()
+	dir, problem := artifacts.Make(path)
 	if problem != nil {
-		rep.Problems = append(rep.Problems, problem.Error())
+		dir = artifacts.Dir(path)
 	}
-	writeReports(rep, artifacts)
+	problem = errors.Join(problem, dir.Clear())
+	logFile, err := os.Create(dir.Path(report.LogFile))
+	defer func() { _ = logFile.Close() }()
+	if problem = errors.Join(problem, err); problem == nil {
+		problem = (&suiteRun{specs: specs, dir: dir, log: log, output: logFile}).run(ctx, on)
+	}
+	rep := dir.Report(specs)
+	rep.AddProblem(problem)
+	dir.Write(rep)
 	return rep
 }
 

@@ -1,134 +1,162 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/podproof/podproof/framework"
-	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/framework/report/page"
+	"github.com/podproof/podproof/internal/bundle"
 	"github.com/podproof/podproof/internal/progress"
+	"github.com/podproof/podproof/internal/testbed"
 )
+
+// venue is a cluster for a run: one that podproof makes, or one that it borrows.
+type venue interface {
+	// plan says what the run would touch.
+	plan() (string, error)
+	setUp(ctx context.Context, log *progress.Log) (stage, error)
+	// saveLogs keeps the evidence before the cluster goes.
+	saveLogs(ctx context.Context)
+	// tearDown follows setUp, whatever came of it.
+	tearDown(ctx context.Context) error
+}
+
+// stage is a cluster that is ready for specs.
+type stage struct {
+	target testbed.Target
+	// nodeImage is that of a cluster that podproof made.
+	nodeImage string
+	// scratch is where the suite's own files go; empty means the system's place.
+	scratch string
+	// enter, if set, turns a command line into one that can reach the cluster.
+	enter func(args ...string) []string
+}
 
 // Run does `podproof run` and returns its exit code. Once the options have
 // passed, it writes a report whatever else happens.
 func Run(ctx context.Context, o Options, out io.Writer) (int, error) {
-	s, err := newSession(ctx, o)
+	j, err := newJob(ctx, o)
 	if err != nil {
 		return 0, err
 	}
-	if err := s.clearArtifacts(); err != nil {
-		return 0, err
+	var v venue
+	if j.Existing.Given() {
+		var loan *loan
+		if loan, err = newLoan(ctx, j); err == nil {
+			defer loan.connection.Close()
+			v = loan
+		}
+	} else {
+		v, err = newSession(j)
 	}
-	rep, err := s.run(ctx, s.specs, out)
+	switch {
+	case err != nil:
+		return 0, err
+	case j.DryRun:
+		plan, err := v.plan()
+		_, _ = io.WriteString(out, plan)
+		return report.ExitOK, err
+	case j.RerunFailed:
+		_, _ = fmt.Fprintf(out, "%d of the earlier run's %d specs are to be repeated.\n", len(j.toRun), len(j.specs))
+	default:
+		if err := j.dir.Clear(); err != nil {
+			return 0, err
+		}
+	}
+	rep, err := j.run(ctx, v, out)
 	if err != nil {
 		return 0, err
 	}
 	return rep.ExitCode(), nil
 }
 
-// run runs some of the job's specs, and reports on all of them.
-func (s *session) run(ctx context.Context, specs []framework.Listing, out io.Writer) (*report.Report, error) {
-	logFile, err := s.openLog(out)
+// run runs j.toRun, and reports on j.specs.
+func (j *job) run(ctx context.Context, v venue, out io.Writer) (*report.Report, error) {
+	logFile, err := os.OpenFile(j.dir.Path(report.LogFile), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o644)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = logFile.Close() }()
-	ctx, cancel := context.WithTimeoutCause(ctx, s.Timeout, fmt.Errorf("--timeout %s ran out", s.Timeout))
+	logged := io.MultiWriter(out, logFile)
+	ctx, cancel := context.WithTimeoutCause(ctx, j.Timeout, fmt.Errorf("--timeout %s ran out", j.Timeout))
 	defer cancel()
 
+	var used stage
 	var problem error
-	if len(specs) > 0 {
-		problem = s.execute(ctx, &suiteRun{specs: specs, artifacts: s.artifacts, procs: s.Procs, log: s.log, output: logFile})
+	if len(j.toRun) > 0 {
+		used, problem = j.execute(ctx, v, progress.New(logged), logFile)
 	}
 	if errors.As(problem, &UsageError{}) {
 		return nil, problem
 	}
-	if ctx.Err() != nil {
-		problem = fmt.Errorf("the run was cut short: %w", context.Cause(ctx))
+	rep := j.report(used, problem)
+	var findings bundle.Findings
+	if j.certifies() {
+		findings = bundle.Judge(j.dir, used.target.Names(), len(rep.Problems) > 0)
+		j.uncovered = append(j.uncovered, findings.Gaps()...)
 	}
-	rep := (&suiteRun{specs: s.specs, artifacts: s.artifacts}).report()
-	if problem != nil {
-		rep.Problems = append(rep.Problems, problem.Error())
+	if slices.Sort(j.uncovered); len(j.uncovered) > 0 {
+		rep.AddProblem(fmt.Errorf("profile %s requires guarantees that did not run in full: %s", j.profile, strings.Join(slices.Compact(j.uncovered), ", ")))
 	}
-	rep.Strict, rep.NodeImage = s.Strict, s.image
-	rep.Problems = append(rep.Problems, s.missingFromProfile(rep)...)
-	writeReports(rep, s.artifacts)
-	_, _ = fmt.Fprintf(io.MultiWriter(out, logFile), "\n%sReports and histories: %s\n", rep.Summary(s.Artifacts), s.Artifacts)
+	j.dir.Write(rep)
+	_, _ = fmt.Fprintf(logged, "\n%sReports and histories: %s\n", rep.Summary(j.Artifacts), j.Artifacts)
+	if !j.certifies() {
+		return rep, nil
+	}
+	if err := bundle.Write(j.dir, cmp.Or(j.Product, used.nodeImage, "unnamed"), findings, rep.Problems); err != nil {
+		return nil, fmt.Errorf("writing the bundle: %w", err)
+	}
+	_, _ = fmt.Fprintf(out, "Profile node: %s, with power cuts: %s. `podproof verify` checks that folder.\n%s\n", findings.Profile.Result, findings.PowerCut, bundle.Notice)
 	return rep, nil
 }
 
-// writeReports writes every report into dir. A failure becomes one of the
-// run's problems, so that it cannot exit 0.
-func writeReports(rep *report.Report, dir string) {
-	if err := errors.Join(rep.Write(dir), page.Write(filepath.Join(dir, report.HTMLFile), rep, dir)); err != nil {
-		rep.Problems = append(rep.Problems, "the reports could not be written: "+err.Error())
-	}
-}
-
-// openLog sends progress to out and to the log file, which the caller closes.
-func (s *session) openLog(out io.Writer) (*os.File, error) {
-	file, err := os.OpenFile(filepath.Join(s.artifacts, report.LogFile), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o644)
-	s.log = progress.New(io.MultiWriter(out, file))
-	return file, err
-}
-
 // execute sets up, runs the suite and tears down.
-func (s *session) execute(ctx context.Context, suite *suiteRun) error {
-	defer s.tearDown(context.WithoutCancel(ctx))
-	if err := s.setUp(ctx); err != nil {
-		s.saveLogs(ctx)
-		return fmt.Errorf("set-up failed: %w", err)
+func (j *job) execute(ctx context.Context, v venue, log *progress.Log, output *os.File) (used stage, err error) {
+	defer func() {
+		if ctx.Err() != nil {
+			err = fmt.Errorf("the run was cut short: %w", context.Cause(ctx))
+		}
+		err = errors.Join(err, v.tearDown(context.WithoutCancel(ctx)))
+	}()
+	if used, err = v.setUp(ctx, log); err != nil {
+		v.saveLogs(ctx)
+		return stage{}, fmt.Errorf("set-up failed: %w", err)
 	}
-	err := suite.run(ctx, s.cluster, s.target())
-	if rep := suite.report(); err != nil || rep.Count(guarantee.Violated)+rep.Count(guarantee.Inconclusive) > 0 {
-		s.saveLogs(ctx)
+	if used.target.EachNode = j.certifies(); used.target.EachNode {
+		j.specs = testbed.OnEachNode(j.specs, used.target.Names())
+		j.toRun = j.specs
 	}
-	return err
+	if err := j.dir.Forget(j.toRun); err != nil {
+		return used, err
+	}
+	j.repeated = j.RerunFailed
+	suite := &suiteRun{specs: j.toRun, dir: j.dir, procs: j.Procs, log: log, output: output, progress: j.Progress}
+	if err = suite.run(ctx, used); err != nil || suite.failed() {
+		v.saveLogs(ctx)
+	}
+	return used, err
 }
 
-// clearArtifacts removes what an earlier run wrote, and nothing else, so that
-// none of it can pass for this run's.
-func (j *job) clearArtifacts() error {
-	var errs error
-	for _, pattern := range []string{
-		report.JSONFile, report.JUnitFile, report.HTMLFile, report.LogFile, report.HistoryPath("*", "*"), report.LogsDir + "/*/*.log",
-	} {
-		old, err := fs.Glob(os.DirFS(j.artifacts), pattern)
-		errs = errors.Join(errs, err)
-		for _, name := range old {
-			errs = errors.Join(errs, os.Remove(filepath.Join(j.artifacts, name)))
-			// The folders that held it go too, once they are empty.
-			for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
-				_ = os.Remove(filepath.Join(j.artifacts, dir))
-			}
+func (j *job) report(used stage, problem error) *report.Report {
+	rep := j.dir.Report(j.specs)
+	rep.AddProblem(problem)
+	rep.Strict, rep.NodeImage, rep.Shard, rep.Command = j.Strict, used.nodeImage, j.shard, j.command()
+	for _, l := range j.toRun {
+		if j.repeated {
+			rep.Repeated = append(rep.Repeated, l.Text())
+		}
+		if j.Profile != "" && !j.certifies() && j.profile.Requires(l.Guarantee) && used.target.Withheld(l) != "" {
+			j.uncovered = append(j.uncovered, l.Guarantee.ID)
 		}
 	}
-	if errs != nil {
-		return fmt.Errorf("clearing the earlier run's artifacts: %w", errs)
+	if j.baseline != nil {
+		rep.CompareWith(j.baseline)
 	}
-	return nil
-}
-
-// missingFromProfile names the guarantees that a profile the user named
-// requires, and that the selection left out.
-func (j *job) missingFromProfile(rep *report.Report) []string {
-	var missing []string
-	for _, e := range guarantee.All() {
-		if j.Profile != "" && j.profile.Requires(e) && !slices.ContainsFunc(rep.Guarantees, func(r report.Entry) bool { return r.ID == e.ID }) {
-			missing = append(missing, e.ID)
-		}
-	}
-	if len(missing) == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("profile %s requires guarantees that did not run: %s", j.profile, strings.Join(missing, ", "))}
+	return rep
 }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/onsi/ginkgo/v2/types"
 
-	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/internal/testbed"
 )
 
 // Selection is the flags that choose specs. A spec runs if it passes them all.
@@ -22,13 +22,9 @@ type Selection struct {
 	Profile string
 }
 
-func text(l framework.Listing) string {
-	return guarantee.Text(l.Guarantee.ID, l.Spec.Name)
-}
-
 // apply returns the chosen specs. Choosing none is an error, and so is a
 // --focus that matches nothing, which is likely a typing mistake.
-func (s Selection) apply(all []framework.Listing) ([]framework.Listing, guarantee.Profile, error) {
+func (s Selection) apply(all []testbed.Listing) ([]testbed.Listing, guarantee.Profile, error) {
 	profile, err := guarantee.ParseProfile(cmp.Or(s.Profile, string(guarantee.Default)))
 	if err != nil {
 		return nil, "", fmt.Errorf("--profile: %w", err)
@@ -46,12 +42,12 @@ func (s Selection) apply(all []framework.Listing) ([]framework.Listing, guarante
 		return nil, "", err
 	}
 	for _, re := range focus {
-		if !slices.ContainsFunc(all, func(l framework.Listing) bool { return re.MatchString(text(l)) }) {
+		if !slices.ContainsFunc(all, func(l testbed.Listing) bool { return re.MatchString(l.Text()) }) {
 			return nil, "", fmt.Errorf("--focus %q matches no spec; `podproof list` shows the guarantees", re)
 		}
 	}
-	chosen := slices.DeleteFunc(all, func(l framework.Listing) bool {
-		matches := func(re *regexp.Regexp) bool { return re.MatchString(text(l)) }
+	chosen := slices.DeleteFunc(all, func(l testbed.Listing) bool {
+		matches := func(re *regexp.Regexp) bool { return re.MatchString(l.Text()) }
 		unfocused := len(focus) > 0 && !slices.ContainsFunc(focus, matches)
 		return unfocused || slices.ContainsFunc(skip, matches) || !labels(l.Labels) || !profile.Runs(l.Guarantee, l.Spec)
 	})

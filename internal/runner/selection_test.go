@@ -5,16 +5,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/internal/testbed"
 )
 
 // selectable returns a spec of each kind that a selection tells apart.
-func selectable() []framework.Listing {
-	var all []framework.Listing
+func selectable() []testbed.Listing {
+	var all []testbed.Listing
 	add := func(g guarantee.Guarantee, label string, specs ...guarantee.Spec) {
 		for _, spec := range specs {
-			all = append(all, framework.Listing{Guarantee: guarantee.Entry{Guarantee: g, Specs: specs}, Spec: spec, Labels: []string{g.Area(), label}})
+			all = append(all, testbed.Listing{Guarantee: guarantee.Entry{Guarantee: g, Specs: specs}, Spec: spec, Labels: []string{g.Area(), label}})
 		}
 	}
 	add(guarantee.Guarantee{ID: "restart.survives"}, "Disruptive", guarantee.Spec{Name: "term"}, guarantee.Spec{Name: "kill"})

@@ -10,22 +10,23 @@ import (
 
 	"sigs.k8s.io/kind/pkg/apis/config/defaults"
 
-	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/cache"
 	"github.com/podproof/podproof/internal/candidate"
 	"github.com/podproof/podproof/internal/cluster"
+	"github.com/podproof/podproof/internal/command"
 	"github.com/podproof/podproof/internal/engine"
 	"github.com/podproof/podproof/internal/host"
 	"github.com/podproof/podproof/internal/kubebuild"
 	"github.com/podproof/podproof/internal/nodeimage"
 	"github.com/podproof/podproof/internal/progress"
+	"github.com/podproof/podproof/internal/testbed"
 )
 
 // publishedBusybox serves a node image that carries none of its own.
 const publishedBusybox = "busybox:1.37"
 
-// session is a job and what has been set up for it so far.
+// session is the venue that is a kind cluster of podproof's own, as far as it has been set up.
 type session struct {
 	*job
 	store cache.Dir
@@ -33,22 +34,17 @@ type session struct {
 	// kept is the cluster that --reuse found.
 	kept cluster.Record
 
-	plan    host.Plan
+	host    host.Plan
 	engine  *engine.Engine
 	image   string
 	kubectl string
 	// candidate is the candidate kubelet's path on the workers.
 	candidate string
 	cluster   *cluster.Cluster
-	workers   map[string][]string
 	release   func()
 }
 
-func newSession(ctx context.Context, o Options) (*session, error) {
-	j, err := newJob(ctx, o)
-	if err != nil {
-		return nil, err
-	}
+func newSession(j *job) (_ *session, err error) {
 	s := &session{job: j}
 	if s.store, err = cache.Default(); err != nil || !j.Reuse {
 		return s, err
@@ -62,60 +58,79 @@ func newSession(ctx context.Context, o Options) (*session, error) {
 	return s, Usage(err)
 }
 
-func (s *session) setUp(ctx context.Context) (err error) {
+func (s *session) plan() (string, error) {
+	plan := fmt.Sprintf("It would make a kind cluster with %d workers, touch no other, and run:\n", s.config.Workers())
+	if s.Reuse {
+		plan = "It would use the kept cluster " + s.kept.Name + ", touch no other, and run:\n"
+	}
+	for _, l := range s.toRun {
+		plan += "  " + l.Text() + "\n"
+	}
+	return plan, nil
+}
+
+func (s *session) setUp(ctx context.Context, log *progress.Log) (stage, error) {
+	s.log = log
 	steps := []func(context.Context) error{s.prepareHost, s.prepareImage, s.createCluster, s.loadBusybox, s.installKubelet, s.installCandidate}
 	if s.Reuse {
 		steps = []func(context.Context) error{s.reuseCluster, s.installKubelet, s.installCandidate}
 	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
-			return err
+			return stage{}, err
 		}
 	}
-	s.workers, err = s.cluster.WorkerShells(ctx)
-	return err
+	target := testbed.Target{
+		Kubeconfig: s.cluster.Kubeconfig(), Workers: map[string]testbed.Worker{},
+		Image: s.cluster.WorkloadImage, Candidate: s.candidate, Prefix: "podproof-", Disposable: !s.Keep && !s.Reuse,
+	}
+	shells, err := s.cluster.WorkerShells(ctx)
+	for name, shell := range shells {
+		target.Workers[name] = testbed.Worker{Exec: shell}
+	}
+	return stage{target: target, nodeImage: s.image, scratch: s.cluster.Path(""), enter: s.engine.InNetwork}, err
 }
 
 func (s *session) prepareHost(ctx context.Context) (err error) {
 	facts := host.Inspect(ctx)
-	s.plan = facts.Plan(s.NodeImage == "")
-	if len(s.plan.Problems) > 0 {
-		return errors.New(strings.Join(s.plan.Problems, "\n"))
+	s.host = facts.Plan(s.NodeImage == "")
+	if len(s.host.Problems) > 0 {
+		return errors.New(strings.Join(s.host.Problems, "\n"))
 	}
-	s.log.Printf("Using %s", describeEngine(facts, s.plan))
-	for _, warning := range s.plan.Warnings {
+	s.log.Printf("Using %s", describeEngine(facts, s.host))
+	for _, warning := range s.host.Warnings {
 		s.log.Printf("Warning: %s", warning)
 	}
-	if len(s.plan.Install) > 0 {
-		step := "Installing the missing packages " + strings.Join(s.plan.Install, ", ")
-		if err := s.log.Step(step, func() error { return host.Install(ctx, s.plan.Install) }); err != nil {
+	if len(s.host.Install) > 0 {
+		step := "Installing the missing packages " + strings.Join(s.host.Install, ", ")
+		if err := s.log.Step(step, func() error { return host.Install(ctx, s.host.Install) }); err != nil {
 			return err
 		}
 	}
-	s.engine, err = engine.Open(ctx, s.plan.Engine, s.store)
+	s.engine, err = engine.Open(ctx, s.host.Engine, s.store)
 	return err
 }
 
 func (s *session) prepareImage(ctx context.Context) error {
 	var rootfs string
-	if s.NodeImage == "" && s.plan.CannotBuild == "" {
+	if s.NodeImage == "" && s.host.CannotBuild == "" {
 		// This comes first, because it is the likelier to fail and the quicker.
 		var err error
 		if rootfs, err = nodeimage.Rootfs(ctx, s.store, s.log); ctx.Err() != nil {
 			return err
 		} else if err != nil {
-			s.plan.CannotBuild = err.Error()
+			s.host.CannotBuild = err.Error()
 		}
 	}
 	switch {
 	case s.NodeImage != "":
 		s.image = s.NodeImage
 		s.log.Printf("Using the node image %s instead of building one", s.image)
-	case s.plan.CannotBuild != "" && s.Kubernetes != "":
-		return errors.New("--kubernetes needs a node image to be built, and this host cannot: " + s.plan.CannotBuild)
-	case s.plan.CannotBuild != "":
+	case s.host.CannotBuild != "" && s.Kubernetes != "":
+		return errors.New("--kubernetes needs a node image to be built, and this host cannot: " + s.host.CannotBuild)
+	case s.host.CannotBuild != "":
 		s.image = defaults.Image
-		s.log.Printf("Using kind's published node image %s, because this host cannot build one: %s", s.image, s.plan.CannotBuild)
+		s.log.Printf("Using kind's published node image %s, because this host cannot build one: %s", s.image, s.host.CannotBuild)
 	default:
 		release, err := s.source.Release(ctx, s.store, s.log)
 		if err != nil {
@@ -216,32 +231,25 @@ func (s *session) installCandidate(ctx context.Context) error {
 	return s.cluster.Install(ctx, built, s.candidate)
 }
 
-func (s *session) target() framework.Target {
-	return framework.Target{
-		Kubeconfig: s.cluster.Kubeconfig(), Workers: s.workers,
-		Image: s.cluster.WorkloadImage, Candidate: s.candidate, NamespacePrefix: "podproof-", Disposable: !s.Keep && !s.Reuse,
-	}
-}
-
-// saveLogs keeps the evidence before the cluster goes. A user who has just
-// interrupted the run is not kept waiting for it.
+// saveLogs does not keep a user waiting who has just interrupted the run.
 func (s *session) saveLogs(ctx context.Context) {
 	if s.cluster == nil || ctx.Err() != nil {
 		return
 	}
-	if err := s.cluster.SaveLogs(ctx, filepath.Join(s.artifacts, report.LogsDir, "cluster")); err != nil {
+	if err := s.cluster.SaveLogs(ctx, s.dir.Path(report.LogsDir, "cluster")); err != nil {
 		s.log.Printf("The nodes' logs could not be saved: %v", err)
 	}
 }
 
 // tearDown reports its failures and goes on: they do not change the verdict.
-func (s *session) tearDown(ctx context.Context) {
+func (s *session) tearDown(ctx context.Context) error {
 	var errs error
 	switch {
 	case s.cluster == nil:
 	case s.Keep || s.Reuse:
 		self := os.Args[0]
 		s.log.Printf("Kept cluster %s. `%s kubectl get pods -A` reaches it, and `%s clean` removes it.", s.cluster.Name, self, self)
+		s.log.Printf("To use it as an existing cluster: %s", command.Line(s.engine.InNetwork(self, "run", "--kubeconfig", s.cluster.Kubeconfig())...))
 	default:
 		errs = s.log.Step("Deleting cluster "+s.cluster.Name, func() error { return s.cluster.Delete(ctx) })
 	}
@@ -254,4 +262,5 @@ func (s *session) tearDown(ctx context.Context) {
 	if errs != nil {
 		s.log.Printf("Not everything was removed; run `podproof clean`: %v", errs)
 	}
+	return nil
 }

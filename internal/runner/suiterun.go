@@ -1,58 +1,67 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"syscall"
 	"time"
 
-	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/cluster"
+	"github.com/podproof/podproof/internal/artifacts"
 	"github.com/podproof/podproof/internal/command"
 	"github.com/podproof/podproof/internal/progress"
+	"github.com/podproof/podproof/internal/testbed"
 )
 
 // interruptGrace is how long interrupted specs get to put their nodes back.
 const interruptGrace = 20 * time.Second
 
+// maxProcs bounds the default on a large cluster, where each process takes about 100 MB.
+const maxProcs = 32
+
 // suiteRun is one run of Ginkgo over some specs. Its processes write histories
 // and nothing else; every verdict that is reported is judged from those files.
 type suiteRun struct {
-	specs     []framework.Listing
-	artifacts string
-	procs     int
-	log       *progress.Log
-	output    *os.File
+	specs    []testbed.Listing
+	dir      artifacts.Dir
+	procs    int
+	log      *progress.Log
+	output   *os.File
+	progress func(done, total int)
 
-	finished map[string]report.Spec
+	finished map[string]bool
 }
 
-func (r *suiteRun) run(ctx context.Context, c *cluster.Cluster, target framework.Target) error {
-	dir, err := os.MkdirTemp(c.Path(""), "suite-")
+func (r *suiteRun) run(ctx context.Context, on stage) error {
+	dir, err := os.MkdirTemp(on.scratch, "podproof-suite-")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	target.Artifacts = r.artifacts
-	if r.procs == 0 {
-		r.procs = len(target.Workers) + 1 // One for the specs that need no worker.
+	on.target.Artifacts = string(r.dir)
+	// One is for the specs that need no worker. Those that wait for one node in particular need more.
+	procs := len(on.target.Workers) + 1
+	if on.target.EachNode {
+		procs = 3 * len(on.target.Workers)
 	}
-	r.procs = min(r.procs, len(r.specs))
-	args, err := r.ginkgoArgs(dir, target)
+	r.procs = min(cmp.Or(r.procs, min(procs, maxProcs)), len(r.specs))
+	args, err := r.ginkgoArgs(dir, on.target)
 	if err != nil {
 		return err
 	}
-	args = c.Engine.InNetwork(args...)
+	if on.enter != nil {
+		args = on.enter(args...)
+	}
 	cmd := command.New(ctx, args[0], args[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, r.output, r.output
 	cmd.WaitDelay = interruptGrace
@@ -63,7 +72,7 @@ func (r *suiteRun) run(ctx context.Context, c *cluster.Cluster, target framework
 
 // ginkgoArgs prepares dir for a run. Ginkgo's parallel runner takes only a
 // .test file, so this program is linked there under both of its other names.
-func (r *suiteRun) ginkgoArgs(dir string, target framework.Target) ([]string, error) {
+func (r *suiteRun) ginkgoArgs(dir string, target testbed.Target) ([]string, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -76,9 +85,11 @@ func (r *suiteRun) ginkgoArgs(dir string, target framework.Target) ([]string, er
 	args := []string{runner, "-v", "--no-color", "--silence-skips", "--timeout=24h", "--randomize-all", fmt.Sprintf("--procs=%d", r.procs)}
 	for _, l := range r.specs {
 		// Ginkgo matches against the suite's name, the texts, and any tags after them.
-		args = append(args, "--focus= "+regexp.QuoteMeta(text(l))+"( |$)")
+		if focus := "--focus= " + regexp.QuoteMeta(guarantee.Text(l.Guarantee.ID, l.Spec.Name)) + "( |@|$)"; !slices.Contains(args, focus) {
+			args = append(args, focus)
+		}
 	}
-	args = append(args, suite, "--", "--"+framework.TargetFlag+"="+targetFile)
+	args = append(args, suite, "--", "--"+testbed.Flag+"="+targetFile)
 	return args, errors.Join(os.Symlink(self, runner), os.Symlink(self, suite), os.WriteFile(targetFile, described, 0o600))
 }
 
@@ -98,10 +109,10 @@ func (r *suiteRun) watch(cmd *exec.Cmd) error {
 		case err := <-exited:
 			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // Specs that outstayed an interruption.
 			r.collect()
-			if err := r.cleanUpFailures(); err != nil {
+			if err := r.dir.CleanUpFailures(r.specs); err != nil {
 				return err
 			}
-			if rep := r.report(); err != nil && rep.Count(guarantee.Violated)+rep.Count(guarantee.Inconclusive) == 0 {
+			if err != nil && !r.failed() {
 				return fmt.Errorf("the suite failed outside any guarantee; see %s: %w", report.LogFile, err)
 			}
 			return nil
@@ -109,50 +120,25 @@ func (r *suiteRun) watch(cmd *exec.Cmd) error {
 	}
 }
 
-func (r *suiteRun) cleanUpFailures() (errs error) {
-	for _, l := range r.specs {
-		log := filepath.Join(r.artifacts, report.LogsDir, report.FileName(l.Guarantee.ID, l.Spec.Name), report.CleanUpLog)
-		if why, err := os.ReadFile(log); err == nil {
-			errs = errors.Join(errs, fmt.Errorf("%s could not put the cluster back: %s", text(l), command.Tail(string(why))))
-		}
-	}
-	return errs
-}
-
 func (r *suiteRun) collect() {
 	if r.finished == nil {
-		r.finished = map[string]report.Spec{}
+		r.finished = map[string]bool{}
 	}
 	for _, l := range r.specs {
-		file := report.HistoryPath(l.Guarantee.ID, l.Spec.Name)
-		if _, done := r.finished[file]; done || !history.Ended(filepath.Join(r.artifacts, file)) {
+		if r.finished[l.Text()] || !history.Ended(r.dir.History(l)) {
 			continue
 		}
-		spec := r.judge(l)
-		r.finished[file] = spec
-		r.log.Printf("%2d/%d  %-14s  %s (%.0fs)", len(r.finished), len(r.specs), spec.Result, text(l), spec.Seconds)
+		r.finished[l.Text()] = true
+		spec := r.dir.Judge(l.Guarantee.ID, l.Name())
+		r.log.Printf("%2d/%d  %-14s  %s (%.0fs)", len(r.finished), len(r.specs), spec.Result, l.Text(), spec.Seconds)
+		if r.progress != nil {
+			r.progress(len(r.finished), len(r.specs))
+		}
 	}
 }
 
-func (r *suiteRun) judge(l framework.Listing) report.Spec {
-	file := report.HistoryPath(l.Guarantee.ID, l.Spec.Name)
-	if spec, done := r.finished[file]; done {
-		return spec
-	}
-	spec, err := judgeFile(context.Background(), filepath.Join(r.artifacts, file), file)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return report.Unjudged(l.Guarantee.ID, l.Spec.Name, "it did not run")
-	case err != nil:
-		return report.Unjudged(l.Guarantee.ID, l.Spec.Name, err.Error())
-	}
-	return spec
-}
-
-func (r *suiteRun) report() *report.Report {
-	specs := make([]report.Spec, len(r.specs))
-	for i, l := range r.specs {
-		specs[i] = r.judge(l)
-	}
-	return report.New(specs)
+// failed reports whether Ginkgo had a spec to fail.
+func (r *suiteRun) failed() bool {
+	rep := r.dir.Report(r.specs)
+	return rep.Count(guarantee.Violated)+rep.Count(guarantee.Inconclusive) > 0
 }

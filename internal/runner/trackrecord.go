@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/kubebuild"
+	"github.com/podproof/podproof/internal/testbed"
 )
 
 var trackedReleases = []string{"v1.29.4", "v1.30.3", "v1.31.4", "v1.32.3", "v1.33.4", "v1.34.3", "v1.35.4", "v1.36.3", kubebuild.Version}
@@ -55,16 +55,21 @@ func runRelease(ctx context.Context, release, dir string, out io.Writer) (*repor
 	if err != nil {
 		return nil, Usage(err)
 	}
-	s, err := newSession(ctx, Options{Kubernetes: release, Timeout: time.Hour, Artifacts: filepath.Join(dir, source.Version)})
+	j, err := newJob(ctx, Options{Kubernetes: release, Timeout: time.Hour, Artifacts: filepath.Join(dir, source.Version)})
 	if err != nil {
 		return nil, err
 	}
-	return s.run(ctx, s.unfinished(), out)
+	s, err := newSession(j)
+	if err != nil {
+		return nil, err
+	}
+	j.toRun = j.unfinished()
+	return j.run(ctx, s, out)
 }
 
-func (j *job) unfinished() []framework.Listing {
-	return slices.DeleteFunc(slices.Clone(j.specs), func(l framework.Listing) bool {
-		h, err := history.ReadFile(filepath.Join(j.artifacts, report.HistoryPath(l.Guarantee.ID, l.Spec.Name)))
+func (j *job) unfinished() []testbed.Listing {
+	return slices.DeleteFunc(slices.Clone(j.specs), func(l testbed.Listing) bool {
+		h, err := history.ReadFile(j.dir.History(l))
 		return err == nil && guarantee.Judge(h).Result != guarantee.Inconclusive
 	})
 }

@@ -30,7 +30,8 @@ func ask(c *judge.Case, h *history.History, daemon string, at history.Moment) qu
 		}
 	}
 	c.Given(q.daemon != nil, "DaemonSet %q was not recorded", daemon)
-	node := c.Node(q.daemon.Spec.Template.Spec.NodeSelector[v1.LabelHostname], at)
+	c.Given(len(h.Kubelets) > 0, "the spec's first node was not recorded")
+	node := c.Node(h.Kubelets[0].Node, at)
 	q.node = &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name}, Status: v1.NodeStatus{Allocatable: node.Allocatable}}
 	q.others = h.PodsAt(at).Where(func(s history.State) bool { return s.Labels[framework.OwnerLabel] != daemon }).Objects()
 	return q

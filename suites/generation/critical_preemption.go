@@ -15,7 +15,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "A pod that the kubelet preempts for a critical one fails as Preempting, with a DisruptionTarget, TerminationByKubelet, that has its generation.",
 	Reach: guarantee.WholeNode,
 }, framework.Spec{
-	Name: "critical-pod", Workers: 1, Unless: unlessTracked,
+	Name: "critical-pod", Workers: 1, Unless: unlessTracked, Hazards: []guarantee.Hazard{guarantee.Eviction},
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		most := workload.Requests(n.Most(v1.ResourceCPU))

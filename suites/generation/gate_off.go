@@ -24,6 +24,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 }, framework.Spec{
 	// With the API server's gate on, nothing hides what the kubelet sends.
 	Name: "kubelet-turned-off", Workers: 1, Takes: 30 * time.Second, Unless: unlessGateIs(true),
+	Hazards: []guarantee.Hazard{guarantee.KubeletSettings},
 	Cause: func(ctx context.Context, r *framework.Run) {
 		startAt(ctx, r, workload.New("had-one").On(r.Node().Name), 3)
 		r.Node().Configure(ctx, node.KubeletSettings{FeatureGates: map[string]bool{history.GenerationGate: false}})

@@ -14,7 +14,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "A pod ended by a graceful node shutdown fails as Terminated, with a DisruptionTarget, TerminationByKubelet, that has its generation.",
 	Reach: guarantee.KubeletConfig,
 }, framework.Spec{
-	Name: "graceful", Workers: 1, Unless: unlessTracked,
+	Name: "graceful", Workers: 1, Unless: unlessTracked, Hazards: []guarantee.Hazard{guarantee.Shutdown, guarantee.KubeletSettings},
 	UnlessNode: func(ctx context.Context, n *framework.Node) string {
 		if n.Has(ctx, "/run/dbus/system_bus_socket") {
 			return ""

@@ -19,6 +19,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Reach: guarantee.KubeletConfig,
 }, framework.Spec{
 	Name: "memory", Workers: 1, Takes: 30 * time.Second, Unless: unlessTracked,
+	Hazards: []guarantee.Hazard{guarantee.Pressure, guarantee.KubeletSettings},
 	Cause: func(ctx context.Context, r *framework.Run) {
 		// The threshold starts below what is available: a kubelet that starts
 		// under pressure rejects the pod instead of evicting it.

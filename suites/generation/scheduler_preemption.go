@@ -14,9 +14,10 @@ import (
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID:           "generation.scheduler-preemption",
 	Claim:        "The scheduler gives a pod that it preempts a DisruptionTarget, PreemptionByScheduler, with the pod's generation.",
+	Reach:        guarantee.WholeNode,
 	ControlPlane: true,
 }, framework.Spec{
-	Name: "preempted", Workers: 1, Unless: unlessTracked,
+	Name: "preempted", Workers: 1, Unless: unlessTracked, Hazards: []guarantee.Hazard{guarantee.Eviction},
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		most := workload.Requests(n.Most(v1.ResourceCPU))

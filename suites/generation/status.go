@@ -19,7 +19,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "A live pod's status.observedGeneration reaches its latest generation, also across a kubelet restart. Finished, rejected and mirror pods do not follow.",
 	Reach: guarantee.WholeNode,
 }, framework.Spec{
-	Name: "live-and-ended", Workers: 1, Unless: unlessTracked,
+	Name: "live-and-ended", Workers: 1, Unless: unlessTracked, UnlessNode: framework.UnlessStaticPods,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		mirror := n.AddStaticPod(ctx, workload.New("static"))

@@ -17,7 +17,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Reach:        guarantee.WholeNode,
 	ControlPlane: true,
 }, framework.Spec{
-	Name: "no-execute", Workers: 1, Unless: unlessTracked,
+	Name: "no-execute", Workers: 1, Unless: unlessTracked, Hazards: []guarantee.Hazard{guarantee.Eviction},
 	Cause: func(ctx context.Context, r *framework.Run) {
 		startAt(ctx, r, held(workload.New(victim).On(r.Node().Name)), 4)
 		r.Node().Taint(ctx, v1.TaintEffectNoExecute)

@@ -32,6 +32,9 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Judge: func(j *judge.Judge, h *history.History) {
 		j.EachPod(append(slices.Sorted(maps.Keys(classValues)), "classless"), func(c *judge.Case, pod *history.Pod) {
 			final, want := c.Final(pod), classValues[pod.Name]
+			if class := final.Spec.PriorityClassName; pod.Name == "classless" && class != "" {
+				c.NotApplicable("the cluster gives such a pod its default class, " + class)
+			}
 			c.Given(pod.Name == "classless" || slices.Contains(h.Classes, history.Class{Name: final.Spec.PriorityClassName, Value: want}),
 				"pod %q does not name a class of value %d", pod.Name, want)
 			c.Expect(final.Spec.Priority != nil && *final.Spec.Priority == want, "wrong-priority", final,

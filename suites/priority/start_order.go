@@ -43,7 +43,7 @@ type start struct {
 func startOrder(name string, gates map[string]bool, expect func(*judge.Case, []start)) framework.Spec {
 	names := podNames(tiers)
 	return framework.Spec{
-		Name: name, Workers: 1, Gates: gates, Takes: 30 * time.Second,
+		Name: name, Workers: 1, Gates: gates, Takes: 30 * time.Second, Hazards: []guarantee.Hazard{guarantee.PowerCut},
 		Cause: func(ctx context.Context, r *framework.Run) {
 			r.Start(ctx, prioritised(ctx, r, tiers)...)
 			r.Node().Inject(ctx, node.PowerCut())

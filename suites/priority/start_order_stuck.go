@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/judge"
 	"github.com/podproof/podproof/framework/node"
@@ -17,7 +18,7 @@ import (
 // stuckPod shows the strict gate's bound. After the power cut, the init
 // container of the highest pod never ends.
 var stuckPod = framework.Spec{
-	Name: "strict-with-stuck-pod", Workers: 1, Gates: contest.StrictOn, Takes: 35 * time.Second,
+	Name: "strict-with-stuck-pod", Workers: 1, Gates: contest.StrictOn, Takes: 35 * time.Second, Hazards: []guarantee.Hazard{guarantee.PowerCut},
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		high, low := r.PriorityClass(ctx, 1000), r.PriorityClass(ctx, 1)

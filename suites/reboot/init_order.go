@@ -19,7 +19,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "After a power cut, init containers run again, one by one and in order, before the main container.",
 	Reach: guarantee.WholeNode,
 }, framework.Spec{
-	Name: "power-cut", Workers: 1, Takes: 25 * time.Second,
+	Name: "power-cut", Workers: 1, Takes: 25 * time.Second, Hazards: cutsPower,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		r.Start(ctx,

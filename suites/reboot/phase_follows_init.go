@@ -21,7 +21,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "After a power cut, an Always pod is Pending for as long as its init containers run again.",
 	Reach: guarantee.WholeNode,
 }, framework.Spec{
-	Name: "power-cut", Workers: 1, Takes: 25 * time.Second,
+	Name: "power-cut", Workers: 1, Takes: 25 * time.Second, Hazards: cutsPower,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		pods := r.Start(ctx,

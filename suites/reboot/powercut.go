@@ -6,11 +6,14 @@ import (
 	"slices"
 
 	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/judge"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
 )
+
+var cutsPower = []guarantee.Hazard{guarantee.PowerCut}
 
 // held makes an init container pass at once the first time, and wait to be
 // told after the power cut. The spec then decides how long each stage lasts.

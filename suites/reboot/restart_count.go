@@ -18,7 +18,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "After a power cut, each running container of an Always pod starts once more, and its restart count rises by exactly 1.",
 	Reach: guarantee.WholeNode,
 }, framework.Spec{
-	Name: "power-cut", Workers: 1, Takes: 20 * time.Second,
+	Name: "power-cut", Workers: 1, Takes: 20 * time.Second, Hazards: cutsPower, UnlessNode: framework.UnlessStaticPods,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		static := n.AddStaticPod(ctx, workload.New("static"))

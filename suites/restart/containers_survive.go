@@ -18,7 +18,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "A restart of the kubelet or the runtime leaves every container running, with the same ID, restart count and pod IP.",
 	Reach: guarantee.WholeNode,
 }, framework.Spec{
-	Name: "every-fault", Workers: 1, Takes: 40 * time.Second,
+	Name: "every-fault", Workers: 1, Takes: 40 * time.Second, UnlessNode: framework.UnlessStaticPods,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		static := n.AddStaticPod(ctx, workload.New("static"))

@@ -27,7 +27,10 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "When a node is lost and comes back, Job indexes recorded complete and finished pods that tolerate the loss do not run again, " +
 		"and unfinished indexes finish elsewhere.",
 	Reach: guarantee.WholeNode, ControlPlane: true,
-}, framework.Spec{Name: "lost-and-back", Workers: 2, Takes: 90 * time.Second, Cause: loseNode, Judge: judgeNodeLoss})
+}, framework.Spec{
+	Name: "lost-and-back", Workers: 2, Takes: 90 * time.Second, Hazards: []guarantee.Hazard{guarantee.PowerCut, guarantee.Eviction},
+	Cause: loseNode, Judge: judgeNodeLoss,
+})
 
 func loseNode(ctx context.Context, r *framework.Run) {
 	lost, spare := r.Nodes[0], r.Nodes[1]
@@ -53,7 +56,7 @@ func loseNode(ctx context.Context, r *framework.Run) {
 		}
 		r.Await(ctx, jobHas("every index done", func(s batchv1.JobStatus) bool { return s.Succeeded == indexes }))
 	})
-	r.Need(ctx, until.Node(lost.Name, "back", func(n history.Node) bool { return n.Ready == v1.ConditionTrue && len(n.Taints) == 0 }))
+	r.Need(ctx, until.Node(lost.Name, "back", lost.Fit))
 	lost.Settle(ctx)
 }
 

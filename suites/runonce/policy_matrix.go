@@ -63,11 +63,11 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	ID:    "runonce.policy-matrix",
 	Claim: "Through a kubelet restart or a power cut, a container runs as often as its restart policy and its exit code say, and no more.",
 	Reach: guarantee.WholeNode,
-}, matrix(node.KubeletRestart(), restartpolicy.KubeletRestart), matrix(node.PowerCut(), restartpolicy.PowerCut))
+}, matrix(node.KubeletRestart(), restartpolicy.KubeletRestart), matrix(node.PowerCut(), restartpolicy.PowerCut, guarantee.PowerCut))
 
-func matrix(fault node.Fault, d restartpolicy.Disruption) framework.Spec {
+func matrix(fault node.Fault, d restartpolicy.Disruption, hazards ...guarantee.Hazard) framework.Spec {
 	return framework.Spec{
-		Name: fault.Name, Workers: 1, Takes: 25 * time.Second,
+		Name: fault.Name, Workers: 1, Takes: 25 * time.Second, Hazards: hazards,
 		Cause: func(ctx context.Context, r *framework.Run) {
 			n := r.Node()
 			for _, k := range cells() {

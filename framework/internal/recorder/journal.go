@@ -2,10 +2,10 @@ package recorder
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"os/exec"
 
 	"github.com/podproof/podproof/framework/history"
 )
@@ -14,26 +14,16 @@ import (
 // back, so has every line before it.
 const barrierLine = "barrier"
 
-// FollowJournal records a node's journal. follow must print the journal as it
-// grows, append its input to it, and stop when its input closes.
-func (r *Recorder) FollowJournal(node string, follow *exec.Cmd) error {
-	in, err := follow.StdinPipe()
-	if err != nil {
-		return err
-	}
-	out, err := follow.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	if err := follow.Start(); err != nil {
-		return err
-	}
-	context.AfterFunc(r.ctx, func() { _ = in.Close() })
+// FollowJournal records a node's journal. Reading gives it as it grows, writing
+// appends to it, and closing ends the reading.
+func (r *Recorder) FollowJournal(node string, journal io.ReadWriteCloser) {
+	context.AfterFunc(r.ctx, func() { _ = journal.Close() })
 
 	source := "the journal of " + node
 	sent, returned := 0, 0
 	r.running.Go(func() {
-		for lines := bufio.NewScanner(out); lines.Scan(); {
+		lines := bufio.NewScanner(journal)
+		for lines.Scan() {
 			if lines.Text() == barrierLine {
 				r.update(func() { returned++ })
 			} else if entry, err := history.ParseEntry(node, lines.Text()); err != nil {
@@ -42,14 +32,13 @@ func (r *Recorder) FollowJournal(node string, follow *exec.Cmd) error {
 				r.Record(history.Record{Journal: &entry})
 			}
 		}
-		r.gap(source, fmt.Sprintf("its reader ended: %v", follow.Wait()))
+		r.gap(source, fmt.Sprintf("its reader ended: %v", cmp.Or(lines.Err(), io.EOF)))
 	})
 	r.barriers = append(r.barriers, func(ctx context.Context) error {
 		sent++
-		if _, err := io.WriteString(in, barrierLine+"\n"); err != nil {
+		if _, err := io.WriteString(journal, barrierLine+"\n"); err != nil {
 			return fmt.Errorf("writing to %s: %w", source, err)
 		}
 		return r.Wait(ctx, func(*history.History) bool { return returned >= sent })
 	})
-	return nil
 }

@@ -10,15 +10,18 @@ import (
 
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/internal/recorder"
+	"github.com/podproof/podproof/internal/command"
 )
 
 // recordJournal has a script stand in for the reader of worker's journal.
 func recordJournal(t *testing.T, script string) *recorder.Recorder {
 	t.Helper()
 	r := newRecorder(t, io.Discard)
-	if err := r.FollowJournal("worker", exec.Command("sh", "-c", script)); err != nil {
+	journal, err := command.Pipe(exec.Command("sh", "-c", script))
+	if err != nil {
 		t.Fatal(err)
 	}
+	r.FollowJournal("worker", journal)
 	return r
 }
 

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	v1 "k8s.io/api/core/v1"
+	quota "k8s.io/apiserver/pkg/quota/v1"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/podproof/podproof/framework/history"
@@ -46,24 +48,30 @@ func (r *Recorder) WatchOwners(ctx context.Context, client kubernetes.Interface,
 			})))
 }
 
-// WatchNode records one node.
-func (r *Recorder) WatchNode(ctx context.Context, client kubernetes.Interface, name string) error {
+// WatchNode records one node, less what other people's pods have taken of it.
+func (r *Recorder) WatchNode(ctx context.Context, client kubernetes.Interface, name string, taken v1.ResourceList) error {
 	return r.follow(ctx, newSource("node "+name, client.CoreV1().Nodes(), "metadata.name="+name, func(node *v1.Node, _ bool) history.Record {
-		return history.Record{Node: new(Summarize(node))}
+		return history.Record{Node: new(Summarize(node, taken))}
 	}))
 }
 
 // startingUp matches what a kubelet says of itself before its first checks have run.
 var startingUp = regexp.MustCompile(`may not have completed yet|has yet to be successful|is not yet initialized`)
 
+// pressures leaves out the conditions that add-ons give a node, many of which are true when all is well.
+var pressures = []v1.NodeConditionType{v1.NodeMemoryPressure, v1.NodeDiskPressure, v1.NodePIDPressure}
+
 // Summarize keeps what guarantees need of a node.
-func Summarize(node *v1.Node) history.Node {
+func Summarize(node *v1.Node, taken v1.ResourceList) history.Node {
 	n := history.Node{Name: node.Name, Labels: node.Labels, Taints: node.Spec.Taints, Allocatable: node.Status.Allocatable}
+	if len(taken) > 0 {
+		n.Allocatable = quota.SubtractWithNonNegativeResult(n.Allocatable, taken)
+	}
 	for _, c := range node.Status.Conditions {
 		if c.Type == v1.NodeReady {
 			n.Ready = c.Status
 			n.Starting = c.Status == v1.ConditionFalse && startingUp.MatchString(c.Message)
-		} else if c.Status == v1.ConditionTrue {
+		} else if c.Status == v1.ConditionTrue && slices.Contains(pressures, c.Type) {
 			n.Pressure = append(n.Pressure, c.Type)
 		}
 	}

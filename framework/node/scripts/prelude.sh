@@ -7,7 +7,7 @@ fail() {
 	echo "$*"
 	exit 1
 }
-main_pid() { systemctl show -P MainPID "$1"; }
+main_pid() { systemctl show -p MainPID --value "$1"; }
 
 # await WHAT COMMAND...: waits up to a minute for the command to succeed.
 await() {

@@ -1,9 +1,7 @@
 package page
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/report"
@@ -60,7 +58,7 @@ func newEntries(rep *report.Report, histories *histories) []entry {
 	broken := brokenInvariants(rep)
 	entries := make([]entry, len(rep.Guarantees))
 	for i, e := range rep.Guarantees {
-		entries[i] = newEntry(e, rep.Strict, histories, broken)
+		entries[i] = newEntry(e, rep, histories, broken)
 	}
 	return entries
 }
@@ -82,9 +80,9 @@ func anchor(e report.Entry, s report.Spec) string {
 	return e.ID + "/" + s.Spec
 }
 
-func newEntry(from report.Entry, strict bool, histories *histories, broken map[string][]link) entry {
+func newEntry(from report.Entry, rep *report.Report, histories *histories, broken map[string][]link) entry {
 	e := entry{Entry: from, Area: guarantee.Guarantee{ID: from.ID}.Area(), kind: stock}
-	e.failed = e.Result == guarantee.Violated || strict && len(e.KnownBugs) > 0
+	e.failed = e.Result == guarantee.Violated || rep.Strict && len(e.KnownBugs) > 0
 	e.Open = e.failed || e.Result == guarantee.KnownBug
 	switch {
 	case e.CandidateOnly:
@@ -112,7 +110,7 @@ func newEntry(from report.Entry, strict bool, histories *histories, broken map[s
 		}
 	}
 	slices.SortStableFunc(e.Shown, func(a, b spec) int { return worstFirst(a.Result, b.Result) })
-	e.Again = again(focus)
+	e.Again = rep.Again(focus...)
 	return e
 }
 
@@ -139,16 +137,4 @@ func findings(s report.Spec) (unfolded, folded []finding) {
 	}
 	n := min(len(all), unfoldedFindings)
 	return all[:n], all[n:]
-}
-
-var plainID = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]*$`)
-
-// again leaves out an ID that a shell would interpret: IDs come from history
-// files, and people paste the command.
-func again(ids []string) string {
-	ids = slices.DeleteFunc(ids, func(id string) bool { return !plainID.MatchString(id) })
-	if slices.Sort(ids); len(ids) == 0 {
-		return ""
-	}
-	return "make e2e ARGS='--focus " + strings.Join(slices.Compact(ids), " --focus ") + "'"
 }

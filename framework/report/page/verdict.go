@@ -15,7 +15,8 @@ type verdict struct {
 	ExitCode int
 
 	Kubernetes, NodeImage string
-	Problems              []string
+	Problems, Caveats     []string
+	Baseline              *report.Comparison
 	Tallies               []tally
 	// Totals are the choices of the result filter.
 	Totals    []count
@@ -35,9 +36,12 @@ type count struct {
 func newVerdict(rep *report.Report, entries []entry) verdict {
 	v := verdict{
 		ExitCode: rep.ExitCode(), Kubernetes: rep.Kubernetes, NodeImage: rep.NodeImage, Problems: rep.Problems,
-		Totals: counts(entries),
+		Totals: counts(entries), Caveats: rep.Caveats(), Baseline: rep.Baseline,
 	}
-	v.Word, v.Tone, v.Sentence = conclusion(rep)
+	v.Word, v.Sentence = rep.Conclusion()
+	v.Tone = map[int]guarantee.Result{
+		report.ExitOK: guarantee.Held, report.ExitViolated: guarantee.Violated, report.ExitNoVerdict: guarantee.Inconclusive,
+	}[v.ExitCode]
 	for _, k := range []kind{stock, invariant, candidate} {
 		ofKind := slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.kind != k })
 		if len(ofKind) > 0 {
@@ -52,28 +56,6 @@ func newVerdict(rep *report.Report, entries []entry) verdict {
 	slices.Sort(v.Simulated)
 	v.Simulated = slices.Compact(v.Simulated)
 	return v
-}
-
-func conclusion(rep *report.Report) (word string, tone guarantee.Result, sentence string) {
-	switch code := rep.ExitCode(); {
-	case code == report.ExitViolated && rep.Count(guarantee.Violated) == 0:
-		return "Failed", guarantee.Violated, "--strict counts known bugs as failures."
-	case code == report.ExitViolated && !slices.ContainsFunc(rep.Guarantees, violatedGuarantee):
-		return "Failed", guarantee.Violated, "An invariant was violated."
-	case code == report.ExitViolated:
-		return "Failed", guarantee.Violated, "A guarantee was violated."
-	case code == report.ExitNoVerdict && len(rep.Problems)+rep.Count(guarantee.Inconclusive) == 0:
-		return "No verdict", guarantee.Inconclusive, "No guarantee was exercised."
-	case code == report.ExitNoVerdict:
-		return "No verdict", guarantee.Inconclusive, "Not everything could be exercised."
-	case rep.Count(guarantee.KnownBug) > 0:
-		return "OK", guarantee.Held, "Nothing broke but known upstream bugs; --strict fails on those."
-	}
-	return "OK", guarantee.Held, "Every guarantee that was exercised held."
-}
-
-func violatedGuarantee(e report.Entry) bool {
-	return e.Result == guarantee.Violated && !e.Invariant
 }
 
 func counts(entries []entry) []count {

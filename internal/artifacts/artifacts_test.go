@@ -1,4 +1,4 @@
-package runner
+package artifacts
 
 import (
 	"errors"
@@ -9,9 +9,9 @@ import (
 	"testing"
 )
 
-func TestClearArtifactsRemovesOnlyItsOwnFiles(t *testing.T) {
+func TestClearRemovesOnlyItsOwnFiles(t *testing.T) {
 	own := []string{
-		"report.json", "report.html", "junit_01.xml", "e2e.log", "history/restart.catches-up.exit.jsonl",
+		"report.json", "report.html", "junit_01.xml", "e2e.log", "summary.md", "conformance.yaml", "history/restart.catches-up.exit.jsonl",
 		"node-logs/cluster/worker.log", "node-logs/restart.catches-up.exit/worker.log",
 	}
 	for name, users := range map[string][]string{
@@ -20,21 +20,21 @@ func TestClearArtifactsRemovesOnlyItsOwnFiles(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			// The brackets would be a pattern, if the folder were taken for one.
-			j := &job{artifacts: filepath.Join(t.TempDir(), "run [1]")}
+			dir := filepath.Join(t.TempDir(), "run [1]")
 			for _, file := range slices.Concat(own, users) {
-				path := filepath.Join(j.artifacts, file)
+				path := filepath.Join(dir, file)
 				if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, nil, 0o644)); err != nil {
 					t.Fatal(err)
 				}
 			}
-			if err := j.clearArtifacts(); err != nil {
+			if err := Dir(dir).Clear(); err != nil {
 				t.Fatal(err)
 			}
 
 			var left []string
-			err := fs.WalkDir(os.DirFS(j.artifacts), ".", func(path string, _ fs.DirEntry, err error) error {
+			err := fs.WalkDir(os.DirFS(dir), ".", func(path string, _ fs.DirEntry, err error) error {
 				// Files count, and so do folders that were left empty.
-				if inside, _ := os.ReadDir(filepath.Join(j.artifacts, path)); len(inside) == 0 && path != "." {
+				if inside, _ := os.ReadDir(filepath.Join(dir, path)); len(inside) == 0 && path != "." {
 					left = append(left, path)
 				}
 				return err

@@ -19,7 +19,7 @@ import (
 	"k8s.io/client-go/kubernetes/fake"
 	clienttesting "k8s.io/client-go/testing"
 
-	"github.com/podproof/podproof/framework/internal/lease"
+	"github.com/podproof/podproof/internal/lease"
 )
 
 var leases = coordinationv1.SchemeGroupVersion.WithResource("leases")
@@ -71,7 +71,7 @@ func (p pool) acquire(holder string, count int) *lease.Grant {
 // leaseOf returns the lease of a holder that will never renew it.
 func leaseOf(node, holder string) *coordinationv1.Lease {
 	return &coordinationv1.Lease{
-		ObjectMeta: metav1.ObjectMeta{Namespace: lease.Namespace, Name: node, UID: uuid.NewUUID()},
+		ObjectMeta: metav1.ObjectMeta{Namespace: lease.Namespace, Name: "podproof-" + node, UID: uuid.NewUUID(), Labels: map[string]string{"podproof.io/lease": "node"}},
 		Spec:       coordinationv1.LeaseSpec{HolderIdentity: &holder, RenewTime: new(metav1.NowMicro())},
 	}
 }
@@ -84,7 +84,7 @@ func (p pool) expectHolders(want map[string]string) {
 	}
 	got := map[string]string{}
 	for _, l := range list.Items {
-		got[l.Name] = *l.Spec.HolderIdentity
+		got[strings.TrimPrefix(l.Name, "podproof-")] = *l.Spec.HolderIdentity
 	}
 	if !maps.Equal(got, want) {
 		p.t.Errorf("the nodes are held by %v, want %v", got, want)
@@ -138,7 +138,7 @@ func TestAllOrNone(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				p := newPool(t, "a", "b")
 				p.api.PrependReactor("create", "leases", func(action clienttesting.Action) (bool, runtime.Object, error) {
-					if action.(clienttesting.CreateAction).GetObject().(metav1.Object).GetName() != "b" {
+					if action.(clienttesting.CreateAction).GetObject().(metav1.Object).GetName() != "podproof-b" {
 						return false, nil, nil
 					}
 					err := tc.before(p)
@@ -212,5 +212,21 @@ func TestARetiredNodeIsNeverLeasedAgain(t *testing.T) {
 		if _, err := p.try("last", 1, time.Second); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("with the good node taken, Acquire = %v, want a wait", err)
 		}
+	})
+}
+
+func TestOtherPeoplesLeasesAreLeftAlone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newPool(t, "a")
+		stranger := leaseOf("election", "run-1-lookalike")
+		stranger.Labels, stranger.Spec.RenewTime = nil, nil
+		if err := errors.Join(p.api.Tracker().Add(stranger), p.api.Tracker().Add(leaseOf("b", "run-2-spec"))); err != nil {
+			t.Fatal(err)
+		}
+		p.acquire("run-1-spec", 1)
+		if err := lease.Revoke(t.Context(), p.api, "run-1-"); err != nil {
+			t.Fatal(err)
+		}
+		p.expectHolders(map[string]string{"election": "run-1-lookalike", "b": "run-2-spec"})
 	})
 }

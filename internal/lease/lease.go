@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
-	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -20,8 +20,9 @@ import (
 	"k8s.io/client-go/util/retry"
 )
 
-// Namespace holds the leases.
-const Namespace = "podproof-leases"
+// Namespace holds the leases. Every cluster has it, so runs that share one find
+// each other's leases with no namespace to make, or to agree on removing.
+const Namespace = metav1.NamespaceDefault
 
 const (
 	// duration is how long a lease outlives a holder that died.
@@ -29,6 +30,9 @@ const (
 	poll     = 200 * time.Millisecond
 	// retiredKey annotates the lease of a node that must not be used, with the reason.
 	retiredKey = "podproof.io/retired"
+	// label tells podproof's leases from all others, and prefix begins their names.
+	label  = "podproof.io/lease"
+	prefix = "podproof-"
 )
 
 // Pool is the nodes that specs may use.
@@ -49,10 +53,6 @@ type Grant struct {
 // Acquire waits until it can take count nodes. It never holds some while it
 // waits for others, so specs cannot deadlock.
 func (p Pool) Acquire(ctx context.Context, holder string, count int) (*Grant, error) {
-	namespace := &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: Namespace}}
-	if _, err := p.Client.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
-		return nil, err
-	}
 	g := &Grant{api: p.Client.CoordinationV1().Leases(Namespace), uids: map[string]types.UID{}}
 	err := wait.PollUntilContextCancel(ctx, poll, true, func(ctx context.Context) (bool, error) {
 		free, err := p.free(ctx, g.api, count)
@@ -73,20 +73,23 @@ func (p Pool) Acquire(ctx context.Context, holder string, count int) (*Grant, er
 // free returns the nodes with no live lease, or an error if count of them can
 // never be free.
 func (p Pool) free(ctx context.Context, api coordinationclient.LeaseInterface, count int) ([]string, error) {
-	leases, err := api.List(ctx, metav1.ListOptions{})
+	leases, err := api.List(ctx, metav1.ListOptions{LabelSelector: label})
 	if err != nil {
 		return nil, err
 	}
 	free, usable, retirements := slices.Clone(p.Nodes), len(p.Nodes), ""
 	for _, l := range leases.Items {
-		if why := l.Annotations[retiredKey]; why != "" && slices.Contains(p.Nodes, l.Name) {
+		if !slices.Contains(p.Nodes, nodeOf(l)) {
+			continue
+		}
+		if why := l.Annotations[retiredKey]; why != "" {
 			usable--
-			retirements += fmt.Sprintf("; %s is out of service: %s", l.Name, why)
-		} else if l.Spec.RenewTime == nil || time.Since(l.Spec.RenewTime.Time) > duration {
+			retirements += fmt.Sprintf("; %s is out of service: %s", nodeOf(l), why)
+		} else if expired(l) {
 			// Whoever loses the race to remove it sees the winner's lease next time.
 			_ = api.Delete(ctx, l.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &l.ResourceVersion}})
 		}
-		free = slices.DeleteFunc(free, func(node string) bool { return node == l.Name })
+		free = slices.DeleteFunc(free, func(node string) bool { return node == nodeOf(l) })
 	}
 	if usable < count {
 		return nil, fmt.Errorf("the cluster has %d usable%s", usable, retirements)
@@ -94,11 +97,19 @@ func (p Pool) free(ctx context.Context, api coordinationclient.LeaseInterface, c
 	return free, nil
 }
 
+func nodeOf(l coordinationv1.Lease) string {
+	return strings.TrimPrefix(l.Name, prefix)
+}
+
+func expired(l coordinationv1.Lease) bool {
+	return l.Spec.RenewTime == nil || time.Since(l.Spec.RenewTime.Time) > duration
+}
+
 // take leases count of the nodes, or none.
 func (g *Grant) take(ctx context.Context, holder string, nodes []string, count int) (bool, error) {
 	for _, node := range nodes {
 		l, err := g.api.Create(ctx, &coordinationv1.Lease{
-			ObjectMeta: metav1.ObjectMeta{Name: node},
+			ObjectMeta: metav1.ObjectMeta{Name: prefix + node, Labels: map[string]string{label: "node"}},
 			Spec: coordinationv1.LeaseSpec{
 				HolderIdentity: &holder, LeaseDurationSeconds: new(int32(duration.Seconds())), RenewTime: new(metav1.NowMicro()),
 			},
@@ -128,7 +139,7 @@ func (g *Grant) edit(ctx context.Context, change func(*coordinationv1.Lease)) er
 	var errs error
 	for _, node := range g.Nodes {
 		errs = errors.Join(errs, retry.RetryOnConflict(retry.DefaultRetry, func() error {
-			l, err := g.api.Get(ctx, node, metav1.GetOptions{})
+			l, err := g.api.Get(ctx, prefix+node, metav1.GetOptions{})
 			if err == nil && l.UID == g.uids[node] {
 				change(l)
 				_, err = g.api.Update(ctx, l, metav1.UpdateOptions{})
@@ -142,7 +153,7 @@ func (g *Grant) edit(ctx context.Context, change func(*coordinationv1.Lease)) er
 func (g *Grant) giveBack(ctx context.Context) error {
 	var errs error
 	for _, node := range g.Nodes {
-		if err := g.api.Delete(ctx, node, *metav1.NewPreconditionDeleteOptions(string(g.uids[node]))); err != nil {
+		if err := g.api.Delete(ctx, prefix+node, *metav1.NewPreconditionDeleteOptions(string(g.uids[node]))); err != nil {
 			errs = errors.Join(errs, fmt.Errorf("giving back the lease of %s: %w", node, err))
 		}
 	}
@@ -160,4 +171,35 @@ func (g *Grant) Release(ctx context.Context) error {
 func (g *Grant) Retire(ctx context.Context, why string) error {
 	g.stopRenewing()
 	return g.edit(ctx, func(l *coordinationv1.Lease) { metav1.SetMetaDataAnnotation(&l.ObjectMeta, retiredKey, why) })
+}
+
+// InUse returns the nodes that some run is using now.
+func InUse(ctx context.Context, client kubernetes.Interface) ([]string, error) {
+	leases, err := client.CoordinationV1().Leases(Namespace).List(ctx, metav1.ListOptions{LabelSelector: label})
+	if err != nil {
+		return nil, err
+	}
+	var nodes []string
+	for _, l := range slices.DeleteFunc(leases.Items, expired) {
+		nodes = append(nodes, nodeOf(l))
+	}
+	return nodes, nil
+}
+
+// Revoke removes the leases whose holders' names begin with holders.
+func Revoke(ctx context.Context, client kubernetes.Interface, holders string) error {
+	api := client.CoordinationV1().Leases(Namespace)
+	leases, errs := api.List(ctx, metav1.ListOptions{LabelSelector: label})
+	if errs != nil {
+		return errs
+	}
+	for _, l := range leases.Items {
+		if l.Spec.HolderIdentity != nil && strings.HasPrefix(*l.Spec.HolderIdentity, holders) {
+			err := api.Delete(ctx, l.Name, *metav1.NewPreconditionDeleteOptions(string(l.UID)))
+			if !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+				errs = errors.Join(errs, err)
+			}
+		}
+	}
+	return errs
 }

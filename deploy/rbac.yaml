@@ -1,0 +1,81 @@
+# The least that podproof needs of an existing cluster, for the service account
+# podproof/podproof. A run checks for these very rules before it starts.
+#
+# They include creating privileged pods, which is root on every node.
+apiVersion: v1
+kind: Namespace
+metadata: {name: podproof}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: podproof, namespace: podproof}
+---
+# Every run. Each spec has a namespace of its own, so the rules are cluster-wide.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: podproof}
+rules:
+  - {apiGroups: [""], resources: [namespaces], verbs: [create, delete, list]}
+  - {apiGroups: [""], resources: [nodes], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [nodes/proxy], verbs: [get]}
+  - {apiGroups: [""], resources: [pods, configmaps], verbs: [create, delete, get, list, patch, watch]}
+  - {apiGroups: [""], resources: [pods/status, pods/resize], verbs: [patch]}
+  - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+  - {apiGroups: [""], resources: [events], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [serviceaccounts, replicationcontrollers], verbs: [create, list, watch]}
+  - {apiGroups: [apps], resources: [daemonsets], verbs: [create, delete, list, patch, watch]}
+  - {apiGroups: [apps], resources: [replicasets], verbs: [create, list, watch]}
+  - {apiGroups: [apps], resources: [deployments], verbs: [list, watch]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [create, list, watch]}
+  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [create, delete, list]}
+  - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [create]}
+  - {nonResourceURLs: [/metrics], verbs: [get]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: podproof}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podproof}
+subjects: [{kind: ServiceAccount, name: podproof, namespace: podproof}]
+---
+# Every run: the leases that keep specs, and runs, off each other's nodes.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: podproof-leases, namespace: default}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create, delete, get, list, update]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: podproof-leases, namespace: default}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: podproof-leases}
+subjects: [{kind: ServiceAccount, name: podproof, namespace: podproof}]
+---
+# With --disrupt-nodes: labels and taints, the pod moves and the lost node's Job.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: podproof-disrupt}
+rules:
+  - {apiGroups: [""], resources: [nodes], verbs: [update]}
+  - {apiGroups: [""], resources: [replicationcontrollers], verbs: [delete, get, patch]}
+  - {apiGroups: [apps], resources: [replicasets], verbs: [delete, get, patch]}
+  - {apiGroups: [apps], resources: [deployments], verbs: [create, delete, get, patch]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [delete]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: podproof-disrupt}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podproof-disrupt}
+subjects: [{kind: ServiceAccount, name: podproof, namespace: podproof}]
+---
+# With --allow ghost-node.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: podproof-ghost-node}
+rules:
+  - {apiGroups: [""], resources: [nodes], verbs: [create, delete]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: podproof-ghost-node}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podproof-ghost-node}
+subjects: [{kind: ServiceAccount, name: podproof, namespace: podproof}]

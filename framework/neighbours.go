@@ -1,0 +1,109 @@
+package framework
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	quota "k8s.io/apiserver/pkg/quota/v1"
+	resourcehelper "k8s.io/component-helpers/resource"
+
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/internal/existing"
+)
+
+// firstSparePort is below the ranges of node ports and of outgoing connections.
+const firstSparePort = 21000
+
+// neighbours is what other people's pods and programs have of a borrowed node.
+type neighbours struct {
+	requests v1.ResourceList
+	ports    []int32
+}
+
+// meetNeighbours looks again for each spec, because pods come and go during a run.
+func (n *Node) meetNeighbours(ctx context.Context) (err error) {
+	if target.Loan == nil {
+		return nil
+	}
+	if n.neighbours.ports, err = n.inside.PortsInUse(ctx); err != nil {
+		return err
+	}
+	pods, err := n.run.Client.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + n.Name})
+	if err != nil {
+		return err
+	}
+	for _, pod := range pods.Items {
+		if existing.Ended(&pod) {
+			continue
+		}
+		if !existing.Daemon(&pod) && !target.Loan.Occupied && n.run.listing.Guarantee.Reach > guarantee.OwnPods {
+			return fmt.Errorf("pod %s/%s has come to node %s, which --allow occupied would disrupt all the same", pod.Namespace, pod.Name, n.Name)
+		}
+		n.neighbours.add(&pod)
+	}
+	return nil
+}
+
+func (n *neighbours) add(pod *v1.Pod) {
+	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
+	requests[v1.ResourcePods] = resource.MustParse("1")
+	n.requests = quota.Add(n.requests, requests)
+	for _, port := range portsOf(pod) {
+		n.ports = append(n.ports, port.HostPort)
+	}
+}
+
+func portsOf(pod *v1.Pod) (ports []*v1.ContainerPort) {
+	for _, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		for i := range c.Ports {
+			ports = append(ports, &c.Ports[i])
+		}
+	}
+	return ports
+}
+
+// suit makes a pod fit the spec's nodes as they are: their taints, their
+// hostname labels and the ports that are taken.
+func (r *Run) suit(pod *v1.Pod) {
+	for _, n := range r.Nodes {
+		for _, taint := range target.Workers[n.Name].Taints {
+			toleration := v1.Toleration{Key: taint.Key, Operator: v1.TolerationOpExists, Effect: taint.Effect}
+			if !slices.Contains(pod.Spec.Tolerations, toleration) {
+				pod.Spec.Tolerations = append(pod.Spec.Tolerations, toleration)
+			}
+		}
+		if pod.Spec.NodeSelector[v1.LabelHostname] == n.Name {
+			pod.Spec.NodeSelector[v1.LabelHostname] = n.object.Labels[v1.LabelHostname]
+		}
+	}
+	if target.Loan == nil {
+		return
+	}
+	for _, port := range portsOf(pod) {
+		if pod.Spec.HostNetwork {
+			port.ContainerPort = r.sparePort(port.ContainerPort)
+			port.HostPort = port.ContainerPort
+		} else if port.HostPort != 0 {
+			port.HostPort = r.sparePort(port.HostPort)
+		}
+	}
+}
+
+// sparePort gives equal ports the same stand-in, and different ones different stand-ins.
+func (r *Run) sparePort(wanted int32) int32 {
+	taken := slices.Collect(maps.Values(r.ports))
+	for _, n := range r.Nodes {
+		taken = append(taken, n.neighbours.ports...)
+	}
+	for port := int32(firstSparePort); r.ports[wanted] == 0; port++ {
+		if !slices.Contains(taken, port) {
+			r.ports[wanted] = port
+		}
+	}
+	return r.ports[wanted]
+}

@@ -1,0 +1,55 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/podproof/podproof/framework/guarantee"
+)
+
+// blockLimit keeps the whole summary within the 65,536 characters of a comment on GitHub.
+const blockLimit = 15_000
+
+// markdown is the summary for a pull request. Words from a cluster or a file
+// go only into code blocks, where they cannot link, mention or format.
+func (r *Report) markdown() string {
+	word, why := r.Conclusion()
+	page := fmt.Sprintf("## podproof: %s\n\n%s\n", word, why)
+	var overview, changes, broken, rest text
+	r.tallies(&overview)
+	r.problems(&overview)
+	r.changes(&changes)
+	for _, result := range guarantee.Results() {
+		for _, e := range r.Guarantees {
+			switch {
+			case e.Result != result || !e.newsworthy():
+			case r.fails(e):
+				r.describe(&broken, e, "")
+			default:
+				r.describe(&rest, e, "")
+			}
+		}
+	}
+	r.observations(&rest)
+
+	page += block("", overview.String()) + block("### Against the baseline\n\n", changes.String()) + block("### What did not hold\n\n", broken.String())
+	if rest.Len() > 0 {
+		page += "\n<details><summary>Known bugs, skips and notes</summary>\n" + block("", rest.String()) + "\n</details>\n"
+	}
+	return page
+}
+
+// block returns a heading and a code block, or nothing if there is no content.
+func block(heading, content string) string {
+	if content == "" {
+		return ""
+	}
+	if len(content) > blockLimit {
+		content = content[:strings.LastIndexByte(content[:blockLimit], '\n')+1] + "... " + HTMLFile + " has the rest.\n"
+	}
+	fence := "```"
+	for strings.Contains(content, fence) {
+		fence += fence
+	}
+	return "\n" + heading + fence + "text\n" + content + fence + "\n"
+}

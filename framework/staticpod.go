@@ -1,0 +1,46 @@
+package framework
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/onsi/ginkgo/v2"
+
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/workload"
+)
+
+// UnlessStaticPods is the UnlessNode of a spec that calls AddStaticPod.
+func UnlessStaticPods(ctx context.Context, n *Node) string {
+	if dir := n.staticPodPath(ctx); dir == "" || !n.Has(ctx, dir+"/.") {
+		return "the kubelet has no folder of static pods (staticPodPath)"
+	}
+	return ""
+}
+
+// AddStaticPod gives the kubelet a static pod, and returns its mirror pod's name.
+func (n *Node) AddStaticPod(ctx context.Context, pod *workload.Pod) string {
+	ginkgo.GinkgoHelper()
+	n.run.require(guarantee.WholeNode)
+	dir := n.staticPodPath(ctx)
+	if dir == "" {
+		ginkgo.Fail("the kubelet of " + n.Name + " has no staticPodPath")
+	}
+	manifest, err := json.Marshal(n.run.Build(pod))
+	Must(err)
+	n.hold(ctx, removeObjects, node.StaticPodChange(dir, n.run.Namespace+"-"+pod.Name(), manifest))
+	return pod.Name() + "-" + n.Name
+}
+
+func (n *Node) staticPodPath(ctx context.Context) string {
+	ginkgo.GinkgoHelper()
+	Must(n.awaitKubelet(ctx))
+	page, err := n.run.Client.CoreV1().RESTClient().Get().AbsPath(n.proxy("/configz")).DoRaw(ctx)
+	Must(err)
+	var configz struct {
+		KubeletConfig struct{ StaticPodPath string }
+	}
+	Must(json.Unmarshal(page, &configz))
+	return configz.KubeletConfig.StaticPodPath
+}

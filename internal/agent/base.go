@@ -1,0 +1,96 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes"
+	admissionapi "k8s.io/pod-security-admission/api"
+)
+
+const (
+	// Patience is how long an agent outlives its runner's last heartbeat.
+	Patience     = 45 * time.Second
+	beatInterval = 5 * time.Second
+	// account is the name of the agents' service account, role and binding.
+	account = "agent"
+	// heartbeat is the name of the ConfigMap that every agent listens to.
+	heartbeat = "heartbeat"
+)
+
+// Base is the namespace through which a run talks to its agents.
+type Base struct {
+	Client kubernetes.Interface
+	// Prefix begins the names of all that is the run's.
+	Prefix string
+}
+
+// Namespace returns the base's name.
+func (b Base) Namespace() string {
+	return b.Prefix + "agents"
+}
+
+// Open makes the namespace, with labels, and an account that may answer
+// requests there and do nothing else.
+func (b Base) Open(ctx context.Context, labels map[string]string) error {
+	core, rbac, name, meta := b.Client.CoreV1(), b.Client.RbacV1(), b.Namespace(), metav1.ObjectMeta{Name: account}
+	namespace := &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}}
+	metav1.SetMetaDataLabel(&namespace.ObjectMeta, admissionapi.EnforceLevelLabel, string(admissionapi.LevelPrivileged))
+	_, err := core.Namespaces().Create(ctx, namespace, metav1.CreateOptions{})
+	if err == nil {
+		_, err = core.ConfigMaps(name).Create(ctx, &v1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Name: heartbeat, Labels: map[string]string{addressLabel: "all"}},
+			Data:       map[string]string{"request": beat()},
+		}, metav1.CreateOptions{})
+	}
+	if err == nil {
+		_, err = core.ServiceAccounts(name).Create(ctx, &v1.ServiceAccount{ObjectMeta: meta, AutomountServiceAccountToken: new(false)}, metav1.CreateOptions{})
+	}
+	if err == nil {
+		_, err = rbac.Roles(name).Create(ctx, &rbacv1.Role{
+			ObjectMeta: meta, Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"watch", "patch"}}},
+		}, metav1.CreateOptions{})
+	}
+	if err == nil {
+		_, err = rbac.RoleBindings(name).Create(ctx, &rbacv1.RoleBinding{
+			ObjectMeta: meta, RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: account},
+			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: name, Name: account}},
+		}, metav1.CreateOptions{})
+	}
+	return err
+}
+
+func beat() string {
+	return "beat " + time.Now().UTC().Format(time.RFC3339)
+}
+
+// Beat tells the agents that the runner lives, until ctx ends.
+func (b Base) Beat(ctx context.Context) {
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		ctx, cancel := context.WithTimeout(ctx, beatInterval)
+		defer cancel()
+		// If beats fail for long, the agents leave, and the specs say so.
+		patch := fmt.Appendf(nil, `{"data": {"request": %q}}`, beat())
+		_, _ = b.Client.CoreV1().ConfigMaps(b.Namespace()).Patch(ctx, heartbeat, types.MergePatchType, patch, metav1.PatchOptions{})
+	}, beatInterval)
+}
+
+// LastBeat returns when the runner last showed life, or the zero time.
+func (b Base) LastBeat(ctx context.Context) (time.Time, error) {
+	object, err := b.Client.CoreV1().ConfigMaps(b.Namespace()).Get(ctx, heartbeat, metav1.GetOptions{})
+	switch {
+	case apierrors.IsNotFound(err):
+		return time.Time{}, nil
+	case err != nil:
+		return time.Time{}, err
+	}
+	return time.Parse(time.RFC3339, strings.TrimPrefix(object.Data["request"], "beat "))
+}

@@ -1,0 +1,38 @@
+package runner
+
+import (
+	"io"
+	"path/filepath"
+
+	"github.com/podproof/podproof/framework/report"
+	"github.com/podproof/podproof/internal/artifacts"
+	"github.com/podproof/podproof/internal/bundle"
+)
+
+// Verify does `podproof verify` and returns its exit code, which is 0 only for
+// a sound bundle whose result is success.
+func Verify(path string, out io.Writer) (int, error) {
+	if filepath.Base(path) == report.ConformanceFile {
+		path = filepath.Dir(path)
+	}
+	statement, err := bundle.Read(artifacts.Dir(path))
+	if err != nil {
+		return 0, Usage(err)
+	}
+	say := func(format string, args ...any) { _, _ = io.WriteString(out, report.Line(format, args...)) }
+	if flaws := bundle.Verify(artifacts.Dir(path), statement); len(flaws) > 0 {
+		for _, flaw := range flaws {
+			say("%s", flaw)
+		}
+		say("NOT VERIFIED (exit %d). The bundle is not what its statement says.", report.ExitViolated)
+		return report.ExitViolated, nil
+	}
+	say("Product %q, Kubernetes %s, podproof %s, power cuts: %s", statement.Product, statement.Kubernetes, statement.Suite, statement.PowerCut)
+	for _, node := range statement.Nodes {
+		say("  %s: %s, with %d known bugs and %d skips", node.Name, node.Result, len(node.KnownBugs), len(node.Skips))
+	}
+	code := map[bundle.Result]int{bundle.Success: report.ExitOK, bundle.Failure: report.ExitViolated, bundle.Partial: report.ExitNoVerdict}[statement.Profile.Result]
+	say("VERIFIED as %s (exit %d). The histories give the stated results.", statement.Profile.Result, code)
+	say("%s", bundle.Notice)
+	return code, nil
+}

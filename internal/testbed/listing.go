@@ -1,0 +1,57 @@
+package testbed
+
+import (
+	"slices"
+	"time"
+
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+)
+
+// Listing is a registered spec, as a runner selects it.
+type Listing struct {
+	Guarantee guarantee.Entry
+	Spec      guarantee.Spec
+	Labels    []string
+	Workers   int
+	Takes     time.Duration
+	// OnNode is set by OnEachNode.
+	OnNode string
+}
+
+var listings []Listing
+
+// Register adds to Listings.
+func Register(l Listing) {
+	listings = append(listings, l)
+}
+
+// Listings returns every registered spec.
+func Listings() []Listing {
+	return slices.Clone(listings)
+}
+
+// Name is the name of the spec in reports, and of its files.
+func (l Listing) Name() string {
+	return history.Header{Spec: l.Spec.Name, OnNode: l.OnNode}.Name()
+}
+
+// Text is the guarantee's ID and Name.
+func (l Listing) Text() string {
+	return guarantee.Text(l.Guarantee.ID, l.Name())
+}
+
+// OnEachNode repeats, for each of the nodes, the specs that take one worker.
+func OnEachNode(specs []Listing, nodes []string) []Listing {
+	var all []Listing
+	for _, l := range specs {
+		if l.Workers != 1 {
+			all = append(all, l)
+			continue
+		}
+		for _, l.OnNode = range nodes {
+			all = append(all, l)
+		}
+	}
+	return all
+}

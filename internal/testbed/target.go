@@ -1,0 +1,95 @@
+// Package testbed is what a runner and the processes of its suite agree on:
+// the specs there are, the cluster to run them on, and what they may do to it.
+package testbed
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podproof/podproof/framework/guarantee"
+)
+
+// Flag names the flag that gives a suite its Target, as a JSON file.
+const Flag = "podproof.target"
+
+// RunLabel is on the namespaces and cluster-wide objects that a run makes on a
+// borrowed cluster. Its value is the run's ID.
+const RunLabel = "podproof.io/run"
+
+// NodeKeyPrefix, and then its namespace, is the key of a spec's label or taint on a node.
+const NodeKeyPrefix = "podproof.io/"
+
+// Target is the cluster that a suite runs on. It is only ever given outright:
+// nothing in the environment chooses a cluster.
+type Target struct {
+	Kubeconfig string            `json:"kubeconfig"`
+	Context    string            `json:"context,omitempty"`
+	Workers    map[string]Worker `json:"workers"`
+	// Image is a busybox that the workers hold or can pull.
+	Image string `json:"image"`
+	// Candidate is the path, on the workers, of the kubelet with the priority
+	// gates; without one, their specs run only if the workers' own kubelet has them.
+	Candidate string `json:"candidate,omitempty"`
+	// Prefix begins the name of each spec's namespace, and of each unit on a node.
+	Prefix string `json:"prefix"`
+	// Disposable is set when the cluster is deleted after the run, so that
+	// deleting each spec's namespace would be wasted work.
+	Disposable bool `json:"disposable,omitempty"`
+	// EachNode runs every spec on every worker.
+	EachNode bool `json:"eachNode,omitempty"`
+	// Artifacts is the folder that receives histories and node logs.
+	Artifacts string `json:"artifacts"`
+	// Loan is set for a cluster that podproof did not make.
+	Loan *Loan `json:"loan,omitempty"`
+}
+
+// Worker is a node that specs may lease.
+type Worker struct {
+	// Exec is a command line that runs its further arguments on the node, as
+	// root. A borrowed node has none, and is reached through its agent.
+	Exec []string `json:"exec,omitempty"`
+	// Taints are those that the node had before the run. The specs' pods tolerate them.
+	Taints []v1.Taint `json:"taints,omitempty"`
+}
+
+// Loan is the terms on which a cluster is borrowed.
+type Loan struct {
+	Run string `json:"run"`
+	// Disrupt is set when the user named the workers as nodes to disrupt.
+	Disrupt bool               `json:"disrupt,omitempty"`
+	Allowed []guarantee.Hazard `json:"allowed,omitempty"`
+	// Occupied lets a node be disrupted while it runs other people's pods.
+	Occupied bool `json:"occupied,omitempty"`
+	// RebootCommand may hold a password, so it goes into no artifact.
+	RebootCommand string `json:"rebootCommand,omitempty"`
+}
+
+// Names returns the workers' names, in order.
+func (t Target) Names() []string {
+	return slices.Sorted(maps.Keys(t.Workers))
+}
+
+// Withheld says why a spec may not run, and how to let it, or "".
+func (t Target) Withheld(l Listing) string {
+	if t.Loan == nil {
+		return ""
+	}
+	missing := slices.DeleteFunc(slices.Clone(l.Spec.Hazards), func(h guarantee.Hazard) bool { return slices.Contains(t.Loan.Allowed, h) })
+	flags := ""
+	if l.Guarantee.Reach > guarantee.OwnPods && !t.Loan.Disrupt {
+		flags = " --disrupt-nodes SELECTOR"
+	}
+	if len(missing) > 0 {
+		flags += " --allow " + guarantee.Words(missing)
+	}
+	switch {
+	case flags != "":
+		return "it disrupts the cluster; to run it, add" + flags
+	case l.Workers > len(t.Workers):
+		return fmt.Sprintf("it needs %d nodes, and the run has %d", l.Workers, len(t.Workers))
+	}
+	return ""
+}
