@@ -56,6 +56,10 @@ linters:
           files: ["**/suites/**", "!$test"]
           deny:
             - {pkg: github.com/podproof/podproof/internal/runner, desc: the runner stands on the suites}
+        examples:
+          files: ["**/examples/**"]
+          deny:
+            - {pkg: github.com/podproof/podproof/internal, desc: another module could not import it}
         no-cluster:
           files:
             - "**/framework/history/**"

@@ -6,8 +6,11 @@ GOLANGCI_LINT_VERSION := v2.12.2
 TOOLS := $(or $(PODPROOF_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/podproof)/builds
 GOLANGCI_LINT ?= $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PLATFORMS ?= $(shell go env GOOS)/$(shell go env GOARCH)
+
 .DEFAULT_GOAL := help
-.PHONY: help e2e test lint build mutants track-record docs clean
+.PHONY: help e2e test lint build dist mutants track-record docs clean
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "make %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -27,7 +30,11 @@ build: ## Build bin/podproof
 	@command -v go >/dev/null || { echo "Go 1.26 or later is needed: https://go.dev/doc/install" >&2; exit 1; }
 	@echo "Building bin/podproof. The first time takes up to 4 minutes on 2 cores."
 	@start=$$(date +%s); (while sleep 30 >/dev/null 2>&1; do echo "... $$(($$(date +%s) - start))s so far"; done) & \
-		trap "kill $$!" EXIT; trap 'exit 130' INT TERM; go build -o bin/podproof ./cmd/podproof
+		trap "kill $$!" EXIT; trap 'exit 130' INT TERM; \
+		go build -ldflags '-X github.com/podproof/podproof/internal/version.stamp=$(VERSION)' -o bin/ ./cmd/...
+
+dist: ## Write archives and checksums to dist/; PLATFORMS='linux/arm64 darwin/arm64' picks others
+	go run ./internal/dist $(VERSION) $(PLATFORMS)
 
 mutants: build ## Check that each faulty build is caught; ARGS='NAME...' picks some
 	bin/podproof mutants $(value ARGS)
@@ -38,9 +45,9 @@ track-record: build ## Check the known bugs against each release; ARGS='VERSION.
 docs: ## Write docs/guarantees.md from the catalogue
 	go test ./suites -run TestGuaranteesPage -update
 
-clean: build ## Remove kept clusters, bin/ and _artifacts/
+clean: build ## Remove kept clusters, bin/, dist/ and _artifacts/
 	bin/podproof clean
-	rm -rf bin _artifacts
+	rm -rf bin dist _artifacts
 
 $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint:
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

@@ -46,7 +46,7 @@ func startOrder(name string, gates map[string]bool, expect func(*judge.Case, []s
 		Name: name, Workers: 1, Gates: gates, Takes: 30 * time.Second, Hazards: []guarantee.Hazard{guarantee.PowerCut},
 		Cause: func(ctx context.Context, r *framework.Run) {
 			r.Start(ctx, prioritised(ctx, r, tiers)...)
-			r.Node().Inject(ctx, node.PowerCut())
+			cutPower(ctx, r)
 			var restarted []until.Condition
 			for _, name := range names {
 				restarted = append(restarted, until.Running(name, workload.Main, 1))
@@ -69,6 +69,13 @@ func startOrder(name string, gates map[string]bool, expect func(*judge.Case, []s
 	}
 }
 
+// dark marks the last moment at which the node is known to be without power. No wait of the gate's begins before it.
+const dark = "dark"
+
+func cutPower(ctx context.Context, r *framework.Run) {
+	r.Node().During(ctx, node.PowerCut(), func() { r.Mark(ctx, dark) })
+}
+
 // startsAfterCut expects each pod to start again, and returns the starts in order.
 func startsAfterCut(c *judge.Case, names []string) []start {
 	var starts []start
@@ -87,18 +94,22 @@ func onlyMeasure(c *judge.Case, _ []start) {
 	c.NotApplicable("without the strict gate, the order is measured and not judged")
 }
 
+// expectPriorityOrder allows for the gate's patience: it lets a pod pass one
+// above it that has been slow for long enough, and each such pod takes that long again.
 func expectPriorityOrder(c *judge.Case, starts []start) {
-	for i := 1; i < len(starts); i++ {
-		earlier, later := starts[i-1], starts[i]
-		inOrder := earlier.priority >= later.priority
-		// The gate lets a tier go once the one above has been slow for long enough.
-		turn := c.Fault().Begin
-		if i > 1 {
-			turn = starts[i-2].At
+	// turn is a moment before which the turn of no pod still to start had come.
+	turn, excused := c.Mark(dark).At.Time, ""
+	prompt := true
+	for i, s := range starts {
+		passed := slices.DeleteFunc(slices.Clone(starts[i:]), func(later start) bool { return later.priority <= s.priority })
+		waited := s.At.Time.Sub(turn)
+		if c.Expect(waited >= time.Duration(len(passed))*startorder.Patience, "out-of-order", s,
+			"Pod %q of priority %d started before %d pods of higher priority, which had had only %s to start.", s.Pod, s.priority, len(passed), waited) && len(passed) > 0 {
+			excused = passed[0].Pod
 		}
-		c.Given(inOrder || earlier.At.Time.Sub(turn.Time) < startorder.Patience,
-			"pod %q may have taken longer to start than the gate waits", later.Pod)
-		c.Expect(inOrder, "out-of-order", earlier, "Pod %q of priority %d started before pod %q of priority %d.",
-			earlier.Pod, earlier.priority, later.Pod, later.priority)
+		if prompt = prompt && len(passed) == 0 && waited < startorder.Patience; prompt {
+			turn = s.At.Time
+		}
 	}
+	c.Given(excused == "", "pod %q may have taken longer to start than the gate waits", excused)
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/judge"
-	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/internal/startorder"
@@ -26,7 +25,7 @@ var stuckPod = framework.Spec{
 			workload.New("below").On(n.Name).Class(low),
 			workload.New("stuck").Init("endless", workload.Runs(0, workload.Waits)).On(n.Name).Class(high))
 		before := r.Mark(ctx, "ready")
-		n.Inject(ctx, node.PowerCut())
+		cutPower(ctx, r)
 		r.Need(ctx, until.Did("stuck", "endless", history.Start, 1, before))
 		// Only a sync loop that is not blocked can take in a new pod.
 		r.Create(ctx, workload.New("peer").On(n.Name).Class(high))
@@ -37,7 +36,7 @@ var stuckPod = framework.Spec{
 			stuck := c.Pod("stuck").Journal.After(c.Fault().Begin)
 			c.Given(stuck.Starts("endless") == 1 && stuck.Starts(workload.Main) == 0, "pod \"stuck\" was not stuck")
 			for _, below := range startsAfterCut(c, []string{"below"}) {
-				waited := below.At.Time.Sub(c.Fault().Begin.Time)
+				waited := below.At.Time.Sub(c.Mark(dark).At.Time)
 				if c.Expect(waited >= startorder.Patience, "did-not-wait", below,
 					"Pod \"below\" started %s after the power cut; it should wait %s for the pod above it.", waited, startorder.Patience) {
 					c.Given(below.At.Time.Sub(c.Fault().End.Time) > startorder.Patience*2/3, "the power cut was too slow to show whether the pod waited")
@@ -47,11 +46,16 @@ var stuckPod = framework.Spec{
 		j.Case("sync-loop-stays-free", func(c *judge.Case) {
 			starts := startsAfterCut(c, []string{"below", "peer"})
 			c.Given(len(starts) == 2, "a pod never started")
-			created := c.Pod("peer").States[0].At.Time
-			c.Given(starts[0].Pod == "peer" || created.Sub(c.Fault().End.Time) < startorder.Patience/3,
-				"pod \"peer\" was created too late to start before the wait ended")
-			c.Expect(starts[0].Pod == "peer", "blocked", starts[1],
-				"Pod \"peer\" arrived during the wait, with nothing above it, yet it started only after the wait ended.")
+			peer := c.Pod("peer")
+			taken, _ := peer.States.First(func(s history.State) bool { return s.Status.StartTime != nil })
+			// Which of two pods starts first is a race once the wait is over, so
+			// this goes by when the kubelet first reported the new one.
+			created := peer.States[0].At.Time
+			left := c.Pod("below").Journal.Did(history.Start).After(c.Fault().Begin)[0].At.Time.Sub(created)
+			c.Given(left > startorder.Patience/2, "pod \"peer\" was created too late in the wait")
+			c.Given(taken.Pod != nil, "the kubelet never reported pod \"peer\"")
+			c.Expect(starts[0].Pod == "peer" && taken.At.Time.Sub(created) < left*2/3, "blocked", taken,
+				"Pod \"peer\" arrived during the wait, with nothing above it, yet the kubelet took it in only as the wait ended.")
 		})
 	},
 }
