@@ -33,20 +33,33 @@ func (n *Node) meetNeighbours(ctx context.Context) (err error) {
 	if n.neighbours.ports, err = n.inside.PortsInUse(ctx); err != nil {
 		return err
 	}
-	pods, err := n.run.Client.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + n.Name})
-	if err != nil {
-		return err
-	}
-	for _, pod := range pods.Items {
-		if existing.Ended(&pod) {
-			continue
-		}
-		if !existing.Daemon(&pod) && !target.Loan.Occupied && n.run.listing.Guarantee.Reach > guarantee.OwnPods {
-			return fmt.Errorf("pod %s/%s has come to node %s, which --allow occupied would disrupt all the same", pod.Namespace, pod.Name, n.Name)
-		}
+	pods, err := n.otherPods(ctx)
+	for _, pod := range pods {
 		n.neighbours.add(&pod)
 	}
-	return nil
+	return err
+}
+
+func (n *Node) otherPods(ctx context.Context) ([]v1.Pod, error) {
+	pods, err := n.run.Client.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + n.Name})
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(pods.Items, func(pod v1.Pod) bool { return existing.Ended(&pod) || pod.Namespace == n.run.Namespace }), nil
+}
+
+// stillUnoccupied comes just before each disruption, since the scheduler may use the node at any time.
+func (n *Node) stillUnoccupied(ctx context.Context) error {
+	if target.Loan == nil || target.Loan.Occupied {
+		return nil
+	}
+	pods, err := n.otherPods(ctx)
+	for _, pod := range pods {
+		if existing.Resident(&pod) {
+			return fmt.Errorf("pod %s/%s has come to node %s; cordon the node, or say --allow occupied", pod.Namespace, pod.Name, n.Name)
+		}
+	}
+	return err
 }
 
 func (n *neighbours) add(pod *v1.Pod) {
@@ -70,6 +83,9 @@ func portsOf(pod *v1.Pod) (ports []*v1.ContainerPort) {
 // suit makes a pod fit the spec's nodes as they are: their taints, their
 // hostname labels and the ports that are taken.
 func (r *Run) suit(pod *v1.Pod) {
+	if preempts(pod) {
+		r.risk(guarantee.Eviction)
+	}
 	for _, n := range r.Nodes {
 		for _, taint := range target.Workers[n.Name].Taints {
 			toleration := v1.Toleration{Key: taint.Key, Operator: v1.TolerationOpExists, Effect: taint.Effect}
@@ -83,6 +99,10 @@ func (r *Run) suit(pod *v1.Pod) {
 	}
 	if target.Loan == nil {
 		return
+	}
+	if pod.Spec.NodeName == "" && pod.Spec.PriorityClassName == "" {
+		// Even a pod with no class preempts those below the default priority.
+		pod.Spec.PriorityClassName = target.Loan.PoliteClass
 	}
 	for _, port := range portsOf(pod) {
 		if pod.Spec.HostNetwork {

@@ -77,7 +77,7 @@ func (r *Run) PriorityClass(ctx context.Context, value int32) string {
 	r.recorder.Record(history.Record{Class: &history.Class{Name: name, Value: value}})
 	// Admission reads classes from a cache, which may not have this one yet.
 	Must(poll(ctx, "pods may use class "+name, func(ctx context.Context) error {
-		_, err := r.Pods().Create(ctx, r.Build(workload.New("trial").Class(name)), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		_, err := r.Pods().Create(ctx, r.Build(workload.New("trial").On("nowhere").Class(name)), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		return err
 	}))
 	return name

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
@@ -41,8 +40,10 @@ func (r *Run) Create(ctx context.Context, pods ...*workload.Pod) []string {
 		if object.Spec.NodeName == "" && len(object.Spec.NodeSelector) == 0 {
 			ginkgo.Fail(fmt.Sprintf("pod %q is not pinned, so it could land on another spec's node", pod.Name()))
 		}
-		if preempts(object) {
-			r.risk(guarantee.Eviction)
+		for _, n := range r.Nodes {
+			if preempts(object) {
+				Must(n.stillUnoccupied(ctx))
+			}
 		}
 		ginkgo.By("Creating pod " + pod.Name())
 		_, err := r.Pods().Create(ctx, object, metav1.CreateOptions{})
@@ -55,7 +56,7 @@ func (r *Run) Create(ctx context.Context, pods ...*workload.Pod) []string {
 // preempts reports whether the scheduler or the kubelet may evict others to make room for a pod.
 func preempts(pod *v1.Pod) bool {
 	class := pod.Spec.PriorityClassName
-	return strings.HasPrefix(class, "system-") || class != "" && pod.Spec.NodeName == ""
+	return strings.HasPrefix(class, "system-") || class != "" && pod.Spec.NodeName == "" && (target.Loan == nil || class != target.Loan.PoliteClass)
 }
 
 // Start creates pods, needs them to become Ready, and returns their names.

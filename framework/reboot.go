@@ -24,6 +24,7 @@ func (r *Run) agentOn(node string) agent.Agent {
 func (n *Node) reboot(ctx context.Context, fault node.Fault) history.Moment {
 	ginkgo.GinkgoHelper()
 	n.run.risk(fault.Hazard)
+	Must(n.stillUnoccupied(ctx))
 	before, err := n.inside.Boot(ctx)
 	Must(err)
 	// The guarantees are about a node whose disk is as the kubelet left it.

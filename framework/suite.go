@@ -61,6 +61,9 @@ func runSpecs(t ginkgo.GinkgoTestingT) error {
 	e2e.AfterReadingAllFlags(&e2e.TestContext)
 
 	suite, reporter := ginkgo.GinkgoConfiguration()
+	if suite.FlakeAttempts > 1 { //nolint:forbidigo // This is what refuses it.
+		return errors.New("--ginkgo.flake-attempts would let a retry overwrite the history of a violation")
+	}
 	suite.FailOnEmpty = true
 	ginkgo.RunSpecs(t, suiteName, suite, reporter)
 	return nil

@@ -31,7 +31,7 @@ Exit codes:
 		Args: cobra.NoArgs,
 		RunE: c.action(func(cmd *cobra.Command, _ []string) (int, error) {
 			// An unset variable in a script must not turn one kind of run into another.
-			for _, name := range []string{"kubeconfig", "context", "kubernetes", "kubelet", "baseline", "shard"} {
+			for _, name := range []string{"kubeconfig", "context", "kubernetes", "kubelet", "node-image", "profile", "reboot-command", "baseline", "shard"} {
 				if f := cmd.Flag(name); f.Changed && f.Value.String() == "" {
 					return 0, runner.Usage(errors.New("--" + name + " is empty"))
 				}

@@ -33,8 +33,12 @@ func countFollowsID(c check, p *pod, s history.State) {
 		default:
 			continue
 		}
+		due := c.settled
+		if step := p.plan.step(k.name); step != nil && step.role == regular {
+			due = func(history.Moment) bool { return true } // Nothing that comes later can explain it.
+		}
 		c.owe(p, debt{
-			symptom: symptom, container: k.name, due: c.settled,
+			symptom: symptom, container: k.name, due: due,
 			message: fmt.Sprintf("The restart count of container %q in pod %q went from %d to %d, with %s ID.",
 				k.name, p.name, k.restarts, status.RestartCount, map[bool]string{true: "a new", false: "the same"}[k.isReplacedBy(status)]),
 			paid: func() bool { return mayCountAnew(p, k) },

@@ -49,7 +49,9 @@ func statusAfterEnd(c check, p *pod, s history.State) {
 }
 
 func startAfterEnd(c check, p *pod, e *history.Entry) {
-	if e.Deed != history.Start || !isFinal(p) || p.abandoned || !c.settled(p.ended) {
+	// With no barrier since the end, only a line far too late to have been on its way counts.
+	late := p.node.inForce == 0 && c.now.Time.Sub(p.ended.Time) >= stall
+	if e.Deed != history.Start || !isFinal(p) || p.abandoned || !c.settled(p.ended) && !late {
 		return
 	}
 	if !p.gone {

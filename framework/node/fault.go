@@ -47,7 +47,7 @@ func RuntimeRestart() Fault {
 // disk. The node's own boot does not run again.
 func PowerCut() Fault {
 	// The kubelet must come back even if the proof for containerd fails.
-	f := fault("power-cut", powerCutScript, "trap 'systemctl start kubelet' EXIT\nstart_unit containerd\nstart_unit kubelet")
+	f := fault("power-cut", powerCutScript, "[ -e kubelet.pid ] || { touch undone; exit; }\ntrap 'systemctl start kubelet' EXIT\nstart_unit containerd\nstart_unit kubelet")
 	f.Simulated, f.Hazard = true, guarantee.PowerCut
 	return f
 }

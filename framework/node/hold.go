@@ -32,6 +32,7 @@ type Held struct {
 	node   Node
 	change Change
 	unit   string
+	gone   bool
 }
 
 // The change is a transient systemd unit, outside every pod's cgroup: starting
@@ -48,42 +49,53 @@ systemd-run --quiet --collect --unit "$1" -p WorkingDirectory="$dir" -p RuntimeM
 	-p TimeoutStartSec=120 -p TimeoutStopSec=120 \
 	-p 'ExecStartPre=/bin/sh do' -p 'ExecStopPost=/bin/sh undo' sleep infinity || { cat "$dir/log"; exit 1; }`
 
+// releaseScript prints the proof. With $2 set, it minds only that the change is gone.
 const releaseScript = `
+if [ -n "$2" ] && [ ! -e "/var/lib/podproof/$1" ]; then exit; fi
 cd "/var/lib/podproof/$1"
-if systemctl --quiet is-active "$1"; then systemctl stop "$1"
-elif [ -e undoing ]; then echo "it ran out before its release"; exit 1
-else sh undo || true; fi
+if [ -e undoing ] && [ -z "$2" ]; then echo "it ran out before its release"; exit 1; fi
+systemctl stop "$1" 2>/dev/null || true
+[ -e undoing ] || sh undo || true
 [ -e undone ] || { cat log; exit 1; }
 cat proof
 rm -r "$PWD"`
 
-// Hold makes a change, and returns once it is in force.
+// Hold makes a change, and returns once it is in force. Even with an error the
+// change may be in force, in part or in whole, so what it returns must be undone.
 func (n Node) Hold(ctx context.Context, change Change) (*Held, error) {
-	unit := n.Prefix + "hold-" + change.Name + "-" + strings.ToLower(rand.Text()[:6])
+	h := &Held{node: n, change: change, unit: n.Prefix + "hold-" + change.Name + "-" + strings.ToLower(rand.Text()[:6])}
 	limit := strconv.Itoa(int(change.Limit.Seconds()))
-	// Cancelling would not stop the node, only lose the means to release it.
-	if _, err := n.Run(context.WithoutCancel(ctx), holdScript, unit, prelude, change.Do, change.Undo, limit); err != nil {
-		return nil, fmt.Errorf("starting %s: %w", change.Name, err)
+	// Cancelling would not stop the node, only race with the undo.
+	if _, err := n.Run(context.WithoutCancel(ctx), holdScript, h.unit, prelude, change.Do, change.Undo, limit); err != nil {
+		return h, fmt.Errorf("starting %s: %w", change.Name, err)
 	}
-	return &Held{node: n, change: change, unit: unit}, nil
+	return h, nil
 }
 
-// Release undoes the change, and returns the facts that its scripts proved.
-// Releasing again does nothing.
+// Release undoes a change that is still in force, and returns the facts that its scripts proved.
 func (h *Held) Release(ctx context.Context) (map[string]string, error) {
-	if h.unit == "" {
-		return nil, nil
-	}
-	unit := h.unit
-	h.unit = ""
-	out, err := h.node.Run(context.WithoutCancel(ctx), releaseScript, unit)
-	if err != nil {
-		return nil, fmt.Errorf("undoing %s: %w", h.change.Name, err)
-	}
+	out, err := h.release(ctx, "")
 	proof := map[string]string{}
 	for line := range strings.Lines(out) {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
 		proof[name] = value
 	}
-	return proof, nil
+	return proof, err
+}
+
+// Undo makes sure that the change is gone, whatever has become of it.
+func (h *Held) Undo(ctx context.Context) error {
+	if h.gone {
+		return nil
+	}
+	_, err := h.release(ctx, "however it stands")
+	return err
+}
+
+func (h *Held) release(ctx context.Context, lenient string) (string, error) {
+	out, err := h.node.Run(context.WithoutCancel(ctx), releaseScript, h.unit, lenient)
+	if h.gone = err == nil; err != nil {
+		return "", fmt.Errorf("undoing %s: %w", h.change.Name, err)
+	}
+	return out, nil
 }

@@ -20,10 +20,14 @@ func (r *Report) junit() ([]byte, error) {
 	if r.Baseline != nil {
 		suite.TestCases = append(suite.TestCases, r.baselineCase())
 	}
-	if len(r.Problems) > 0 {
+	problems := r.Problems
+	if _, why := r.Conclusion(); len(problems) == 0 && !r.Exercised() && r.Count(guarantee.Inconclusive) == 0 {
+		problems = []string{why} // Tools that read only this file would see nothing but skips.
+	}
+	if len(problems) > 0 {
 		suite.TestCases = append(suite.TestCases, reporters.JUnitTestCase{
 			Name: "the run", Classname: "podproof", Status: string(guarantee.Inconclusive),
-			Error: &reporters.JUnitError{Message: r.Problems[0], Type: "no-verdict", Description: strings.Join(r.Problems, "\n")},
+			Error: &reporters.JUnitError{Message: problems[0], Type: "no-verdict", Description: strings.Join(problems, "\n")},
 		})
 	}
 	for _, c := range suite.TestCases {

@@ -25,6 +25,8 @@ type Report struct {
 	// Kubernetes is the API server's version, or a list if the histories differ.
 	Kubernetes string `json:"kubernetes"`
 	NodeImage  string `json:"nodeImage,omitempty"`
+	// Profile is the one that the user named, if any.
+	Profile string `json:"profile,omitempty"`
 	// Strict makes a known bug fail the run.
 	Strict bool `json:"strict"`
 	// Problems are reasons, beyond any guarantee's result, that the run has no verdict.

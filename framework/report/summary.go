@@ -69,14 +69,6 @@ func (e Entry) newsworthy() bool {
 	return e.Result != guarantee.Held && (!e.Invariant || e.Result != guarantee.NotApplicable)
 }
 
-// fails reports whether an entry keeps the run from passing.
-func (r *Report) fails(e Entry) bool {
-	if r.Baseline != nil {
-		return slices.ContainsFunc(r.Baseline.Worse, func(c Change) bool { return c.ID == e.ID })
-	}
-	return e.Result == guarantee.Violated || e.Result == guarantee.Inconclusive || r.Strict && len(e.KnownBugs) > 0
-}
-
 // Again returns the command that runs some guarantees alone. It leaves out an
 // ID that a shell would interpret: IDs come from files, and people paste the command.
 func (r *Report) Again(ids ...string) string {

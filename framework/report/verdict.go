@@ -79,3 +79,11 @@ func (r *Report) has(match func(Entry) bool) bool {
 func conclusive(result guarantee.Result) bool {
 	return result == guarantee.Held || result == guarantee.KnownBug || result == guarantee.Violated
 }
+
+// fails reports whether an entry keeps the run from passing.
+func (r *Report) fails(e Entry) bool {
+	if r.Baseline != nil {
+		return slices.ContainsFunc(r.Baseline.Worse, func(c Change) bool { return c.ID == e.ID })
+	}
+	return e.Result == guarantee.Violated || e.Result == guarantee.Inconclusive || r.Strict && len(e.KnownBugs) > 0
+}

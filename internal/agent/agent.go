@@ -50,7 +50,13 @@ func (a Agent) Run(ctx context.Context, script string, args ...string) (string, 
 
 // Leave has the agent undo all that the run still holds, remove its files, and end.
 func (a Agent) Leave(ctx context.Context) error {
-	_, err := a.ask(ctx, "leave", "sh leave")
+	// Undoing may take long, but an agent that has left already should not be waited for.
+	asking, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	_, err := a.Run(asking, "true")
+	if err == nil {
+		_, err = a.ask(ctx, "leave", "sh leave")
+	}
 	return err
 }
 

@@ -6,7 +6,12 @@ now() { cut -d . -f 1 /proc/uptime; }
 api() {
 	path=$1
 	shift
-	curl --silent --fail --noproxy '*' --config credentials --connect-timeout 5 "$@" "$server/api/v1/namespaces/$namespace/$path"
+	curl --silent --fail --noproxy '*' --config credentials --config address --connect-timeout 8 "$@" "$server/api/v1/namespaces/$namespace/$path"
+}
+# The address that the launch found spares each call a slow name server, until it fails.
+look_up() {
+	[ $(($(now) - $(cat heard))) -lt 15 ] || : >address
+	sleep 1
 }
 encode() { tail -c 600000 "$1" | base64 | tr -d '\n'; }
 
@@ -31,7 +36,7 @@ mkdir -p requests
 now >heard
 : >beat
 while [ $(($(now) - $(cat heard))) -lt "$patience" ]; do
-	{ api "configmaps?watch=1&timeoutSeconds=10&labelSelector=podproof.io/agent+in+($id,all)" --no-buffer --max-time 15 || sleep 1; } |
+	{ api "configmaps?watch=1&timeoutSeconds=10&labelSelector=podproof.io/agent+in+($id,all)" --show-error --no-buffer --max-time 20 || look_up; } |
 		while read -r event; do
 			case $event in '{"type":"DELETED"'*) continue ;; *'"request":"'*) ;; *) continue ;; esac
 			request=${event#*'"request":"'}

@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -83,14 +82,21 @@ func (b Base) Beat(ctx context.Context) {
 	}, beatInterval)
 }
 
-// LastBeat returns when the runner last showed life, or the zero time.
-func (b Base) LastBeat(ctx context.Context) (time.Time, error) {
-	object, err := b.Client.CoreV1().ConfigMaps(b.Namespace()).Get(ctx, heartbeat, metav1.GetOptions{})
-	switch {
-	case apierrors.IsNotFound(err):
-		return time.Time{}, nil
-	case err != nil:
-		return time.Time{}, err
+// Alive listens for a heartbeat as long as an agent would. It compares no clocks.
+func (b Base) Alive(ctx context.Context) (bool, error) {
+	var heard []string
+	err := wait.PollUntilContextTimeout(ctx, time.Second, Patience, true, func(context.Context) (bool, error) {
+		object, err := b.Client.CoreV1().ConfigMaps(b.Namespace()).Get(ctx, heartbeat, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			return false, nil
+		} else if err != nil {
+			return false, err
+		}
+		heard = append(heard, object.Data["request"])
+		return heard[0] != heard[len(heard)-1], nil
+	})
+	if wait.Interrupted(err) {
+		return false, ctx.Err()
 	}
-	return time.Parse(time.RFC3339, strings.TrimPrefix(object.Data["request"], "beat "))
+	return err == nil, err
 }

@@ -27,8 +27,11 @@ kubeconfig=$(tr '\0' '\n' <"/proc/$(systemctl show -p MainPID --value kubelet)/c
 servers="$(sed -n 's/^ *server: *//p' "$kubeconfig" 2>/dev/null | tr -d "\"'") https://$KUBERNETES_SERVICE_HOST:$KUBERNETES_SERVICE_PORT"
 for server in $servers ''; do
 	[ -n "$server" ] || refuse "it cannot reach the API server with curl, at any of" $servers
-	if curl --silent --fail --noproxy '*' --config credentials --max-time 10 --output /dev/null "${server%/}/version"; then break; fi
+	if address=$(curl --silent --fail --noproxy '*' --config credentials --max-time 15 --output /dev/null \
+		--write-out '%{remote_ip}' "${server%/}/version"); then break; fi
 done
+case $address in *:*) address="[$address]" ;; esac
+echo "connect-to = \"::$address:\"" >address
 
 printf "%s='%s'\n" server "${server%/}" namespace "$NAMESPACE" prefix "$PREFIX" id "$ID" patience "$PATIENCE" >settings
 printf '%s\n' "$AGENT" >agent

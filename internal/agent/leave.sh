@@ -1,11 +1,13 @@
 # Undoes every change that the run still holds on this node, and removes its files.
 . ./settings
 status=0
-systemctl stop "${prefix}hold-*" || status=1
+systemctl stop "${prefix}hold-*"
 for hold in "/var/lib/podproof/${prefix}hold-"*; do
+	[ -e "$hold/undo" ] || continue
 	# A reboot takes the unit away, and leaves its undo.
-	if [ -e "$hold/undo" ] && [ ! -e "$hold/undoing" ]; then (cd "$hold" && sh undo) || status=1; fi
+	[ -e "$hold/undoing" ] || (cd "$hold" && sh undo)
+	[ -e "$hold/undone" ] || { echo "${hold##*/} could not be undone:" && cat "$hold/log" && status=1; }
 done
 rm -rf "/var/lib/podproof/$prefix"* || status=1
-rmdir /var/lib/podproof 2>/dev/null || true
+rmdir /var/lib/podproof 2>/dev/null
 exit "$status"

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/framework/report/page"
 	"github.com/podproof/podproof/internal/command"
@@ -112,6 +113,12 @@ func (d Dir) Judge(id, name string) report.Spec {
 		return report.Unjudged(id, name, err.Error())
 	}
 	return spec
+}
+
+// Skipped reports whether a spec did not apply for a reason other than the release.
+func (d Dir) Skipped(l testbed.Listing) bool {
+	h, err := history.ReadFile(d.History(l))
+	return err == nil && h.End.NotApplicable != "" && !l.Excused(h)
 }
 
 // Report judges the specs.

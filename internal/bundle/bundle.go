@@ -21,7 +21,7 @@ import (
 // FormatVersion is the version of the conformance.yaml that this package writes.
 const FormatVersion = 1
 
-// Notice heads every statement.
+// Notice is in every statement.
 const Notice = "This bundle is unsigned, and is not CNCF certification."
 
 // Result is what came of the profile.
@@ -111,8 +111,7 @@ func Write(dir artifacts.Dir, product string, findings Findings, problems []stri
 	if err != nil {
 		return err
 	}
-	heading := fmt.Sprintf("# Profile %s: %s\n# %s\n", findings.Profile.Name, findings.Profile.Result, Notice)
-	return os.WriteFile(dir.Path(report.ConformanceFile), append([]byte(heading), content...), 0o644)
+	return os.WriteFile(dir.Path(report.ConformanceFile), content, 0o644)
 }
 
 func digests(dir artifacts.Dir) (map[string]string, error) {

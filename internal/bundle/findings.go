@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -30,7 +31,7 @@ func Judge(dir artifacts.Dir, nodes []string, troubled bool) Findings {
 		for _, l := range required(name) {
 			h, spec := read(dir, l)
 			specs, releases = append(specs, spec), append(releases, h.APIServer.Version)
-			node.identify(h)
+			node.identify(l, h)
 			node.noteSkips(l, h, spec)
 			f.notePowerCuts(h)
 		}
@@ -38,7 +39,10 @@ func Judge(dir artifacts.Dir, nodes []string, troubled bool) Findings {
 		f.Nodes, f.Profile.Result = append(f.Nodes, node), worse(f.Profile.Result, node.Result)
 	}
 	slices.Sort(releases)
-	f.Kubernetes = strings.Join(slices.DeleteFunc(slices.Compact(releases), func(r string) bool { return r == "" }), ", ")
+	releases = slices.DeleteFunc(slices.Compact(releases), func(r string) bool { return r == "" })
+	if f.Kubernetes = strings.Join(releases, ", "); len(releases) > 1 {
+		f.Profile.Result = worse(f.Profile.Result, Partial)
+	}
 	return f
 }
 
@@ -56,10 +60,17 @@ func read(dir artifacts.Dir, l testbed.Listing) (*history.History, report.Spec) 
 }
 
 // identify takes the node's account of itself from before any spec changed it.
-func (n *Node) identify(h *history.History) {
-	if n.Kubelet == "" && len(h.Kubelets) > 0 {
-		k := h.Kubelets[0]
+// What came of another kubelet or machine says nothing of this one.
+func (n *Node) identify(l testbed.Listing, h *history.History) {
+	if len(h.Kubelets) == 0 {
+		return
+	}
+	switch k := h.Kubelets[0]; {
+	case n.Kubelet == "":
 		n.Machine, n.Kubelet, n.KubeletDigest, n.FeatureGates = k.Machine, k.Version, k.Digest, k.Gates
+	case n.Machine != k.Machine, n.Kubelet != k.Version, n.KubeletDigest != k.Digest, !maps.Equal(n.FeatureGates, k.Gates):
+		n.Skips = append(n.Skips, Skip{Guarantee: l.Guarantee.ID, Spec: l.Spec.Name, Reason: "it ran on another kubelet or machine than the node's other specs"})
+		n.Result = worse(n.Result, Partial)
 	}
 }
 
@@ -72,7 +83,7 @@ func (n *Node) noteSkips(l testbed.Listing, h *history.History, spec report.Spec
 	}
 	// A history's word that its spec did not apply counts only if the release bears it out.
 	if len(spec.Cases) == 0 {
-		skip("", spec.Reason, spec.Result == guarantee.NotApplicable && l.Spec.Unless != nil && l.Spec.Unless(h.APIServer) != "")
+		skip("", spec.Reason, spec.Result == guarantee.NotApplicable && l.Excused(h))
 	}
 	for _, c := range spec.Cases {
 		if c.Result == guarantee.NotApplicable || c.Result == guarantee.Inconclusive {
@@ -112,18 +123,4 @@ func (f *Findings) notePowerCuts(h *history.History) {
 func worse(a, b Result) Result {
 	order := []Result{Success, Partial, Failure}
 	return order[max(slices.Index(order, a), slices.Index(order, b))]
-}
-
-// Gaps returns the required guarantees that lack a verdict on some node with no excuse.
-func (f Findings) Gaps() []string {
-	var ids []string
-	for _, node := range f.Nodes {
-		for _, skip := range node.Skips {
-			if !skip.Excused {
-				ids = append(ids, skip.Guarantee)
-			}
-		}
-	}
-	slices.Sort(ids)
-	return slices.Compact(ids)
 }

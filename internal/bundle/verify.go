@@ -64,6 +64,9 @@ func Verify(dir artifacts.Dir, s *Statement) (flaws []string) {
 		return []string{err.Error()}
 	}
 	a.checkFiles(s.Files, files)
+	if s.Notice != Notice {
+		a.flaw("the notice was changed")
+	}
 
 	var nodes []string
 	for _, node := range s.Nodes {

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podproof/podproof/internal/agent"
 	"github.com/podproof/podproof/internal/lease"
@@ -64,7 +66,10 @@ func Survey(ctx context.Context, connection Connection, o Options) (*Cluster, er
 	run := strings.ToLower(rand.Text()[:6])
 	target := testbed.Target{
 		Kubeconfig: connection.Kubeconfig, Context: connection.Context, Prefix: prefixOf(run), Workers: map[string]testbed.Worker{},
-		Loan: &testbed.Loan{Run: run, Disrupt: o.DisruptNodes != "", Allowed: o.hazards(), Occupied: o.allows(occupied), RebootCommand: o.RebootCommand},
+		Loan: &testbed.Loan{
+			Run: run, Disrupt: o.DisruptNodes != "", Allowed: o.hazards(), Occupied: o.allows(occupied),
+			PoliteClass: prefixOf(run) + "polite", RebootCommand: o.RebootCommand,
+		},
 	}
 	for _, node := range nodes {
 		target.Workers[node.Name] = testbed.Worker{Taints: census.standingTaints(node)}
@@ -94,6 +99,13 @@ func (c *Cluster) Borrow(ctx context.Context, log *progress.Log) error {
 		return err
 	}
 	go c.base().Beat(beating)
+	_, err := c.Client.SchedulingV1().PriorityClasses().Create(ctx, &schedulingv1.PriorityClass{
+		ObjectMeta:       metav1.ObjectMeta{Name: c.Target.Loan.PoliteClass, Labels: map[string]string{testbed.RunLabel: c.Target.Loan.Run}},
+		PreemptionPolicy: new(v1.PreemptNever),
+	}, metav1.CreateOptions{})
+	if err != nil {
+		return err
+	}
 
 	var agents []agent.Agent
 	for _, name := range c.Target.Names() {

@@ -40,10 +40,23 @@ func Ended(pod *v1.Pod) bool {
 	return pod.Status.Phase == v1.PodSucceeded || pod.Status.Phase == v1.PodFailed
 }
 
-// Daemon reports whether a pod is part of its node: a DaemonSet's, or a static one.
-func Daemon(pod *v1.Pod) bool {
+// Resident reports whether a pod makes its node occupied: it is live, and is
+// neither part of the node, as a daemon or a static pod is, nor podproof's.
+func Resident(pod *v1.Pod) bool {
 	owner := metav1.GetControllerOf(pod)
-	return owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node")
+	daemon := owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node")
+	return !Ended(pod) && !daemon && !runNamespace.MatchString(pod.Namespace) && !isSelf(pod)
+}
+
+// Outside a pod or a Linux host, these are simply empty.
+var (
+	host, _         = os.Hostname()
+	ownNamespace, _ = os.ReadFile("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
+)
+
+// isSelf reports whether a pod runs this program, or the Sonobuoy that started it.
+func isSelf(pod *v1.Pod) bool {
+	return pod.Name == host || pod.Namespace == string(ownNamespace) && pod.Labels["sonobuoy-component"] != ""
 }
 
 func takeCensus(ctx context.Context, client kubernetes.Interface) (census, error) {
@@ -70,10 +83,7 @@ func takeCensus(ctx context.Context, client kubernetes.Interface) (census, error
 }
 
 func (c *census) countPods(ctx context.Context, client kubernetes.Interface) error {
-	// Outside a pod or a Linux host, these are simply empty.
-	host, _ := os.Hostname()
 	machine, _ := os.ReadFile("/etc/machine-id")
-	namespace, _ := os.ReadFile("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 	for _, node := range c.nodes {
 		id := node.Status.NodeInfo.MachineID
 		c.own[node.Name] = node.Name == host || node.Labels[v1.LabelHostname] == host || id != "" && id == strings.TrimSpace(string(machine))
@@ -84,10 +94,9 @@ func (c *census) countPods(ctx context.Context, client kubernetes.Interface) err
 	return pods.EachListItem(ctx, metav1.ListOptions{}, func(object runtime.Object) error {
 		pod := object.(*v1.Pod)
 		switch node := pod.Spec.NodeName; {
-		case Ended(pod), Daemon(pod), runNamespace.MatchString(pod.Namespace):
-		case pod.Name == host, pod.Namespace == string(namespace) && pod.Labels["sonobuoy-component"] != "":
+		case isSelf(pod) && !Ended(pod):
 			c.own[node] = true
-		default:
+		case Resident(pod):
 			c.residents[node] = append(c.residents[node], pod.Namespace+"/"+pod.Name)
 		}
 		return nil
@@ -139,6 +148,9 @@ func (c census) unfit(node v1.Node) (reasons []string) {
 	if !ready && !slices.Contains(c.leased, node.Name) {
 		return []string{"it is not Ready"}
 	}
+	if slices.ContainsFunc(node.Spec.Taints, ofASpec) && !slices.Contains(c.leased, node.Name) {
+		reasons = append(reasons, "a run that died left a taint on it, which `podproof clean --kubeconfig FILE` removes")
+	}
 	if info.OperatingSystem != "linux" {
 		reasons = append(reasons, fmt.Sprintf("it runs %q, not Linux", info.OperatingSystem))
 	}
@@ -176,6 +188,10 @@ func runsControlPlane(node v1.Node) bool {
 func (c census) standingTaints(node v1.Node) []v1.Taint {
 	return slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t v1.Taint) bool {
 		ofHealth := strings.HasPrefix(t.Key, "node.kubernetes.io/") && t.Key != v1.TaintNodeUnschedulable
-		return strings.HasPrefix(t.Key, testbed.NodeKeyPrefix+"podproof-") || ofHealth && slices.Contains(c.leased, node.Name)
+		return ofASpec(t) || ofHealth && slices.Contains(c.leased, node.Name)
 	})
+}
+
+func ofASpec(t v1.Taint) bool {
+	return strings.HasPrefix(t.Key, testbed.NodeKeyPrefix+"podproof-")
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/internal/nodeimage"
 )
 
 // The words of --allow that are not hazards.
@@ -109,7 +110,7 @@ func Busybox(mirror string) (string, error) {
 	if mirror == "" {
 		mirror = "docker.io/library"
 	}
-	image := strings.TrimSuffix(mirror, "/") + "/busybox:1.37"
+	image := strings.TrimSuffix(mirror, "/") + "/" + nodeimage.PublishedBusybox
 	if _, err := name.NewTag(image); err != nil || strings.Contains(mirror, "://") {
 		return "", fmt.Errorf("--image-mirror: %q is not a registry with an optional path, such as registry.example:5000/mirror", mirror)
 	}

@@ -27,8 +27,11 @@ import (
 func sweep(ctx context.Context, client kubernetes.Interface, run string) error {
 	ctx, cancel := context.WithTimeout(ctx, returnTimeout)
 	defer cancel()
-	return errors.Join(sweepNodes(ctx, client, run), sweepClasses(ctx, client, run), sweepNamespaces(ctx, client, run),
-		lease.Revoke(ctx, client, prefixOf(run)))
+	// The namespaces go last, because they are how Clean finds a run.
+	if err := errors.Join(sweepNodes(ctx, client, run), sweepClasses(ctx, client, run), lease.Revoke(ctx, client, prefixOf(run))); err != nil {
+		return err
+	}
+	return sweepNamespaces(ctx, client, run)
 }
 
 func madeBy(run string) metav1.ListOptions {
@@ -125,21 +128,22 @@ func Clean(ctx context.Context, client kubernetes.Interface, out io.Writer) erro
 	if errs != nil {
 		return errs
 	}
-	alive := map[string]time.Time{}
+	var runs []string
 	for _, namespace := range namespaces.Items {
-		if run := namespace.Labels[testbed.RunLabel]; strings.HasPrefix(namespace.Name, prefixOf(run)) && !namespace.CreationTimestamp.Time.Before(alive[run]) {
-			alive[run] = namespace.CreationTimestamp.Time
+		if run := namespace.Labels[testbed.RunLabel]; strings.HasPrefix(namespace.Name, prefixOf(run)) && !slices.Contains(runs, run) {
+			runs = append(runs, run)
 		}
 	}
-	if len(alive) == 0 {
+	if len(runs) == 0 {
 		_, _ = fmt.Fprintln(out, "No run has left anything.")
 	}
-	for _, run := range slices.Sorted(maps.Keys(alive)) {
-		beat, err := agent.Base{Client: client, Prefix: prefixOf(run)}.LastBeat(ctx)
-		switch silent := min(time.Since(beat), time.Since(alive[run])); {
+	for _, run := range runs {
+		_, _ = fmt.Fprintf(out, "Listening for run %s, for up to %s ...\n", run, agent.Patience)
+		alive, err := agent.Base{Client: client, Prefix: prefixOf(run)}.Alive(ctx)
+		switch {
 		case err != nil:
-		case silent < agent.Patience:
-			_, _ = fmt.Fprintf(out, "Left run %s: it was alive %s ago, and counts as dead after %s.\n", run, silent.Round(time.Second), agent.Patience)
+		case alive:
+			_, _ = fmt.Fprintf(out, "Left run %s: it is alive.\n", run)
 		default:
 			if err = sweep(ctx, client, run); err == nil {
 				_, _ = fmt.Fprintf(out, "Removed what run %s left.\n", run)

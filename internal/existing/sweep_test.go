@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
-	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	v1 "k8s.io/api/core/v1"
@@ -33,10 +32,10 @@ func TestCleanRemovesADeadRunAndNothingElse(t *testing.T) {
 			for _, object := range []runtime.Object{&v1.Namespace{ObjectMeta: meta}, &v1.Node{ObjectMeta: meta}, &schedulingv1.PriorityClass{ObjectMeta: meta}} {
 				must(t, client.Tracker().Add(object))
 			}
-			<-time.After(time.Hour)
 			must(t, agent.Base{Client: client, Prefix: prefixOf(run)}.Open(t.Context(), maps.Clone(meta.Labels)))
 		}
 		must(t, client.Tracker().Add(worker))
+		go agent.Base{Client: client, Prefix: prefixOf("live")}.Beat(t.Context())
 		client.ClearActions()
 		must(t, Clean(t.Context(), client, io.Discard))
 

@@ -54,8 +54,9 @@ type Grant struct {
 // waits for others, so specs cannot deadlock.
 func (p Pool) Acquire(ctx context.Context, holder string, count int) (*Grant, error) {
 	g := &Grant{api: p.Client.CoordinationV1().Leases(Namespace), uids: map[string]types.UID{}}
+	seen := sightings{}
 	err := wait.PollUntilContextCancel(ctx, poll, true, func(ctx context.Context) (bool, error) {
-		free, err := p.free(ctx, g.api, count)
+		free, err := p.free(ctx, g.api, count, seen)
 		if err != nil || len(free) < count {
 			return false, err
 		}
@@ -72,7 +73,7 @@ func (p Pool) Acquire(ctx context.Context, holder string, count int) (*Grant, er
 
 // free returns the nodes with no live lease, or an error if count of them can
 // never be free.
-func (p Pool) free(ctx context.Context, api coordinationclient.LeaseInterface, count int) ([]string, error) {
+func (p Pool) free(ctx context.Context, api coordinationclient.LeaseInterface, count int, seen sightings) ([]string, error) {
 	leases, err := api.List(ctx, metav1.ListOptions{LabelSelector: label})
 	if err != nil {
 		return nil, err
@@ -85,7 +86,7 @@ func (p Pool) free(ctx context.Context, api coordinationclient.LeaseInterface, c
 		if why := l.Annotations[retiredKey]; why != "" {
 			usable--
 			retirements += fmt.Sprintf("; %s is out of service: %s", nodeOf(l), why)
-		} else if expired(l) {
+		} else if seen.unrenewed(l) > duration/2 && expired(l) {
 			// Whoever loses the race to remove it sees the winner's lease next time.
 			_ = api.Delete(ctx, l.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &l.ResourceVersion}})
 		}
@@ -95,6 +96,18 @@ func (p Pool) free(ctx context.Context, api coordinationclient.LeaseInterface, c
 		return nil, fmt.Errorf("the cluster has %d usable%s", usable, retirements)
 	}
 	return free, nil
+}
+
+// sightings holds when each version of a lease was first seen. A lease's own
+// time is by its holder's clock, which may be behind this one.
+type sightings map[string]time.Time
+
+func (s sightings) unrenewed(l coordinationv1.Lease) time.Duration {
+	version := fmt.Sprint(l.UID, l.Spec.RenewTime)
+	if s[version].IsZero() {
+		s[version] = time.Now()
+	}
+	return time.Since(s[version])
 }
 
 func nodeOf(l coordinationv1.Lease) string {

@@ -3,8 +3,10 @@ package runner
 import (
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	ginkgocommand "github.com/onsi/ginkgo/v2/ginkgo/command"
@@ -19,11 +21,15 @@ const (
 	suiteName  = "podproof.test"
 )
 
+// targetName is the file, in their working folder, that describes the cluster to them.
+const targetName = "target.json"
+
 // ActAsChild does the work of Ginkgo's runner or of the suite, and exits, if
 // the program was started under one of their names. Otherwise it returns.
 func ActAsChild() {
 	switch filepath.Base(os.Args[0]) {
 	case ginkgoName:
+		go stopWithParent()
 		ginkgocommand.Program{Name: ginkgoName, DefaultCommand: ginkgorun.BuildRunCommand()}.RunAndExit(os.Args)
 	case suiteName:
 		testing.Init() // Ginkgo passes the flags of a test binary.
@@ -35,6 +41,13 @@ func ActAsChild() {
 		}
 		os.Exit(int(status))
 	}
+}
+
+// stopWithParent interrupts the suite if podproof is killed, which closes the pipe that is its input.
+func stopWithParent() {
+	_, _ = io.Copy(io.Discard, os.Stdin)
+	_ = os.Remove(targetName) // It may hold a password.
+	_ = syscall.Kill(0, syscall.SIGTERM)
 }
 
 // exitStatus stands in for a *testing.T.

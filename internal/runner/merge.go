@@ -58,7 +58,7 @@ func Merge(o MergeOptions, out io.Writer) (int, error) {
 		}
 	}
 	rep := report.New(specs)
-	rep.Strict, rep.NodeImage, rep.Command = o.Strict, parts[0].NodeImage, parts[0].Command
+	rep.Strict, rep.Profile, rep.NodeImage, rep.Command = o.Strict, parts[0].Profile, parts[0].NodeImage, parts[0].Command
 	for _, p := range parts {
 		rep.Strict, rep.Repeated = rep.Strict || p.Strict, append(rep.Repeated, p.Repeated...)
 		for _, problem := range p.Problems {

@@ -62,6 +62,10 @@ func Run(ctx context.Context, o Options, out io.Writer) (int, error) {
 		plan, err := v.plan()
 		_, _ = io.WriteString(out, plan)
 		return report.ExitOK, err
+	case j.RerunFailed && len(j.toRun) == 0:
+		word, why := j.earlier.Conclusion()
+		_, _ = fmt.Fprintf(out, "No selected spec failed in the earlier run, so its verdict stands: %s. %s\n", word, why)
+		return j.earlier.ExitCode(), nil
 	case j.RerunFailed:
 		_, _ = fmt.Fprintf(out, "%d of the earlier run's %d specs are to be repeated.\n", len(j.toRun), len(j.specs))
 	default:
@@ -99,10 +103,9 @@ func (j *job) run(ctx context.Context, v venue, out io.Writer) (*report.Report, 
 	var findings bundle.Findings
 	if j.certifies() {
 		findings = bundle.Judge(j.dir, used.target.Names(), len(rep.Problems) > 0)
-		j.uncovered = append(j.uncovered, findings.Gaps()...)
-	}
-	if slices.Sort(j.uncovered); len(j.uncovered) > 0 {
-		rep.AddProblem(fmt.Errorf("profile %s requires guarantees that did not run in full: %s", j.profile, strings.Join(slices.Compact(j.uncovered), ", ")))
+		if findings.Profile.Result == bundle.Partial && rep.ExitCode() == report.ExitOK {
+			rep.AddProblem(errors.New("the result is partial; " + report.ConformanceFile + " lists the skips that have no excuse"))
+		}
 	}
 	j.dir.Write(rep)
 	_, _ = fmt.Fprintf(logged, "\n%sReports and histories: %s\n", rep.Summary(j.Artifacts), j.Artifacts)
@@ -120,7 +123,7 @@ func (j *job) run(ctx context.Context, v venue, out io.Writer) (*report.Report, 
 func (j *job) execute(ctx context.Context, v venue, log *progress.Log, output *os.File) (used stage, err error) {
 	defer func() {
 		if ctx.Err() != nil {
-			err = fmt.Errorf("the run was cut short: %w", context.Cause(ctx))
+			err = errors.Join(fmt.Errorf("the run was cut short: %w", context.Cause(ctx)), j.dir.CleanUpFailures(j.toRun))
 		}
 		err = errors.Join(err, v.tearDown(context.WithoutCancel(ctx)))
 	}()
@@ -146,14 +149,19 @@ func (j *job) execute(ctx context.Context, v venue, log *progress.Log, output *o
 func (j *job) report(used stage, problem error) *report.Report {
 	rep := j.dir.Report(j.specs)
 	rep.AddProblem(problem)
-	rep.Strict, rep.NodeImage, rep.Shard, rep.Command = j.Strict, used.nodeImage, j.shard, j.command()
+	rep.Strict, rep.Profile, rep.NodeImage, rep.Shard, rep.Command = j.Strict, j.Profile, used.nodeImage, j.shard, j.command()
 	for _, l := range j.toRun {
 		if j.repeated {
 			rep.Repeated = append(rep.Repeated, l.Text())
 		}
-		if j.Profile != "" && !j.certifies() && j.profile.Requires(l.Guarantee) && used.target.Withheld(l) != "" {
+	}
+	for _, l := range j.specs {
+		if j.requires(l) && j.dir.Skipped(l) {
 			j.uncovered = append(j.uncovered, l.Guarantee.ID)
 		}
+	}
+	if slices.Sort(j.uncovered); len(j.uncovered) > 0 {
+		rep.AddProblem(fmt.Errorf("profile %s requires guarantees that did not run in full: %s", j.profile, strings.Join(slices.Compact(j.uncovered), ", ")))
 	}
 	if j.baseline != nil {
 		rep.CompareWith(j.baseline)

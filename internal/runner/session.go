@@ -23,9 +23,6 @@ import (
 	"github.com/podproof/podproof/internal/testbed"
 )
 
-// publishedBusybox serves a node image that carries none of its own.
-const publishedBusybox = "busybox:1.37"
-
 // session is the venue that is a kind cluster of podproof's own, as far as it has been set up.
 type session struct {
 	*job
@@ -194,7 +191,7 @@ func (s *session) loadBusybox(ctx context.Context) error {
 		return err
 	}
 	if !strings.Contains(held, image) {
-		image = engine.Qualify(publishedBusybox)
+		image = engine.Qualify(nodeimage.PublishedBusybox)
 		if err := s.log.Step("Loading "+image+" into the workers", func() error { return s.cluster.LoadImage(ctx, image) }); err != nil {
 			return err
 		}

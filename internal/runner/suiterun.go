@@ -65,6 +65,9 @@ func (r *suiteRun) run(ctx context.Context, on stage) error {
 	cmd := command.New(ctx, args[0], args[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, r.output, r.output
 	cmd.WaitDelay = interruptGrace
+	if _, err := cmd.StdinPipe(); err != nil { // See stopWithParent.
+		return err
+	}
 
 	r.log.Printf("Running %d specs, %d at a time; their output goes to %s", len(r.specs), r.procs, report.LogFile)
 	return r.watch(cmd)
@@ -81,7 +84,7 @@ func (r *suiteRun) ginkgoArgs(dir string, target testbed.Target) ([]string, erro
 	if err != nil {
 		return nil, err
 	}
-	runner, suite, targetFile := filepath.Join(dir, ginkgoName), filepath.Join(dir, suiteName), filepath.Join(dir, "target.json")
+	runner, suite, targetFile := filepath.Join(dir, ginkgoName), filepath.Join(dir, suiteName), filepath.Join(dir, targetName)
 	args := []string{runner, "-v", "--no-color", "--silence-skips", "--timeout=24h", "--randomize-all", fmt.Sprintf("--procs=%d", r.procs)}
 	for _, l := range r.specs {
 		// Ginkgo matches against the suite's name, the texts, and any tags after them.

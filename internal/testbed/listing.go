@@ -41,6 +41,11 @@ func (l Listing) Text() string {
 	return guarantee.Text(l.Guarantee.ID, l.Name())
 }
 
+// Excused reports whether the spec is about a behaviour that a history's release does not have.
+func (l Listing) Excused(h *history.History) bool {
+	return l.Spec.Unless != nil && l.Spec.Unless(h.APIServer) != ""
+}
+
 // OnEachNode repeats, for each of the nodes, the specs that take one worker.
 func OnEachNode(specs []Listing, nodes []string) []Listing {
 	var all []Listing

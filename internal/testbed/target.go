@@ -63,6 +63,8 @@ type Loan struct {
 	Allowed []guarantee.Hazard `json:"allowed,omitempty"`
 	// Occupied lets a node be disrupted while it runs other people's pods.
 	Occupied bool `json:"occupied,omitempty"`
+	// PoliteClass is a PriorityClass of value 0 that never preempts.
+	PoliteClass string `json:"politeClass"`
 	// RebootCommand may hold a password, so it goes into no artifact.
 	RebootCommand string `json:"rebootCommand,omitempty"`
 }

@@ -14,6 +14,10 @@ unmount_under() {
 	findmnt -rn -o TARGET | grep "^$1" | sort -r | xargs -r umount --lazy
 }
 
+if pgrep -af '^[^ ]*containerd-shim' | grep -qv -e '-namespace k8s.io'; then
+	fail "containerd also runs containers that are not pods, which a simulated power cut would break"
+fi
+
 # The witnesses go first, so that none records how the containers ended.
 stop_unit kubelet KILL
 stop_unit containerd KILL
@@ -27,6 +31,6 @@ prove podProcessesKilled "$killed"
 systemctl stop '*kubepods.slice'
 pod_cgroups | xargs -r -I DIR find DIR -depth -type d -exec rmdir {} + 2>/dev/null || true
 unmount_under /run/containerd/
-unmount_under /run/netns/
+unmount_under /run/netns/cni-
 unmount_under /var/lib/kubelet/pods/
-rm -rf /run/containerd /run/netns/*
+rm -rf /run/containerd /run/netns/cni-*

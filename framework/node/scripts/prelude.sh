@@ -25,6 +25,10 @@ stop_unit() {
 	pid=$(main_pid "$1")
 	[ "$pid" -gt 0 ] || fail "$1 is not running"
 	echo "$pid" >"$1.pid"
+	# Units that require this one stop with it, as some nodes' kubelets do with containerd.
+	for unit in $(systemctl show -p RequiredBy -p BoundBy --value "$1"); do
+		if systemctl --quiet is-active "$unit"; then echo "$unit"; fi
+	done >"$1.dependents"
 	[ "$2" = TERM ] || kill -s "$2" "$pid"
 	systemctl stop "$1"
 	await "$1 is dead" test ! -e "/proc/$pid/exe"
@@ -35,7 +39,7 @@ stop_unit() {
 # start_unit UNIT: brings back what stop_unit ended.
 start_unit() {
 	systemctl reset-failed "$1" || true
-	systemctl start "$1"
+	systemctl start "$1" $(cat "$1.dependents" 2>/dev/null)
 	pid=$(main_pid "$1")
 	[ "$pid" -gt 0 ] && [ "$pid" != "$(cat "$1.pid")" ] || fail "$1 has no new process"
 	prove "$1.newPID" "$pid"

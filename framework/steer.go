@@ -1,0 +1,55 @@
+package framework
+
+import (
+	"context"
+	"errors"
+	"strconv"
+
+	"github.com/onsi/ginkgo/v2"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+)
+
+// Exit tells a running container to exit, and returns once it has journaled that.
+func (n *Node) Exit(ctx context.Context, pod, container string, code int) {
+	ginkgo.GinkgoHelper()
+	n.tell(ctx, pod, container, history.Exit, code)
+}
+
+// Fill has a running container take memory, up to 64 MiB, and keep it.
+func (n *Node) Fill(ctx context.Context, pod, container string, mebibytes int) {
+	ginkgo.GinkgoHelper()
+	n.tell(ctx, pod, container, history.Fill, mebibytes)
+}
+
+func (n *Node) tell(ctx context.Context, pod, container string, deed history.Deed, argument int) {
+	ginkgo.GinkgoHelper()
+	var before history.Moment
+	n.run.View(func(h *history.History) { before = h.Last })
+	Must(n.workloads.Tell(ctx, pod, container, deed, argument))
+	n.run.Need(ctx, until.Did(pod, container, deed, 1, before))
+}
+
+// AwaitDeath waits for a container to die, however it does, and notes whether
+// it did: the mark has the pod's name, and the fact "alive".
+func (n *Node) AwaitDeath(ctx context.Context, pod, container string) {
+	ginkgo.GinkgoHelper()
+	alive := true
+	err := wait.PollUntilContextTimeout(ctx, pollInterval, outcomeTimeout, true, func(context.Context) (_ bool, err error) {
+		alive, err = n.workloads.Alive(ctx, pod, container)
+		return !alive, err
+	})
+	if !errors.Is(err, context.DeadlineExceeded) {
+		Must(err)
+	}
+	n.run.Note(ctx, pod, map[string]string{"alive": strconv.FormatBool(alive)})
+}
+
+// SetProbes changes what a container's probes answer, one kind after the other.
+func (n *Node) SetProbes(ctx context.Context, pod, container string, answer workload.Answer, kinds ...history.Deed) {
+	ginkgo.GinkgoHelper()
+	Must(n.workloads.SetProbes(ctx, pod, container, answer, kinds...))
+}

@@ -1,0 +1,102 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	utilfeature "k8s.io/apiserver/pkg/util/feature"
+	_ "k8s.io/kubernetes/pkg/features" // Registers the pinned release's gates.
+
+	"github.com/podproof/podproof/internal/cluster"
+	"github.com/podproof/podproof/internal/kubebuild"
+	"github.com/podproof/podproof/internal/startorder"
+	"github.com/podproof/podproof/internal/testbed"
+)
+
+func (j *job) loadConfig() (err error) {
+	if j.config, err = cluster.LoadConfig(j.KindConfig); err != nil {
+		return err
+	}
+	if j.certifies() && j.KindConfig == "" {
+		// Each worker runs every spec, and they are all alike.
+		j.config.KeepWorkers(2)
+	}
+	if j.NodeImage == "" {
+		j.NodeImage = j.config.Image()
+	}
+	for _, l := range j.toRun {
+		if l.Workers > j.config.Workers() {
+			return fmt.Errorf("kind config %s has %d worker, and %q needs %d; add one, or leave the spec out with --skip",
+				j.KindConfig, j.config.Workers(), l.Text(), l.Workers)
+		}
+	}
+	return nil
+}
+
+func (j *job) resolveBuild(ctx context.Context) (err error) {
+	if j.Kubernetes != "" && j.NodeImage != "" {
+		return fmt.Errorf("--kubernetes builds a node image, so it cannot go with the image %s", j.NodeImage)
+	}
+	if j.source, err = kubebuild.Resolve(ctx, j.Kubernetes); err != nil {
+		return fmt.Errorf("--kubernetes: %w", err)
+	}
+	if j.Kubelet == "" {
+		return nil
+	}
+	j.kubeletVersion, err = kubebuild.KubeletVersion(ctx, j.Kubelet)
+	// The version of an image or a kept cluster is checked once it is known.
+	if err == nil && j.NodeImage == "" && !j.Reuse {
+		err = kubebuild.CheckSkew(j.kubeletVersion, j.source.Version)
+	}
+	if err != nil {
+		return fmt.Errorf("--kubelet: %w", err)
+	}
+	return nil
+}
+
+// userBuild reports whether the user supplied what is under test. Every spec
+// then runs on that, and none on the candidate kubelet.
+func (j *job) userBuild() bool {
+	return j.Kubernetes != "" || j.Kubelet != ""
+}
+
+// parseGates merges --feature-gates over the kind file's.
+func (j *job) parseGates() error {
+	j.gates = map[string]bool{}
+	maps.Copy(j.gates, j.config.FeatureGates())
+	for pair := range strings.SplitSeq(j.FeatureGates, ",") {
+		if strings.TrimSpace(pair) == "" {
+			continue
+		}
+		gate, value, _ := strings.Cut(pair, "=")
+		on, err := strconv.ParseBool(strings.TrimSpace(value))
+		if err != nil {
+			return fmt.Errorf("--feature-gates: %q is not Name=true or Name=false", pair)
+		}
+		j.gates[strings.TrimSpace(gate)] = on
+	}
+	return j.checkGates()
+}
+
+func (j *job) checkGates() error {
+	for _, gate := range []string{startorder.Gate, startorder.StrictGate} {
+		if _, set := j.gates[gate]; set {
+			return fmt.Errorf("feature gate %s: the specs that need it turn it on themselves, for one kubelet", gate)
+		}
+	}
+	if j.NodeImage != "" || j.source.Version != kubebuild.Version {
+		return nil // Only the pinned release's gates are compiled in.
+	}
+	if err := utilfeature.DefaultMutableFeatureGate.DeepCopy().SetFromMap(j.gates); err != nil {
+		return fmt.Errorf("feature gates of Kubernetes %s: %w", kubebuild.Version, err)
+	}
+	return nil
+}
+
+func (j *job) needsCandidate() bool {
+	return slices.ContainsFunc(j.toRun, func(l testbed.Listing) bool { return l.Spec.Candidate })
+}

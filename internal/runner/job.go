@@ -1,0 +1,84 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/report"
+	"github.com/podproof/podproof/internal/artifacts"
+	"github.com/podproof/podproof/internal/cluster"
+	"github.com/podproof/podproof/internal/kubebuild"
+	"github.com/podproof/podproof/internal/testbed"
+)
+
+// job is a run whose options have been checked.
+type job struct {
+	Options
+	// specs are those that the report covers, and toRun those of them that this run runs.
+	specs, toRun []testbed.Listing
+	profile      guarantee.Profile
+	config       *cluster.Config
+	gates        map[string]bool
+	source       kubebuild.Source
+	// kubeletVersion is that of --kubelet.
+	kubeletVersion string
+	dir            artifacts.Dir
+	// earlier is the report that --rerun-failed goes by.
+	baseline, earlier *report.Report
+	shard             *report.Shard
+	// repeated is set once --rerun-failed has replaced some of the earlier run's histories.
+	repeated bool
+	// uncovered are the guarantees that the named profile requires, and the selection leaves out.
+	uncovered []string
+}
+
+func newJob(ctx context.Context, o Options) (*job, error) {
+	j := &job{Options: o}
+	checks := []func() error{j.checkFlags, j.Existing.Check, j.selectSpecs, j.takeShard, j.findFailed, j.loadBaseline}
+	if !j.Existing.Given() {
+		checks = append(checks, j.loadConfig, func() error { return j.resolveBuild(ctx) }, j.parseGates)
+	}
+	if !j.DryRun {
+		checks = append(checks, j.makeArtifacts)
+	}
+	for _, check := range checks {
+		if err := check(); err != nil {
+			return nil, Usage(err)
+		}
+	}
+	return j, nil
+}
+
+// certifies reports whether the run tries each node in turn, and writes a bundle.
+func (j *job) certifies() bool {
+	return j.Profile == string(guarantee.Node)
+}
+
+func (j *job) selectSpecs() (err error) {
+	j.specs, j.profile, err = j.apply(testbed.Listings())
+	j.toRun = j.specs
+	j.findUncovered()
+	return err
+}
+
+// requires reports whether the user named a profile that has no verdict without a spec.
+func (j *job) requires(l testbed.Listing) bool {
+	return j.Profile != "" && j.profile.Requires(l.Guarantee) && j.profile.Runs(l.Guarantee, l.Spec)
+}
+
+func (j *job) findUncovered() {
+	for _, l := range testbed.Listings() {
+		if j.requires(l) && !slices.ContainsFunc(j.specs, func(selected testbed.Listing) bool { return selected.Text() == l.Text() }) {
+			j.uncovered = append(j.uncovered, l.Guarantee.ID)
+		}
+	}
+}
+
+func (j *job) makeArtifacts() (err error) {
+	if j.dir, err = artifacts.Make(j.Artifacts); err != nil {
+		return fmt.Errorf("--artifacts: %w", err)
+	}
+	return nil
+}
