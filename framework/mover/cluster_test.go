@@ -95,7 +95,7 @@ func (c *cluster) run(ctx context.Context) {
 
 // settle lets the simulated controllers do all that they have to.
 func (c *cluster) settle() {
-	time.Sleep(20 * tick)
+	time.Sleep(20 * tick) //nolint:forbidigo // It moves synctest's clock, and takes no time.
 }
 
 func (c *cluster) locked(f func()) {

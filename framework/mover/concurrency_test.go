@@ -19,7 +19,7 @@ import (
 func (c *cluster) moveAtOnce(names ...string) []error {
 	linger := func(_ context.Context, step podmove.Step) {
 		if step == podmove.DisableScheduler {
-			time.Sleep(2 * lockTTL)
+			time.Sleep(2 * lockTTL) //nolint:forbidigo // The slowness is what is tested, on synctest's clock.
 		}
 	}
 	errs := make([]error, len(names))
@@ -33,7 +33,7 @@ func (c *cluster) moveAtOnce(names ...string) []error {
 }
 
 func TestLiveMoversTakeTurns(t *testing.T) {
-	inCluster(t, "different pods", podmove.Deployment, func(t *testing.T, c *cluster) {
+	inCluster(t, "different pods", podmove.Deployment, func(_ *testing.T, c *cluster) {
 		c.expectNoError(errors.Join(c.moveAtOnce(original, "web-1")...))
 		c.expectRestored()
 		c.expectPodsOn(target, target)

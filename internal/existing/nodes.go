@@ -78,7 +78,7 @@ func takeCensus(ctx context.Context, client kubernetes.Interface) (census, error
 	if err != nil {
 		return c, err
 	}
-	c.version, c.nodes, c.leased = version.GitVersion, nodes.Items, append(before, after...)
+	c.version, c.nodes, c.leased = version.GitVersion, nodes.Items, slices.Concat(before, after)
 	return c, c.countPods(ctx, client)
 }
 

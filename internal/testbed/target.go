@@ -19,7 +19,7 @@ const Flag = "podproof.target"
 // borrowed cluster. Its value is the run's ID.
 const RunLabel = "podproof.io/run"
 
-// NodeKeyPrefix, and then its namespace, is the key of a spec's label or taint on a node.
+// NodeKeyPrefix and a spec's namespace make the key of its label or taint on a node.
 const NodeKeyPrefix = "podproof.io/"
 
 // Target is the cluster that a suite runs on. It is only ever given outright:

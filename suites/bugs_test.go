@@ -1,0 +1,89 @@
+package suites_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/report"
+)
+
+// recorded returns a bug's history, as `make track-record` wrote it on a release that has the bug.
+func recorded(t *testing.T, bug guarantee.Bug) []byte {
+	t.Helper()
+	file, err := os.Open("testdata/" + bug.ID + ".jsonl.gz")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = file.Close() }()
+	unzipped, err := gzip.NewReader(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	content, err := io.ReadAll(unzipped)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content
+}
+
+func TestEachKnownBugShowsInItsRealHistoryAndOnlyWithinItsRange(t *testing.T) {
+	judge := func(content []byte) *report.Report {
+		return report.New([]report.Spec{report.JudgeStream(bytes.NewReader(content), "")})
+	}
+	for _, bug := range guarantee.Bugs() {
+		t.Run(bug.ID, func(t *testing.T) {
+			content := recorded(t, bug)
+			rep := judge(content)
+			shown := slices.ContainsFunc(rep.Guarantees[0].KnownBugs, func(b guarantee.Bug) bool { return b.ID == bug.ID })
+			if !shown || rep.ExitCode() != report.ExitOK {
+				t.Fatalf("it does not show as a known bug alone:\n%s", rep.Summary(""))
+			}
+			for _, other := range []string{"v1.29.0", "v1.99.0"} {
+				if bug.Affects(history.Component{Version: other}) {
+					continue
+				}
+				moved := judge(bytes.ReplaceAll(content, []byte(`"`+rep.Kubernetes+`"`), []byte(`"`+other+`"`)))
+				if slices.ContainsFunc(moved.Guarantees[0].KnownBugs, func(b guarantee.Bug) bool { return b.ID == bug.ID }) || moved.Guarantees[0].Result == guarantee.Held {
+					t.Errorf("on %s it is still excused:\n%s", other, moved.Summary(""))
+				}
+			}
+		})
+	}
+}
+
+// The rows are what `make track-record` found. Widening a range would excuse a
+// regression, so it must not happen by accident.
+func TestKnownBugRangesArePinned(t *testing.T) {
+	releases := strings.Fields("v1.29.4 v1.30.3 v1.31.4 v1.32.3 v1.33.9-vendor v1.34.3 v1.35.4 v1.36.3 v1.37.2 v1.38.0-alpha.1")
+	want := map[string]string{
+		"100277":                  "xxxxxx....",
+		"142305":                  "......xxxx",
+		"142305-flap":             "xxxxxx....",
+		"135795":                  "xxxxxx....",
+		"141155":                  "......xxxx",
+		"126341":                  "xx........",
+		"124586":                  "xxxxxxxxxx",
+		"133733":                  "..xxxxxxxx",
+		"rejected-pod-readmitted": "xx........",
+		"132037":                  "xxxxx.....",
+		"126650":                  "xxx.......",
+		"phase-flap-init":         "...xxxxxxx",
+		"phase-flap-sidecar":      "....xxxxxx",
+	}
+	for _, bug := range guarantee.Bugs() {
+		got := ""
+		for _, release := range releases {
+			got += map[bool]string{true: "x", false: "."}[bug.Affects(history.Component{Version: release})]
+		}
+		if got != want[bug.ID] {
+			t.Errorf("bug %s is listed for %s, want %s", bug.ID, got, want[bug.ID])
+		}
+	}
+}
