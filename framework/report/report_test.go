@@ -106,7 +106,7 @@ func TestWordsFromAClusterStayText(t *testing.T) {
 func TestInvariantsAreTalliedApart(t *testing.T) {
 	r := of(entry(guarantee.Held), rule(guarantee.Held), rule(guarantee.Held), rule(guarantee.NotApplicable))
 	r.Kubernetes = "v1.37.2"
-	want := "\nKubernetes v1.37.2: 1 held\nInvariants: 2 held, 1 not-applicable\nOK (exit 0): every guarantee that was exercised held.\n"
+	want := "\nKubernetes v1.37.2: 1 held\nInvariants: 2 held, 1 not-applicable\nOK (exit 0). Every guarantee that was exercised held.\n"
 	if diff := cmp.Diff(want, r.Summary("")); diff != "" {
 		t.Error(diff)
 	}

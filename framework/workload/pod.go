@@ -110,7 +110,8 @@ func (p *Pod) Build(namespace, image string) *v1.Pod {
 	pod.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}
 	pod.Namespace = namespace
 	pod.Spec.Volumes = append(pod.Spec.Volumes, v1.Volume{
-		Name: volume, VolumeSource: v1.VolumeSource{HostPath: &v1.HostPathVolumeSource{Path: Dir(namespace)}},
+		// With no type, a pod that outlived its run would make the folder again.
+		Name: volume, VolumeSource: v1.VolumeSource{HostPath: &v1.HostPathVolumeSource{Path: Dir(namespace), Type: new(v1.HostPathDirectory)}},
 	})
 	for _, containers := range [][]v1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
 		for i := range containers {

@@ -33,7 +33,7 @@ func TestWithheld(t *testing.T) {
 		{"generation.scheduler-preemption preempted", named(), "add --allow eviction"},
 		{"generation.pod-gc node-deleted", named(), "add --allow ghost-node"},
 		{"priority.start-order strict", named(guarantee.PowerCut), "add --allow kubelet-config"},
-		{"runonce.node-loss lost-and-back", named(guarantee.PowerCut), "it needs 2 nodes, and the run has 1"},
+		{"runonce.node-loss lost-and-back", named(guarantee.Hazards()...), "it needs 2 nodes, and the run has 1"},
 	} {
 		l, found := specs[tc.spec]
 		got := testbed.Target{Loan: tc.loan, Workers: map[string]testbed.Worker{"a": {}}}.Withheld(l)

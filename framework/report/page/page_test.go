@@ -98,7 +98,7 @@ func TestAFailureReadsLikeABugReport(t *testing.T) {
 	e.Specs[0].SimulatedFaults = []string{"power-cut"}
 	page := newRun(t, e).html(t)
 	expectEqual(t, "messages", captures(`"message">(.*?)<`, page), []string{"new", "known", "ours", "known"})
-	expectContains(t, page, `<div class="breaking">> the break</div>`, "make e2e ARGS='--focus restart.x'",
+	expectContains(t, page, `<div class="breaking">> the break</div>`, "podproof run --focus restart.x",
 		`<a href="https://bugs.example/1"`, "<code>docs/findings.md#flap</code>", "Simulated faults:</b> power-cut.", "1 more")
 	expectEqual(t, "links into the repository", captures(`href="(docs.*?)"`, page), nil)
 }
@@ -106,7 +106,7 @@ func TestAFailureReadsLikeABugReport(t *testing.T) {
 func TestAnInvariantPointsIntoAnotherSpecsHistory(t *testing.T) {
 	page := mixedRun(t).html(t)
 	expectEqual(t, "copies of the history", len(captures(timelineJSON, page)), 1)
-	expectEqual(t, "the first command", html.UnescapeString(captures(`"command">(.*?)<`, page)[0]), "make e2e ARGS='--focus restart.held'")
+	expectEqual(t, "the first command", html.UnescapeString(captures(`"command">(.*?)<`, page)[0]), "podproof run --focus restart.held")
 	expectContains(t, page, "42 checks", `broke in this history: <a href="#invariant.restart-count`)
 }
 
