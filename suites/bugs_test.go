@@ -75,7 +75,7 @@ func TestKnownBugRangesArePinned(t *testing.T) {
 		"132037":                  "xxxxx.....",
 		"126650":                  "xxx.......",
 		"phase-flap-init":         "...xxxxxxx",
-		"phase-flap-sidecar":      "....xxxxxx",
+		"phase-flap-sidecar":      "...xxxxxxx",
 	}
 	for _, bug := range guarantee.Bugs() {
 		got := ""

@@ -80,7 +80,7 @@ func Bugs() []Bug {
 		},
 		{
 			ID: "phase-flap-sidecar", Link: phaseFlapLink, Title: "After a power cut, the phase is Running between an init container and a sidecar",
-			Guarantee: "reboot.phase-follows-init", Cases: []string{"init-and-sidecar"}, Symptoms: []string{"phase-flaps"}, Since: "1.33",
+			Guarantee: "reboot.phase-follows-init", Cases: []string{"init-and-sidecar"}, Symptoms: []string{"phase-flaps"}, Since: "1.32",
 		},
 		{
 			ID: "phase-flap-init", Link: phaseFlapLink, Title: "After a power cut, the phase is Running between two init containers",
