@@ -68,6 +68,7 @@ func TestKnownBugRangesArePinned(t *testing.T) {
 		"142305-flap":             "xxxxxx....",
 		"135795":                  "xxxxxx....",
 		"141155":                  "......xxxx",
+		"140881":                  "......xx..",
 		"126341":                  "xx........",
 		"124586":                  "xxxxxxxxxx",
 		"133733":                  "..xxxxxxxx",

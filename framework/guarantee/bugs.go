@@ -48,6 +48,10 @@ func Bugs() []Bug {
 			Guarantee: "restart.running-pod-not-readmitted", Cases: []string{"selective"}, Symptoms: []string{"rejected-for-node-affinity"},
 		},
 		{
+			ID: "140881", Link: issues + "140881", Title: "An exec readiness probe stops running once its pod is terminating",
+			Guarantee: "restart.probes-run-while-terminating", Cases: []string{"lingering"}, Symptoms: []string{"probes-stopped"}, Since: "1.35", FixedIn: "1.37",
+		},
+		{
 			ID: "100277", Link: issues + "100277", Title: "A kubelet restart turns a Ready pod with a probe unready for a moment",
 			Guarantee: "restart.ready-stays-ready", Cases: []string{"readiness", "sidecar-readiness", "startup"}, Symptoms: []string{"ready-flapped"}, FixedIn: "1.35",
 		},
