@@ -16,7 +16,7 @@ import (
 	"github.com/podproof/podproof/internal/kubebuild"
 )
 
-// PublishedBusybox, from Docker Hub, serves nodes that carry none of their own.
+// PublishedBusybox is the image on Docker Hub, for nodes that carry none of their own.
 const PublishedBusybox = "busybox:1.37"
 
 // WorkloadImage is the busybox that the node image carries for the specs' pods.
