@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 
+	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/internal/command"
 	"github.com/podproof/podproof/internal/existing"
 )
@@ -39,8 +40,8 @@ type Options struct {
 	Timeout   time.Duration
 	Artifacts string
 
-	// Progress, if set, hears of each spec that ends.
-	Progress func(done, total int)
+	// Progress, if set, hears of each spec that ends, and of how many there are.
+	Progress func(spec string, result guarantee.Result, total int)
 }
 
 // UsageError is a mistake in what the user asked for. It is found before

@@ -1,17 +1,19 @@
 package runner
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
+	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/archive"
 	"github.com/podproof/podproof/internal/artifacts"
@@ -27,7 +29,11 @@ func Sonobuoy(ctx context.Context, o Options, out io.Writer) error {
 		return err
 	}
 	o.Existing.InCluster, o.Artifacts = true, string(dir)
-	o.Progress = func(done, total int) { postProgress(ctx, done, total) }
+	var update progressUpdate
+	o.Progress = func(spec string, result guarantee.Result, total int) {
+		update.add(spec, result, total)
+		update.post(ctx)
+	}
 	if _, problem := Run(ctx, o, out); problem != nil {
 		// Sonobuoy would otherwise wait for results until its time ran out.
 		_, _ = fmt.Fprintln(out, "podproof:", problem)
@@ -40,13 +46,38 @@ func Sonobuoy(ctx context.Context, o Options, out io.Writer) error {
 	return errors.Join(archive.Write(tarball, os.DirFS(string(dir))), os.WriteFile(done+".new", []byte(tarball), 0o644), os.Rename(done+".new", done))
 }
 
-// postProgress ignores failures: progress is a courtesy, and may be switched off.
-func postProgress(ctx context.Context, done, total int) {
+// progressUpdate is what Sonobuoy's worker takes. It shows Completed as passes.
+type progressUpdate struct {
+	Message   string   `json:"msg"`
+	Total     int      `json:"total"`
+	Completed int      `json:"completed"`
+	Failures  []string `json:"failures"`
+
+	skipped int
+}
+
+func (u *progressUpdate) add(spec string, result guarantee.Result, total int) {
+	switch result {
+	case guarantee.Held:
+		u.Completed++
+	case guarantee.Violated, guarantee.Inconclusive:
+		u.Failures = append(u.Failures, spec)
+	default:
+		u.skipped++
+	}
+	u.Message, u.Total = string(result)+": "+spec, total-u.skipped
+}
+
+// post ignores failures: progress is a courtesy, and may be switched off.
+func (u *progressUpdate) post(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	url := "http://localhost:" + cmp.Or(os.Getenv("SONOBUOY_PROGRESS_PORT"), "8099") + "/progress"
-	update := fmt.Sprintf(`{"msg": "running specs", "completed": %d, "total": %d}`, done, total)
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(update))
+	body, err := json.Marshal(u)
+	if err != nil {
+		return
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
 	if err != nil {
 		return
 	}

@@ -37,7 +37,7 @@ type suiteRun struct {
 	procs    int
 	log      *progress.Log
 	output   *os.File
-	progress func(done, total int)
+	progress func(spec string, result guarantee.Result, total int)
 
 	finished map[string]bool
 }
@@ -135,7 +135,7 @@ func (r *suiteRun) collect() {
 		spec := r.dir.Judge(l.Guarantee.ID, l.Name())
 		r.log.Printf("%2d/%d  %-14s  %s (%.0fs)", len(r.finished), len(r.specs), spec.Result, l.Text(), spec.Seconds)
 		if r.progress != nil {
-			r.progress(len(r.finished), len(r.specs))
+			r.progress(l.Text(), spec.Result, len(r.specs))
 		}
 	}
 }
