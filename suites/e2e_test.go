@@ -4,6 +4,8 @@ import (
 	"errors"
 	"testing"
 
+	_ "github.com/onsi/ginkgo/v2" // The ginkgo command passes its flags only to a package whose tests import this.
+
 	"github.com/podproof/podproof/framework"
 	_ "github.com/podproof/podproof/suites"
 )

@@ -13,6 +13,7 @@ import (
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/artifacts"
+	"github.com/podproof/podproof/internal/existing"
 	"github.com/podproof/podproof/internal/runner"
 )
 
@@ -31,7 +32,7 @@ Exit codes:
 		Args: cobra.NoArgs,
 		RunE: c.action(func(cmd *cobra.Command, _ []string) (int, error) {
 			// An unset variable in a script must not turn one kind of run into another.
-			for _, name := range []string{"kubeconfig", "context", "kubernetes", "kubelet", "node-image", "profile", "reboot-command", "baseline", "shard"} {
+			for _, name := range []string{"kubeconfig", "context", "kubernetes", "kubelet", "node-image", "profile", "disrupt-nodes", "reboot-command", "baseline", "shard"} {
 				if f := cmd.Flag(name); f.Changed && f.Value.String() == "" {
 					return 0, runner.Usage(errors.New("--" + name + " is empty"))
 				}
@@ -73,9 +74,9 @@ func addRunFlags(cmd *cobra.Command, o *runner.Options) {
 	f.StringVar(&o.FeatureGates, "feature-gates", "", "gates for every component, as `K=V,...`")
 	f.BoolVar(&o.Keep, "keep", false, "keep the cluster afterwards")
 	f.BoolVar(&o.Reuse, "reuse", false, "run on the newest kept cluster, and keep it")
-	existing := flag.NewFlagSet("", flag.ContinueOnError)
-	o.Existing.AddFlags(existing)
-	f.AddGoFlagSet(existing)
+	borrowing := flag.NewFlagSet("", flag.ContinueOnError)
+	o.Existing.AddFlags(borrowing)
+	f.AddGoFlagSet(borrowing)
 	f.BoolVar(&o.DryRun, "dry-run", false, "print what would be touched, and touch nothing")
 	f.StringVar(&o.Baseline, "baseline", "", "fail only on what is worse than in the report.json `FILE`")
 	f.BoolVar(&o.Strict, "strict", false, "fail on known upstream bugs too")
@@ -89,7 +90,7 @@ func addRunFlags(cmd *cobra.Command, o *runner.Options) {
 		ids = append(ids, e.ID)
 	}
 	profiles := []string{string(guarantee.Default), string(guarantee.Gate), string(guarantee.Node)}
-	for name, words := range map[string][]string{"focus": ids, "skip": ids, "profile": profiles} {
+	for name, words := range map[string][]string{"focus": ids, "skip": ids, "profile": profiles, "allow": existing.Consents()} {
 		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
 	}
 }

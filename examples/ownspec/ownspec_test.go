@@ -6,6 +6,7 @@ import (
 	"io"
 	"testing"
 
+	_ "github.com/onsi/ginkgo/v2" // The ginkgo command passes its flags only to a package whose tests import this.
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 

@@ -19,6 +19,9 @@ import (
 // FormatVersion is the version of the report.json that this package writes.
 const FormatVersion = 1
 
+// Notice goes with every certification.
+const Notice = "This bundle is unsigned, and is not CNCF certification."
+
 // Report is the outcome of a run.
 type Report struct {
 	FormatVersion int `json:"formatVersion"`
@@ -27,6 +30,8 @@ type Report struct {
 	NodeImage  string `json:"nodeImage,omitempty"`
 	// Profile is the one that the user named, if any.
 	Profile string `json:"profile,omitempty"`
+	// Product is what a run of the node profile certifies.
+	Product string `json:"product,omitempty"`
 	// Strict makes a known bug fail the run.
 	Strict bool `json:"strict"`
 	// Problems are reasons, beyond any guarantee's result, that the run has no verdict.

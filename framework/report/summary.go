@@ -112,8 +112,11 @@ func (r *Report) tallies(t *text) {
 	}
 }
 
-// Caveats says in what ways the report is not that of one whole run.
+// Caveats says what a reader must know of the run to weigh its verdict.
 func (r *Report) Caveats() (caveats []string) {
+	if r.Product != "" {
+		caveats = append(caveats, fmt.Sprintf("Product %q. %s", r.Product, Notice))
+	}
 	if r.Shard != nil {
 		caveats = append(caveats, fmt.Sprintf("This is shard %d of %d; `podproof report` merges them.", r.Shard.Index, r.Shard.Count))
 	}
@@ -162,6 +165,9 @@ func (r *Report) observations(t *text) {
 	for _, e := range r.Guarantees {
 		for _, spec := range e.Specs {
 			simulated = append(simulated, spec.SimulatedFaults...)
+			if spec.Result == guarantee.NotApplicable && e.Result != spec.Result {
+				t.line("%-14s  %s: %s", spec.Result, guarantee.Text(e.ID, spec.Spec), spec.Reason)
+			}
 			for _, c := range spec.Cases {
 				where := guarantee.Text(e.ID, spec.Spec)
 				for _, name := range slices.Sorted(maps.Keys(c.Measurements)) {

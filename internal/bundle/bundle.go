@@ -4,10 +4,12 @@ package bundle
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 
 	"sigs.k8s.io/yaml"
 
@@ -20,9 +22,6 @@ import (
 
 // FormatVersion is the version of the conformance.yaml that this package writes.
 const FormatVersion = 1
-
-// Notice is in every statement.
-const Notice = "This bundle is unsigned, and is not CNCF certification."
 
 // Result is what came of the profile.
 type Result string
@@ -45,7 +44,7 @@ type Statement struct {
 	// Problems are the run's, as in its report. With any, there is no success.
 	Problems []string `json:"problems,omitempty"`
 	// Files holds the digest of each file, by its path in the bundle.
-	Files map[string]string `json:"files"`
+	Files map[string]string `json:"files,omitempty"`
 }
 
 // Findings is the part of a statement that follows from the histories.
@@ -54,7 +53,7 @@ type Findings struct {
 	Profile    Profile `json:"profile"`
 	// PowerCut is "real", "simulated" or "none".
 	PowerCut string `json:"powerCut"`
-	Nodes    []Node `json:"nodes"`
+	Nodes    []Node `json:"nodes,omitempty"`
 }
 
 // Profile is what was asked of the nodes, and what came of it.
@@ -100,18 +99,23 @@ type KnownBug struct {
 var sealed = []string{report.LogFile, report.JSONFile, report.JUnitFile, report.HTMLFile, report.MarkdownFile, report.HistoryPath("*", "*")}
 
 // Write adds the statement to a run's folder. Nothing in it may change afterwards.
-func Write(dir artifacts.Dir, product string, findings Findings, problems []string) error {
+func Write(dir artifacts.Dir, rep *report.Report, findings Findings) error {
 	files, err := digests(dir)
 	if err != nil {
 		return err
 	}
-	content, err := yaml.Marshal(Statement{
-		FormatVersion: FormatVersion, Notice: Notice, Product: product, Suite: version.String(), Findings: findings, Problems: problems, Files: files,
+	// Keys come out sorted, so the long parts are written apart, after what a reader came for.
+	nodes := findings.Nodes
+	findings.Nodes = nil
+	head, headErr := yaml.Marshal(Statement{
+		FormatVersion: FormatVersion, Notice: report.Notice, Product: rep.Product, Suite: version.String(), Findings: findings, Problems: rep.Problems,
 	})
-	if err != nil {
+	body, bodyErr := yaml.Marshal(map[string][]Node{"nodes": nodes})
+	tail, tailErr := yaml.Marshal(map[string]map[string]string{"files": files})
+	if err := errors.Join(headErr, bodyErr, tailErr); err != nil {
 		return err
 	}
-	return os.WriteFile(dir.Path(report.ConformanceFile), content, 0o644)
+	return os.WriteFile(dir.Path(report.ConformanceFile), slices.Concat(head, body, tail), 0o644)
 }
 
 func digests(dir artifacts.Dir) (map[string]string, error) {
@@ -143,4 +147,13 @@ func digest(path string) (string, error) {
 	sum := sha256.New()
 	_, err = io.Copy(sum, file)
 	return fmt.Sprintf("sha256:%x", sum.Sum(nil)), err
+}
+
+// Bugs returns the IDs of the node's known bugs, each once.
+func (n Node) Bugs() (ids []string) {
+	for _, bug := range n.KnownBugs {
+		ids = append(ids, bug.ID)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
 }

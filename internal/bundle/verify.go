@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/onsi/ginkgo/v2/reporters"
@@ -64,7 +65,7 @@ func Verify(dir artifacts.Dir, s *Statement) (flaws []string) {
 		return []string{err.Error()}
 	}
 	a.checkFiles(s.Files, files)
-	if s.Notice != Notice {
+	if s.Notice != report.Notice {
 		a.flaw("the notice was changed")
 	}
 
@@ -115,8 +116,14 @@ func keysOf[V comparable](all ...map[string]V) []string {
 
 // expect compares a stated fact with the derived one.
 func expect[V comparable](a *audit, what string, stated, derived V) {
+	show := func(value V) string {
+		if text := fmt.Sprintf("%+v", value); text != "" {
+			return strconv.Quote(strings.Trim(text, "{}"))
+		}
+		return "nothing"
+	}
 	if stated != derived {
-		a.flaw("%s is stated as %q, but the histories give %q", what, fmt.Sprint(stated), fmt.Sprint(derived))
+		a.flaw("%s is stated as %s, but the histories give %s", what, show(stated), show(derived))
 	}
 }
 
@@ -127,7 +134,9 @@ func expectEach[V comparable](a *audit, what string, stated, derived map[string]
 }
 
 func (a *audit) checkFindings(stated, derived Findings) {
-	expect(a, "the profile", stated.Profile, derived.Profile)
+	expect(a, "the profile", stated.Profile.Name, derived.Profile.Name)
+	expect(a, "the profile's version", stated.Profile.Version, derived.Profile.Version)
+	expect(a, "the profile's result", stated.Profile.Result, derived.Profile.Result)
 	expect(a, "the version of Kubernetes", stated.Kubernetes, derived.Kubernetes)
 	expect(a, "the kind of power cut", stated.PowerCut, derived.PowerCut)
 	for i, d := range derived.Nodes {
@@ -145,7 +154,7 @@ func (a *audit) checkFindings(stated, derived Findings) {
 func (n Node) exceptions() map[string]string {
 	all := map[string]string{}
 	for _, s := range n.Skips {
-		all[strings.TrimSpace("the skip of "+guarantee.Text(s.Guarantee, s.Spec)+" "+s.Case)] = fmt.Sprintf("listed, excused: %t", s.Excused)
+		all[strings.TrimSpace("the skip of "+guarantee.Text(s.Guarantee, s.Spec)+" "+s.Case)] = map[bool]string{true: "excused", false: "not excused"}[s.Excused]
 	}
 	for _, bug := range n.KnownBugs {
 		all["bug "+bug.ID+" of "+bug.Guarantee] = "listed"
@@ -162,6 +171,9 @@ func (a *audit) checkReports(s *Statement, nodes []string) {
 	}
 	if !slices.Equal(stored.Problems, s.Problems) {
 		a.flaw("%s and the statement differ on the run's problems", report.JSONFile)
+	}
+	if stored.Product != s.Product {
+		a.flaw("the product is stated as %q, but the run was of %q", s.Product, stored.Product)
 	}
 	ran := slices.DeleteFunc(required(nodes...), func(l testbed.Listing) bool {
 		_, err := os.Stat(a.dir.History(l))

@@ -60,6 +60,16 @@ func TestTheSampleVerifies(t *testing.T) {
 	}
 }
 
+func TestAStatementIsReadAsItWasWritten(t *testing.T) {
+	s := openSample(t)
+	s.must(Write(s.dir, &report.Report{Product: s.Product}, s.Findings))
+	again, err := Read(s.dir)
+	s.must(err)
+	if flaws := Verify(s.dir, again); len(flaws) > 0 || len(again.Nodes) != 1 {
+		t.Errorf("it has %d nodes, and the flaws %q", len(again.Nodes), flaws)
+	}
+}
+
 func TestAChangedFileIsCaughtByItsDigest(t *testing.T) {
 	s := openSample(t)
 	s.edit(s.history("ports.conflict-rules", "pairs"), "Container started", "Container STARTED")
@@ -77,23 +87,24 @@ func TestForgeriesWithFreshDigestsAreCaught(t *testing.T) {
 		"a guarantee is removed": {func(s sample) {
 			s.must(os.Remove(s.dir.Path(s.history(id, spec))))
 			delete(s.Nodes[0].Guarantees, id)
-		}, `the histories give "{node 1 partial}"`},
+		}, `the histories give "partial"`},
 		"a history is replaced by a skip": {func(s sample) {
 			s.edit(s.history(id, spec), `"end":{}`, `"end":{"notApplicable":"trust me"}`)
-		}, `the histories give "{node 1 partial}"`},
+		}, `the histories give "partial"`},
 		"a history is another spec's": {func(s sample) {
 			s.must(os.Rename(s.dir.Path(s.history("reboot.restart-count", spec)), s.dir.Path(s.history(id, spec))))
 		}, id + ` is stated as "held", but the histories give "inconclusive"`},
 		"a history is another kubelet's": {func(s sample) {
 			s.edit(s.history(id, spec), s.Nodes[0].KubeletDigest, "sha256:other")
-		}, `the histories give "{node 1 partial}"`},
+		}, `the histories give "partial"`},
 		"a violation is stated as held": {func(s sample) {
 			s.edit(s.history(id, spec), `"container":"first","run":2`, `"container":"main","run":2`)
-		}, `the histories give "{node 1 failure}"`},
+		}, `the histories give "failure"`},
 		"a known bug is hidden": {func(s sample) {
 			s.Nodes[0].KnownBugs, s.Nodes[0].Guarantees["restart.unready-stays-unready"] = nil, guarantee.Held
 		}, "bug 142305 of restart.unready-stays-unready"},
 		"the node is dropped":       {func(s sample) { s.Nodes = nil }, "is of no node and spec"},
+		"the product is edited":     {func(s sample) { s.Product = "Other" }, "the product is stated"},
 		"the kernel is edited":      {func(s sample) { s.Nodes[0].Kernel = "7.0" }, "the machine"},
 		"a simulation is made real": {func(s sample) { s.edit(s.history(id, spec), `"outage":true`, `"simulated":true,"outage":true`) }, "the kind of power cut"},
 		"the report is edited":      {func(s sample) { s.edit(report.JSONFile, `"known-bug"`, `"held"`) }, "in report.json, "},

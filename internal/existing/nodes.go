@@ -122,7 +122,7 @@ func (c census) choose(o Options) ([]v1.Node, error) {
 	}
 	switch {
 	case len(named) == 0:
-		return nil, Refusal{fmt.Errorf("--disrupt-nodes %q matches no node", o.DisruptNodes)}
+		return nil, Refusal{fmt.Errorf("--disrupt-nodes %q matches no node; it is a label selector, such as %s=NAME", o.DisruptNodes, v1.LabelHostname)}
 	case objections != "":
 		return nil, Refusal{fmt.Errorf("--disrupt-nodes %q matches nodes that podproof will not disrupt:%s", o.DisruptNodes, objections)}
 	}

@@ -57,12 +57,13 @@ func (o *Options) AddClusterFlags(f *flag.FlagSet) {
 func (o *Options) AddFlags(f *flag.FlagSet) {
 	o.AddClusterFlags(f)
 	f.StringVar(&o.DisruptNodes, "disrupt-nodes", "", "restart kubelets on the nodes that the label `SELECTOR` matches, and use no others")
-	f.Var(&o.Allow, "allow", "consent to `WORDS`: "+strings.Join(consents(), ", "))
+	f.Var(&o.Allow, "allow", "consent to `WORDS`: "+strings.Join(Consents(), ", "))
 	f.StringVar(&o.ImageMirror, "image-mirror", "", "pull the images that 'podproof images' lists from `REGISTRY[/PATH]`")
 	f.StringVar(&o.RebootCommand, "reboot-command", "", "cut a node's power with this shell `COMMAND`, which gets its name as $NODE")
 }
 
-func consents() []string {
+// Consents returns the words that --allow takes.
+func Consents() []string {
 	return append(strings.Split(guarantee.Words(guarantee.Hazards()), ","), everyHazard, controlPlane, ownNode, occupied)
 }
 
@@ -74,8 +75,8 @@ func (o Options) Given() bool {
 // Check finds the mistakes that need no cluster to find.
 func (o Options) Check() error {
 	for _, word := range o.Allow {
-		if !slices.Contains(consents(), word) {
-			return fmt.Errorf("--allow: %q is none of %s", word, strings.Join(consents(), ", "))
+		if !slices.Contains(Consents(), word) {
+			return fmt.Errorf("--allow: %q is none of %s", word, strings.Join(Consents(), ", "))
 		}
 	}
 	selector, err := labels.Parse(o.DisruptNodes)

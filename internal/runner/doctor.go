@@ -46,7 +46,7 @@ func Doctor(ctx context.Context, out io.Writer) (int, error) {
 		say("Not ready", "a run would stop before building anything")
 		return report.ExitNoVerdict, nil
 	}
-	say("Ready", "run `make e2e`")
+	say("Ready", "run `podproof run`, or in a checkout `make e2e`")
 	return report.ExitOK, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/report"
@@ -74,6 +75,14 @@ func (j *job) findUncovered() {
 			j.uncovered = append(j.uncovered, l.Guarantee.ID)
 		}
 	}
+}
+
+// coverage returns the problem that uncovered is, if it is one.
+func (j *job) coverage() error {
+	if slices.Sort(j.uncovered); len(j.uncovered) == 0 {
+		return nil
+	}
+	return fmt.Errorf("profile %s requires guarantees that do not run in full: %s", j.profile, strings.Join(slices.Compact(j.uncovered), ", "))
 }
 
 func (j *job) makeArtifacts() (err error) {

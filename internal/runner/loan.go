@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/podproof/podproof/internal/existing"
 	"github.com/podproof/podproof/internal/progress"
@@ -36,6 +37,11 @@ func (l *loan) plan() (string, error) {
 	if l.unusable != nil {
 		return "", l.unusable
 	}
+	for _, spec := range l.toRun {
+		if l.requires(spec) && l.cluster.Target.Withheld(spec) != "" {
+			l.uncovered = append(l.uncovered, spec.Guarantee.ID)
+		}
+	}
 	return l.cluster.Plan(l.toRun), nil
 }
 
@@ -45,7 +51,7 @@ func (l *loan) setUp(ctx context.Context, log *progress.Log) (stage, error) {
 	}
 	target := &l.cluster.Target
 	log.Printf("Using context %q, Kubernetes %s, as run %s", l.connection.Context, l.cluster.Version, target.Loan.Run)
-	err := log.Step(fmt.Sprintf("Starting an agent on %v", target.Names()), func() error { return l.cluster.Borrow(ctx, log) })
+	err := log.Step("Starting an agent on "+strings.Join(target.Names(), ", "), func() error { return l.cluster.Borrow(ctx, log) })
 	return stage{target: *target}, err
 }
 

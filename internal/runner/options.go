@@ -65,7 +65,7 @@ func (j *job) checkFlags() error {
 	case j.Reuse && j.Kubernetes+j.NodeImage+j.KindConfig+j.FeatureGates != "":
 		return errors.New("--reuse takes the kept cluster as it is, so no flag that shapes a cluster can go with it")
 	case j.Existing.Given() && (j.Keep || j.Reuse || j.Kubernetes+j.Kubelet+j.NodeImage+j.KindConfig+j.FeatureGates != ""):
-		return errors.New("an existing cluster is tested as it is, so no flag that makes, changes or keeps a cluster can go with it")
+		return errors.New("an existing cluster is tested as it is, so --kubernetes, --kubelet, --node-image, --kind-config, --feature-gates, --keep and --reuse cannot go with it")
 	case j.certifies() && (j.Shard != "" || j.RerunFailed || j.Baseline != ""):
 		return errors.New("--profile node certifies one whole run, so --shard, --rerun-failed and --baseline cannot go with it")
 	case j.Product != "" && !j.certifies():

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
-	"strings"
 
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/bundle"
@@ -58,14 +56,17 @@ func Run(ctx context.Context, o Options, out io.Writer) (int, error) {
 	switch {
 	case err != nil:
 		return 0, err
-	case j.DryRun:
-		plan, err := v.plan()
-		_, _ = io.WriteString(out, plan)
-		return report.ExitOK, err
 	case j.RerunFailed && len(j.toRun) == 0:
 		word, why := j.earlier.Conclusion()
 		_, _ = fmt.Fprintf(out, "No selected spec failed in the earlier run, so its verdict stands: %s. %s\n", word, why)
 		return j.earlier.ExitCode(), nil
+	case j.DryRun:
+		plan, err := v.plan()
+		if problem := j.coverage(); problem != nil && err == nil {
+			plan += fmt.Sprintf("\nIt would have no verdict: %v\n", problem)
+		}
+		_, _ = io.WriteString(out, plan)
+		return report.ExitOK, err
 	case j.RerunFailed:
 		_, _ = fmt.Fprintf(out, "%d of the earlier run's %d specs are to be repeated.\n", len(j.toRun), len(j.specs))
 	default:
@@ -102,6 +103,7 @@ func (j *job) run(ctx context.Context, v venue, out io.Writer) (*report.Report, 
 	rep := j.report(used, problem)
 	var findings bundle.Findings
 	if j.certifies() {
+		rep.Product = cmp.Or(j.Product, used.nodeImage, "unnamed")
 		findings = bundle.Judge(j.dir, used.target.Names(), len(rep.Problems) > 0)
 		if findings.Profile.Result == bundle.Partial && rep.ExitCode() == report.ExitOK {
 			rep.AddProblem(errors.New("the result is partial; " + report.ConformanceFile + " lists the skips that have no excuse"))
@@ -112,10 +114,10 @@ func (j *job) run(ctx context.Context, v venue, out io.Writer) (*report.Report, 
 	if !j.certifies() {
 		return rep, nil
 	}
-	if err := bundle.Write(j.dir, cmp.Or(j.Product, used.nodeImage, "unnamed"), findings, rep.Problems); err != nil {
+	if err := bundle.Write(j.dir, rep, findings); err != nil {
 		return nil, fmt.Errorf("writing the bundle: %w", err)
 	}
-	_, _ = fmt.Fprintf(out, "Profile node: %s, with power cuts: %s. `podproof verify` checks that folder.\n%s\n", findings.Profile.Result, findings.PowerCut, bundle.Notice)
+	_, _ = fmt.Fprintf(out, "Profile node: %s, with power cuts: %s. `podproof verify` checks that folder.\n", findings.Profile.Result, findings.PowerCut)
 	return rep, nil
 }
 
@@ -160,9 +162,7 @@ func (j *job) report(used stage, problem error) *report.Report {
 			j.uncovered = append(j.uncovered, l.Guarantee.ID)
 		}
 	}
-	if slices.Sort(j.uncovered); len(j.uncovered) > 0 {
-		rep.AddProblem(fmt.Errorf("profile %s requires guarantees that did not run in full: %s", j.profile, strings.Join(slices.Compact(j.uncovered), ", ")))
-	}
+	rep.AddProblem(j.coverage())
 	if j.baseline != nil {
 		rep.CompareWith(j.baseline)
 	}

@@ -29,10 +29,10 @@ func Verify(path string, out io.Writer) (int, error) {
 	}
 	say("Product %q, Kubernetes %s, podproof %s, power cuts: %s", statement.Product, statement.Kubernetes, statement.Suite, statement.PowerCut)
 	for _, node := range statement.Nodes {
-		say("  %s: %s, with %d known bugs and %d skips", node.Name, node.Result, len(node.KnownBugs), len(node.Skips))
+		say("  %s: %s, with %d skips and the known bugs %v", node.Name, node.Result, len(node.Skips), node.Bugs())
 	}
 	code := map[bundle.Result]int{bundle.Success: report.ExitOK, bundle.Failure: report.ExitViolated, bundle.Partial: report.ExitNoVerdict}[statement.Profile.Result]
 	say("VERIFIED as %s (exit %d). The histories give the stated results.", statement.Profile.Result, code)
-	say("%s", bundle.Notice)
+	say("%s", report.Notice)
 	return code, nil
 }
