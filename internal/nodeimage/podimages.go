@@ -87,6 +87,15 @@ done
 exec /usr/bin/etcd "$@"
 `
 
+// soleWrapper runs a controller with no election. There is only one, and on a
+// busy machine it would exit for having been slow to renew its lease.
+const soleWrapper = `#!/bin/sh
+exec "/usr/bin/${0##*/}" "$@" --leader-elect=false
+`
+
+// wrappers come before their programs on searchPath.
+var wrappers = map[string]string{"etcd": etcdWrapper, "kube-controller-manager": soleWrapper, "kube-scheduler": soleWrapper}
+
 // programEnv spends memory to save CPU, and skips syncs for data that lives
 // only as long as the run.
 var programEnv = []string{searchPath, "GOGC=400", "ETCD_UNSAFE_NO_FSYNC=true"}
@@ -96,8 +105,8 @@ func (b builder) programImages(names map[string]string, base []string, programs 
 	images := map[string]v1.Image{}
 	for _, program := range programs {
 		entries := []entry{{name: "usr/bin/" + program, mode: 0o755, source: b.release.Path(program)}}
-		if program == "etcd" {
-			entries = append(entries, entry{name: "usr/local/bin/etcd", mode: 0o755, content: []byte(etcdWrapper)})
+		if wrapper := wrappers[program]; wrapper != "" {
+			entries = append(entries, entry{name: "usr/local/bin/" + program, mode: 0o755, content: []byte(wrapper)})
 		}
 		layer, err := writeLayer(b.scratch, entries)
 		if err != nil {
