@@ -10,7 +10,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 PLATFORMS ?= $(shell go env GOOS)/$(shell go env GOARCH)
 
 .DEFAULT_GOAL := help
-.PHONY: help e2e test lint build dist mutants track-record docs clean
+.PHONY: help e2e test lint build dist bench soak interruptions mutants track-record docs clean
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "make %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -35,6 +35,15 @@ build: ## Build bin/podproof
 
 dist: ## Write archives and checksums to dist/; PLATFORMS='linux/arm64 darwin/arm64' picks others
 	go run ./internal/dist $(VERSION) $(PLATFORMS)
+
+bench: build ## Measure the speed, and write bench.json; ARGS='full gate' picks some parts
+	bin/podproof bench $(value ARGS)
+
+soak: build ## Repeat the suite in random order; ARGS='--runs 20 --loaded 5' are the counts
+	bin/podproof soak $(value ARGS)
+
+interruptions: build ## Interrupt real runs in every way; ARGS='-run NAME' picks some
+	go test ./internal/interruption -count=1 -v -timeout 1h -podproof $(CURDIR)/bin/podproof $(value ARGS)
 
 mutants: build ## Check that each faulty build is caught; ARGS='NAME...' picks some
 	bin/podproof mutants $(value ARGS)

@@ -26,7 +26,8 @@ rules:
   - {apiGroups: [apps], resources: [daemonsets], verbs: [create, delete, list, patch, watch]}
   - {apiGroups: [apps], resources: [replicasets], verbs: [create, list, watch]}
   - {apiGroups: [apps], resources: [deployments], verbs: [list, watch]}
-  - {apiGroups: [batch], resources: [jobs], verbs: [create, list, watch]}
+  - {apiGroups: [apps], resources: [controllerrevisions], verbs: [list]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [create, delete, list, watch]}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [create, delete, list]}
   - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [create]}
   - {nonResourceURLs: [/metrics], verbs: [get]}
@@ -59,7 +60,6 @@ rules:
   - {apiGroups: [""], resources: [replicationcontrollers], verbs: [delete, get, patch]}
   - {apiGroups: [apps], resources: [replicasets], verbs: [delete, get, patch]}
   - {apiGroups: [apps], resources: [deployments], verbs: [create, delete, get, patch]}
-  - {apiGroups: [batch], resources: [jobs], verbs: [delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -2,13 +2,11 @@ package framework
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/onsi/ginkgo/v2"
 	"k8s.io/client-go/kubernetes"
@@ -18,7 +16,6 @@ import (
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/internal/recorder"
-	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/artifacts"
 	"github.com/podproof/podproof/internal/lease"
 	"github.com/podproof/podproof/internal/startorder"
@@ -46,18 +43,6 @@ type Run struct {
 	// ports maps the host ports that the spec asks for to those that it gets.
 	ports map[int32]int32
 }
-
-// stage orders the clean-up. Pods can only be removed by a working kubelet, and
-// a kubelet should only be swapped once they are gone.
-type stage int
-
-const (
-	endFaults stage = iota
-	removeObjects
-	removePods
-	restoreNodes
-	stages
-)
 
 // Must ends the spec as inconclusive if err is not nil.
 func Must(err error) {
@@ -133,13 +118,33 @@ func (r *Run) lease(ctx context.Context, spec Spec) {
 	if r.listing.OnNode != "" {
 		pool.Nodes = []string{r.listing.OnNode}
 	}
-	var err error
-	r.grant, err = pool.Acquire(ctx, r.Namespace, spec.Workers)
-	Must(err)
-	for _, name := range r.grant.Nodes {
-		r.Nodes = append(r.Nodes, newNode(r, name))
+	for r.grant == nil {
+		grant, err := pool.Acquire(ctx, r.Namespace, spec.Workers)
+		Must(err)
+		r.grant, r.Nodes = grant, nil
+		for _, name := range grant.Nodes {
+			r.Nodes = append(r.Nodes, newNode(r, name))
+		}
+		// A worker that died while it was idle would otherwise fail one spec after another.
+		if dead := r.deadNodes(ctx); len(dead) > 0 {
+			r.grant, r.Nodes = nil, nil
+			Must(grant.RetireSome(ctx, dead))
+		}
 	}
 	ginkgo.By("Leased " + strings.Join(r.grant.Nodes, ", "))
+}
+
+// deadNodes returns, by name, why the spec's nodes that are dead count as dead.
+func (r *Run) deadNodes(ctx context.Context) map[string]string {
+	dead := map[string]string{}
+	for _, n := range r.Nodes {
+		asking, cancel := context.WithTimeout(ctx, outcomeTimeout)
+		if _, err := n.inside.Run(asking, "true"); err != nil && ctx.Err() == nil {
+			dead[n.Name] = err.Error()
+		}
+		cancel()
+	}
+	return dead
 }
 
 func (r *Run) record() {
@@ -148,7 +153,11 @@ func (r *Run) record() {
 	Must(os.MkdirAll(filepath.Dir(path), 0o755))
 	file, err := os.Create(path)
 	Must(err)
-	r.recorder, err = recorder.New(file, history.Header{Guarantee: l.Guarantee.ID, Spec: l.Spec.Name, OnNode: l.OnNode, Namespace: r.Namespace, APIServer: r.apiServer})
+	header := history.Header{Guarantee: l.Guarantee.ID, Spec: l.Spec.Name, OnNode: l.OnNode, Namespace: r.Namespace, APIServer: r.apiServer}
+	if r.grant != nil {
+		header.Nodes = r.grant.Nodes
+	}
+	r.recorder, err = recorder.New(file, header)
 	Must(err)
 }
 
@@ -173,62 +182,4 @@ func (r *Run) risk(hazard guarantee.Hazard) {
 	if hazard != "" && !slices.Contains(r.listing.Spec.Hazards, hazard) {
 		ginkgo.Fail("the spec needs the hazard " + string(hazard) + ", but does not declare it")
 	}
-}
-
-func (r *Run) onCleanUp(s stage, undo func(context.Context) error) {
-	r.undo[s] = append(r.undo[s], undo)
-}
-
-// cleanUp ends the history of a spec that failed, saves the evidence, and then
-// puts everything back. Nodes that cannot be put back are used no more.
-func (r *Run) cleanUp(ctx context.Context) error {
-	outcome := ginkgo.CurrentSpecReport()
-	var errs error
-	if !r.closed {
-		if r.recorder == nil {
-			r.record()
-		}
-		_, errs = r.recorder.Close(history.End{Aborted: strings.TrimSpace("the spec could not finish: " + outcome.Failure.Message)})
-	}
-	if outcome.Failed() {
-		errs = errors.Join(errs, r.saveNodeLogs(ctx))
-	}
-
-	var unrestored error
-	for _, steps := range r.undo {
-		for _, undo := range slices.Backward(steps) {
-			step, cancel := context.WithTimeout(ctx, cleanUpTimeout)
-			unrestored = errors.Join(unrestored, undo(step))
-			cancel()
-		}
-	}
-	switch {
-	case r.grant == nil:
-	case unrestored != nil:
-		errs = errors.Join(errs, r.grant.Retire(ctx, unrestored.Error()))
-	default:
-		errs = errors.Join(errs, r.grant.Release(ctx))
-	}
-	if errs = errors.Join(unrestored, errs); errs != nil {
-		// Ginkgo would not fail the run for a spec that it counts as skipped.
-		return errors.Join(errs, r.saveLog(report.CleanUpLog, errs.Error()))
-	}
-	return nil
-}
-
-func (r *Run) saveLog(name, content string) error {
-	dir := artifacts.Dir(target.Artifacts).Logs(r.listing)
-	return errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, name), []byte(content+"\n"), 0o644))
-}
-
-func (r *Run) saveNodeLogs(ctx context.Context) (errs error) {
-	about := ""
-	if target.Loan != nil {
-		about = r.Namespace // The rest is other people's, and may hold their secrets.
-	}
-	for _, n := range r.Nodes {
-		logs, err := n.inside.Logs(ctx, int(time.Since(ginkgo.CurrentSpecReport().StartTime).Seconds())+1, about)
-		errs = errors.Join(errs, err, r.saveLog(n.Name+".log", logs))
-	}
-	return errs
 }

@@ -36,6 +36,8 @@ type Spec struct {
 	Hazards []guarantee.Hazard
 	// Takes is roughly how long a long spec runs. The longest start first.
 	Takes time.Duration
+	// Waits is how much of that is spent on Kubernetes' own timers, on any machine.
+	Waits time.Duration
 	// Unless, if set, says why the spec does not apply to a cluster, or "".
 	Unless func(apiServer history.Component) string
 	// UnlessNode does the same for the spec's first node.
@@ -56,21 +58,28 @@ func Guarantee(g guarantee.Guarantee, specs ...Spec) bool {
 	guarantee.Register(entry)
 	listings := make([]testbed.Listing, len(specs))
 	for i, spec := range specs {
-		listings[i] = testbed.Listing{Guarantee: entry, Spec: entry.Specs[i], Labels: spec.labels(g), Workers: spec.Workers, Takes: spec.Takes}
+		listings[i] = testbed.Listing{Guarantee: entry, Spec: entry.Specs[i], Labels: spec.labels(g), Workers: spec.Workers, Takes: spec.Takes, Waits: spec.Waits}
 		testbed.Register(listings[i])
 	}
 
 	return ginkgo.Describe(g.ID, func() {
+		if suite, _ := ginkgo.GinkgoConfiguration(); g.AtScale && !testbed.Names(g.Area(), append([]string{suite.LabelFilter}, suite.FocusStrings...)) {
+			return // A full node has to be asked for by name, under `go test` too.
+		}
 		f := e2e.NewFramework(g.Area(), e2e.Options{ClientQPS: 200, ClientBurst: 400}, nil)
 		// The journal is a hostPath volume.
 		f.NamespacePodSecurityLevel = admissionapi.LevelPrivileged
 		for i, spec := range specs {
+			priority := ginkgo.SpecPriority(int(spec.Takes.Seconds()))
+			if target.Shuffle {
+				priority = 0
+			}
 			turns := listings[i : i+1]
 			if target.EachNode {
 				turns = testbed.OnEachNode(turns, target.Names())
 			}
 			for _, l := range turns {
-				ginkgo.It(l.Name(), ginkgo.Label(l.Labels...), ginkgo.SpecPriority(int(spec.Takes.Seconds())), func(ctx context.Context) {
+				ginkgo.It(l.Name(), ginkgo.Label(l.Labels...), priority, func(ctx context.Context) {
 					conclude(g, exercise(ctx, f, l, spec))
 				})
 			}

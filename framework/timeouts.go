@@ -12,6 +12,8 @@ const (
 	outcomeTimeout = 45 * time.Second
 	// cleanUpTimeout bounds each step of putting a node back.
 	cleanUpTimeout = 2 * time.Minute
+	// hurriedTimeout takes its place once a node is dead, and some steps can never end.
+	hurriedTimeout = 10 * time.Second
 	// rebootTimeout bounds a real reboot. After five minutes, Kubernetes evicts the pods anyway.
 	rebootTimeout = 5 * time.Minute
 	// agentSilence is how long an agent may take to answer before its node counts as down.

@@ -20,7 +20,7 @@ func guarantees() []guarantee.Entry {
 
 func requiredBy(e guarantee.Entry) []string {
 	var names []string
-	for _, profile := range []guarantee.Profile{guarantee.Default, guarantee.Gate, guarantee.Node} {
+	for _, profile := range guarantee.Profiles() {
 		if profile.Requires(e) {
 			names = append(names, string(profile))
 		}
@@ -81,15 +81,19 @@ func TestIDsAndProfilesArePinned(t *testing.T) {
 		"daemonset.ignores-own-pods":       controlPlane,
 		"daemonset.insufficient-resources": controlPlane,
 		"daemonset.port-conflict":          controlPlane,
+		"daemonset.rolls-node-by-node":     controlPlane,
 		"daemonset.recovers":               controlPlane,
 
 		"runonce.policy-validation": controlPlane,
 		"runonce.policy-matrix":     kubelet,
+		"runonce.job-completes":     controlPlane,
 		"runonce.node-loss":         controlPlane,
 
 		"podmove.sequential":          controlPlane,
 		"podmove.deletes-only-strays": controlPlane,
 		"podmove.rolls-back":          controlPlane,
+
+		"scale.full-node": "scale",
 	}
 	got := map[string]string{}
 	for _, e := range guarantees() {

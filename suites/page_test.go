@@ -38,7 +38,7 @@ This page is generated from the catalogue by 'make docs'. To change it, edit the
 
 - **Specs** are the ways a guarantee is exercised. '--focus' and '--skip' match the ID, a space and the name of the spec. A spec marked † needs a kubelet with the priority gates.
 - **Reach** is how much of the cluster the specs may touch. Each includes those before it: 'own-pods' (their namespace and PriorityClasses), 'whole-node' (faults, labels and taints on leased nodes), 'kubelet-config' (the kubelet of those nodes and its configuration), 'own-cluster' (Node objects of their own). On an [existing cluster](existing-clusters.md), all but the first need '--disrupt-nodes', and the words after the name of a spec are what it needs of '--allow'.
-- **Required by** lists the profiles that give no verdict without the guarantee. 'default' runs everything, 'gate' is what a stock build should satisfy, and 'node' is the part of 'gate' that the kubelet keeps.
+- **Required by** lists the profiles that give no verdict without the guarantee. 'default' runs everything but 'scale', which fills a node; 'gate' is what a stock build should satisfy; and 'node' is the part of 'gate' that the kubelet keeps.
 - A **known bug** gives the result 'known-bug' instead of 'violated', on the listed releases and only with its own symptom.
 `
 

@@ -11,4 +11,5 @@ import (
 	_ "github.com/podproof/podproof/suites/reboot"
 	_ "github.com/podproof/podproof/suites/restart"
 	_ "github.com/podproof/podproof/suites/runonce"
+	_ "github.com/podproof/podproof/suites/scale"
 )

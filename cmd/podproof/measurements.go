@@ -1,11 +1,14 @@
 package main
 
 import (
+	"errors"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/artifacts"
+	"github.com/podproof/podproof/internal/measure"
 	"github.com/podproof/podproof/internal/runner"
 )
 
@@ -13,7 +16,17 @@ import (
 // suite itself. They are for its developers, so the help leaves them out.
 func (c *cli) measurements() []*cobra.Command {
 	dir := func(name string) string { return filepath.Join(artifacts.Default(), name) }
-	return []*cobra.Command{{
+	return []*cobra.Command{c.soak(dir("soak")), {
+		Use: "bench [PART...]", Short: "Measure the speed against its targets", Hidden: true,
+		ValidArgs: measure.Parts, Args: cobra.OnlyValidArgs,
+		RunE: c.action(func(cmd *cobra.Command, parts []string) (int, error) {
+			made, err := artifacts.Make(artifacts.Default())
+			if err != nil {
+				return 0, runner.Usage(err)
+			}
+			return report.ExitOK, measure.Bench(cmd.Context(), parts, string(made), cmd.OutOrStdout())
+		}),
+	}, {
 		Use: "track-record [VERSION...]", Short: "Check that each release shows just its known bugs", Hidden: true,
 		RunE: c.action(func(cmd *cobra.Command, versions []string) (int, error) {
 			return runner.TrackRecord(cmd.Context(), versions, dir(cmd.Name()), cmd.OutOrStdout())
@@ -24,4 +37,20 @@ func (c *cli) measurements() []*cobra.Command {
 			return runner.Mutants(cmd.Context(), names, dir(cmd.Name()), cmd.OutOrStdout())
 		}),
 	}}
+}
+
+func (c *cli) soak(dir string) *cobra.Command {
+	var o measure.SoakOptions
+	cmd := &cobra.Command{
+		Use: "soak [-- FLAGS OF RUN]", Short: "Repeat the suite in random order, and check that the results stay the same", Hidden: true,
+		RunE: c.action(func(cmd *cobra.Command, args []string) (int, error) {
+			if o.Args = args; o.Runs < 1 || o.Loaded < 0 {
+				return 0, runner.Usage(errors.New("--runs must be at least 1, and --loaded at least 0"))
+			}
+			return measure.Soak(cmd.Context(), o, dir, cmd.OutOrStdout())
+		}),
+	}
+	cmd.Flags().IntVar(&o.Runs, "runs", 20, "`N` runs on an idle machine")
+	cmd.Flags().IntVar(&o.Loaded, "loaded", 5, "then `N` runs with every core kept busy")
+	return cmd
 }

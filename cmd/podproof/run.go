@@ -64,7 +64,7 @@ func addRunFlags(cmd *cobra.Command, o *runner.Options) {
 	f.StringArrayVar(&o.Focus, "focus", nil, "run only specs whose guarantee ID and name match `RE` (repeatable)")
 	f.StringArrayVar(&o.Skip, "skip", nil, "leave out specs that match `RE` (repeatable)")
 	f.StringVar(&o.LabelFilter, "label-filter", "", "Ginkgo label `QUERY` over the area, Disruptive, Slow and Candidate")
-	f.StringVar(&o.Profile, "profile", "", "run and require the profile `NAME`: default, gate or node")
+	f.StringVar(&o.Profile, "profile", "", "run and require the profile `NAME`: default, gate, node or scale")
 	f.StringVar(&o.Shard, "shard", "", "run only part `I/N` of the selection")
 	f.BoolVar(&o.RerunFailed, "rerun-failed", false, "repeat what failed in the run that is in the artifacts folder")
 	f.StringVar(&o.Kubernetes, "kubernetes", "", "test `X`: a version, a folder of release binaries, or a Kubernetes checkout")
@@ -84,12 +84,15 @@ func addRunFlags(cmd *cobra.Command, o *runner.Options) {
 	f.IntVar(&o.Procs, "procs", 0, "run `N` specs at once (default enough to keep the workers busy)")
 	f.DurationVar(&o.Timeout, "timeout", time.Hour, "give up after this long, builds included")
 	f.StringVar(&o.Artifacts, "artifacts", "", "write reports and histories to `DIR` (default $ARTIFACTS, then _artifacts)")
+	f.BoolVar(&o.Shuffle, "shuffle", false, "run the specs in random order, and not the longest first")
 
-	var ids []string
+	var ids, profiles []string
 	for _, e := range guarantee.All() {
 		ids = append(ids, e.ID)
 	}
-	profiles := []string{string(guarantee.Default), string(guarantee.Gate), string(guarantee.Node)}
+	for _, p := range guarantee.Profiles() {
+		profiles = append(profiles, string(p))
+	}
 	for name, words := range map[string][]string{"focus": ids, "skip": ids, "profile": profiles, "allow": existing.Consents()} {
 		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
 	}

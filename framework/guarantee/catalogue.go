@@ -43,6 +43,8 @@ type Guarantee struct {
 	ControlPlane bool
 	// Disputed is set when upstream does not agree that it is a promise.
 	Disputed bool
+	// AtScale is set when it fills a node. Only the profile Scale runs it.
+	AtScale bool
 }
 
 // Area returns the part of the ID before the dot.

@@ -117,3 +117,17 @@ func Ended(path string) bool {
 	var r struct{ End *End }
 	return json.Unmarshal(tail[bytes.LastIndexByte(tail, '\n')+1:], &r) == nil && r.End != nil
 }
+
+// ReadHeader returns the header of the history being written to a file, once it is there.
+func ReadHeader(path string) (Header, bool) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Header{}, false
+	}
+	defer func() { _ = file.Close() }()
+	var r struct{ Header *Header }
+	if json.NewDecoder(io.LimitReader(file, MaxLineSize)).Decode(&r) != nil || r.Header == nil {
+		return Header{}, false
+	}
+	return *r.Header, true
+}

@@ -50,8 +50,10 @@ type Header struct {
 	Guarantee string `json:"guarantee"`
 	Spec      string `json:"spec"`
 	// OnNode is set when the spec ran once for each node, and this is that node's turn.
-	OnNode    string    `json:"onNode,omitempty"`
-	Namespace string    `json:"namespace,omitempty"`
+	OnNode    string `json:"onNode,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	// Nodes are the workers that the spec leased.
+	Nodes     []string  `json:"nodes,omitempty"`
 	APIServer Component `json:"apiServer"`
 }
 

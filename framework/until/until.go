@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -27,12 +28,26 @@ func That(what string, met func(*history.History) bool) Condition {
 
 // Pods holds when the latest state of each named pod matches.
 func Pods(what string, match func(history.State) bool, names ...string) Condition {
-	return That(fmt.Sprintf("%s: %s", strings.Join(names, ", "), what), func(h *history.History) bool {
-		return !slices.ContainsFunc(names, func(name string) bool {
-			state, ok := h.Pod(name).States.Last()
-			return !ok || !match(state)
-		})
-	})
+	return That(fmt.Sprintf("%s: %s", strings.Join(names, ", "), what), every(names, func(h *history.History, name string) bool {
+		state, ok := h.Pod(name).States.Last()
+		return ok && match(state)
+	}))
+}
+
+// every tests each item, from the one that failed last time. A wait tests its
+// condition after each record, and would otherwise cost records times items.
+func every[T any](items []T, holds func(*history.History, T) bool) func(*history.History) bool {
+	var failed atomic.Int64
+	return func(h *history.History) bool {
+		first := int(failed.Load())
+		for i := range items {
+			if at := (first + i) % len(items); !holds(h, items[at]) {
+				failed.Store(int64(at))
+				return false
+			}
+		}
+		return true
+	}
 }
 
 // Ready holds when the pods are Ready, and their containers have journaled
@@ -44,15 +59,13 @@ func Ready(names ...string) Condition {
 // Journaled holds when the journal has the start of every container that the
 // API shows running. A container writes it a moment after it starts.
 func Journaled(names ...string) Condition {
-	return That("the journal has caught up", func(h *history.History) bool {
-		return !slices.ContainsFunc(names, func(name string) bool {
-			pod := h.Pod(name)
-			state, ok := pod.States.Last()
-			return ok && slices.ContainsFunc(state.Containers(), func(c v1.ContainerStatus) bool {
-				return c.State.Running != nil && pod.Journal.Starts(c.Name) <= int(c.RestartCount)
-			})
+	return That("the journal has caught up", every(names, func(h *history.History, name string) bool {
+		pod := h.Pod(name)
+		state, ok := pod.States.Last()
+		return !ok || !slices.ContainsFunc(state.Containers(), func(c v1.ContainerStatus) bool {
+			return c.State.Running != nil && pod.Journal.Starts(c.Name) <= int(c.RestartCount)
 		})
-	})
+	}))
 }
 
 // Terminal holds when the pods have Succeeded or Failed.
@@ -109,9 +122,7 @@ func Node(name, what string, match func(history.Node) bool) Condition {
 
 // All holds when every condition does.
 func All(conditions ...Condition) Condition {
-	return That(describe(conditions, "; "), func(h *history.History) bool {
-		return !slices.ContainsFunc(conditions, func(c Condition) bool { return !c.Met(h) })
-	})
+	return That(describe(conditions, "; "), every(conditions, func(h *history.History, c Condition) bool { return c.Met(h) }))
 }
 
 // Any holds when at least one condition does.

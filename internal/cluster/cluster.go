@@ -4,12 +4,14 @@ package cluster
 
 import (
 	"context"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	kind "sigs.k8s.io/kind/pkg/cluster"
 
 	"github.com/podproof/podproof/internal/command"
@@ -99,7 +101,17 @@ func (c *Cluster) LoadImage(ctx context.Context, ref string) error {
 	if _, err := c.Engine.Run(ctx, "save", "--output", archive, ref); err != nil {
 		return err
 	}
+	return c.LoadArchive(ctx, archive)
+}
+
+// LoadArchive gives each worker the images of an archive.
+func (c *Cluster) LoadArchive(ctx context.Context, archive string) error {
 	return c.onWorkers(ctx, archive, "ctr", "--namespace", "k8s.io", "images", "import", "-")
+}
+
+// Tag gives an image that the workers hold further names.
+func (c *Cluster) Tag(ctx context.Context, image string, names ...string) error {
+	return c.onWorkers(ctx, os.DevNull, append([]string{"ctr", "--namespace", "k8s.io", "images", "tag", "--force", image}, names...)...)
 }
 
 // onWorkers runs a command on each worker, with a file as its standard input.
@@ -108,20 +120,45 @@ func (c *Cluster) onWorkers(ctx context.Context, input string, args ...string) e
 	if err != nil {
 		return err
 	}
+	var running errgroup.Group
 	for _, worker := range workers {
-		file, err := os.Open(input)
-		if err != nil {
-			return err
-		}
-		cmd := command.New(ctx, c.Engine.Program, append([]string{"exec", "-i", worker}, args...)...)
-		cmd.Stdin = file
-		_, err = command.Output(cmd)
-		_ = file.Close()
-		if err != nil {
-			return err
-		}
+		running.Go(func() error {
+			file, err := os.Open(input)
+			if err != nil {
+				return err
+			}
+			defer func() { _ = file.Close() }()
+			return c.on(ctx, worker, file, args...)
+		})
 	}
-	return nil
+	return running.Wait()
+}
+
+func (c *Cluster) on(ctx context.Context, node string, input io.Reader, args ...string) error {
+	shell, err := c.Engine.Exec(ctx, node)
+	if err != nil {
+		return err
+	}
+	cmd := command.New(ctx, shell[0], append(shell[1:], args...)...)
+	cmd.Stdin = input
+	_, err = command.Output(cmd)
+	return err
+}
+
+// Undo ends what is left of an interrupted run whose names begin with prefix:
+// its faults, its leases and its namespaces.
+func (c *Cluster) Undo(ctx context.Context, prefix string) error {
+	if c.WorkloadImage == "" {
+		return nil // No spec has run.
+	}
+	if err := c.onWorkers(ctx, os.DevNull, "systemctl", "stop", prefix+"hold-*"); err != nil {
+		return err
+	}
+	const script = `
+		kubectl get namespaces -o name | grep "/$1" | xargs -r kubectl delete --wait=false
+		kubectl get leases -o custom-columns=:.spec.holderIdentity,:.metadata.name | sed -n "s/^$1.* //p" | xargs -r kubectl delete lease`
+	_, err := c.Engine.Run(ctx, "exec", c.ControlPlane(), "sh", "-ec", script, "sh", prefix)
+	return err
 }
 
 // SaveLogs writes each node's system journal and the control plane's logs to dir.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 	kind "sigs.k8s.io/kind/pkg/cluster"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
@@ -108,12 +109,13 @@ func (c *Cluster) connectPods(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var running errgroup.Group
 	for line := range strings.Lines(out) {
-		node, subnet, _ := strings.Cut(strings.TrimSpace(line), " ")
-		script := `cd /etc/cni/net.d && printf %s "$1" >podproof.new && mv podproof.new 10-podproof.conflist`
-		if _, err := c.Engine.Run(ctx, "exec", node, "sh", "-c", script, "sh", fmt.Sprintf(cniConfig, subnet)); err != nil {
-			return err
-		}
+		running.Go(func() error {
+			node, subnet, _ := strings.Cut(strings.TrimSpace(line), " ")
+			script := `cd /etc/cni/net.d && printf %s "$1" >podproof.new && mv podproof.new 10-podproof.conflist`
+			return c.on(ctx, node, nil, "sh", "-c", script, "sh", fmt.Sprintf(cniConfig, subnet))
+		})
 	}
-	return nil
+	return running.Wait()
 }

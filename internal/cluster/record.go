@@ -34,6 +34,8 @@ type Record struct {
 	// WorkloadImage is the busybox that the workers hold. It is set last, so a
 	// record without it is of a cluster that never came up.
 	WorkloadImage string `json:"workloadImage,omitempty"`
+	// Temporary is set unless the user asked to keep the cluster. It is then its run's alone.
+	Temporary bool `json:"temporary,omitempty"`
 	// Kubectl is a kubectl that runs on the host, if one was built.
 	Kubectl string `json:"kubectl,omitempty"`
 
@@ -41,9 +43,9 @@ type Record struct {
 }
 
 // NewRecord reserves a name that no other cluster has, and marks it as in use.
-func NewRecord(store cache.Dir, kind engine.Kind) (r Record, release func(), err error) {
+func NewRecord(store cache.Dir, kind engine.Kind, temporary bool) (r Record, release func(), err error) {
 	name := "podproof-" + strings.ToLower(rand.Text()[:5])
-	r = Record{Name: name, EngineKind: kind, Created: time.Now(), dir: store.Path("clusters", name)}
+	r = Record{Name: name, EngineKind: kind, Temporary: temporary, Created: time.Now(), dir: store.Path("clusters", name)}
 	if err := os.MkdirAll(r.dir, 0o700); err != nil {
 		return Record{}, nil, err
 	}
@@ -105,14 +107,14 @@ func Records(store cache.Dir) ([]Record, error) {
 	return records, nil
 }
 
-// Newest returns the latest cluster that came up and is still there.
+// Newest returns the latest cluster that came up and was kept.
 func Newest(store cache.Dir) (Record, error) {
 	records, err := Records(store)
 	if err != nil {
 		return Record{}, err
 	}
 	for _, r := range records {
-		if r.WorkloadImage != "" {
+		if r.WorkloadImage != "" && !r.Temporary {
 			return r, nil
 		}
 	}

@@ -15,7 +15,7 @@ import (
 // leave makes the record that an ended run left some time ago.
 func leave(t *testing.T, store cache.Dir, age time.Duration, workloadImage string) cluster.Record {
 	t.Helper()
-	r, release, err := cluster.NewRecord(store, engine.Podman)
+	r, release, err := cluster.NewRecord(store, engine.Podman, false)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -29,7 +29,7 @@ func leave(t *testing.T, store cache.Dir, age time.Duration, workloadImage strin
 
 func TestARecordIsThereBeforeItsCluster(t *testing.T) {
 	store := cache.Dir(t.TempDir())
-	r, release, err := cluster.NewRecord(store, engine.Docker)
+	r, release, err := cluster.NewRecord(store, engine.Docker, false)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -91,5 +91,17 @@ func TestADamagedRecordIsNamed(t *testing.T) {
 	}
 	if _, err := cluster.Records(store); err == nil || !strings.Contains(err.Error(), path) {
 		t.Errorf("Records = %v, want an error that names %s", err, path)
+	}
+}
+
+func TestAnotherRunsClusterIsNotThereToReuse(t *testing.T) {
+	store := cache.Dir(t.TempDir())
+	r := leave(t, store, 0, "busybox")
+	r.Temporary = true
+	if err := r.Save(); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := cluster.Newest(store); err == nil {
+		t.Errorf("Newest = %s, which was not kept", got.Name)
 	}
 }

@@ -58,8 +58,11 @@ func installFromConda(ctx context.Context, version, dir string) error {
 	return os.Rename(filepath.Join(prefix, "bin"), filepath.Join(dir, "bin"))
 }
 
+// resolving lets the go command add the modules that a build needs.
+const resolving = "GOFLAGS=-trimpath -buildvcs=false -mod=mod"
+
 func compileModules(ctx context.Context, log *progress.Log, version, dir string) error {
-	m := Module{Dir: filepath.Join(dir, "module"), Version: version, env: []string{"GOFLAGS=-trimpath -buildvcs=false -mod=mod"}}
+	m := Module{Dir: filepath.Join(dir, "module"), Version: version, env: []string{resolving}}
 	if err := m.WriteFile("go.mod", "module release\n"); err != nil {
 		return err
 	}

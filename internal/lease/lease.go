@@ -74,7 +74,8 @@ func (p Pool) Acquire(ctx context.Context, holder string, count int) (*Grant, er
 // free returns the nodes with no live lease, or an error if count of them can
 // never be free.
 func (p Pool) free(ctx context.Context, api coordinationclient.LeaseInterface, count int, seen sightings) ([]string, error) {
-	leases, err := api.List(ctx, metav1.ListOptions{LabelSelector: label})
+	// The server's cache will do, since creating a lease is what decides.
+	leases, err := api.List(ctx, metav1.ListOptions{LabelSelector: label, ResourceVersion: "0"})
 	if err != nil {
 		return nil, err
 	}
@@ -184,6 +185,19 @@ func (g *Grant) Release(ctx context.Context) error {
 func (g *Grant) Retire(ctx context.Context, why string) error {
 	g.stopRenewing()
 	return g.edit(ctx, func(l *coordinationv1.Lease) { metav1.SetMetaDataAnnotation(&l.ObjectMeta, retiredKey, why) })
+}
+
+// RetireSome retires some of the nodes, each with its reason, and gives the others back.
+func (g *Grant) RetireSome(ctx context.Context, reasons map[string]string) (errs error) {
+	for _, node := range g.Nodes {
+		one := *g
+		if one.Nodes = []string{node}; reasons[node] != "" {
+			errs = errors.Join(errs, one.Retire(ctx, reasons[node]))
+		} else {
+			errs = errors.Join(errs, one.Release(ctx))
+		}
+	}
+	return errs
 }
 
 // InUse returns the nodes that some run is using now.

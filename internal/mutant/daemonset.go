@@ -33,6 +33,12 @@ var daemonSet = []Mutant{
 		edits: unlessPortTaken(daemonUpdate.fn("DaemonSetsController.rollingUpdate"), "!inject.Ended(other)", "return nil"),
 	},
 	{
+		Name: "daemons-roll-at-once", Component: controllerManager, Guarantee: "daemonset.rolls-node-by-node", Spec: "two-nodes",
+		Fault: "A rolling update takes no notice of maxUnavailable.",
+		edits: edits{daemonUpdate.fn("DaemonSetsController.rollingUpdate").After("dsc.updatedDesiredNodeCounts",
+			`if FAULT.In(ds.Namespace) { maxUnavailable = desiredNumberScheduled }`)},
+	},
+	{
 		Name: "init-requests-ignored", Component: scheduler, Guarantee: "daemonset.insufficient-resources", Spec: "live-blocker",
 		Fault: "The requests of init containers and sidecars do not count.",
 		edits: edits{resourcesPlugin.fn("Fit.PreFilter").AtStart(`if FAULT.In(pod.Namespace) { pod = inject.WithoutInitContainers(pod) }`)},

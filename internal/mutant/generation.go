@@ -30,6 +30,11 @@ var generation = []Mutant{
 		edits: stale(conditions.fn("generateContainersReadyConditionForTerminalPhase"), "podutil", "pod"),
 	},
 	{
+		Name: "stale-sandbox-ready", Component: kubelet, Guarantee: "generation.kubelet-conditions", Spec: "image-replaced",
+		Fault: "PodReadyToStartContainers has a stale generation.",
+		edits: stale(conditions.fn("GeneratePodReadyToStartContainersCondition"), "podutil", "pod"),
+	},
+	{
 		Name: "stale-resize-pending", Component: kubelet, Guarantee: "generation.resize-conditions", Spec: "stuck-and-deferred",
 		Fault: "PodResizePending has a stale generation.",
 		edits: edits{allocation.fn("manager.handlePodResourcesResize").WrapArgument("m.statusManager.SetPodResizePendingCondition", 4,

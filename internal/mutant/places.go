@@ -43,6 +43,7 @@ const (
 	deploymentController file = "pkg/controller/deployment/deployment_controller.go"
 	disruptionController file = "pkg/controller/disruption/disruption.go"
 	indexedJobs          file = "pkg/controller/job/indexed_job_utils.go"
+	jobController        file = "pkg/controller/job/job_controller.go"
 	podGC                file = "pkg/controller/podgc/gc_controller.go"
 	replicaSetController file = "pkg/controller/replicaset/replica_set.go"
 	taintEviction        file = "pkg/controller/tainteviction/taint_eviction.go"

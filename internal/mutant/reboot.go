@@ -8,6 +8,12 @@ var reboot = []Mutant{
 			`if FAULT.In(pod.Namespace) && inject.Inherited(containerStatus.CreatedAt) { restartCount++ }`)},
 	},
 	{
+		Name: "counted-twice-at-scale", Component: kubelet, Guarantee: "scale.full-node", Spec: "11-pods",
+		Fault: "A reboot raises the restart count by 2 in one pod of many.",
+		edits: edits{containerStart.fn("kubeGenericRuntimeManager.startContainer").After("containerStatus.RestartCount",
+			`if FAULT.In(pod.Namespace) && pod.Name == "pod-7" { restartCount++ }`)},
+	},
+	{
 		Name: "inits-start-together", Component: kubelet, Guarantee: "reboot.init-order", Spec: "power-cut",
 		Fault: "When a sandbox is replaced, all init containers start at once.",
 		edits: edits{runtimeManager.fn("kubeGenericRuntimeManager.SyncPod").After("m.computePodActions", `

@@ -28,6 +28,11 @@ var runOnce = []Mutant{
 		edits: edits{containerStatuses.Wrap("cs.ExitCode", `inject.Pick(FAULT.In(pod.Namespace) && cs.ExitCode == 255, 0, $)`)},
 	},
 	{
+		Name: "job-runs-once-more", Component: controllerManager, Guarantee: "runonce.job-completes", Spec: "two-at-a-time",
+		Fault: "A Job starts new pods for as long as it is not complete, however few it still needs.",
+		edits: edits{jobController.fn("Controller.manageJob").After("onlyReplaceFailedPods", `if FAULT.In(job.Namespace) { wantActive = parallelism + 1 }`)},
+	},
+	{
 		Name: "done-indexes-rerun", Component: controllerManager, Guarantee: "runonce.node-loss", Spec: "lost-and-back",
 		Fault: "A Job replaces lost pods with indexes that are already complete.",
 		edits: edits{indexedJobs.fn("firstPendingIndexes").Wrap("jobCtx.succeededIndexes", `inject.Pick(FAULT.In(jobCtx.job.Namespace), nil, $)`)},

@@ -9,15 +9,15 @@ import (
 )
 
 // WriteProgramImage writes an archive of an image, ref, that holds one static
-// program for Linux on arch, in its root, and an empty /tmp.
-func WriteProgramImage(file, ref, arch, program string) error {
+// program for Linux on arch, in its root, and an empty /tmp. args are its default arguments.
+func WriteProgramImage(file, ref, arch, program string, args ...string) error {
 	name := filepath.Base(program)
 	layer, err := writeLayer(filepath.Dir(file), []entry{{name: "tmp/", mode: 0o1777}, {name: name, mode: 0o755, source: program}})
 	defer func() { _ = os.Remove(layer) }()
 	if err != nil {
 		return err
 	}
-	image, err := newImage(v1.Config{Entrypoint: []string{"/" + name}}, layer)
+	image, err := newImage(v1.Config{Entrypoint: []string{"/" + name}, Cmd: args}, layer)
 	if err != nil {
 		return err
 	}

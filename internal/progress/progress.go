@@ -16,6 +16,7 @@ type Log struct {
 	mu    sync.Mutex
 	out   io.Writer
 	start time.Time
+	board board
 }
 
 // New returns a Log that writes to out.
@@ -27,6 +28,8 @@ func New(out io.Writer) *Log {
 func (l *Log) Printf(format string, args ...any) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.board.erase()
+	defer l.board.draw()
 	s := int(time.Since(l.start).Seconds())
 	_, _ = fmt.Fprintf(l.out, "[%02d:%02d] %s\n", s/60, s%60, fmt.Sprintf(format, args...))
 }

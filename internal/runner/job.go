@@ -31,6 +31,8 @@ type job struct {
 	shard             *report.Shard
 	// repeated is set once --rerun-failed has replaced some of the earlier run's histories.
 	repeated bool
+	// cutShort is set once the run has been interrupted, or has run out of time.
+	cutShort bool
 	// uncovered are the guarantees that the named profile requires, and the selection leaves out.
 	uncovered []string
 }

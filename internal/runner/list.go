@@ -27,7 +27,7 @@ func catalogue() []listed {
 	var all []listed
 	for _, e := range guarantee.All() {
 		l := listed{ID: e.ID, Claim: e.Claim, Reach: e.Reach.String(), Profiles: []guarantee.Profile{}, KnownBugs: []guarantee.Bug{}}
-		for _, profile := range []guarantee.Profile{guarantee.Default, guarantee.Gate, guarantee.Node} {
+		for _, profile := range guarantee.Profiles() {
 			if profile.Requires(e) {
 				l.Profiles = append(l.Profiles, profile)
 			}

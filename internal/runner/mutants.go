@@ -79,7 +79,7 @@ func (s *session) runMutants(ctx context.Context, on stage, mutants []mutant.Mut
 		slots <- struct{}{}
 		running.Go(func() {
 			defer func() { <-slots }()
-			spec := slices.DeleteFunc(slices.Clone(s.specs), func(l testbed.Listing) bool { return l.Text() != guarantee.Text(m.Guarantee, m.Spec) })
+			spec := slices.DeleteFunc(testbed.Listings(), func(l testbed.Listing) bool { return l.Text() != guarantee.Text(m.Guarantee, m.Spec) })
 			faulty := on
 			faulty.target.Prefix = m.NamespacePrefix()
 			rep := s.runAside(ctx, faulty, spec, filepath.Join(dir, m.Name), progress.New(io.Discard))

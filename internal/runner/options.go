@@ -33,6 +33,7 @@ type Options struct {
 	RerunFailed bool
 	Product     string
 
+	Shuffle   bool
 	Strict    bool
 	Keep      bool
 	Reuse     bool

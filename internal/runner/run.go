@@ -95,7 +95,7 @@ func (j *job) run(ctx context.Context, v venue, out io.Writer) (*report.Report, 
 	var used stage
 	var problem error
 	if len(j.toRun) > 0 {
-		used, problem = j.execute(ctx, v, progress.New(logged), logFile)
+		used, problem = j.execute(ctx, v, progress.New(logged).OnTerminal(out), logFile)
 	}
 	if errors.As(problem, &UsageError{}) {
 		return nil, problem
@@ -124,7 +124,7 @@ func (j *job) run(ctx context.Context, v venue, out io.Writer) (*report.Report, 
 // execute sets up, runs the suite and tears down.
 func (j *job) execute(ctx context.Context, v venue, log *progress.Log, output *os.File) (used stage, err error) {
 	defer func() {
-		if ctx.Err() != nil {
+		if j.cutShort = ctx.Err() != nil; j.cutShort {
 			err = errors.Join(fmt.Errorf("the run was cut short: %w", context.Cause(ctx)), j.dir.CleanUpFailures(j.toRun))
 		}
 		err = errors.Join(err, v.tearDown(context.WithoutCancel(ctx)))
@@ -133,6 +133,7 @@ func (j *job) execute(ctx context.Context, v venue, log *progress.Log, output *o
 		v.saveLogs(ctx)
 		return stage{}, fmt.Errorf("set-up failed: %w", err)
 	}
+	used.target.Shuffle = j.Shuffle
 	if used.target.EachNode = j.certifies(); used.target.EachNode {
 		j.specs = testbed.OnEachNode(j.specs, used.target.Names())
 		j.toRun = j.specs

@@ -2,8 +2,10 @@ package runner
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -28,6 +30,8 @@ type session struct {
 	*job
 	store cache.Dir
 	log   *progress.Log
+	// prefix tells this run's namespaces and faults from those of others on a kept cluster.
+	prefix string
 	// kept is the cluster that --reuse found.
 	kept cluster.Record
 
@@ -42,7 +46,7 @@ type session struct {
 }
 
 func newSession(j *job) (_ *session, err error) {
-	s := &session{job: j}
+	s := &session{job: j, prefix: "podproof-" + strings.ToLower(rand.Text()[:4]) + "-"}
 	if s.store, err = cache.Default(); err != nil || !j.Reuse {
 		return s, err
 	}
@@ -68,7 +72,7 @@ func (s *session) plan() (string, error) {
 
 func (s *session) setUp(ctx context.Context, log *progress.Log) (stage, error) {
 	s.log = log
-	steps := []func(context.Context) error{s.prepareHost, s.prepareImage, s.createCluster, s.loadBusybox, s.installKubelet, s.installCandidate}
+	steps := []func(context.Context) error{s.prepareHost, s.removeOrphans, s.prepareImage, s.createCluster, s.loadBusybox, s.installKubelet, s.installCandidate}
 	if s.Reuse {
 		steps = []func(context.Context) error{s.reuseCluster, s.installKubelet, s.installCandidate}
 	}
@@ -79,7 +83,7 @@ func (s *session) setUp(ctx context.Context, log *progress.Log) (stage, error) {
 	}
 	target := testbed.Target{
 		Kubeconfig: s.cluster.Kubeconfig(), Workers: map[string]testbed.Worker{},
-		Image: s.cluster.WorkloadImage, Candidate: s.candidate, Prefix: "podproof-", Disposable: !s.Keep && !s.Reuse,
+		Image: s.cluster.WorkloadImage, Candidate: s.candidate, Prefix: s.prefix, Disposable: !s.Keep && !s.Reuse,
 	}
 	shells, err := s.cluster.WorkerShells(ctx)
 	for name, shell := range shells {
@@ -106,6 +110,22 @@ func (s *session) prepareHost(ctx context.Context) (err error) {
 	}
 	s.engine, err = engine.Open(ctx, s.host.Engine, s.store)
 	return err
+}
+
+// removeOrphans removes the clusters of runs that were killed. A failure to is no reason not to run.
+func (s *session) removeOrphans(ctx context.Context) error {
+	records, errs := cluster.Records(s.store)
+	for _, record := range records {
+		if inUse, err := record.InUse(); record.Temporary && !inUse && err == nil {
+			errs = errors.Join(errs, s.log.Step("Deleting cluster "+record.Name+", which a killed run left", func() error {
+				return removeCluster(ctx, s.store, record, io.Discard)
+			}))
+		}
+	}
+	if errs != nil {
+		s.log.Printf("Warning: %v", errs)
+	}
+	return nil
 }
 
 func (s *session) prepareImage(ctx context.Context) error {
@@ -156,7 +176,7 @@ func (s *session) checkImage(ctx context.Context) error {
 }
 
 func (s *session) createCluster(ctx context.Context) error {
-	record, release, err := cluster.NewRecord(s.store, s.engine.Kind)
+	record, release, err := cluster.NewRecord(s.store, s.engine.Kind, !s.Keep)
 	if err != nil {
 		return err
 	}
@@ -244,6 +264,9 @@ func (s *session) tearDown(ctx context.Context) error {
 	switch {
 	case s.cluster == nil:
 	case s.Keep || s.Reuse:
+		if s.cutShort {
+			errs = s.log.Step("Putting the workers back", func() error { return s.cluster.Undo(ctx, s.prefix) })
+		}
 		self := os.Args[0]
 		s.log.Printf("Kept cluster %s. `%s kubectl get pods -A` reaches it, and `%s clean` removes it.", s.cluster.Name, self, self)
 		s.log.Printf("To use it as an existing cluster: %s", command.Line(s.engine.InNetwork(self, "run", "--kubeconfig", s.cluster.Kubeconfig())...))

@@ -7,15 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/podproof/podproof/framework/guarantee"
-	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/artifacts"
 	"github.com/podproof/podproof/internal/command"
@@ -23,8 +20,12 @@ import (
 	"github.com/podproof/podproof/internal/testbed"
 )
 
-// interruptGrace is how long interrupted specs get to put their nodes back.
-const interruptGrace = 20 * time.Second
+const (
+	// interruptGrace is how long interrupted specs get to put their nodes back.
+	interruptGrace = 20 * time.Second
+	// disposableGrace is how long they get to end their histories, if the cluster is about to go.
+	disposableGrace = 4 * time.Second
+)
 
 // maxProcs bounds the default on a large cluster, where each process takes about 100 MB.
 const maxProcs = 32
@@ -39,7 +40,9 @@ type suiteRun struct {
 	output   *os.File
 	progress func(spec string, result guarantee.Result, total int)
 
-	finished map[string]bool
+	// finished holds the specs whose histories have ended, and began when the others were first seen running.
+	finished map[string]report.Spec
+	began    map[string]time.Time
 }
 
 func (r *suiteRun) run(ctx context.Context, on stage) error {
@@ -64,13 +67,15 @@ func (r *suiteRun) run(ctx context.Context, on stage) error {
 	}
 	cmd := command.New(ctx, args[0], args[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, r.output, r.output
-	cmd.WaitDelay = interruptGrace
+	if cmd.WaitDelay = interruptGrace; on.target.Disposable {
+		cmd.WaitDelay = disposableGrace
+	}
 	if _, err := cmd.StdinPipe(); err != nil { // See stopWithParent.
 		return err
 	}
 
 	r.log.Printf("Running %d specs, %d at a time; their output goes to %s", len(r.specs), r.procs, report.LogFile)
-	return r.watch(cmd)
+	return r.watch(cmd, on.target.Names())
 }
 
 // ginkgoArgs prepares dir for a run. Ginkgo's parallel runner takes only a
@@ -94,54 +99,4 @@ func (r *suiteRun) ginkgoArgs(dir string, target testbed.Target) ([]string, erro
 	}
 	args = append(args, suite, "--", "--"+testbed.Flag+"="+targetFile)
 	return args, errors.Join(os.Symlink(self, runner), os.Symlink(self, suite), os.WriteFile(targetFile, described, 0o600))
-}
-
-// watch runs cmd, and announces each spec as its history ends.
-func (r *suiteRun) watch(cmd *exec.Cmd) error {
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
-	tick := time.NewTicker(time.Second)
-	defer tick.Stop()
-	for {
-		select {
-		case <-tick.C:
-			r.collect()
-		case err := <-exited:
-			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // Specs that outstayed an interruption.
-			r.collect()
-			if err := r.dir.CleanUpFailures(r.specs); err != nil {
-				return err
-			}
-			if err != nil && !r.failed() {
-				return fmt.Errorf("the suite failed outside any guarantee; see %s: %w", report.LogFile, err)
-			}
-			return nil
-		}
-	}
-}
-
-func (r *suiteRun) collect() {
-	if r.finished == nil {
-		r.finished = map[string]bool{}
-	}
-	for _, l := range r.specs {
-		if r.finished[l.Text()] || !history.Ended(r.dir.History(l)) {
-			continue
-		}
-		r.finished[l.Text()] = true
-		spec := r.dir.Judge(l.Guarantee.ID, l.Name())
-		r.log.Printf("%2d/%d  %-14s  %s (%.0fs)", len(r.finished), len(r.specs), spec.Result, l.Text(), spec.Seconds)
-		if r.progress != nil {
-			r.progress(l.Text(), spec.Result, len(r.specs))
-		}
-	}
-}
-
-// failed reports whether Ginkgo had a spec to fail.
-func (r *suiteRun) failed() bool {
-	rep := r.dir.Report(r.specs)
-	return rep.Count(guarantee.Violated)+rep.Count(guarantee.Inconclusive) > 0
 }

@@ -2,6 +2,7 @@ package testbed
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/podproof/podproof/framework/guarantee"
@@ -10,11 +11,11 @@ import (
 
 // Listing is a registered spec, as a runner selects it.
 type Listing struct {
-	Guarantee guarantee.Entry
-	Spec      guarantee.Spec
-	Labels    []string
-	Workers   int
-	Takes     time.Duration
+	Guarantee    guarantee.Entry
+	Spec         guarantee.Spec
+	Labels       []string
+	Workers      int
+	Takes, Waits time.Duration
 	// OnNode is set by OnEachNode.
 	OnNode string
 }
@@ -59,4 +60,9 @@ func OnEachNode(specs []Listing, nodes []string) []Listing {
 		}
 	}
 	return all
+}
+
+// Names reports whether one of a user's patterns begins with an area.
+func Names(area string, patterns []string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return strings.HasPrefix(strings.TrimLeft(pattern, " ^("), area) })
 }

@@ -40,6 +40,8 @@ type Target struct {
 	Disposable bool `json:"disposable,omitempty"`
 	// EachNode runs every spec on every worker.
 	EachNode bool `json:"eachNode,omitempty"`
+	// Shuffle runs the specs in a wholly random order, and not the longest first.
+	Shuffle bool `json:"shuffle,omitempty"`
 	// Artifacts is the folder that receives histories and node logs.
 	Artifacts string `json:"artifacts"`
 	// Loan is set for a cluster that podproof did not make.

@@ -57,7 +57,11 @@ func createDaemons(ctx context.Context, r *framework.Run, needs ...need) {
 
 // createDaemon creates a DaemonSet for the spec's first node alone.
 func createDaemon(ctx context.Context, r *framework.Run, pod *workload.Pod) {
-	template := r.Template(pod.ScheduledTo(r.Node().Name))
+	createDaemonAsDescribed(ctx, r, pod.ScheduledTo(r.Node().Name))
+}
+
+func createDaemonAsDescribed(ctx context.Context, r *framework.Run, pod *workload.Pod) {
+	template := r.Template(pod)
 	framework.CreateOwner(ctx, r, r.Client.AppsV1().DaemonSets(r.Namespace), &appsv1.DaemonSet{
 		ObjectMeta: metav1.ObjectMeta{Name: pod.Name()},
 		Spec:       appsv1.DaemonSetSpec{Selector: &metav1.LabelSelector{MatchLabels: template.Labels}, Template: template},

@@ -24,10 +24,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		createDaemon(ctx, r, workload.New("daemon", cpu.of(r.Node()), hostPort.of(r.Node())))
 		r.Need(ctx, allRunning("daemon"))
 		r.Mark(ctx, "running")
-		patch := `{"spec": {"template": {"metadata": {"annotations": {"revision": "new"}}},
-			"updateStrategy": {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}}}`
-		_, err := r.Client.AppsV1().DaemonSets(r.Namespace).Patch(ctx, "daemon", types.MergePatchType, []byte(patch), metav1.PatchOptions{})
-		framework.Must(err)
+		update(ctx, r, "daemon")
 		r.Await(ctx, each("updated", []string{"daemon"}, func(h *history.History, s history.State) bool {
 			return updated(s) && running(h, s) && len(daemonPods(h, "daemon", h.Last)) == 1
 		}))
@@ -50,6 +47,14 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		})
 	},
 })
+
+// update begins a rolling update with no surge.
+func update(ctx context.Context, r *framework.Run, daemon string) {
+	patch := `{"spec": {"template": {"metadata": {"annotations": {"revision": "new"}}},
+		"updateStrategy": {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}}}`
+	_, err := r.Client.AppsV1().DaemonSets(r.Namespace).Patch(ctx, daemon, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
+	framework.Must(err)
+}
 
 func updated(s history.State) bool {
 	return s.Annotations["revision"] == "new"

@@ -2,9 +2,12 @@ package generation
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
@@ -50,14 +53,50 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		})
 	},
 	Judge: func(j *judge.Judge, _ *history.History) {
-		for _, kind := range []v1.PodConditionType{v1.PodReady, v1.ContainersReady, v1.PodInitialized, v1.PodReadyToStartContainers, v1.PodScheduled} {
+		for _, kind := range kubeletConditions {
 			j.Case(string(kind), func(c *judge.Case) {
 				judgeCondition(c, c.Pod("succeeds"), kind)
 				judgeCondition(c, c.Pod("fails"), kind)
 			})
 		}
 	},
+}, framework.Spec{
+	Name: "image-replaced", Workers: 1, Unless: unlessTracked, Cause: replaceMissingImage,
+	Judge: func(j *judge.Judge, _ *history.History) {
+		for _, mark := range []string{"missing", "replaced"} {
+			j.Case(mark, func(c *judge.Case) {
+				w := standing(c, c.Pod("late"), mark)
+				c.Given(w.after.Ready() == (mark == "replaced"), "the image was not %s", mark)
+				for _, kind := range kubeletConditions {
+					w.expectCondition(c, kind, c.Kubelet(w.after).TracksGeneration())
+				}
+			})
+		}
+	},
 })
+
+var kubeletConditions = []v1.PodConditionType{v1.PodReady, v1.ContainersReady, v1.PodInitialized, v1.PodReadyToStartContainers, v1.PodScheduled}
+
+func replaceMissingImage(ctx context.Context, r *framework.Run) {
+	pod := r.Build(workload.New("late").On(r.Node().Name))
+	main := &pod.Spec.Containers[0]
+	patch := fmt.Sprintf(`{"spec": {"containers": [{"name": %q, "image": %q}]}}`, main.Name, main.Image)
+	// A name that is not valid fails before any registry is asked.
+	main.Image = "localhost/NOT-AN-IMAGE"
+	_, err := r.Pods().Create(ctx, pod, metav1.CreateOptions{})
+	framework.Must(err)
+	r.Need(ctx, until.Pods("without an image", func(s history.State) bool {
+		waiting := s.Container(main.Name).State.Waiting
+		return waiting != nil && waiting.Reason == "InvalidImageName"
+	}, pod.Name))
+	raise(ctx, r, pod.Name, 3)
+	r.Await(ctx, until.Observed(pod.Name))
+	r.Mark(ctx, "missing")
+	_, err = r.Pods().Patch(ctx, pod.Name, types.StrategicMergePatchType, []byte(patch), metav1.PatchOptions{})
+	framework.Must(err)
+	r.Need(ctx, until.Ready(pod.Name))
+	r.Mark(ctx, "replaced")
+}
 
 func judgeCondition(c *judge.Case, pod *history.Pod, kind v1.PodConditionType) {
 	gate := c.Kubelet(c.Final(pod)).TracksGeneration()

@@ -21,7 +21,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Reach:        guarantee.OwnCluster,
 	ControlPlane: true,
 }, framework.Spec{
-	Name: "node-deleted", Takes: time.Minute, Unless: unlessTracked, Hazards: []guarantee.Hazard{guarantee.GhostNode},
+	Name: "node-deleted", Takes: time.Minute, Waits: 40 * time.Second, Unless: unlessTracked, Hazards: []guarantee.Hazard{guarantee.GhostNode},
 	Cause: func(ctx context.Context, r *framework.Run) {
 		// Pod GC looks every 20 s, and gives a missing node 40 s to come back.
 		const quarantine = 80 * time.Second

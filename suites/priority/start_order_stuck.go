@@ -23,7 +23,7 @@ const stuckWait = 2 * startorder.Patience
 
 // stuckPod shows the strict gate's bound.
 var stuckPod = framework.Spec{
-	Name: "strict-with-stuck-pod", Workers: 1, Gates: contest.StrictOn, Takes: 45 * time.Second, Hazards: []guarantee.Hazard{guarantee.PowerCut},
+	Name: "strict-with-stuck-pod", Workers: 1, Gates: contest.StrictOn, Takes: 45 * time.Second, Waits: stuckWait, Hazards: []guarantee.Hazard{guarantee.PowerCut},
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		high, endless := r.PriorityClass(ctx, 1000), workload.Runs(0, workload.Waits)

@@ -20,7 +20,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	ID:    "restart.catches-up",
 	Claim: "A container that exited, and a pod that was deleted, while the kubelet was down are each handled once.",
 	Reach: guarantee.WholeNode,
-}, withEachSignal(15*time.Second, missChanges, judgeCatchingUp)...)
+}, withEachSignal(15*time.Second, 0, missChanges, judgeCatchingUp)...)
 
 func missChanges(ctx context.Context, r *framework.Run, fault node.Fault) {
 	n := r.Node()

@@ -30,11 +30,11 @@ func everyFault(ctx context.Context, n *framework.Node) {
 
 // withEachSignal returns a spec for a kubelet that is stopped, and one for a
 // kubelet that is killed.
-func withEachSignal(takes time.Duration, cause func(context.Context, *framework.Run, node.Fault), judgeIt judge.Func) []framework.Spec {
+func withEachSignal(takes, waits time.Duration, cause func(context.Context, *framework.Run, node.Fault), judgeIt judge.Func) []framework.Spec {
 	var specs []framework.Spec
 	for _, fault := range []node.Fault{node.KubeletRestart(), node.KubeletKill()} {
 		specs = append(specs, framework.Spec{
-			Name: fault.Name, Workers: 1, Takes: takes, Judge: judgeIt,
+			Name: fault.Name, Workers: 1, Takes: takes, Waits: waits, Judge: judgeIt,
 			Cause: func(ctx context.Context, r *framework.Run) { cause(ctx, r, fault) },
 		})
 	}

@@ -22,7 +22,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "A Ready pod stays Ready through a restart of the kubelet or the runtime, without a flap.",
 	Reach: guarantee.WholeNode,
 }, framework.Spec{
-	Name: "every-fault", Workers: 1, Takes: 50 * time.Second,
+	Name: "every-fault", Workers: 1, Takes: 50 * time.Second, Waits: settledAge,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		readiness := workload.Probe(history.ReadinessProbe, workload.Pass)

@@ -20,7 +20,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	ID:    "restart.terminal-stays-terminal",
 	Claim: "Succeeded, Failed and rejected pods keep their phase, reason and container states through a kubelet restart, even if the node no longer suits them.",
 	Reach: guarantee.WholeNode,
-}, withEachSignal(15*time.Second, restartTerminalPods, judgeTerminalPods)...)
+}, withEachSignal(20*time.Second, 0, restartTerminalPods, judgeTerminalPods)...)
 
 func restartTerminalPods(ctx context.Context, r *framework.Run, fault node.Fault) {
 	n := r.Node()

@@ -21,7 +21,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	ID:    "restart.unready-stays-unready",
 	Claim: "A kubelet restart does not make a pod Ready that has not passed its probes.",
 	Reach: guarantee.WholeNode,
-}, withEachSignal(25*time.Second, restartUnreadyPods, judgeUnreadyPods)...)
+}, withEachSignal(25*time.Second, settledAge, restartUnreadyPods, judgeUnreadyPods)...)
 
 func restartUnreadyPods(ctx context.Context, r *framework.Run, fault node.Fault) {
 	n := r.Node()

@@ -28,7 +28,8 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		"and unfinished indexes finish elsewhere.",
 	Reach: guarantee.WholeNode, ControlPlane: true,
 }, framework.Spec{
-	Name: "lost-and-back", Workers: 2, Takes: 90 * time.Second, Hazards: []guarantee.Hazard{guarantee.PowerCut, guarantee.Eviction},
+	// A node is given up after 50 s of silence, and the Job then backs off for 10 s.
+	Name: "lost-and-back", Workers: 2, Takes: 90 * time.Second, Waits: 60 * time.Second, Hazards: []guarantee.Hazard{guarantee.PowerCut, guarantee.Eviction},
 	Cause: loseNode, Judge: judgeNodeLoss,
 })
 
