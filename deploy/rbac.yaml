@@ -51,7 +51,7 @@ metadata: {name: podproof-leases, namespace: default}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: podproof-leases}
 subjects: [{kind: ServiceAccount, name: podproof, namespace: podproof}]
 ---
-# With --disrupt-nodes: labels and taints, the pod moves and the lost node's Job.
+# With --disrupt-nodes: labels, taints and the pod moves.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: podproof-disrupt}
@@ -78,4 +78,18 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata: {name: podproof-ghost-node}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podproof-ghost-node}
+subjects: [{kind: ServiceAccount, name: podproof, namespace: podproof}]
+---
+# For `podproof try`.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: podproof-try}
+rules:
+  - {apiGroups: [apps], resources: [deployments, statefulsets], verbs: [create, delete, patch]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: podproof-try}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podproof-try}
 subjects: [{kind: ServiceAccount, name: podproof, namespace: podproof}]

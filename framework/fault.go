@@ -100,7 +100,8 @@ func followsGeneration(s history.State) bool {
 func (n *Node) Flush(ctx context.Context) {
 	ginkgo.GinkgoHelper()
 	n.run.barriers++
-	sentinel := workload.New(fmt.Sprintf("sentinel-%d", n.run.barriers)).On(n.Name).Once()
+	sentinel := workload.New(fmt.Sprintf("podproof-sentinel-%d", n.run.barriers)).On(n.Name).Once().
+		With(func(p *v1.Pod) { p.Spec.Tolerations = []v1.Toleration{{Operator: v1.TolerationOpExists}} })
 	n.run.Start(ctx, sentinel)
 	n.Exit(ctx, sentinel.Name(), workload.Main, 0)
 	n.run.Need(ctx, until.Terminal(sentinel.Name()))

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path"
 
 	"github.com/onsi/ginkgo/v2"
 	statsapi "k8s.io/kubelet/pkg/apis/stats/v1alpha1"
@@ -100,4 +101,20 @@ func (n *Node) Patches(ctx context.Context) int {
 		}
 	}
 	return total
+}
+
+// Probes returns how often the running kubelet has had each result from the
+// probes of the spec's pods, by "POD/CONTAINER/TYPE/RESULT", as in "web/main/Readiness/failed".
+func (n *Node) Probes(ctx context.Context) map[string]int {
+	ginkgo.GinkgoHelper()
+	const probes = "prober_probe_total"
+	samples, err := scrape(ctx, n.run.Client, n.proxy("/metrics/probes"), probes)
+	Must(err)
+	counts := map[string]int{}
+	for _, s := range samples[probes].GetMetric() {
+		if label(s, "namespace") == n.run.Namespace {
+			counts[path.Join(label(s, "pod"), label(s, "container"), label(s, "probe_type"), label(s, "result"))] += int(s.GetUntyped().GetValue())
+		}
+	}
+	return counts
 }

@@ -2,6 +2,8 @@ package framework
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"slices"
 
 	"github.com/onsi/ginkgo/v2"
@@ -16,44 +18,68 @@ import (
 // Label gives the node a label that only this spec uses, and returns it.
 func (n *Node) Label(ctx context.Context) (key, value string) {
 	ginkgo.GinkgoHelper()
-	n.run.require(guarantee.WholeNode)
-	n.run.onCleanUp(restoreNodes, n.unlabel)
-	Must(n.edit(ctx, func(node *v1.Node) { node.Labels[n.specKey()] = "yes" }))
+	n.SetLabel(ctx, "", new("yes"))
 	n.Flush(ctx) // Until the kubelet has seen the label, it rejects pods that select it.
-	return n.specKey(), "yes"
+	return n.Key(""), "yes"
 }
 
 // Unlabel takes away the label of Label.
 func (n *Node) Unlabel(ctx context.Context) {
 	ginkgo.GinkgoHelper()
-	Must(n.unlabel(ctx))
+	n.SetLabel(ctx, "", nil)
 }
 
-func (n *Node) unlabel(ctx context.Context) error {
-	return n.edit(ctx, func(node *v1.Node) { delete(node.Labels, n.specKey()) })
+// SetLabel sets the label Key(name), or with nil removes it.
+func (n *Node) SetLabel(ctx context.Context, name string, value *string) {
+	ginkgo.GinkgoHelper()
+	n.mark(ctx, func(node *v1.Node) { delete(node.Labels, n.Key(name)) }, func(node *v1.Node) {
+		if value != nil {
+			node.Labels[n.Key(name)] = *value
+		}
+	})
 }
 
 // Taint gives the node a taint that no pod tolerates.
 func (n *Node) Taint(ctx context.Context, effect v1.TaintEffect) {
 	ginkgo.GinkgoHelper()
-	n.run.require(guarantee.WholeNode)
+	n.SetTaint(ctx, "", "", effect)
+}
+
+// SetTaint sets the taint Key(name), or with no effect removes it.
+func (n *Node) SetTaint(ctx context.Context, name, value string, effect v1.TaintEffect) {
+	ginkgo.GinkgoHelper()
 	if effect == v1.TaintEffectNoExecute {
 		n.run.risk(guarantee.Eviction)
 		Must(n.stillUnoccupied(ctx))
 	}
-	n.run.onCleanUp(restoreNodes, func(ctx context.Context) error {
-		return n.edit(ctx, func(node *v1.Node) {
-			node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t v1.Taint) bool { return t.Key == n.specKey() })
-		})
+	n.mark(ctx, func(node *v1.Node) {
+		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t v1.Taint) bool { return t.Key == n.Key(name) })
+	}, func(node *v1.Node) {
+		if effect != "" {
+			node.Spec.Taints = append(node.Spec.Taints, v1.Taint{Key: n.Key(name), Value: value, Effect: effect})
+		}
 	})
+}
+
+// mark replaces a label or a taint, until the spec ends.
+func (n *Node) mark(ctx context.Context, remove, add func(*v1.Node)) {
+	ginkgo.GinkgoHelper()
+	n.run.require(guarantee.WholeNode)
+	n.run.onCleanUp(restoreNodes, func(ctx context.Context) error { return n.edit(ctx, remove) })
 	Must(n.edit(ctx, func(node *v1.Node) {
-		node.Spec.Taints = append(node.Spec.Taints, v1.Taint{Key: n.specKey(), Effect: effect})
+		remove(node)
+		add(node)
 	}))
 }
 
-// specKey is the key of the spec's label and taint.
-func (n *Node) specKey() string {
-	return testbed.NodeKeyPrefix + n.run.Namespace
+// Key returns the key that stands for a name in this spec's labels and taints.
+// No one else's pod selects it, and a clean-up after a killed run can find it.
+func (n *Node) Key(name string) string {
+	key := testbed.NodeKeyPrefix + n.run.Namespace
+	if name == "" {
+		return key
+	}
+	return fmt.Sprintf("%s-%.3x", key, sha256.Sum256([]byte(name)))
 }
 
 func (n *Node) edit(ctx context.Context, change func(*v1.Node)) error {

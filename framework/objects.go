@@ -65,7 +65,13 @@ func (r *Run) Template(pod *workload.Pod) v1.PodTemplateSpec {
 // It is never a global default.
 func (r *Run) PriorityClass(ctx context.Context, value int32) string {
 	ginkgo.GinkgoHelper()
-	name := fmt.Sprintf("%s.p%d", r.Namespace, value)
+	return r.AddPriorityClass(ctx, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("p%d", value)}, Value: value})
+}
+
+// AddPriorityClass is PriorityClass for one with the value and preemption policy of another.
+func (r *Run) AddPriorityClass(ctx context.Context, like *schedulingv1.PriorityClass) string {
+	ginkgo.GinkgoHelper()
+	name, value := r.Namespace+"."+like.Name, like.Value
 	known := false
 	r.View(func(h *history.History) {
 		known = slices.ContainsFunc(h.Classes, func(c history.Class) bool { return c.Name == name })
@@ -73,7 +79,7 @@ func (r *Run) PriorityClass(ctx context.Context, value int32) string {
 	if known {
 		return name
 	}
-	create(ctx, r, r.Client.SchedulingV1().PriorityClasses(), &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Value: value})
+	create(ctx, r, r.Client.SchedulingV1().PriorityClasses(), &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Value: value, PreemptionPolicy: like.PreemptionPolicy})
 	r.recorder.Record(history.Record{Class: &history.Class{Name: name, Value: value}})
 	// Admission reads classes from a cache, which may not have this one yet.
 	Must(poll(ctx, "pods may use class "+name, func(ctx context.Context) error {

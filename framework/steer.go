@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"strings"
 
 	"github.com/onsi/ginkgo/v2"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -52,4 +53,22 @@ func (n *Node) AwaitDeath(ctx context.Context, pod, container string) {
 func (n *Node) SetProbes(ctx context.Context, pod, container string, answer workload.Answer, kinds ...history.Deed) {
 	ginkgo.GinkgoHelper()
 	Must(n.workloads.SetProbes(ctx, pod, container, answer, kinds...))
+}
+
+// Alive reports whether a container's program is running.
+func (n *Node) Alive(ctx context.Context, pod, container string) bool {
+	alive, _ := n.workloads.Alive(ctx, pod, container) // It fails for one that has never run.
+	return alive
+}
+
+// Running returns the IDs of the containers that the runtime has running, whoever's they are.
+func (n *Node) Running(ctx context.Context) ([]string, error) {
+	out, err := n.inside.Run(ctx, `tasks=$(ctr --namespace k8s.io tasks list); echo "$tasks" | sed -n 's/ .* RUNNING *$//p'`)
+	return strings.Fields(out), err
+}
+
+// AskToExit is Exit without the wait, for a container that may end in some other way first.
+func (n *Node) AskToExit(ctx context.Context, pod, container string, code int) {
+	ginkgo.GinkgoHelper()
+	Must(n.workloads.Tell(ctx, pod, container, history.Exit, code))
 }

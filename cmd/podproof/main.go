@@ -51,7 +51,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(c.run(), c.list(), c.check(), c.report(), c.verify(), c.images(), c.doctor(), c.clean(), c.kubectl(), c.version(), c.sonobuoy())
+	root.AddCommand(c.run(), c.try(), c.explore(), c.list(), c.check(), c.report(), c.verify(), c.images(), c.doctor(), c.clean(), c.kubectl(), c.version(), c.sonobuoy())
 	root.AddCommand(c.measurements()...)
 	root.SetArgs(args)
 	root.SetOut(stdout)

@@ -31,18 +31,26 @@ Exit codes:
   3  no verdict: set-up failed, the run was cut short, or a guarantee was inconclusive`,
 		Args: cobra.NoArgs,
 		RunE: c.action(func(cmd *cobra.Command, _ []string) (int, error) {
-			// An unset variable in a script must not turn one kind of run into another.
-			for _, name := range []string{"kubeconfig", "context", "kubernetes", "kubelet", "node-image", "profile", "disrupt-nodes", "reboot-command", "baseline", "shard"} {
-				if f := cmd.Flag(name); f.Changed && f.Value.String() == "" {
-					return 0, runner.Usage(errors.New("--" + name + " is empty"))
-				}
+			if err := complete(cmd, &o); err != nil {
+				return 0, err
 			}
-			o.Artifacts = cmp.Or(o.Artifacts, artifacts.Default())
 			return runner.Run(cmd.Context(), o, cmd.OutOrStdout())
 		}),
 	}
 	addRunFlags(cmd, &o)
 	return cmd
+}
+
+// complete fills in the options' defaults, and refuses an empty value: an unset
+// variable in a script must not turn one kind of run into another.
+func complete(cmd *cobra.Command, o *runner.Options) error {
+	for _, name := range []string{"kubeconfig", "context", "kubernetes", "kubelet", "node-image", "profile", "disrupt-nodes", "reboot-command", "baseline", "shard"} {
+		if f := cmd.Flag(name); f != nil && f.Changed && f.Value.String() == "" {
+			return runner.Usage(errors.New("--" + name + " is empty"))
+		}
+	}
+	o.Artifacts = cmp.Or(o.Artifacts, artifacts.Default())
+	return nil
 }
 
 func (c *cli) sonobuoy() *cobra.Command {
@@ -67,6 +75,28 @@ func addRunFlags(cmd *cobra.Command, o *runner.Options) {
 	f.StringVar(&o.Profile, "profile", "", "run and require the profile `NAME`: default, gate, node or scale")
 	f.StringVar(&o.Shard, "shard", "", "run only part `I/N` of the selection")
 	f.BoolVar(&o.RerunFailed, "rerun-failed", false, "repeat what failed in the run that is in the artifacts folder")
+	addClusterFlags(cmd, o)
+	f.StringVar(&o.Baseline, "baseline", "", "fail only on what is worse than in the report.json `FILE`")
+	f.StringVar(&o.Product, "product", "", "`NAME` and version of what --profile node certifies")
+	f.IntVar(&o.Procs, "procs", 0, "run `N` specs at once (default enough to keep the workers busy)")
+	f.BoolVar(&o.Shuffle, "shuffle", false, "run the specs in random order, and not the longest first")
+
+	var ids, profiles []string
+	for _, e := range guarantee.All() {
+		ids = append(ids, e.ID)
+	}
+	for _, p := range guarantee.Profiles() {
+		profiles = append(profiles, string(p))
+	}
+	for name, words := range map[string][]string{"focus": ids, "skip": ids, "profile": profiles} {
+		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+	}
+}
+
+// addClusterFlags adds the flags that run, try and explore share.
+func addClusterFlags(cmd *cobra.Command, o *runner.Options) {
+	f := cmd.Flags()
+	f.SortFlags = false
 	f.StringVar(&o.Kubernetes, "kubernetes", "", "test `X`: a version, a folder of release binaries, or a Kubernetes checkout")
 	f.StringVar(&o.Kubelet, "kubelet", "", "put the kubelet `FILE` on the workers")
 	f.StringVar(&o.NodeImage, "node-image", "", "use the node image `REF` instead of building one")
@@ -78,24 +108,10 @@ func addRunFlags(cmd *cobra.Command, o *runner.Options) {
 	o.Existing.AddFlags(borrowing)
 	f.AddGoFlagSet(borrowing)
 	f.BoolVar(&o.DryRun, "dry-run", false, "print what would be touched, and touch nothing")
-	f.StringVar(&o.Baseline, "baseline", "", "fail only on what is worse than in the report.json `FILE`")
 	f.BoolVar(&o.Strict, "strict", false, "fail on known upstream bugs too")
-	f.StringVar(&o.Product, "product", "", "`NAME` and version of what --profile node certifies")
-	f.IntVar(&o.Procs, "procs", 0, "run `N` specs at once (default enough to keep the workers busy)")
 	f.DurationVar(&o.Timeout, "timeout", time.Hour, "give up after this long, builds included")
 	f.StringVar(&o.Artifacts, "artifacts", "", "write reports and histories to `DIR` (default $ARTIFACTS, then _artifacts)")
-	f.BoolVar(&o.Shuffle, "shuffle", false, "run the specs in random order, and not the longest first")
-
-	var ids, profiles []string
-	for _, e := range guarantee.All() {
-		ids = append(ids, e.ID)
-	}
-	for _, p := range guarantee.Profiles() {
-		profiles = append(profiles, string(p))
-	}
-	for name, words := range map[string][]string{"focus": ids, "skip": ids, "profile": profiles, "allow": existing.Consents()} {
-		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
-	}
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("allow", cobra.FixedCompletions(existing.Consents(), cobra.ShellCompDirectiveNoFileComp)))
 }
 
 // synonyms accepts the names that e2e.test and kubetest2's ginkgo tester have for the same flags.

@@ -45,6 +45,9 @@ type Guarantee struct {
 	Disputed bool
 	// AtScale is set when it fills a node. Only the profile Scale runs it.
 	AtScale bool
+	// Unlisted is set when the user's input makes the spec, so that no run selects it.
+	// It has one judge, for specs of any name.
+	Unlisted bool
 }
 
 // Area returns the part of the ID before the dot.
@@ -90,15 +93,16 @@ func Register(e Entry) {
 	for _, spec := range e.Specs {
 		names[spec.Name] = true
 	}
-	if _, taken := catalogue[e.ID]; taken || len(e.Specs) == 0 || len(names) != len(e.Specs) {
+	if _, taken := catalogue[e.ID]; taken && !e.Unlisted || len(e.Specs) == 0 || len(names) != len(e.Specs) {
 		panic(fmt.Sprintf("guarantee %q needs an ID of its own and specs with different names", e.ID))
 	}
 	catalogue[e.ID] = e
 }
 
-// All returns the catalogue, by ID.
+// All returns the catalogue, by ID, less what is Unlisted.
 func All() []Entry {
-	return slices.SortedFunc(maps.Values(catalogue), func(a, b Entry) int { return strings.Compare(a.ID, b.ID) })
+	all := slices.SortedFunc(maps.Values(catalogue), func(a, b Entry) int { return strings.Compare(a.ID, b.ID) })
+	return slices.DeleteFunc(all, func(e Entry) bool { return e.Unlisted })
 }
 
 // Find returns the guarantee with that ID.

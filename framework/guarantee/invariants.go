@@ -8,30 +8,43 @@ import (
 	"github.com/podproof/podproof/framework/invariant"
 )
 
-// breach is a way in which a known bug breaks an invariant. The symptom stands
-// for the bug's whole course in one pod, its trigger included, so it tells the
-// bug in any spec's history, and in one that was cut short.
-type breach struct{ invariant, symptom string }
+// breach is a way in which a known bug breaks a rule for any pod: an invariant,
+// or Tried. The symptom stands for the bug's whole course in one pod, its trigger
+// included, so it tells the bug in any history, and in one that was cut short.
+type breach struct{ rule, symptom string }
+
+// Tried is the ID of the guarantee that `podproof try` judges.
+const Tried = "try.workload"
 
 func unstarted(symptom string) []breach {
-	return []breach{{"invariant.ready-is-earned", symptom}, {"invariant.startup-gates-probes", symptom}}
+	return []breach{{"invariant.ready-is-earned", symptom}, {"invariant.startup-gates-probes", symptom}, {Tried, symptom}}
 }
 
-// breaches holds them by the bug's ID. The other bugs break no invariant.
+// breaches holds them by the bug's ID.
 var breaches = map[string][]breach{
 	"142305":      unstarted(invariant.StartedByRestart),
 	"142305-flap": unstarted(invariant.StartedByRestart),
 	"141155":      unstarted(invariant.StartedAsReplacement),
-	"135795":      {{"invariant.ready-is-earned", invariant.ReadyByRestart}},
-	"126341":      {{"invariant.terminal-is-final", invariant.ReadmittedAfterEnd}},
+	"135795":      {{"invariant.ready-is-earned", invariant.ReadyByRestart}, {Tried, invariant.ReadyByRestart}},
+	"126341":      {{"invariant.terminal-is-final", invariant.ReadmittedAfterEnd}, {Tried, invariant.ReadmittedAfterEnd}},
 	"132037":      {{"invariant.host-port-exclusive", invariant.SidecarPortShared}},
+
+	"100277":                  {{Tried, "ready-flapped"}},
+	"124586":                  {{Tried, "rejected-for-node-affinity"}},
+	"133733":                  {{Tried, "container-state-appeared"}},
+	"rejected-pod-readmitted": {{Tried, "container-state-appeared"}},
+	"126650":                  {{Tried, "not-pending"}},
+	"phase-flap-init":         {{Tried, "phase-flaps"}},
+	"140881":                  {{Tried, "probes-stopped"}},
 }
 
 // Invariants returns the IDs of the invariants that the bug also breaks.
 func (b Bug) Invariants() []string {
 	var ids []string
 	for _, breach := range breaches[b.ID] {
-		ids = append(ids, breach.invariant)
+		if breach.rule != Tried {
+			ids = append(ids, breach.rule)
+		}
 	}
 	return slices.Compact(ids)
 }
@@ -45,7 +58,7 @@ func JudgeInvariant(h *history.History, o invariant.Outcome) Verdict {
 		v.Result = Held
 	}
 	for _, f := range o.Findings {
-		finding := Finding{Symptom: f.Symptom, Message: f.Message, Pod: f.Pod, Line: f.At.Seq, Bug: bugBehind(o.ID, f)}
+		finding := Finding{Symptom: f.Symptom, Message: f.Message, Pod: f.Pod, Line: f.At.Seq, Bug: bugBehind(breach{o.ID, f.Symptom}, history.Component{Version: f.Kubelet})}
 		if !h.Last.Before(f.At) {
 			finding.Evidence = evidence(h, f.Pod, f.At)
 		}
@@ -68,10 +81,10 @@ func JudgeInvariant(h *history.History, o invariant.Outcome) Verdict {
 	return v
 }
 
-// bugBehind returns the known bug that predicts a finding on its pod's kubelet, or nil.
-func bugBehind(id string, f invariant.Finding) *Bug {
+// bugBehind returns the known bug that predicts a breach on a kubelet, or nil.
+func bugBehind(b breach, kubelet history.Component) *Bug {
 	for _, bug := range Bugs() {
-		if slices.Contains(breaches[bug.ID], breach{id, f.Symptom}) && bug.Affects(history.Component{Version: f.Kubelet}) {
+		if slices.Contains(breaches[bug.ID], b) && bug.Affects(kubelet) {
 			return &bug
 		}
 	}

@@ -51,7 +51,7 @@ type Finding struct {
 func Judge(h *history.History) Verdict {
 	v := Verdict{Spec: h.Name()}
 	entry, _ := Find(h.Guarantee)
-	i := slices.IndexFunc(entry.Specs, func(s Spec) bool { return s.Name == h.Spec })
+	i := slices.IndexFunc(entry.Specs, func(s Spec) bool { return s.Name == h.Spec || entry.Unlisted })
 	switch doubt := doubt(h); {
 	case i < 0:
 		v.Result, v.Reason = Inconclusive, fmt.Sprintf("this podproof has no spec %q", Text(h.Guarantee, h.Spec))
@@ -113,7 +113,12 @@ func judgeCase(h *history.History, o judge.Outcome) CaseVerdict {
 		finding := Finding{Symptom: f.Symptom, Message: f.Message, Pod: f.Pod, Line: f.At.Seq, Evidence: evidence(h, f.Pod, f.At)}
 		result := Violated
 		if i := slices.IndexFunc(bugs, func(b Bug) bool { return slices.Contains(b.Symptoms, f.Symptom) }); i >= 0 {
-			result, finding.Bug = KnownBug, &bugs[i]
+			finding.Bug = &bugs[i]
+		} else if len(h.Kubelets) > 0 {
+			finding.Bug = bugBehind(breach{h.Guarantee, f.Symptom}, h.Kubelets[0].Component)
+		}
+		if finding.Bug != nil {
+			result = KnownBug
 		}
 		c.Result = Worse(c.Result, result)
 		c.Findings = append(c.Findings, finding)

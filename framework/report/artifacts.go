@@ -17,7 +17,10 @@ const (
 	MarkdownFile = "summary.md"
 	// ConformanceFile is written by a run of the node profile.
 	ConformanceFile = "conformance.yaml"
-	HistoryDir      = "history"
+	// ExploreFile and FindingsDir are written by `podproof explore`.
+	ExploreFile = "explore.md"
+	FindingsDir = "findings"
+	HistoryDir  = "history"
 	// CleanUpLog is in a spec's folder under LogsDir if it could not put things back.
 	CleanUpLog = "clean-up.log"
 	LogsDir    = "node-logs"

@@ -32,15 +32,15 @@ func (r *Report) markdown() string {
 	}
 	r.observations(&rest)
 
-	page += block("", overview.String()) + block("### Against the baseline\n\n", changes.String()) + block("### What did not hold\n\n", broken.String())
+	page += Block("", overview.String()) + Block("### Against the baseline\n\n", changes.String()) + Block("### What did not hold\n\n", broken.String())
 	if rest.Len() > 0 {
-		page += "\n<details><summary>Known bugs, skips and notes</summary>\n" + block("", rest.String()) + "\n</details>\n"
+		page += "\n<details><summary>Known bugs, skips and notes</summary>\n" + Block("", rest.String()) + "\n</details>\n"
 	}
 	return page
 }
 
-// block returns a heading and a code block, or nothing if there is no content.
-func block(heading, content string) string {
+// Block returns a heading and a code block, or nothing if there is no content.
+func Block(heading, content string) string {
 	if content == "" {
 		return ""
 	}

@@ -76,6 +76,9 @@ func (r *Report) Again(ids ...string) string {
 	if len(ids) == 0 {
 		return ""
 	}
+	if known, _ := guarantee.Find(ids[0]); known.Unlisted {
+		return r.Command
+	}
 	return cmp.Or(r.Command, "podproof run") + " --focus " + strings.Join(slices.Compact(ids), " --focus ")
 }
 

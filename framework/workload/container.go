@@ -37,21 +37,27 @@ const (
 type Option func(*v1.Container)
 
 func newContainer(name string, options []Option) v1.Container {
-	c := v1.Container{
-		Name:            name,
-		ImagePullPolicy: v1.PullIfNotPresent,
-		Command:         shell(containerScript),
-		Env: []v1.EnvVar{
-			{Name: "POD", ValueFrom: &v1.EnvVarSource{FieldRef: &v1.ObjectFieldSelector{FieldPath: "metadata.name"}}},
-			{Name: "CONTAINER", Value: name},
-		},
-		VolumeMounts: []v1.VolumeMount{{Name: volume, MountPath: "/podproof"}},
-	}
-	Runs(Waits)(&c)
-	for _, option := range options {
-		option(&c)
-	}
+	c := v1.Container{Name: name}
+	Journaling(&c, options...)
 	return c
+}
+
+// Journaling replaces the image and the program of a named container with those of this package.
+func Journaling(c *v1.Container, options ...Option) {
+	c.Image, c.ImagePullPolicy, c.Command, c.Args = "", v1.PullIfNotPresent, shell(containerScript), nil
+	c.Env = append(c.Env,
+		v1.EnvVar{Name: "POD", ValueFrom: &v1.EnvVarSource{FieldRef: &v1.ObjectFieldSelector{FieldPath: "metadata.name"}}},
+		v1.EnvVar{Name: "CONTAINER", Value: c.Name})
+	c.VolumeMounts = append(c.VolumeMounts, v1.VolumeMount{Name: volume, MountPath: "/podproof"})
+	Runs(Waits)(c)
+	for _, option := range options {
+		option(c)
+	}
+}
+
+// Journals reports whether a container is one of this package.
+func Journals(c *v1.Container) bool {
+	return slices.ContainsFunc(c.VolumeMounts, func(m v1.VolumeMount) bool { return m.Name == volume && m.MountPath == "/podproof" })
 }
 
 // shell returns a command that runs a script. Comments are dropped, because
@@ -79,15 +85,22 @@ func Lingers() Option {
 // Probe adds a probe that journals each of its runs. kind is one of the probe
 // deeds of package history.
 func Probe(kind history.Deed, answer Answer) Option {
-	return ProbeWith(kind, v1.ProbeHandler{Exec: &v1.ExecAction{Command: shell(probeScript, string(kind), string(answer))}})
+	return ProbeWith(kind, ProbeHandler(kind, answer))
 }
+
+// ProbeHandler is the action of Probe.
+func ProbeHandler(kind history.Deed, answer Answer) v1.ProbeHandler {
+	return v1.ProbeHandler{Exec: &v1.ExecAction{Command: shell(probeScript, string(kind), string(answer))}}
+}
+
+// ProbeTimeoutSeconds is long so that a busy machine cannot fail a probe.
+const ProbeTimeoutSeconds = 60
 
 // ProbeWith adds a probe that runs every second. One failure counts, except
 // that a startup probe never gives up.
 func ProbeWith(kind history.Deed, handler v1.ProbeHandler) Option {
 	return func(c *v1.Container) {
-		// The time-out is long so that a busy machine cannot fail the probe.
-		probe := &v1.Probe{ProbeHandler: handler, PeriodSeconds: 1, TimeoutSeconds: 60, FailureThreshold: 1}
+		probe := &v1.Probe{ProbeHandler: handler, PeriodSeconds: 1, TimeoutSeconds: ProbeTimeoutSeconds, FailureThreshold: 1}
 		switch kind {
 		case history.StartupProbe:
 			probe.FailureThreshold = 100000

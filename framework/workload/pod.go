@@ -35,6 +35,11 @@ func New(name string, options ...Option) *Pod {
 	}}
 }
 
+// From describes any pod. Only its containers that are Journaling keep a journal.
+func From(pod *v1.Pod) *Pod {
+	return &Pod{pod: *pod.DeepCopy()}
+}
+
 // Name returns the pod's name.
 func (p *Pod) Name() string {
 	return p.pod.Name
@@ -109,14 +114,19 @@ func (p *Pod) Build(namespace, image string) *v1.Pod {
 	pod := p.pod.DeepCopy()
 	pod.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}
 	pod.Namespace = namespace
-	pod.Spec.Volumes = append(pod.Spec.Volumes, v1.Volume{
-		// With no type, a pod that outlived its run would make the folder again.
-		Name: volume, VolumeSource: v1.VolumeSource{HostPath: &v1.HostPathVolumeSource{Path: Dir(namespace), Type: new(v1.HostPathDirectory)}},
-	})
+	journals := false
 	for _, containers := range [][]v1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
 		for i := range containers {
-			containers[i].Image = image
+			if Journals(&containers[i]) || containers[i].Image == "" {
+				containers[i].Image, journals = image, true
+			}
 		}
+	}
+	if journals {
+		pod.Spec.Volumes = append(pod.Spec.Volumes, v1.Volume{
+			// With no type, a pod that outlived its run would make the folder again.
+			Name: volume, VolumeSource: v1.VolumeSource{HostPath: &v1.HostPathVolumeSource{Path: Dir(namespace), Type: new(v1.HostPathDirectory)}},
+		})
 	}
 	return pod
 }

@@ -61,27 +61,28 @@ func (d Dir) Logs(l testbed.Listing) string {
 // Clear removes what an earlier run wrote, and nothing else, so that none of it
 // can pass for this run's.
 func (d Dir) Clear() error {
-	return d.remove(report.JSONFile, report.JUnitFile, report.HTMLFile, report.MarkdownFile, report.ConformanceFile, report.LogFile,
-		report.HistoryPath("*", "*"), report.LogsDir+"/*/*.log")
+	return d.remove(true, report.JSONFile, report.JUnitFile, report.HTMLFile, report.MarkdownFile, report.ConformanceFile, report.LogFile,
+		report.HistoryPath("*", "*"), report.LogsDir+"/*/*.log", report.ExploreFile, report.FindingsDir+"/*.yaml", report.FindingsDir+"/*.md")
 }
 
 // Forget removes what some specs wrote.
 func (d Dir) Forget(specs []testbed.Listing) (errs error) {
 	for _, l := range specs {
-		errs = errors.Join(errs, d.remove(report.HistoryPath(l.Guarantee.ID, l.Name()), report.LogsDir+"/"+report.FileName(l.Guarantee.ID, l.Name())+"/*.log"))
+		errs = errors.Join(errs, d.remove(false, report.HistoryPath(l.Guarantee.ID, l.Name()), report.LogsDir+"/"+report.FileName(l.Guarantee.ID, l.Name())+"/*.log"))
 	}
 	return errs
 }
 
-func (d Dir) remove(patterns ...string) error {
+func (d Dir) remove(all bool, patterns ...string) error {
 	var errs error
 	for _, pattern := range patterns {
 		old, err := fs.Glob(os.DirFS(string(d)), pattern)
 		errs = errors.Join(errs, err)
 		for _, name := range old {
 			errs = errors.Join(errs, os.Remove(d.Path(name)))
-			// The folders that held it go too, once they are empty.
-			for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
+			// The folders that held it go too, once they are empty. Unless all is being
+			// cleared, those at the top stay, since a spec that is running may be about to write in one.
+			for dir := filepath.Dir(name); dir != "." && (all || filepath.Dir(dir) != "."); dir = filepath.Dir(dir) {
 				_ = os.Remove(d.Path(dir))
 			}
 		}

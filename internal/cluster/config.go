@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
 	"github.com/podproof/podproof"
+	"github.com/podproof/podproof/internal/document"
 )
 
 const (
@@ -36,12 +37,23 @@ func LoadConfig(path string) (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("kind config: %w", err)
 	}
-	c := &Config{}
-	if err = c.parse(content); err == nil {
-		err = errors.Join(c.checkNodes(), c.checkNetworking(), c.checkPatches())
-	}
+	documents, err := document.Read("kind config "+path, bytes.NewReader(content))
 	if err != nil {
-		return nil, fmt.Errorf("kind config %s: %w", path, err)
+		return nil, err
+	}
+	if len(documents) != 1 {
+		return nil, fmt.Errorf("kind config %s: it holds %d YAML documents; expected one", path, len(documents))
+	}
+	c := &Config{}
+	if err := c.parse(documents[0]); err != nil {
+		return nil, err
+	}
+	// Each of these errors begins with its field.
+	for _, err := range []error{c.checkNodes(), c.checkNetworking(), c.checkPatches()} {
+		if err != nil {
+			field, problem, _ := strings.Cut(err.Error(), ": ")
+			return nil, documents[0].At(field).Errorf("%s", problem)
+		}
 	}
 	return c, nil
 }
@@ -69,45 +81,11 @@ func readConfig(path string) ([]byte, error) {
 	return content, err
 }
 
-func (c *Config) parse(content []byte) error {
-	decoder := yaml.NewDecoder(bytes.NewReader(content))
-	decoder.KnownFields(true)
-	var documents []v1alpha4.Cluster
-	for {
-		var document *v1alpha4.Cluster
-		err := decoder.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return errors.Join(err, checkSpaces(content))
-		}
-		if document != nil {
-			documents = append(documents, *document)
-		}
+func (c *Config) parse(root document.Node) error {
+	if kind, version := root.At("kind").Text(), root.At("apiVersion").Text(); kind != "Cluster" || version != apiVersion {
+		return root.Errorf("it has kind %q and apiVersion %q; expected Cluster and %s", kind, version, apiVersion)
 	}
-	if len(documents) != 1 {
-		return fmt.Errorf("it holds %d YAML documents; expected one", len(documents))
-	}
-	c.kind = documents[0]
-	if c.kind.Kind != "Cluster" || c.kind.APIVersion != apiVersion {
-		return fmt.Errorf("it has kind %q and apiVersion %q; expected Cluster and %s", c.kind.Kind, c.kind.APIVersion, apiVersion)
-	}
-	return nil
-}
-
-// checkSpaces names the white space that YAML's errors hide, and editors too.
-func checkSpaces(content []byte) error {
-	for i, line := range strings.Split(string(content), "\n") {
-		code, _, _ := strings.Cut(line, "#")
-		switch {
-		case strings.HasPrefix(strings.TrimLeft(code, " "), "\t"):
-			return fmt.Errorf("line %d is indented with a tab; use spaces", i+1)
-		case strings.Contains(code, "\u00a0"):
-			return fmt.Errorf("line %d has a no-break space; use a plain one", i+1)
-		}
-	}
-	return nil
+	return root.DecodeYAML(&c.kind)
 }
 
 // Workers returns the number of worker nodes.

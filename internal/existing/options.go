@@ -33,6 +33,8 @@ type Options struct {
 	Allow               Words
 	ImageMirror         string
 	RebootCommand       string
+	// Tries is set, by no flag, when the run creates a user's own objects.
+	Tries bool
 }
 
 // Words is a flag that takes a list with commas, and may be repeated.

@@ -22,14 +22,14 @@ import (
 
 // counterparts are patterns for eight specs of upstream's, each with our guarantee that checks the same.
 var counterparts = map[string]string{
-	`SchedulerPredicates .* exists conflict .* 0\.0\.0\.0 hostIP`:         "daemonset.port-conflict",
-	`SchedulerPredicates .* no conflict .* different hostIP and protocol`: "daemonset.port-conflict",
-	`SchedulerPreemption .* disruption condition is added`:                "generation.scheduler-preemption",
-	`NoExecuteTaintManager .* have pod disruption condition`:              "generation.taint-eviction",
-	`Pod Generation .*observedGeneration field set in pod conditions`:     "generation.kubelet-conditions",
-	`Daemon set .* spec was updated and update strategy is RollingUpdate`: "daemonset.rolls-node-by-node",
-	`Job should run a job to completion when tasks succeed( \[|$)`:        "runonce.job-completes",
-	`DisruptionController evictions: no PDB`:                              "generation.eviction-api",
+	`SchedulerPredicates .* exists conflict .* 0\.0\.0\.0 hostIP`:                               "daemonset.port-conflict",
+	`SchedulerPredicates .* no conflict .* different hostIP and protocol`:                       "daemonset.port-conflict",
+	`SchedulerPreemption .* disruption condition is added`:                                      "generation.scheduler-preemption",
+	`NoExecuteTaintManager .* have pod disruption condition`:                                    "generation.taint-eviction",
+	`Pod Generation .*observedGeneration field set in pod conditions`:                           "generation.kubelet-conditions",
+	`Daemon set .*should update pod when spec was updated and update strategy is RollingUpdate`: "daemonset.rolls-node-by-node",
+	`Job should run a job to completion when tasks succeed( \[|$)`:                              "runonce.job-completes",
+	`DisruptionController evictions: no PDB`:                                                    "generation.eviction-api",
 }
 
 // upstream runs those specs, one at a time as most of them demand, and then ours.

@@ -21,9 +21,11 @@ func (j *job) loadConfig() (err error) {
 	if j.config, err = cluster.LoadConfig(j.KindConfig); err != nil {
 		return err
 	}
-	if j.certifies() && j.KindConfig == "" {
-		// Each worker runs every spec, and they are all alike.
-		j.config.KeepWorkers(2)
+	if j.certifies() {
+		j.workers = 2 // Each worker runs every spec, and they are all alike.
+	}
+	if j.workers > 0 && j.KindConfig == "" {
+		j.config.KeepWorkers(j.workers)
 	}
 	if j.NodeImage == "" {
 		j.NodeImage = j.config.Image()

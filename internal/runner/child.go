@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
 	"io"
@@ -13,6 +14,8 @@ import (
 	ginkgorun "github.com/onsi/ginkgo/v2/ginkgo/run"
 
 	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/internal/testbed"
+	"github.com/podproof/podproof/internal/trial"
 )
 
 // The names under which podproof starts itself again.
@@ -35,12 +38,28 @@ func ActAsChild() {
 		testing.Init() // Ginkgo passes the flags of a test binary.
 		flag.Parse()
 		var status exitStatus
-		if err := framework.RunSuite(&status); err != nil {
+		err := registerTrial()
+		if err == nil {
+			err = framework.RunSuite(&status)
+		}
+		if err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			status.Fail()
 		}
 		os.Exit(int(status))
 	}
+}
+
+func registerTrial() error {
+	content, err := os.ReadFile(targetName)
+	if err != nil {
+		return err
+	}
+	var target testbed.Target
+	if err := json.Unmarshal(content, &target); err != nil || target.Trial == nil {
+		return err
+	}
+	return trial.Register(*target.Trial)
 }
 
 // stopWithParent interrupts the suite if podproof is killed, which closes the pipe that is its input.

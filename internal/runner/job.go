@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -11,12 +12,21 @@ import (
 	"github.com/podproof/podproof/internal/artifacts"
 	"github.com/podproof/podproof/internal/cluster"
 	"github.com/podproof/podproof/internal/kubebuild"
+	"github.com/podproof/podproof/internal/progress"
 	"github.com/podproof/podproof/internal/testbed"
 )
 
 // job is a run whose options have been checked.
 type job struct {
 	Options
+	// work is what the job does with its cluster. It reports whether any spec failed.
+	work func(ctx context.Context, on stage, log *progress.Log, output *os.File) (failed bool, err error)
+	// words, if set, are the command and the arguments that repeat the job, in place of "run".
+	words []string
+	// workers, if set, is how many of the default cluster's the job has use for.
+	workers int
+	// preface, if set, returns what to print before the summary.
+	preface func(*report.Report) string
 	// specs are those that the report covers, and toRun those of them that this run runs.
 	specs, toRun []testbed.Listing
 	profile      guarantee.Profile
@@ -39,7 +49,13 @@ type job struct {
 
 func newJob(ctx context.Context, o Options) (*job, error) {
 	j := &job{Options: o}
-	checks := []func() error{j.checkFlags, j.Existing.Check, j.selectSpecs, j.takeShard, j.findFailed, j.loadBaseline}
+	j.work = j.runSuite
+	return j, j.check(ctx, j.selectSpecs)
+}
+
+// check checks the options. choose sets the job's specs.
+func (j *job) check(ctx context.Context, choose func() error) error {
+	checks := []func() error{j.checkFlags, j.Existing.Check, choose, j.takeShard, j.findFailed, j.loadBaseline}
 	if !j.Existing.Given() {
 		checks = append(checks, j.loadConfig, func() error { return j.resolveBuild(ctx) }, j.parseGates)
 	}
@@ -48,10 +64,10 @@ func newJob(ctx context.Context, o Options) (*job, error) {
 	}
 	for _, check := range checks {
 		if err := check(); err != nil {
-			return nil, Usage(err)
+			return Usage(err)
 		}
 	}
-	return j, nil
+	return nil
 }
 
 // certifies reports whether the run tries each node in turn, and writes a bundle.

@@ -52,7 +52,7 @@ func (l *loan) setUp(ctx context.Context, log *progress.Log) (stage, error) {
 	target := &l.cluster.Target
 	log.Printf("Using context %q, Kubernetes %s, as run %s", l.connection.Context, l.cluster.Version, target.Loan.Run)
 	err := log.Step("Starting an agent on "+strings.Join(target.Names(), ", "), func() error { return l.cluster.Borrow(ctx, log) })
-	return stage{target: *target}, err
+	return stage{target: *target, version: l.cluster.Version}, err
 }
 
 // saveLogs saves nothing: each spec has saved its own lines, and the rest are other people's.

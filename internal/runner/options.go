@@ -24,6 +24,8 @@ type Options struct {
 	NodeImage    string
 	KindConfig   string
 	FeatureGates string
+	// LoadImages are archives for the workers.
+	LoadImages []string
 
 	Existing existing.Options
 	DryRun   bool
@@ -67,6 +69,8 @@ func (j *job) checkFlags() error {
 		return errors.New("--reuse takes the kept cluster as it is, so no flag that shapes a cluster can go with it")
 	case j.Existing.Given() && (j.Keep || j.Reuse || j.Kubernetes+j.Kubelet+j.NodeImage+j.KindConfig+j.FeatureGates != ""):
 		return errors.New("an existing cluster is tested as it is, so --kubernetes, --kubelet, --node-image, --kind-config, --feature-gates, --keep and --reuse cannot go with it")
+	case j.Existing.Given() && len(j.LoadImages) > 0:
+		return errors.New("--load-image is for a cluster of podproof's own; an existing one pulls its images")
 	case j.certifies() && (j.Shard != "" || j.RerunFailed || j.Baseline != ""):
 		return errors.New("--profile node certifies one whole run, so --shard, --rerun-failed and --baseline cannot go with it")
 	case j.Product != "" && !j.certifies():
@@ -83,6 +87,9 @@ func (j *job) checkFlags() error {
 // command is the command line that sets the same cluster up again.
 func (j *job) command() string {
 	line := []string{os.Args[0], "run"}
+	if j.words != nil {
+		line = append(line[:1], j.words...)
+	}
 	e := j.Existing
 	for _, flag := range [][2]string{
 		{"kubernetes", j.Kubernetes}, {"kubelet", j.Kubelet}, {"node-image", j.NodeImage}, {"kind-config", j.KindConfig}, {"feature-gates", j.FeatureGates},

@@ -28,6 +28,8 @@ type venue interface {
 // stage is a cluster that is ready for specs.
 type stage struct {
 	target testbed.Target
+	// version is the control plane's.
+	version string
 	// nodeImage is that of a cluster that podproof made.
 	nodeImage string
 	// scratch is where the suite's own files go; empty means the system's place.
@@ -43,6 +45,11 @@ func Run(ctx context.Context, o Options, out io.Writer) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	return j.do(ctx, out)
+}
+
+// do does a job on the cluster that its options name.
+func (j *job) do(ctx context.Context, out io.Writer) (code int, err error) {
 	var v venue
 	if j.Existing.Given() {
 		var loan *loan
@@ -109,6 +116,9 @@ func (j *job) run(ctx context.Context, v venue, out io.Writer) (*report.Report, 
 			rep.AddProblem(errors.New("the result is partial; " + report.ConformanceFile + " lists the skips that have no excuse"))
 		}
 	}
+	if j.preface != nil {
+		_, _ = io.WriteString(logged, j.preface(rep))
+	}
 	j.dir.Write(rep)
 	_, _ = fmt.Fprintf(logged, "\n%sReports and histories: %s\n", rep.Summary(j.Artifacts), j.Artifacts)
 	if !j.certifies() {
@@ -142,11 +152,17 @@ func (j *job) execute(ctx context.Context, v venue, log *progress.Log, output *o
 		return used, err
 	}
 	j.repeated = j.RerunFailed
-	suite := &suiteRun{specs: j.toRun, dir: j.dir, procs: j.Procs, log: log, output: output, progress: j.Progress}
-	if err = suite.run(ctx, used); err != nil || suite.failed() {
+	failed, err := j.work(ctx, used, log, output)
+	if failed || err != nil {
 		v.saveLogs(ctx)
 	}
 	return used, err
+}
+
+func (j *job) runSuite(ctx context.Context, on stage, log *progress.Log, output *os.File) (failed bool, err error) {
+	suite := &suiteRun{specs: j.toRun, dir: j.dir, procs: j.Procs, log: log, output: output, progress: j.Progress}
+	err = suite.run(ctx, on)
+	return suite.failed(), err
 }
 
 func (j *job) report(used stage, problem error) *report.Report {

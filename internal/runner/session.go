@@ -72,9 +72,9 @@ func (s *session) plan() (string, error) {
 
 func (s *session) setUp(ctx context.Context, log *progress.Log) (stage, error) {
 	s.log = log
-	steps := []func(context.Context) error{s.prepareHost, s.removeOrphans, s.prepareImage, s.createCluster, s.loadBusybox, s.installKubelet, s.installCandidate}
+	steps := []func(context.Context) error{s.prepareHost, s.removeOrphans, s.prepareImage, s.createCluster, s.loadBusybox, s.loadImages, s.installKubelet, s.installCandidate}
 	if s.Reuse {
-		steps = []func(context.Context) error{s.reuseCluster, s.installKubelet, s.installCandidate}
+		steps = []func(context.Context) error{s.reuseCluster, s.loadImages, s.installKubelet, s.installCandidate}
 	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
@@ -89,7 +89,7 @@ func (s *session) setUp(ctx context.Context, log *progress.Log) (stage, error) {
 	for name, shell := range shells {
 		target.Workers[name] = testbed.Worker{Exec: shell}
 	}
-	return stage{target: target, nodeImage: s.image, scratch: s.cluster.Path(""), enter: s.engine.InNetwork}, err
+	return stage{target: target, version: s.cluster.Version, nodeImage: s.image, scratch: s.cluster.Path(""), enter: s.engine.InNetwork}, err
 }
 
 func (s *session) prepareHost(ctx context.Context) (err error) {
@@ -218,6 +218,15 @@ func (s *session) loadBusybox(ctx context.Context) error {
 	}
 	s.cluster.WorkloadImage = image
 	return s.cluster.Save()
+}
+
+func (s *session) loadImages(ctx context.Context) error {
+	for _, archive := range s.LoadImages {
+		if err := s.log.Step("Loading "+archive+" into the workers", func() error { return s.cluster.LoadArchive(ctx, archive) }); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *session) installKubelet(ctx context.Context) error {

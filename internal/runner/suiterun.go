@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -37,7 +38,7 @@ type suiteRun struct {
 	dir      artifacts.Dir
 	procs    int
 	log      *progress.Log
-	output   *os.File
+	output   io.Writer
 	progress func(spec string, result guarantee.Result, total int)
 
 	// finished holds the specs whose histories have ended, and began when the others were first seen running.

@@ -3,6 +3,7 @@
 package testbed
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -44,8 +45,16 @@ type Target struct {
 	Shuffle bool `json:"shuffle,omitempty"`
 	// Artifacts is the folder that receives histories and node logs.
 	Artifacts string `json:"artifacts"`
+	// Trial is set when the one spec to run is a scenario.
+	Trial *Trial `json:"trial,omitempty"`
 	// Loan is set for a cluster that podproof did not make.
 	Loan *Loan `json:"loan,omitempty"`
+}
+
+// Trial is a scenario, and the name of its spec.
+type Trial struct {
+	Name     string          `json:"name"`
+	Scenario json.RawMessage `json:"scenario"`
 }
 
 // Worker is a node that specs may lease.

@@ -1,0 +1,203 @@
+package explore
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podproof/podproof/internal/scenario"
+)
+
+// A reduction makes a scenario smaller in one way. It blanks steps and does not
+// remove them, so that the other reductions of that scenario still find theirs.
+type reduction func(s *scenario.Scenario)
+
+// apply returns a copy with the reductions made, and without what they leave with no use.
+func apply(s scenario.Scenario, reductions ...reduction) scenario.Scenario {
+	s = s.Clone()
+	for _, reduce := range reductions {
+		reduce(&s)
+	}
+	created, stopped := map[string]*v1.Pod{}, false
+	s.Steps = slices.DeleteFunc(s.Steps, func(step scenario.Step) bool {
+		switch {
+		case step.Create != nil:
+			created[*step.Subject()] = step.Create.Pod()
+			return false
+		case step.Subject() != nil:
+			return !possible(step, created[*step.Subject()])
+		case step.Kubelet == scenario.Start:
+			defer func() { stopped = false }()
+			return !stopped
+		}
+		stopped = stopped || step.Kubelet != ""
+		return step.Wait == nil && step.Fault == "" && step.Kubelet == "" && step.Label == nil
+	})
+	s.Objects = slices.DeleteFunc(s.Objects, func(class scenario.Object) bool {
+		return !slices.ContainsFunc(podsOf(s), func(p *v1.Pod) bool { return p.Spec.PriorityClassName == class.GetName() })
+	})
+	return s
+}
+
+// possible reports whether a pod still has what a step acts on.
+func possible(step scenario.Step, pod *v1.Pod) bool {
+	if pod == nil || step.Container() == nil {
+		return pod != nil
+	}
+	c := containerOf(pod, step.Container().Container)
+	return c != nil && (step.Probe == nil || *scenario.ProbeOf(c, step.Probe.Kind) != nil)
+}
+
+func podsOf(s scenario.Scenario) (pods []*v1.Pod) {
+	for _, step := range s.Steps {
+		if step.Create != nil {
+			pods = append(pods, step.Create.Pod())
+		}
+	}
+	return pods
+}
+
+func containerOf(pod *v1.Pod, name string) *v1.Container {
+	for _, c := range (scenario.Object{Manifest: pod}).Containers() {
+		if c.Name == name {
+			return c.Container
+		}
+	}
+	return nil
+}
+
+func hostPorts(pod *v1.Pod) (ports []*v1.ContainerPort) {
+	for _, c := range (scenario.Object{Manifest: pod}).Containers() {
+		for i := range c.Ports {
+			ports = append(ports, &c.Ports[i])
+		}
+	}
+	return ports
+}
+
+// isolate keeps one pod, and those that want its host port. Generated pods meet in no other way.
+func isolate(s scenario.Scenario, name string) scenario.Scenario {
+	kept, _ := s.Find("Pod", name)
+	return apply(s, func(s *scenario.Scenario) {
+		for i, step := range s.Steps {
+			if step.Create != nil && *step.Subject() != name && !slices.ContainsFunc(hostPorts(step.Create.Pod()), func(p *v1.ContainerPort) bool {
+				return slices.ContainsFunc(hostPorts(kept.Pod()), func(own *v1.ContainerPort) bool { return own.HostPort == p.HostPort })
+			}) {
+				s.Steps[i] = scenario.Step{}
+			}
+		}
+	})
+}
+
+// reductions returns the ways to make a scenario smaller that keep the named pod, the largest first.
+func reductions(s scenario.Scenario, keep string) []reduction {
+	var pods, others, parts []reduction
+	for i, step := range s.Steps {
+		blank := func(s *scenario.Scenario) { s.Steps[i] = scenario.Step{} }
+		switch {
+		case step.Create == nil && step.Kubelet != scenario.Start:
+			others = append(others, blank)
+		case step.Create != nil && *step.Subject() != keep:
+			pods = append(pods, blank)
+		}
+		if step.Create == nil {
+			continue
+		}
+		for _, simplify := range simplifications(step.Create.Pod()) {
+			parts = append(parts, func(s *scenario.Scenario) {
+				if s.Steps[i].Create != nil {
+					simplify(s.Steps[i].Create.Pod())
+				}
+			})
+		}
+	}
+	return slices.Concat(pods, others, parts)
+}
+
+func simplifications(pod *v1.Pod) []func(*v1.Pod) {
+	all := []func(*v1.Pod){
+		func(p *v1.Pod) { p.Spec.RestartPolicy = "" },
+		func(p *v1.Pod) { p.Spec.PriorityClassName = "" },
+		func(p *v1.Pod) { p.Spec.NodeSelector = nil },
+		func(p *v1.Pod) { p.Spec.TerminationGracePeriodSeconds = nil },
+	}
+	for _, c := range (scenario.Object{Manifest: pod}).Containers() {
+		named := func(other v1.Container) bool { return other.Name == c.Name }
+		all = append(all, func(p *v1.Pod) {
+			if p.Spec.InitContainers = slices.DeleteFunc(p.Spec.InitContainers, named); len(p.Spec.Containers) > 1 {
+				p.Spec.Containers = slices.DeleteFunc(p.Spec.Containers, named)
+			}
+		})
+		for _, simplify := range []func(*v1.Container){
+			func(c *v1.Container) { c.StartupProbe = nil },
+			func(c *v1.Container) { c.ReadinessProbe = nil },
+			func(c *v1.Container) { c.LivenessProbe = nil },
+			func(c *v1.Container) { c.Args = nil },
+			func(c *v1.Container) { c.Ports = nil },
+			func(c *v1.Container) { c.Resources = v1.ResourceRequirements{} },
+			func(c *v1.Container) {
+				// Without its policy, a sidecar would be an init container with probes, which is not valid.
+				if !strings.HasPrefix(c.Name, "sidecar") {
+					c.RestartPolicy, c.RestartPolicyRules = nil, nil
+				}
+			},
+		} {
+			all = append(all, func(p *v1.Pod) {
+				if c := containerOf(p, c.Name); c != nil {
+					simplify(c)
+				}
+			})
+		}
+	}
+	return all
+}
+
+// skeleton is the steps that act on the whole node. Scenarios with the same one can share a run.
+func skeleton(s scenario.Scenario) string {
+	return text(scenario.New(slices.DeleteFunc(slices.Clone(s.Steps), func(step scenario.Step) bool { return step.Subject() != nil })...))
+}
+
+func text(s scenario.Scenario) string {
+	content, err := s.YAML()
+	if err != nil {
+		panic(err) // The generator made it.
+	}
+	return string(content)
+}
+
+// copyName is the name of a pod in one of the scenarios that share a run.
+func copyName(pod string, index int) string {
+	return fmt.Sprintf("%s-%d", pod, index)
+}
+
+// merge makes one scenario of several with the same skeleton. Each has pods and ports of its own.
+func merge(all []scenario.Scenario) scenario.Scenario {
+	// between holds the steps that come before each step of the skeleton, and after the last.
+	between := map[int][]scenario.Step{}
+	var shared []scenario.Step
+	for i, s := range all {
+		shared = nil
+		for _, step := range s.Clone().Steps {
+			name := step.Subject()
+			if name == nil {
+				shared = append(shared, step)
+				continue
+			}
+			if *name = copyName(*name, i); step.Create != nil {
+				for _, port := range hostPorts(step.Create.Pod()) {
+					port.HostPort += int32(i * ports)
+				}
+			}
+			between[len(shared)] = append(between[len(shared)], step)
+		}
+	}
+	merged := scenario.New()
+	merged.Objects = classes
+	for i, step := range shared {
+		merged.Steps = append(append(merged.Steps, between[i]...), step)
+	}
+	merged.Steps = append(merged.Steps, between[len(shared)]...)
+	return apply(merged)
+}

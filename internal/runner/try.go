@@ -1,0 +1,136 @@
+package runner
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/report"
+	"github.com/podproof/podproof/internal/nodeimage"
+	"github.com/podproof/podproof/internal/progress"
+	"github.com/podproof/podproof/internal/scenario"
+	"github.com/podproof/podproof/internal/testbed"
+	"github.com/podproof/podproof/internal/trial"
+	"github.com/podproof/podproof/internal/trial/rules"
+)
+
+// TryOptions are the arguments of `podproof try`.
+type TryOptions struct {
+	Options
+	Files  []string
+	Faults []string
+	Stdin  io.Reader
+}
+
+// Try does `podproof try` and returns its exit code.
+func Try(ctx context.Context, o TryOptions, out io.Writer) (int, error) {
+	o.Existing.Tries = true
+	j := &job{Options: o.Options, workers: 1, words: o.words()}
+	var in *scenario.Input
+	err := j.check(ctx, func() (err error) {
+		if in, err = o.load(); err == nil {
+			j.specs = []testbed.Listing{trial.Listing("scenario", in.Scenario)}
+			j.toRun = j.specs
+		}
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	for _, notice := range in.Notices {
+		_, _ = io.WriteString(out, report.Line("%s", notice))
+	}
+	j.work = func(ctx context.Context, on stage, log *progress.Log, output *os.File) (bool, error) {
+		return j.runSuite(ctx, on.trying(j.specs[0], in.Scenario), log, output)
+	}
+	j.preface = func(rep *report.Report) string {
+		h, _ := history.ReadFile(j.dir.History(j.specs[0])) // The summary says what is wrong with it.
+		return "\n" + trial.Story(h) + cases(rep)
+	}
+	return j.do(ctx, out)
+}
+
+func (o TryOptions) words() []string {
+	words := append([]string{"try"}, o.Files...)
+	for _, fault := range o.Faults {
+		words = append(words, "--fault", fault)
+	}
+	for _, archive := range o.LoadImages {
+		words = append(words, "--load-image", archive)
+	}
+	return words
+}
+
+func (o TryOptions) load() (*scenario.Input, error) {
+	for _, fault := range o.Faults {
+		if !slices.Contains(scenario.Faults(), fault) {
+			return nil, fmt.Errorf("--fault: %q is not one of %s", fault, strings.Join(scenario.Faults(), ", "))
+		}
+	}
+	var loaded []string
+	for _, archive := range o.LoadImages {
+		names, err := nodeimage.NamesIn(archive)
+		if loaded = append(loaded, names...); err != nil {
+			return nil, fmt.Errorf("--load-image: %w", err)
+		}
+	}
+	in, err := scenario.Load(o.Files, o.Stdin)
+	if err != nil {
+		return nil, err
+	}
+	faults := o.Faults
+	if len(faults) == 0 && !in.HadSteps {
+		faults = []string{scenario.KubeletRestart}
+	}
+	in.Steps = append(in.Steps, faultSteps(faults)...)
+	// Any other cluster may hold images that podproof does not know of.
+	if !o.Existing.Given() && !o.Reuse && o.NodeImage == "" {
+		err = in.CheckImages(loaded)
+	}
+	return in, err
+}
+
+// faultSteps lets the pods settle before each fault, and grow old enough for their readiness to be judged.
+func faultSteps(faults []string) (steps []scenario.Step) {
+	young := true
+	for _, fault := range faults {
+		steps = append(steps, scenario.WaitStep(scenario.Settled))
+		if young && (fault == scenario.KubeletRestart || fault == scenario.KubeletKill) {
+			steps, young = append(steps, scenario.WaitStep(scenario.Wait(rules.OldEnough.String()))), false
+		}
+		steps, young = append(steps, scenario.Step{Fault: fault}), young || fault == scenario.PowerCut || fault == scenario.Shutdown
+	}
+	return steps
+}
+
+// trying returns the stage with a scenario as its one spec.
+func (on stage) trying(l testbed.Listing, s scenario.Scenario) stage {
+	if on.target.Loan == nil || on.target.Image == nodeimage.WorkloadImage {
+		s = s.WithBusybox(on.target.Image, on.target.Loan == nil)
+	}
+	content, err := json.Marshal(s)
+	if err != nil {
+		panic(err) // It came from JSON, or from the generator.
+	}
+	on.target.Trial = &testbed.Trial{Name: l.Spec.Name, Scenario: content}
+	return on
+}
+
+// cases lists what came of each rule, so that what was not judged is in plain sight.
+func cases(rep *report.Report) (lines string) {
+	for _, e := range rep.Guarantees {
+		if e.ID != guarantee.Tried {
+			continue
+		}
+		for _, c := range e.Specs[0].Cases {
+			lines += report.Line("%s", strings.TrimSuffix(fmt.Sprintf("%-14s  rule %s: %s", c.Result, c.Name, c.Reason), ": "))
+		}
+	}
+	return "\n" + lines
+}

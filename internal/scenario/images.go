@@ -1,0 +1,67 @@
+package scenario
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "k8s.io/api/core/v1"
+)
+
+func isBusybox(image string) bool {
+	ref, err := name.ParseReference(image)
+	return err == nil && path.Base(ref.Context().RepositoryStr()) == "busybox"
+}
+
+// CheckImages refuses an image that is neither built in nor one of those loaded.
+func (in *Input) CheckImages(loaded []string) error {
+	for _, o := range in.AllObjects() {
+		for _, c := range o.Containers() {
+			if c.Image != Steerable && !isBusybox(c.Image) && !slices.ContainsFunc(loaded, func(other string) bool { return sameImage(c.Image, other) }) {
+				have := strings.Join(append([]string{"busybox", Steerable}, loaded...), ", ")
+				return in.sources[o.Manifest].At(c.Path+".image").Errorf(
+					"podproof's own cluster pulls nothing, and has only %s; save %q to an archive, and add --load-image ARCHIVE", have, c.Image)
+			}
+		}
+	}
+	return nil
+}
+
+func sameImage(a, b string) bool {
+	first, err := name.ParseReference(a)
+	second, otherErr := name.ParseReference(b)
+	return err == nil && otherErr == nil && first.Name() == second.Name()
+}
+
+var imageField = regexp.MustCompile(`"image":("[^"\\]*")`)
+
+// WithBusybox returns the scenario for nodes that hold a busybox under a name
+// of their own. If they are offline, no other image is pulled either.
+func (s Scenario) WithBusybox(busybox string, offline bool) Scenario {
+	s = s.Clone()
+	for _, o := range s.AllObjects() {
+		for _, c := range o.Containers() {
+			if offline || isBusybox(c.Image) {
+				c.ImagePullPolicy = v1.PullNever
+			}
+			if isBusybox(c.Image) {
+				c.Image = busybox
+			}
+		}
+	}
+	for _, step := range s.Steps {
+		if step.Patch != nil {
+			step.Patch.With = imageField.ReplaceAllFunc(step.Patch.With, func(field []byte) []byte {
+				if image, _ := strconv.Unquote(string(imageField.FindSubmatch(field)[1])); isBusybox(image) {
+					return fmt.Appendf(nil, `"image":%q`, busybox)
+				}
+				return field
+			})
+		}
+	}
+	return s
+}

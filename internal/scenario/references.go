@@ -1,0 +1,130 @@
+package scenario
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// OwnPrefix begins the names of the pods that podproof adds to a scenario's.
+const OwnPrefix = "podproof-"
+
+// Find returns the first object of a kind and name.
+func (s Scenario) Find(kind, name string) (Object, bool) {
+	all := s.AllObjects()
+	if i := slices.IndexFunc(all, func(o Object) bool { return o.Kind() == kind && o.GetName() == name }); i >= 0 {
+		return all[i], true
+	}
+	return Object{}, false
+}
+
+// checkReferences refuses what would only show as a pod that never starts.
+func (in *Input) checkReferences() error {
+	seen := map[string]bool{}
+	for _, o := range in.AllObjects() {
+		source, key := in.sources[o.Manifest], o.Kind()+"/"+o.GetName()
+		if seen[key] {
+			return source.At("metadata.name").Errorf("there is already a %s named %q, and all go into one namespace", o.Kind(), o.GetName())
+		}
+		seen[key] = true
+		spec, path := o.PodSpec()
+		if spec == nil {
+			continue
+		}
+		if strings.HasPrefix(o.GetName(), OwnPrefix) {
+			return source.At("metadata.name").Errorf("names that begin with %s are podproof's own", OwnPrefix)
+		}
+		if !in.provideClass(spec) {
+			return source.At(path+".priorityClassName").Errorf("no file has the PriorityClass %q", spec.PriorityClassName)
+		}
+		for _, r := range references(o) {
+			_, found := in.Find(r.kind, r.name)
+			switch {
+			case found, r.optional != nil && *r.optional, r.name == "kube-root-ca.crt":
+			case r.kind == "ConfigMap":
+				return source.At(r.path).Errorf("no file has the ConfigMap %q", r.name)
+			default:
+				return source.At(r.path).Errorf("it needs the %s %q, and that kind cannot be tried; use a ConfigMap or an emptyDir", r.kind, r.name)
+			}
+		}
+	}
+	return nil
+}
+
+// provideClass reports whether a pod's class is at hand. A pod that was read
+// from a cluster has its class's value, which is enough to make one.
+func (in *Input) provideClass(spec *v1.PodSpec) bool {
+	name := spec.PriorityClassName
+	_, found := in.Find("PriorityClass", name)
+	found = found || name == "" || name == "system-node-critical" || name == "system-cluster-critical"
+	if !found && spec.Priority != nil {
+		found = true
+		in.Objects = append(in.Objects, NewClass(name, *spec.Priority))
+	}
+	spec.Priority, spec.PreemptionPolicy = nil, nil
+	return found
+}
+
+// NewClass returns a PriorityClass.
+func NewClass(name string, value int32) Object {
+	return Object{&schedulingv1.PriorityClass{
+		TypeMeta:   metav1.TypeMeta{APIVersion: schedulingv1.SchemeGroupVersion.String(), Kind: "PriorityClass"},
+		ObjectMeta: metav1.ObjectMeta{Name: name}, Value: value,
+	}}
+}
+
+type reference struct {
+	path, kind, name string
+	optional         *bool
+}
+
+func references(o Object) (all []reference) {
+	spec, path := o.PodSpec()
+	for i, volume := range spec.Volumes {
+		all = append(all, volumeReferences(volume, fmt.Sprintf("%s.volumes[%d]", path, i))...)
+	}
+	for _, c := range o.Containers() {
+		for i, from := range c.EnvFrom {
+			at := fmt.Sprintf("%s.envFrom[%d]", c.Path, i)
+			if r := from.ConfigMapRef; r != nil {
+				all = append(all, reference{at, "ConfigMap", r.Name, r.Optional})
+			} else if r := from.SecretRef; r != nil {
+				all = append(all, reference{at, "Secret", r.Name, r.Optional})
+			}
+		}
+		for i, env := range c.Env {
+			switch at, from := fmt.Sprintf("%s.env[%d]", c.Path, i), env.ValueFrom; {
+			case from == nil:
+			case from.ConfigMapKeyRef != nil:
+				all = append(all, reference{at, "ConfigMap", from.ConfigMapKeyRef.Name, from.ConfigMapKeyRef.Optional})
+			case from.SecretKeyRef != nil:
+				all = append(all, reference{at, "Secret", from.SecretKeyRef.Name, from.SecretKeyRef.Optional})
+			}
+		}
+	}
+	return all
+}
+
+func volumeReferences(v v1.Volume, at string) (all []reference) {
+	switch {
+	case v.ConfigMap != nil:
+		all = append(all, reference{at, "ConfigMap", v.ConfigMap.Name, v.ConfigMap.Optional})
+	case v.Secret != nil:
+		all = append(all, reference{at, "Secret", v.Secret.SecretName, v.Secret.Optional})
+	case v.PersistentVolumeClaim != nil:
+		all = append(all, reference{at, "PersistentVolumeClaim", v.PersistentVolumeClaim.ClaimName, nil})
+	case v.Projected != nil:
+		for _, source := range v.Projected.Sources {
+			if r := source.ConfigMap; r != nil {
+				all = append(all, reference{at, "ConfigMap", r.Name, r.Optional})
+			} else if r := source.Secret; r != nil {
+				all = append(all, reference{at, "Secret", r.Name, r.Optional})
+			}
+		}
+	}
+	return all
+}

@@ -1,0 +1,213 @@
+// Package scenario is what `podproof try` runs and `podproof explore` writes:
+// some objects, and steps to take with them. It reads scenarios and plain
+// manifests, and needs no cluster.
+package scenario
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+)
+
+// FormatVersion is the version of the files that this package writes.
+const FormatVersion = 1
+
+const kind = "Scenario"
+
+// Scenario is a file of that kind.
+type Scenario struct {
+	Kind          string `json:"kind"`
+	FormatVersion int    `json:"formatVersion"`
+	// Objects are created first, with no wait after them.
+	Objects []Object `json:"objects,omitempty"`
+	Steps   []Step   `json:"steps,omitempty"`
+}
+
+// New returns a scenario of steps.
+func New(steps ...Step) Scenario {
+	return Scenario{Kind: kind, FormatVersion: FormatVersion, Steps: steps}
+}
+
+// Step is one thing to do. It has one field set, apart from Optional.
+type Step struct {
+	Wait    *Wait   `json:"wait,omitempty"`
+	Fault   string  `json:"fault,omitempty"`
+	Kubelet string  `json:"kubelet,omitempty"`
+	Create  *Object `json:"create,omitempty"`
+	Delete  *Delete `json:"delete,omitempty"`
+	Evict   *Target `json:"evict,omitempty"`
+	Patch   *Patch  `json:"patch,omitempty"`
+	Resize  *Resize `json:"resize,omitempty"`
+	// Label sets labels of the node, and removes those that are null.
+	Label map[string]*string `json:"label,omitempty"`
+	Taint *Taint             `json:"taint,omitempty"`
+	Exit  *Exit              `json:"exit,omitempty"`
+	Probe *Probe             `json:"probe,omitempty"`
+
+	// Optional leaves the step out if its pod is gone or its container is not running.
+	Optional bool `json:"optional,omitempty"`
+}
+
+// The values of Step.Fault.
+const (
+	NoFault        = "none"
+	KubeletRestart = "kubelet-restart"
+	KubeletKill    = "kubelet-kill"
+	RuntimeRestart = "runtime-restart"
+	PowerCut       = "power-cut"
+	Shutdown       = "shutdown"
+)
+
+// Faults returns the values of Step.Fault.
+func Faults() []string {
+	return []string{NoFault, KubeletRestart, KubeletKill, RuntimeRestart, PowerCut, Shutdown}
+}
+
+// The values of Step.Kubelet.
+const (
+	Stop  = "stop"
+	Kill  = "kill"
+	Start = "start"
+)
+
+// Target names a pod.
+type Target struct {
+	Name string `json:"name"`
+}
+
+// Delete deletes an object, by default a pod.
+type Delete struct {
+	Target
+	Kind               string `json:"kind,omitempty"`
+	GracePeriodSeconds *int64 `json:"gracePeriodSeconds,omitempty"`
+}
+
+// Patch applies a strategic merge patch to an object, by default a pod.
+type Patch struct {
+	Target
+	Kind string          `json:"kind,omitempty"`
+	With json.RawMessage `json:"with"`
+}
+
+// InContainer names a container. Loading fills in the pod's first regular one.
+type InContainer struct {
+	Target
+	Container string `json:"container,omitempty"`
+}
+
+// Resize changes a container's resources in place.
+type Resize struct {
+	InContainer
+	Resources v1.ResourceRequirements `json:"resources"`
+}
+
+// Taint taints the node. With no effect, it takes the taint off.
+type Taint struct {
+	Key    string         `json:"key"`
+	Value  string         `json:"value,omitempty"`
+	Effect v1.TaintEffect `json:"effect,omitempty"`
+}
+
+// Exit makes a steerable container exit.
+type Exit struct {
+	InContainer
+	Code uint8 `json:"code"`
+}
+
+// Probe changes what a probe of a steerable container answers.
+type Probe struct {
+	InContainer
+	// Kind is startup, readiness or liveness, and Answer is pass or fail.
+	Kind   string `json:"kind"`
+	Answer string `json:"answer"`
+}
+
+// Wait is "settled", a duration, or a pod's name and a state, as in "web ready".
+type Wait string
+
+// Settled waits until each pod is Ready, has ended, or is steadily neither.
+const Settled Wait = "settled"
+
+// WaitStep returns a step that waits.
+func WaitStep(w Wait) Step {
+	return Step{Wait: &w}
+}
+
+// Duration returns the time that the wait is for, if it is for a time.
+func (w Wait) Duration() (time.Duration, bool) {
+	d, err := time.ParseDuration(string(w))
+	return d, err == nil
+}
+
+// Pod returns the pod and the state that the wait is for, if it is for a pod.
+func (w Wait) Pod() (name, state string, ok bool) {
+	var more string
+	n, _ := fmt.Sscan(string(w), &name, &state, &more)
+	return name, state, n == 2
+}
+
+// PodStates returns the states that a Wait may name.
+func PodStates() []string {
+	return []string{"running", "ready", "unready", "restarted", "ended", "gone"}
+}
+
+// Subject returns the name that a step acts on, or nil if it acts on the whole node.
+func (s Step) Subject() *string {
+	switch {
+	case s.Create != nil && s.Create.Pod() != nil:
+		return &s.Create.Pod().Name
+	case s.Delete != nil:
+		return &s.Delete.Name
+	case s.Evict != nil:
+		return &s.Evict.Name
+	case s.Patch != nil:
+		return &s.Patch.Name
+	case s.Container() != nil:
+		return &s.Container().Name
+	}
+	return nil
+}
+
+// Container returns the container that a step acts on, or nil.
+func (s Step) Container() *InContainer {
+	switch {
+	case s.Resize != nil:
+		return &s.Resize.InContainer
+	case s.Exit != nil:
+		return &s.Exit.InContainer
+	case s.Probe != nil:
+		return &s.Probe.InContainer
+	}
+	return nil
+}
+
+// AllObjects returns the objects, and those that steps create.
+func (s Scenario) AllObjects() []Object {
+	all := slices.Clone(s.Objects)
+	for _, step := range s.Steps {
+		if step.Create != nil {
+			all = append(all, *step.Create)
+		}
+	}
+	return all
+}
+
+// HasFault reports whether a step injects that fault.
+func (s Scenario) HasFault(name string) bool {
+	return slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Fault == name })
+}
+
+// Clone returns a copy that shares nothing.
+func (s Scenario) Clone() (clone Scenario) {
+	content, err := json.Marshal(s)
+	if err == nil {
+		err = json.Unmarshal(content, &clone)
+	}
+	if err != nil {
+		panic(err) // It came from JSON, or from the generator.
+	}
+	return clone
+}

@@ -1,0 +1,90 @@
+package scenario
+
+import (
+	"slices"
+	"strconv"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/internal/document"
+)
+
+// Steerable is the image of a container that keeps a journal and obeys steps.
+// Its args give each run an exit code or RunsOn, and may include Lingers. The
+// command of each exec probe is "pass" or "fail".
+const Steerable = "podproof"
+
+// The args of a steerable container that are not exit codes.
+const (
+	RunsOn  = "wait"
+	Lingers = "linger"
+)
+
+// ProbeKinds returns the values of Probe.Kind.
+func ProbeKinds() []string {
+	return []string{"startup", "readiness", "liveness"}
+}
+
+// ProbeOf returns where a container keeps its probe of a kind.
+func ProbeOf(c *v1.Container, kind string) **v1.Probe {
+	return map[string]**v1.Probe{"startup": &c.StartupProbe, "readiness": &c.ReadinessProbe, "liveness": &c.LivenessProbe}[kind]
+}
+
+// Deed returns what a probe of a kind writes in the journal.
+func Deed(kind string) history.Deed {
+	return history.Deed(kind + "-probe")
+}
+
+func isAnswer(text string) bool {
+	return text == string(workload.Pass) || text == string(workload.Fail)
+}
+
+func checkSteerable(c *v1.Container, at document.Node) error {
+	if len(c.Command) > 0 {
+		return at.At("command").Errorf("the image %s has a command of its own", Steerable)
+	}
+	for _, arg := range c.Args {
+		if _, err := strconv.ParseUint(arg, 10, 8); err != nil && arg != RunsOn && arg != Lingers {
+			return at.At("args").Errorf("%q is not an exit code, %s or %s", arg, RunsOn, Lingers)
+		}
+	}
+	for _, kind := range ProbeKinds() {
+		if probe := *ProbeOf(c, kind); probe != nil && probe.Exec != nil && (len(probe.Exec.Command) != 1 || !isAnswer(probe.Exec.Command[0])) {
+			return at.At(kind+"Probe.exec.command").Errorf("in the image %s it must be [pass] or [fail]", Steerable)
+		}
+	}
+	return nil
+}
+
+// Realize turns a steerable container into the busybox script that it stands for.
+func Realize(c *v1.Container, plainInit bool) {
+	var codes []int
+	for _, arg := range c.Args {
+		if code, err := strconv.Atoi(arg); err == nil {
+			codes = append(codes, code)
+		} else if arg == RunsOn {
+			codes = append(codes, workload.Waits)
+		}
+	}
+	var options []workload.Option
+	switch {
+	case codes != nil:
+		options = append(options, workload.Runs(codes...))
+	case plainInit:
+		options = append(options, workload.Runs(0))
+	}
+	if slices.Contains(c.Args, Lingers) {
+		options = append(options, workload.Lingers())
+	}
+	for _, kind := range ProbeKinds() {
+		if probe := *ProbeOf(c, kind); probe != nil && probe.Exec != nil {
+			probe.ProbeHandler = workload.ProbeHandler(Deed(kind), workload.Answer(probe.Exec.Command[0]))
+			if probe.TimeoutSeconds == 0 {
+				probe.TimeoutSeconds = workload.ProbeTimeoutSeconds
+			}
+		}
+	}
+	workload.Journaling(c, options...)
+}

@@ -1,0 +1,179 @@
+package scenario
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/podproof/podproof/internal/document"
+)
+
+const (
+	maxWait = 10 * time.Minute
+	// maxOutage is short of the 40 s after which an old control plane gives a silent node up.
+	maxOutage = 30 * time.Second
+)
+
+// stepChecker follows the steps in order, since what one may do depends on those before it.
+type stepChecker struct {
+	// made holds the objects so far.
+	made Scenario
+	// stopped is the step that stopped the kubelet, while it is down, and outage the waits since.
+	stopped *document.Node
+	outage  time.Duration
+}
+
+func (in *Input) checkSteps() error {
+	k := stepChecker{made: Scenario{Objects: slices.Clone(in.Objects)}}
+	for i, step := range in.Steps {
+		if err := k.check(step, in.steps[i]); err != nil {
+			return err
+		}
+	}
+	if k.stopped != nil {
+		return k.stopped.Errorf("no later step starts the kubelet")
+	}
+	return nil
+}
+
+func (k *stepChecker) check(s Step, at document.Node) error {
+	actions := slices.DeleteFunc([]string{"wait", "fault", "kubelet", "create", "delete", "evict", "patch", "resize", "label", "taint", "exit", "probe"},
+		func(action string) bool { return !at.At(action).Exists() })
+	if len(actions) != 1 {
+		return at.Errorf("a step does one thing, and this has %d; begin each with a dash", len(actions))
+	}
+	switch at = at.At(actions[0]); actions[0] {
+	case "wait":
+		return k.checkWait(*s.Wait, at)
+	case "fault":
+		return cmp.Or(k.needsKubelet(at), oneOf(at, s.Fault, Faults()...))
+	case "kubelet":
+		return k.checkKubelet(s.Kubelet, at)
+	case "create":
+		k.made.Objects = append(k.made.Objects, *s.Create)
+	case "delete":
+		return k.checkTarget(s.Delete.Kind, s.Delete.Name, at)
+	case "evict":
+		return k.checkTarget("", s.Evict.Name, at)
+	case "patch":
+		if !bytes.HasPrefix(s.Patch.With, []byte("{")) {
+			return at.At("with").Errorf("expected a mapping, the patch")
+		}
+		return k.checkTarget(s.Patch.Kind, s.Patch.Name, at)
+	case "label":
+		return checkLabels(s.Label, at)
+	case "taint":
+		effects := []string{"", string(v1.TaintEffectNoSchedule), string(v1.TaintEffectPreferNoSchedule), string(v1.TaintEffectNoExecute)}
+		return cmp.Or(checkLabels(map[string]*string{s.Taint.Key: &s.Taint.Value}, at), oneOf(at.At("effect"), string(s.Taint.Effect), effects...))
+	default:
+		return k.checkContainer(s, at)
+	}
+	return nil
+}
+
+func oneOf(at document.Node, value string, values ...string) error {
+	if slices.Contains(values, value) {
+		return nil
+	}
+	return at.Errorf("%q is not one of %s", value, strings.TrimPrefix(strings.Join(values, ", "), ", "))
+}
+
+func (k *stepChecker) needsKubelet(at document.Node) error {
+	if k.stopped != nil {
+		return at.Errorf("this needs the kubelet, which an earlier step stopped")
+	}
+	return nil
+}
+
+func (k *stepChecker) checkWait(w Wait, at document.Node) error {
+	if d, ok := w.Duration(); ok {
+		if k.outage += d; k.stopped != nil && k.outage > maxOutage {
+			return at.Errorf("the kubelet may stay down for %s at most, or its node turns unready", maxOutage)
+		}
+		if d <= 0 || d > maxWait {
+			return at.Errorf("%s is not between 0 and %s", w, maxWait)
+		}
+		return nil
+	}
+	if name, state, ok := w.Pod(); ok {
+		return cmp.Or(k.needsKubelet(at), oneOf(at, state, PodStates()...), k.checkTarget("", name, at))
+	}
+	if w != Settled {
+		return at.Errorf("%q is not %s, a duration such as 15s, or a pod and a state such as `web ready`", w, Settled)
+	}
+	return k.needsKubelet(at)
+}
+
+func (k *stepChecker) checkKubelet(order string, at document.Node) error {
+	switch {
+	case order == Stop || order == Kill:
+		err := k.needsKubelet(at)
+		k.stopped, k.outage = &at, 0
+		return err
+	case order == Start && k.stopped == nil:
+		return at.Errorf("no earlier step stopped the kubelet")
+	}
+	k.stopped = nil
+	return oneOf(at, order, Stop, Kill, Start)
+}
+
+func (k *stepChecker) checkTarget(kind, name string, at document.Node) error {
+	kind = cmp.Or(kind, "Pod")
+	if kind == "PriorityClass" {
+		return at.At("kind").Errorf("a PriorityClass cannot be changed")
+	}
+	// Only a StatefulSet's pods have names that can be foreseen.
+	_, ofSet := k.made.Find("StatefulSet", name[:max(0, strings.LastIndex(name, "-"))])
+	if _, found := k.made.Find(kind, name); !found && (kind != "Pod" || !ofSet) {
+		return at.Errorf("there is no %s named %q by this step", kind, name)
+	}
+	return nil
+}
+
+func checkLabels(labels map[string]*string, at document.Node) error {
+	if len(labels) == 0 {
+		return at.Errorf("it has no label")
+	}
+	for key, value := range labels {
+		problems := validation.IsQualifiedName(key)
+		if value != nil {
+			problems = append(problems, validation.IsValidLabelValue(*value)...)
+		}
+		if len(problems) > 0 {
+			return at.Errorf("%q: %s", key, problems[0])
+		}
+	}
+	return nil
+}
+
+func (k *stepChecker) checkContainer(s Step, at document.Node) error {
+	target := s.Container()
+	pod, found := k.made.Find("Pod", target.Name)
+	if !found {
+		return at.Errorf("there is no bare Pod named %q by this step", target.Name)
+	}
+	target.Container = cmp.Or(target.Container, pod.Pod().Spec.Containers[0].Name)
+	i := slices.IndexFunc(pod.Containers(), func(c Container) bool { return c.Name == target.Container })
+	if i < 0 {
+		return at.At("container").Errorf("pod %q has no container %q", target.Name, target.Container)
+	}
+	c := pod.Containers()[i]
+	if s.Resize == nil && c.Image != Steerable {
+		return at.Errorf("only a container with `image: %s` can be steered, and %q has %q", Steerable, c.Name, c.Image)
+	}
+	if s.Probe == nil {
+		return nil
+	}
+	if err := cmp.Or(oneOf(at.At("kind"), s.Probe.Kind, ProbeKinds()...), oneOf(at.At("answer"), s.Probe.Answer, "pass", "fail")); err != nil {
+		return err
+	}
+	if probe := *ProbeOf(c.Container, s.Probe.Kind); probe == nil || probe.Exec == nil {
+		return at.At("kind").Errorf("container %q has no exec %s probe", c.Name, s.Probe.Kind)
+	}
+	return nil
+}

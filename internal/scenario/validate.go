@@ -1,0 +1,59 @@
+package scenario
+
+import (
+	"context"
+	"errors"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiserver/pkg/endpoints/request"
+	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/kubernetes/pkg/api/legacyscheme"
+	_ "k8s.io/kubernetes/pkg/apis/apps/install" // These register defaults and conversions.
+	_ "k8s.io/kubernetes/pkg/apis/batch/install"
+	_ "k8s.io/kubernetes/pkg/apis/core/install"
+	_ "k8s.io/kubernetes/pkg/apis/scheduling/install"
+	"k8s.io/kubernetes/pkg/capabilities"
+	"k8s.io/kubernetes/pkg/registry/apps/daemonset"
+	"k8s.io/kubernetes/pkg/registry/apps/deployment"
+	"k8s.io/kubernetes/pkg/registry/apps/statefulset"
+	"k8s.io/kubernetes/pkg/registry/batch/job"
+	"k8s.io/kubernetes/pkg/registry/core/configmap"
+	"k8s.io/kubernetes/pkg/registry/core/pod"
+	"k8s.io/kubernetes/pkg/registry/scheduling/priorityclass"
+
+	"github.com/podproof/podproof/internal/document"
+)
+
+var strategies = map[string]rest.RESTCreateStrategy{
+	"Pod": pod.Strategy, "ConfigMap": configmap.Strategy, "Deployment": deployment.Strategy, "DaemonSet": daemonset.Strategy,
+	"StatefulSet": statefulset.Strategy, "Job": job.Strategy, "PriorityClass": priorityclass.Strategy,
+}
+
+// validate asks the pinned release's API server code whether it would take an object.
+func validate(o Object, source document.Node) error {
+	capabilities.Initialize(capabilities.Capabilities{AllowPrivileged: true})
+	resource, strategy := Resource(o.Kind()), strategies[o.Kind()]
+	defaulted := o.DeepCopyObject().(Manifest)
+	legacyscheme.Scheme.Default(defaulted)
+	rest.FillObjectMetaSystemFields(defaulted)
+	internal, err := legacyscheme.Scheme.ConvertToVersion(defaulted, runtime.InternalGroupVersioner)
+	if err != nil {
+		return source.Errorf("%v", err)
+	}
+	ctx := request.WithNamespace(context.Background(), metav1.NamespaceDefault)
+	ctx = request.WithRequestInfo(ctx, &request.RequestInfo{IsResourceRequest: true, APIGroup: resource.Group, APIVersion: resource.Version, Resource: resource.Resource})
+	err = rest.BeforeCreate(strategy, ctx, internal)
+	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok && refusal.ErrStatus.Details != nil && len(refusal.ErrStatus.Details.Causes) > 0 {
+		var errs error
+		for _, cause := range refusal.ErrStatus.Details.Causes {
+			errs = errors.Join(errs, source.At(cause.Field).Errorf("%.400s", cause.Message))
+		}
+		return errs
+	}
+	if err != nil {
+		return source.Errorf("%v", err)
+	}
+	return nil
+}

@@ -1,0 +1,167 @@
+package rules
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/invariant"
+	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/internal/scenario"
+)
+
+// OldEnough is the age from which a container must keep its readiness. From 1.35
+// a kubelet takes one that started within 10 s of itself for a new one.
+const OldEnough = 11 * time.Second
+
+// readinessKept tells a change that a probe caused from one that the restart
+// did by the new kubelet's own counts of its probes, which begin at zero.
+func readinessKept(c *checker, pod *history.Pod) {
+	for _, e := range episodes(c.h, scenario.KubeletRestart, scenario.KubeletKill) {
+		before, existed := pod.States.At(e.down)
+		if !existed || leaving(before) {
+			continue
+		}
+		allStayed := before.Ready() && len(before.Spec.ReadinessGates) == 0
+		for _, k := range containers(before) {
+			if !isPlainInit(before, k.Name) {
+				allStayed = containerKeepsReadiness(c, pod, e, before, k) && allStayed
+			}
+		}
+		for _, s := range between(pod, e.down, e.back) {
+			if allStayed {
+				c.expect(s.Ready(), "pod-ready-flapped", s, "Pod %q turned unready at a kubelet restart, although its containers stayed ready.", pod.Name)
+			}
+		}
+	}
+}
+
+// containerKeepsReadiness returns whether the container was seen to stay ready.
+func containerKeepsReadiness(c *checker, pod *history.Pod, e episode, before history.State, k v1.Container) bool {
+	was := before.Container(k.Name)
+	since, running := runningSince(pod, before, k.Name)
+	changed := slices.ContainsFunc(between(pod, e.down, e.probed.At), func(s history.State) bool {
+		now := s.Container(k.Name)
+		return leaving(s) || now.ContainerID != was.ContainerID || now.State.Running == nil
+	})
+	if !running || changed || e.down.Time.Sub(since.Time) < OldEnough {
+		return false
+	}
+	had := func(probe, result string) bool {
+		count, _ := strconv.Atoi(e.probed.Facts[path.Join(pod.Name, k.Name, probe, result)])
+		return count > 0
+	}
+	flip, flipped := between(pod, e.down, e.back).First(func(s history.State) bool { return s.Container(k.Name).Ready != was.Ready })
+	unstarted := k.StartupProbe != nil && (was.Started == nil || !*was.Started)
+	const unearned = "Container %q of pod %q turned ready at a kubelet restart, although its %s probe had not passed."
+	switch {
+	case was.Ready && k.StartupProbe == nil && k.ReadinessProbe == nil:
+		return c.expect(!flipped, "ready-flapped-unprobed", flip, "Container %q of pod %q has no probe, yet it turned unready at a kubelet restart.", k.Name, pod.Name)
+	case was.Ready && !had("Startup", "failed") && !had("Readiness", "failed"):
+		return c.expect(!flipped, "ready-flapped", flip, "Container %q of pod %q turned unready at a kubelet restart, although no probe of it failed.", k.Name, pod.Name)
+	case !was.Ready && unstarted && !had("Startup", "successful"):
+		c.expect(!flipped, invariant.StartedByRestart, flip, unearned, k.Name, pod.Name, "startup")
+	case !was.Ready && k.ReadinessProbe != nil && !had("Readiness", "successful"):
+		c.expect(!flipped, invariant.ReadyByRestart, flip, unearned, k.Name, pod.Name, "readiness")
+	}
+	return false
+}
+
+func containersKept(c *checker, pod *history.Pod) {
+	for _, e := range episodes(c.h, scenario.KubeletRestart, scenario.KubeletKill, scenario.RuntimeRestart) {
+		before, existed := pod.States.At(e.down)
+		if !existed || before.Terminal() || !slices.ContainsFunc(before.Containers(), func(k v1.ContainerStatus) bool { return k.State.Running != nil }) {
+			continue
+		}
+		c.passed(before)
+		for _, s := range between(pod, e.down, e.next) {
+			if leaving(s) || !equality.Semantic.DeepEqual(s.Spec, before.Spec) || !expectNotRejected(c, s) {
+				break
+			}
+			if s.At.Before(e.probed.At) {
+				expectSameContainers(c, before, s)
+			}
+		}
+	}
+}
+
+// expectNotRejected returns whether the pod is still the kubelet's to run.
+func expectNotRejected(c *checker, s history.State) bool {
+	symptom := "rejected"
+	switch s.Status.Reason {
+	case "DeadlineExceeded", "Evicted", "Preempting", "TaintToleration":
+		return false
+	case "NodeAffinity":
+		symptom = "rejected-for-node-affinity"
+	}
+	return c.expect(s.Status.Phase != v1.PodFailed || s.Status.Reason == "", symptom, s,
+		"Running pod %q was put through admission again, and failed it with %s.", s.Name, s.Status.Reason) && len(s.Status.ContainerStatuses) > 0
+}
+
+func expectSameContainers(c *checker, before, s history.State) {
+	if before.Status.PodIP != "" && s.Status.PodIP != "" {
+		c.expect(s.Status.PodIP == before.Status.PodIP, "ip-changed", s, "Pod %q went from IP %s to %s.", s.Name, before.Status.PodIP, s.Status.PodIP)
+	}
+	for _, k := range s.Spec.Containers {
+		was, now := before.Container(k.Name), s.Container(k.Name)
+		// The invariants know the causes of death in a journal. Without one, only a signal tells a kill from an exit.
+		if was.State.Running == nil || workload.Journals(&k) || k.LivenessProbe != nil || k.StartupProbe != nil || restartsAll(s) {
+			continue
+		}
+		for _, t := range []*v1.ContainerStateTerminated{now.State.Terminated, now.LastTerminationState.Terminated} {
+			killed := t != nil && t.ContainerID == was.ContainerID && t.Reason != "OOMKilled" && (t.ExitCode == 137 || t.ExitCode == 143)
+			c.expect(!killed, "container-killed", s, "Container %q of pod %q was killed.", k.Name, s.Name)
+		}
+	}
+}
+
+// finalAfter is how long the status of a pod that has ended may take to reach its last form.
+const finalAfter = 2 * time.Second
+
+func endedStaysEnded(c *checker, pod *history.Pod) {
+	for _, e := range episodes(c.h) {
+		before, existed := pod.States.At(e.Begin)
+		if !existed || !before.Terminal() || leaving(before) || e.Begin.Time.Sub(before.At.Time) < finalAfter || stillStopping(pod, before) {
+			continue
+		}
+		c.passed(before)
+		for _, s := range between(pod, e.Begin, e.next) {
+			if leaving(s) || !equality.Semantic.DeepEqual(s.Spec, before.Spec) || !expectSameEnd(c, before, s) {
+				break
+			}
+		}
+	}
+}
+
+// stillStopping reports whether a pod was rejected as it ran, so that its containers' ends have yet to be reported.
+func stillStopping(pod *history.Pod, s history.State) bool {
+	first, ran := pod.States.First(func(s history.State) bool { return len(s.Status.ContainerStatuses) > 0 })
+	return ran && first.At.Before(s.At) && len(s.Status.ContainerStatuses) == 0
+}
+
+func expectSameEnd(c *checker, before, s history.State) bool {
+	symptom := "outcome-changed"
+	if s.Status.Reason == "NodeAffinity" {
+		symptom = invariant.ReadmittedAfterEnd
+	}
+	if !c.expect(s.Status.Phase == before.Status.Phase && s.Status.Reason == before.Status.Reason, symptom, s,
+		"Pod %q had ended as %s with reason %q, and is now %s with %q.", s.Name, before.Status.Phase, before.Status.Reason, s.Status.Phase, s.Status.Reason) {
+		return false
+	}
+	for _, k := range containers(s) {
+		was, now := before.Container(k.Name), s.Container(k.Name)
+		if was.Name == "" {
+			c.expect(now.Name == "", "container-state-appeared", s, "Pod %q had ended with no container, and %q is now %s.", s.Name, k.Name, history.Describe(now.State))
+		} else if was.State.Terminated != nil {
+			c.expect(history.Describe(now.State) == history.Describe(was.State) && now.RestartCount == was.RestartCount, "container-state-changed", s,
+				"Container %q of ended pod %q was %s after %d restarts, and is now %s after %d.",
+				k.Name, s.Name, history.Describe(was.State), was.RestartCount, history.Describe(now.State), now.RestartCount)
+		}
+	}
+	return true
+}

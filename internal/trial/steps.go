@@ -1,0 +1,159 @@
+package trial
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/internal/scenario"
+	"github.com/podproof/podproof/internal/trial/rules"
+)
+
+var faults = map[string]func() node.Fault{
+	scenario.KubeletRestart: node.KubeletRestart, scenario.KubeletKill: node.KubeletKill, scenario.RuntimeRestart: node.RuntimeRestart,
+	scenario.PowerCut: node.PowerCut, scenario.Shutdown: node.Shutdown, scenario.Stop: node.KubeletRestart, scenario.Kill: node.KubeletKill,
+}
+
+func (t *trial) take(ctx context.Context, steps []scenario.Step) {
+	for len(steps) > 0 {
+		step := steps[0]
+		switch steps = steps[1:]; {
+		case step.Kubelet != "":
+			start := slices.IndexFunc(steps, func(s scenario.Step) bool { return s.Kubelet == scenario.Start })
+			t.inject(ctx, faults[step.Kubelet](), steps[:start])
+			steps = steps[start+1:]
+		case step.Fault == scenario.NoFault:
+		case step.Fault != "":
+			t.inject(ctx, faults[step.Fault](), nil)
+		case step.Wait != nil:
+			t.wait(ctx, *step.Wait)
+		default:
+			t.flushed = false
+			if err := t.act(ctx, step); !step.Optional || !apierrors.IsNotFound(err) {
+				framework.Must(err)
+			}
+		}
+	}
+}
+
+func (t *trial) inject(ctx context.Context, fault node.Fault, meanwhile []scenario.Step) {
+	n := t.Node()
+	if fault.Name == scenario.PowerCut {
+		// A cut proves itself by what it kills, and the scenario's pods may all have ended.
+		t.cuts++
+		t.Start(ctx, t.bystander(fmt.Sprint("casualty-", t.cuts)))
+		n.Inject(ctx, fault)
+	} else {
+		n.During(ctx, fault, func() {
+			t.Mark(ctx, rules.Down)
+			t.kubeletDown = true
+			t.take(ctx, meanwhile)
+			t.kubeletDown = false
+		})
+	}
+	if fault.Name == scenario.Shutdown {
+		t.awaitAdmission(ctx)
+	}
+	t.flushed = false
+	t.flush(ctx)
+	t.Mark(ctx, rules.Back)
+	counts := map[string]string{}
+	for probe, count := range n.Probes(ctx) {
+		counts[probe] = strconv.Itoa(count)
+	}
+	t.Note(ctx, rules.Probed, counts)
+}
+
+// awaitAdmission waits until the kubelet has heard that the shutdown is off, and so takes pods again.
+func (t *trial) awaitAdmission(ctx context.Context) {
+	for began := time.Now(); time.Since(began) < settleLimit; {
+		name := t.Create(ctx, t.bystander(fmt.Sprint("after-shutdown-", t.now().Seq)))[0]
+		t.Need(ctx, until.Decided(name))
+		if t.is(until.Ready(name)) {
+			t.Delete(ctx, name)
+			return
+		}
+		t.NextSecond(ctx)
+	}
+	framework.Must(errors.New("the kubelet takes no pods, although the shutdown was called off"))
+}
+
+func (t *trial) flush(ctx context.Context) {
+	if !t.flushed && !t.kubeletDown {
+		t.Node().Flush(ctx)
+		t.flushed = true
+	}
+}
+
+func (t *trial) act(ctx context.Context, s scenario.Step) (err error) {
+	n := t.Node()
+	switch {
+	case s.Create != nil:
+		t.create(ctx, *s.Create)
+	case s.Delete != nil:
+		err = t.objects(s.Delete.Kind).Delete(ctx, s.Delete.Name, metav1.DeleteOptions{
+			GracePeriodSeconds: s.Delete.GracePeriodSeconds, PropagationPolicy: new(metav1.DeletePropagationBackground),
+		})
+	case s.Evict != nil:
+		err = t.Pods().EvictV1(ctx, &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: s.Evict.Name}})
+	case s.Patch != nil:
+		_, err = t.objects(s.Patch.Kind).Patch(ctx, s.Patch.Name, types.StrategicMergePatchType, s.Patch.With, metav1.PatchOptions{FieldValidation: metav1.FieldValidationStrict})
+	case s.Resize != nil:
+		err = t.resize(ctx, s.Resize)
+	case s.Label != nil:
+		for key, value := range s.Label {
+			n.SetLabel(ctx, key, value)
+		}
+		t.flush(ctx) // Until the kubelet has seen a label, it rejects pods that select it.
+	case s.Taint != nil:
+		n.SetTaint(ctx, s.Taint.Key, s.Taint.Value, s.Taint.Effect)
+	case s.Probe != nil:
+		n.SetProbes(ctx, s.Probe.Name, s.Probe.Container, workload.Answer(s.Probe.Answer), scenario.Deed(s.Probe.Kind))
+	case !s.Optional:
+		t.Need(ctx, until.Did(s.Exit.Name, s.Exit.Container, history.Start, 1, history.Moment{}))
+		n.Exit(ctx, s.Exit.Name, s.Exit.Container, int(s.Exit.Code))
+	case n.Alive(ctx, s.Exit.Name, s.Exit.Container):
+		n.AskToExit(ctx, s.Exit.Name, s.Exit.Container, int(s.Exit.Code))
+	}
+	return err
+}
+
+func (t *trial) resize(ctx context.Context, r *scenario.Resize) error {
+	list := "initContainers"
+	if pod, _ := t.scenario.Find("Pod", r.Name); slices.ContainsFunc(pod.Pod().Spec.Containers, func(c v1.Container) bool { return c.Name == r.Container }) {
+		list = "containers"
+	}
+	change, err := json.Marshal(v1.Container{Name: r.Container, Resources: r.Resources})
+	if err == nil {
+		_, err = t.Pods().Patch(ctx, r.Name, types.StrategicMergePatchType, fmt.Appendf(nil, `{"spec": {%q: [%s]}}`, list, change), metav1.PatchOptions{}, "resize")
+	}
+	if apierrors.IsNotFound(err) && t.is(until.Pods("there", func(s history.State) bool { return !s.Deleted }, r.Name)) {
+		return errors.New("this cluster cannot resize a pod in place; that takes 1.33")
+	}
+	return err
+}
+
+func (t *trial) is(c until.Condition) (met bool) {
+	t.View(func(h *history.History) { met = c.Met(h) })
+	return met
+}
+
+func (t *trial) now() (at history.Moment) {
+	t.View(func(h *history.History) { at = h.Last })
+	return at
+}

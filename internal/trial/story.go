@@ -1,0 +1,84 @@
+package trial
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/report"
+	"github.com/podproof/podproof/internal/trial/rules"
+)
+
+// longestStory is how many changes are told of a pod between two faults.
+const longestStory = 8
+
+// Story tells what happened to each pod: how it stood as each fault came, and what followed.
+func Story(h *history.History) string {
+	var out strings.Builder
+	faults := slices.DeleteFunc(slices.Clone(h.Faults), func(f history.Fault) bool { return f.Name == "kubelet-settings" })
+	for _, pod := range rules.Pods(h) {
+		out.WriteString(report.Line("pod %s", pod.Name))
+		label, states := "at first", pod.States
+		for i := 0; len(states) > 0; i++ {
+			span := states
+			if i < len(faults) {
+				span = states.Where(func(s history.State) bool { return s.At.Before(faults[i].Begin) })
+			}
+			if len(span) > 0 {
+				out.WriteString(report.Line("  %-16s %s", label, tell(span, label == "at first")))
+				if span[len(span)-1].Deleted {
+					break
+				}
+			}
+			if i == len(faults) {
+				break
+			}
+			label, states = faults[i].Name, pod.States.From(faults[i].Begin)
+		}
+	}
+	return out.String()
+}
+
+// tell gives only the outcome of a pod's start, and every change from a fault.
+func tell(states history.States, start bool) string {
+	var words []string
+	for _, s := range states {
+		words = append(words, describe(s))
+	}
+	switch words = slices.Compact(words); {
+	case start:
+		return words[len(words)-1]
+	case len(words) == 1:
+		return "stayed " + words[0]
+	case len(words) > longestStory:
+		words = slices.Concat(words[:longestStory/2], []string{"..."}, words[len(words)-longestStory/2:])
+	}
+	return strings.Join(words, " → ")
+}
+
+func describe(s history.State) string {
+	words, restarts := string(s.Status.Phase), int32(0)
+	switch {
+	case s.Deleted:
+		return "gone"
+	case s.Spec.NodeName == "":
+		return "unscheduled"
+	case s.Ready():
+		words = "Ready"
+	case s.Status.Reason != "":
+		words += " (" + s.Status.Reason + ")"
+	case s.Status.Phase == "Running":
+		words = "unready"
+	}
+	if s.DeletionTimestamp != nil {
+		words += ", terminating"
+	}
+	for _, k := range s.Containers() {
+		restarts += k.RestartCount
+	}
+	if restarts > 0 {
+		words += fmt.Sprintf(" [restarts: %d]", restarts)
+	}
+	return words
+}
