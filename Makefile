@@ -37,6 +37,7 @@ dist: ## Write archives and checksums to dist/; PLATFORMS='linux/arm64 darwin/ar
 	go run ./internal/dist $(VERSION) $(PLATFORMS)
 
 bench: build ## Measure the speed, and write bench.json; ARGS='full gate' picks some parts
+	go test ./framework/internal/recorder -run '^$$' -bench Scale -benchtime 3x
 	bin/podproof bench $(value ARGS)
 
 soak: build ## Repeat the suite in random order; ARGS='--runs 20 --loaded 5' are the counts

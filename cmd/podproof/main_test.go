@@ -41,6 +41,7 @@ func TestMistakesExit2AndNameTheCause(t *testing.T) {
 		"no-worker.yaml":  head + "nodes: [{}]\n",
 		"one-worker.yaml": head + "nodes: [{}, {role: worker}]\n",
 		"image.yaml":      head + "nodes: [{image: mine}, {role: worker, image: mine}, {role: worker, image: mine}]\n",
+		"nginx.yaml":      "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec: {containers: [{name: web, image: nginx}]}\n",
 		"text":            "not a program\n",
 	} {
 		if err := os.WriteFile(name, []byte(content), 0o644); err != nil {
@@ -91,8 +92,18 @@ func TestMistakesExit2AndNameTheCause(t *testing.T) {
 		{"run --kubeconfig text --disrupt-nodes a --reboot-command reboot", "--allow power-cut"},
 		{"images --image-mirror https://mirror", "--image-mirror"},
 
+		{"try", "at least 1 arg"},
+		{"try absent.yaml", "absent.yaml: no such file"},
+		{"try text", "text: line 1: this is not a Kubernetes object"},
+		{"try nginx.yaml", "nginx.yaml: line 4: spec.containers[0].image: podproof's own cluster pulls nothing"},
+		{"try nginx.yaml --fault reboot", `--fault: "reboot" is not one of`},
+		{"try nginx.yaml --load-image text", "--load-image: text has no named image"},
+		{"try nginx.yaml --kubeconfig text --load-image text", "an existing one pulls"},
+		{"explore --duration 0s", "--duration"},
+		{"explore --seed -1", "--seed"},
+
 		{"run --kind-config absent.yaml", "absent.yaml: no such file"},
-		{"run --kind-config typo.yaml", "line 3: field nodez not found"},
+		{"run --kind-config typo.yaml", "line 3: nodez: there is no such field"},
 		{"run --kind-config no-worker.yaml", "no worker"},
 		{"run --kind-config one-worker.yaml --focus podmove", "needs 2"},
 		{"run --kind-config image.yaml --kubernetes v1.33.4", "cannot go with the image mine"},

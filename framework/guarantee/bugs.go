@@ -90,6 +90,14 @@ func Bugs() []Bug {
 			ID: "phase-flap-init", Link: phaseFlapLink, Title: "After a power cut, the phase is Running between two init containers",
 			Guarantee: "reboot.phase-follows-init", Cases: []string{"two-inits"}, Symptoms: []string{"phase-flaps"}, Since: "1.32",
 		},
+		{
+			ID: "unready-pod-flaps", Link: "docs/findings.md#a-ready-container-of-an-unready-pod-flaps-at-a-kubelet-restart",
+			Title: "A kubelet restart turns a ready container unready for a moment if its pod is not Ready", Guarantee: Tried, Since: "1.35",
+		},
+		{
+			ID: "own-policy-lost", Link: "docs/findings.md#a-never-pod-whose-container-has-its-own-policy-hangs-after-a-power-cut",
+			Title: "After a power cut, a Never pod whose container has its own restart policy neither restarts nor ends", Guarantee: Tried, Since: "1.35",
+		},
 	}
 }
 

@@ -17,7 +17,7 @@ type breach struct{ rule, symptom string }
 const Tried = "try.workload"
 
 func unstarted(symptom string) []breach {
-	return []breach{{"invariant.ready-is-earned", symptom}, {"invariant.startup-gates-probes", symptom}, {Tried, symptom}}
+	return []breach{{"invariant.ready-is-earned", symptom}, {"invariant.startup-gates-probes", symptom}, {"invariant.init-order", symptom}, {Tried, symptom}}
 }
 
 // breaches holds them by the bug's ID.
@@ -29,7 +29,9 @@ var breaches = map[string][]breach{
 	"126341":      {{"invariant.terminal-is-final", invariant.ReadmittedAfterEnd}, {Tried, invariant.ReadmittedAfterEnd}},
 	"132037":      {{"invariant.host-port-exclusive", invariant.SidecarPortShared}},
 
-	"100277":                  {{Tried, "ready-flapped"}},
+	"100277":                  {{Tried, "ready-flapped"}, {Tried, "ready-flapped-in-unready-pod"}},
+	"unready-pod-flaps":       {{Tried, "ready-flapped-in-unready-pod"}},
+	"own-policy-lost":         {{Tried, "own-policy-lost-in-power-cut"}},
 	"124586":                  {{Tried, "rejected-for-node-affinity"}},
 	"133733":                  {{Tried, "container-state-appeared"}},
 	"rejected-pod-readmitted": {{Tried, "container-state-appeared"}},

@@ -74,6 +74,10 @@ func (s State) fields() []field {
 			field{c.Name, Describe(c.State)},
 			field{c.Name + " restarts", strconv.Itoa(int(c.RestartCount))},
 			field{c.Name + " started", strconv.FormatBool(c.Started != nil && *c.Started)})
+		// With one container, the pod's conditions say the same.
+		if len(s.Containers()) > 1 {
+			fields = append(fields, field{c.Name + " ready", strconv.FormatBool(c.Ready)})
+		}
 	}
 	return fields
 }

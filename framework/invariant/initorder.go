@@ -61,7 +61,12 @@ func expectInitialized(c check, p *pod, earlier *step, later *container, sandbox
 	case earlier.role == plainInit:
 		c.expect(sandbox.Before(k.initialized), p, "before-init", "Container %q of pod %q started before init container %q had succeeded.", later.name, p.name, k.name)
 	case earlier.startup.journals:
-		c.expect(sandbox.Before(k.initialized), p, "before-sidecar", "Container %q of pod %q started before sidecar %q had passed its startup probe.", later.name, p.name, k.name)
+		// A sidecar that wrongly counts as started lets the next container go too.
+		symptom := "before-sidecar"
+		if outlived := k.alive(p.node) && k.run.faultsAtStart < p.node.faults; outlived || k.startupPassedIn > 0 {
+			symptom = unstartedSymptom(outlived, true)
+		}
+		c.expect(sandbox.Before(k.initialized), p, symptom, "Container %q of pod %q started before sidecar %q had passed its startup probe.", later.name, p.name, k.name)
 	default:
 		// Such a sidecar counts as started before it has written its first line.
 		began := c.now

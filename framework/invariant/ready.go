@@ -36,7 +36,7 @@ var readyIsEarned = Invariant{
 				oweStartup(c, p, k, status)
 			}
 			if ready && step.readiness.journals && !p.namesake {
-				oweReadiness(c, p, k, status)
+				oweReadiness(c, p, k, status, step.startup.journals)
 			}
 		}
 	},
@@ -110,12 +110,15 @@ func unstartedSymptom(outlived, predecessorPassed bool) string {
 
 // oweReadiness allows for a status that lags: a probe that fails by now may
 // have passed before, but each recovery pays for only one turn to Ready.
-func oweReadiness(c check, p *pod, k *container, status *v1.ContainerStatus) {
+func oweReadiness(c check, p *pod, k *container, status *v1.ContainerStatus, hasStartup bool) {
 	k.readyRises++
 	run, rise := runOf(k, status), k.readyRises
 	symptom := "readiness-not-passed"
 	if outlivedFault(p, k, status) {
 		symptom = ReadyByRestart
+		if hasStartup && k.startupPassedIn < run() {
+			symptom = StartedByRestart // It skipped both probes, for one reason.
+		}
 	}
 	c.owe(p, debt{
 		symptom: symptom, container: k.name, due: dueIfJournaled(c, k),

@@ -69,9 +69,11 @@ type group struct {
 	// run names the history that first is from, and scenario is what made it.
 	run      string
 	scenario scenario.Scenario
-	found    time.Duration
-	pods     int
-	known    bool
+	// fault counts the scenario's faults before the finding.
+	fault int
+	found time.Duration
+	pods  int
+	known bool
 
 	minimal              bool
 	replayed, reproduced int
@@ -136,6 +138,11 @@ func (s *Search) explore(ctx context.Context, number int) {
 		}
 		g := &sighting
 		g.run, g.scenario, g.pods, g.found = name, generated, 1, s.Duration-time.Until(s.deadline)
+		for _, f := range h.Faults {
+			if f.Begin.Seq < g.first.Line && slices.Contains(scenario.Faults(), f.Name) {
+				g.fault++
+			}
+		}
 		s.groups, keep = append(s.groups, g), true
 		s.Log.Printf("%s", oneLine("%s %s: %s", map[bool]string{true: "Known bug", false: "Found"}[g.known], g.name, g.first.Message))
 		if !g.known {
@@ -198,7 +205,7 @@ func (s *Search) investigate(ctx context.Context, g *group) {
 		return pods
 	}
 	if _, generated := g.scenario.Find("Pod", k.pod); generated {
-		g.scenario, g.minimal = k.shrink(ctx, g.scenario)
+		g.scenario, g.minimal = k.shrink(ctx, g.scenario, g.fault)
 	}
 	var replaying sync.WaitGroup
 	for i := range replays {

@@ -49,8 +49,8 @@ func Generate(seed uint64, number int, release history.Component) scenario.Scena
 		add(scenario.WaitStep(scenario.Wait(rules.OldEnough.String())))
 	}
 	unlabelled := false
-	for range 2 + g.IntN(2) {
-		if !unlabelled && g.chance(35) {
+	for left := 3 + g.IntN(3); left > 0; left-- {
+		if !unlabelled && g.chance(25) {
 			add(scenario.Step{Label: map[string]*string{poolKey: nil}})
 			unlabelled = true
 		}
@@ -59,7 +59,12 @@ func Generate(seed uint64, number int, release history.Component) scenario.Scena
 		if g.chance(50) {
 			add(scenario.WaitStep(scenario.Settled))
 		}
-		add(g.fault()...)
+		// A shutdown ends every pod, so it comes late.
+		if left <= 2 && g.chance(15) {
+			add(scenario.Step{Fault: scenario.Shutdown})
+		} else {
+			add(g.fault()...)
+		}
 	}
 	add(g.moves(6)...)
 	return s.Clone()
@@ -79,7 +84,7 @@ func (g *generator) fault() []scenario.Step {
 	}
 	return []scenario.Step{{Fault: pick(g,
 		scenario.KubeletRestart, scenario.KubeletRestart, scenario.KubeletRestart, scenario.KubeletKill, scenario.KubeletKill,
-		scenario.PowerCut, scenario.PowerCut, scenario.PowerCut, scenario.PowerCut, scenario.RuntimeRestart, scenario.Shutdown)}}
+		scenario.PowerCut, scenario.PowerCut, scenario.PowerCut, scenario.RuntimeRestart, scenario.RuntimeRestart)}}
 }
 
 // moves returns steps that each change one pod.

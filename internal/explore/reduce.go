@@ -21,6 +21,7 @@ func apply(s scenario.Scenario, reductions ...reduction) scenario.Scenario {
 		reduce(&s)
 	}
 	created, stopped := map[string]*v1.Pod{}, false
+	selects := slices.ContainsFunc(podsOf(s), func(p *v1.Pod) bool { return p.Spec.NodeSelector != nil })
 	s.Steps = slices.DeleteFunc(s.Steps, func(step scenario.Step) bool {
 		switch {
 		case step.Create != nil:
@@ -33,8 +34,13 @@ func apply(s scenario.Scenario, reductions ...reduction) scenario.Scenario {
 			return !stopped
 		}
 		stopped = stopped || step.Kubelet != ""
-		return step.Wait == nil && step.Fault == "" && step.Kubelet == "" && step.Label == nil
+		return step.Wait == nil && step.Fault == "" && step.Kubelet == "" && (step.Label == nil || !selects)
 	})
+	// A trial ends by settling anyway.
+	s.Steps = slices.CompactFunc(append(s.Steps, scenario.WaitStep(scenario.Settled)), func(a, b scenario.Step) bool {
+		return a.Wait != nil && b.Wait != nil && *a.Wait == *b.Wait
+	})
+	s.Steps = s.Steps[:len(s.Steps)-1]
 	s.Objects = slices.DeleteFunc(s.Objects, func(class scenario.Object) bool {
 		return !slices.ContainsFunc(podsOf(s), func(p *v1.Pod) bool { return p.Spec.PriorityClassName == class.GetName() })
 	})
@@ -77,14 +83,43 @@ func hostPorts(pod *v1.Pod) (ports []*v1.ContainerPort) {
 	return ports
 }
 
-// isolate keeps one pod, and those that want its host port. Generated pods meet in no other way.
-func isolate(s scenario.Scenario, name string) scenario.Scenario {
-	kept, _ := s.Find("Pod", name)
+// casts returns a scenario with one pod alone, with each of those that want its
+// host port, and with them all. Generated pods meet in no other way.
+func casts(s scenario.Scenario, name string) []scenario.Scenario {
+	with := func(names ...string) scenario.Scenario {
+		return apply(s, func(s *scenario.Scenario) {
+			for i, step := range s.Steps {
+				if step.Create != nil && *step.Subject() != name && !slices.Contains(names, *step.Subject()) {
+					s.Steps[i] = scenario.Step{}
+				}
+			}
+		})
+	}
+	own, _ := s.Find("Pod", name)
+	all, rivals := []scenario.Scenario{with()}, []string{}
+	for _, pod := range podsOf(s) {
+		if pod.Name != name && slices.ContainsFunc(hostPorts(pod), func(p *v1.ContainerPort) bool {
+			return slices.ContainsFunc(hostPorts(own.Pod()), func(wanted *v1.ContainerPort) bool { return wanted.HostPort == p.HostPort })
+		}) {
+			all, rivals = append(all, with(pod.Name)), append(rivals, pod.Name)
+		}
+	}
+	if len(rivals) > 1 {
+		all = append(all, with(rivals...))
+	}
+	return all
+}
+
+// keepFaults returns a scenario with only its faults from first to last, which count from 1, and no step from the next on.
+func keepFaults(s scenario.Scenario, first, last int) scenario.Scenario {
 	return apply(s, func(s *scenario.Scenario) {
+		number := 0
 		for i, step := range s.Steps {
-			if step.Create != nil && *step.Subject() != name && !slices.ContainsFunc(hostPorts(step.Create.Pod()), func(p *v1.ContainerPort) bool {
-				return slices.ContainsFunc(hostPorts(kept.Pod()), func(own *v1.ContainerPort) bool { return own.HostPort == p.HostPort })
-			}) {
+			isFault := step.Fault != "" || step.Kubelet == scenario.Stop || step.Kubelet == scenario.Kill
+			if isFault {
+				number++
+			}
+			if number > last || isFault && number < first {
 				s.Steps[i] = scenario.Step{}
 			}
 		}

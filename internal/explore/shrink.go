@@ -2,6 +2,7 @@ package explore
 
 import (
 	"context"
+	"math"
 	"slices"
 	"sync"
 
@@ -22,15 +23,27 @@ type shrinker struct {
 	failed map[string]bool
 }
 
-// shrink returns the smallest scenario that it saw show the symptom, and whether it got to the end.
-func (k *shrinker) shrink(ctx context.Context, s scenario.Scenario) (_ scenario.Scenario, finished bool) {
-	k.failed = map[string]bool{}
-	alone := isolate(s, k.pod)
-	// Several copies, because a race may show in only some.
-	if !slices.Contains(k.test(ctx, slices.Repeat([]scenario.Scenario{alone}, 6)), true) {
-		return s, false
+// guess tries, smallest first, what most often does: the pod on its own, with the
+// fault that its symptom followed. That is the fault of the given number, or 0.
+func (k *shrinker) guess(ctx context.Context, s scenario.Scenario, fault int) (scenario.Scenario, bool) {
+	for _, span := range slices.Compact([][2]int{{max(fault, 1), fault}, {max(fault-1, 1), fault}, {1, fault}, {1, math.MaxInt}}) {
+		// Each is there several times, because a race may show in only some.
+		var candidates []scenario.Scenario
+		for _, cast := range casts(keepFaults(s, span[0], span[1]), k.pod) {
+			candidates = append(candidates, cast, cast, cast)
+		}
+		if i := slices.Index(k.test(ctx, candidates), true); i >= 0 {
+			return candidates[i], true
+		}
 	}
-	for s = alone; k.more() && ctx.Err() == nil; {
+	return s, false
+}
+
+// shrink returns the smallest scenario that it saw show the symptom, and whether it got to the end.
+func (k *shrinker) shrink(ctx context.Context, s scenario.Scenario, fault int) (_ scenario.Scenario, finished bool) {
+	k.failed = map[string]bool{}
+	s, showed := k.guess(ctx, s, fault)
+	for showed && k.more() && ctx.Err() == nil {
 		var ways []reduction
 		var candidates []scenario.Scenario
 		seen := map[string]bool{text(s): true}

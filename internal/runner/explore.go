@@ -60,7 +60,6 @@ func Explore(ctx context.Context, o ExploreOptions, out io.Writer) (int, error) 
 		if why := on.target.Withheld(hazardous); why != "" {
 			return false, Usage(errors.New("explore cannot run: " + why))
 		}
-		on.target.Disposable = false // So many namespaces would slow the cluster down.
 		search := &explore.Search{
 			Seed: o.Seed, Duration: o.Duration, Strict: o.Strict, Release: history.Component{Version: on.version}, Log: log,
 			Cluster: trials{j, on, output}, Workers: len(on.target.Workers), Explorers: cmp.Or(o.Procs, runtime.NumCPU()),

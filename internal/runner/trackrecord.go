@@ -92,7 +92,7 @@ func surprisesIn(rep *report.Report) []string {
 		surprises = append(surprises, version+": generation.gate-off did not hold")
 	}
 	for _, bug := range guarantee.Bugs() {
-		if bug.Affects(release) && !bug.Racy && !showed(rep, bug) {
+		if bug.Affects(release) && !bug.Racy && bug.Guarantee != guarantee.Tried && !showed(rep, bug) {
 			surprises = append(surprises, fmt.Sprintf("%s: bug %s did not show", version, bug.ID))
 		}
 	}

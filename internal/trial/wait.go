@@ -110,7 +110,7 @@ func isSettled(s history.State) bool {
 	}
 	begun := slices.ContainsFunc(s.Containers(), func(c v1.ContainerStatus) bool {
 		w := c.State.Waiting
-		return c.State.Running != nil || c.RestartCount > 0 || w != nil && w.Reason != "ContainerCreating" && w.Reason != "PodInitializing"
+		return c.ContainerID != "" || w != nil && w.Reason != "ContainerCreating" && w.Reason != "PodInitializing"
 	})
 	if s.Spec.NodeName != "" && !begun {
 		steady = max(steady, steadyCreating)

@@ -25,6 +25,9 @@ type debt struct {
 
 type ledger func(h *history.History, s history.State) []debt
 
+// lostInCut is the reason that containerd gives for a container that it finds gone.
+const lostInCut = "Unknown"
+
 // longestGrace is the longest grace period that a trial waits out.
 const longestGrace = time.Minute
 
@@ -103,7 +106,11 @@ func owedByKubelet(_ *history.History, s history.State) (debts []debt) {
 			finished++
 		case t != nil && status.RestartCount == 0 && !over(s):
 			// Later restarts may be in a back-off of minutes.
-			owe("not-restarted", status.ContainerID, "has container %q %s, and its restart policy says to start it again.", k.Name, history.Describe(status.State))
+			symptom := "not-restarted"
+			if s.Spec.RestartPolicy == v1.RestartPolicyNever && t.Reason == lostInCut {
+				symptom = "own-policy-lost-in-power-cut"
+			}
+			owe(symptom, status.ContainerID, "has container %q %s, and its restart policy says to start it again.", k.Name, history.Describe(status.State))
 		case workload.Journals(&k) && status.RestartCount == 0 && !over(s) && (status.Name == "" || w != nil && (w.Reason == "ContainerCreating" || w.Reason == "PodInitializing")):
 			owe("never-started", "", "has nothing to wait for, yet container %q does not start.", k.Name)
 		}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strconv"
@@ -63,7 +64,11 @@ func containerKeepsReadiness(c *checker, pod *history.Pod, e episode, before his
 	case was.Ready && k.StartupProbe == nil && k.ReadinessProbe == nil:
 		return c.expect(!flipped, "ready-flapped-unprobed", flip, "Container %q of pod %q has no probe, yet it turned unready at a kubelet restart.", k.Name, pod.Name)
 	case was.Ready && !had("Startup", "failed") && !had("Readiness", "failed"):
-		return c.expect(!flipped, "ready-flapped", flip, "Container %q of pod %q turned unready at a kubelet restart, although no probe of it failed.", k.Name, pod.Name)
+		symptom := "ready-flapped"
+		if !before.Ready() {
+			symptom = "ready-flapped-in-unready-pod"
+		}
+		return c.expect(!flipped, symptom, flip, "Container %q of pod %q turned unready at a kubelet restart, although no probe of it failed.", k.Name, pod.Name)
 	case !was.Ready && unstarted && !had("Startup", "successful"):
 		c.expect(!flipped, invariant.StartedByRestart, flip, unearned, k.Name, pod.Name, "startup")
 	case !was.Ready && k.ReadinessProbe != nil && !had("Readiness", "successful"):
@@ -80,7 +85,13 @@ func containersKept(c *checker, pod *history.Pod) {
 		}
 		c.passed(before)
 		for _, s := range between(pod, e.down, e.next) {
-			if leaving(s) || !equality.Semantic.DeepEqual(s.Spec, before.Spec) || !expectNotRejected(c, s) {
+			if leaving(s) || !equality.Semantic.DeepEqual(s.Spec, before.Spec) {
+				break
+			}
+			// A rejection first empties the status, and gives its reason once the containers have stopped.
+			if len(s.Status.ContainerStatuses) == 0 || s.Terminal() && s.Status.Reason != "" {
+				end, _ := pod.States.From(s.At).First(history.State.Terminal)
+				expectNotRejected(c, s, end)
 				break
 			}
 			if s.At.Before(e.probed.At) {
@@ -90,17 +101,24 @@ func containersKept(c *checker, pod *history.Pod) {
 	}
 }
 
-// expectNotRejected returns whether the pod is still the kubelet's to run.
-func expectNotRejected(c *checker, s history.State) bool {
-	symptom := "rejected"
-	switch s.Status.Reason {
+// expectNotRejected judges the state that shows a pod given up, by the one in which it ended, if it did.
+func expectNotRejected(c *checker, s, end history.State) {
+	symptom, reason := "rejected", ""
+	if end.Pod != nil {
+		reason = end.Status.Reason
+	}
+	for _, e := range c.h.Events {
+		if reason == "" && e.Name == s.Name && e.Reason == "NodeAffinity" {
+			reason = e.Reason
+		}
+	}
+	switch reason {
 	case "DeadlineExceeded", "Evicted", "Preempting", "TaintToleration":
-		return false
+		return
 	case "NodeAffinity":
 		symptom = "rejected-for-node-affinity"
 	}
-	return c.expect(s.Status.Phase != v1.PodFailed || s.Status.Reason == "", symptom, s,
-		"Running pod %q was put through admission again, and failed it with %s.", s.Name, s.Status.Reason) && len(s.Status.ContainerStatuses) > 0
+	c.expect(false, symptom, s, "Running pod %q was put through admission again, and failed it (%s).", s.Name, cmp.Or(reason, "no reason given"))
 }
 
 func expectSameContainers(c *checker, before, s history.State) {

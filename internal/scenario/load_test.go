@@ -1,0 +1,145 @@
+package scenario_test
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podproof/podproof/internal/scenario"
+)
+
+func load(content string) (*scenario.Input, error) {
+	return scenario.Load([]string{"-"}, strings.NewReader(content))
+}
+
+func mustLoad(t *testing.T, paths ...string) *scenario.Input {
+	t.Helper()
+	in, err := scenario.Load(paths, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return in
+}
+
+func TestScenariosReadBackAsTheyAreWritten(t *testing.T) {
+	examples, _ := filepath.Glob("../../examples/scenarios/*.yaml")
+	if len(examples) == 0 {
+		t.Fatal("there is no example")
+	}
+	for _, path := range append(examples, "testdata/format-1.yaml") {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			first := mustLoad(t, path)
+			content, _ := os.ReadFile(path)
+			if steps := bytes.Count(content[bytes.Index(content, []byte("steps:")):], []byte("\n  - ")); steps != len(first.Steps) {
+				t.Errorf("it has %d steps, and %d were read", steps, len(first.Steps))
+			}
+			if lines := bytes.Count(content, []byte("\n")); lines >= 40 && strings.Contains(path, "examples") {
+				t.Errorf("it has %d lines", lines)
+			}
+			written, _ := first.YAML()
+			second, err := load(string(written))
+			if err != nil {
+				t.Fatalf("%v in:\n%s", err, written)
+			}
+			if diff := cmp.Diff(first.Scenario, second.Scenario); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
+
+func TestObjectsFromAClusterAreAsNew(t *testing.T) {
+	in := mustLoad(t, "testdata/from-kubectl.yaml")
+	pod := in.Objects[0].Pod()
+	if diff := cmp.Diff(metav1.ObjectMeta{Name: "web-7d9f-x2x", Labels: map[string]string{"app": "web"}}, pod.ObjectMeta); diff != "" {
+		t.Error(diff)
+	}
+	if s := pod.Spec; s.NodeName != "" || s.Priority != nil || s.ServiceAccountName != "" || pod.Status.Phase != "" {
+		t.Errorf("the pod is %+v", pod)
+	}
+	if class, _ := in.Find("PriorityClass", "shop-high"); !cmp.Equal(class, scenario.NewClass("shop-high", 500)) {
+		t.Errorf("its class is %+v", class)
+	}
+	if notices := strings.Join(in.Notices, " "); !strings.Contains(notices, `Left out Service "web"`) || !strings.Contains(notices, "default service account") {
+		t.Errorf("the notices are %q", notices)
+	}
+	if err := in.CheckImages(nil); err != nil {
+		t.Error(err)
+	}
+	if image := in.WithBusybox("local", true).Objects[0].Pod().Spec.Containers[0].Image; image != "local" || pod.Spec.Containers[0].Image == "local" {
+		t.Errorf("the copy has %s, and the original %s", image, pod.Spec.Containers[0].Image)
+	}
+}
+
+const web = "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec:\n  containers:\n  - name: main\n    image: podproof\n"
+
+func TestAFolderGivesItsManifestsAlone(t *testing.T) {
+	dir := t.TempDir()
+	for name, content := range map[string]string{"a.YML": web, "b.yaml": "", "README.md": "# words", ".#a.yaml": "an editor's lock"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if in := mustLoad(t, dir); len(in.Objects) != 1 {
+		t.Errorf("it has %d objects", len(in.Objects))
+	}
+}
+
+func TestALoadedImageIsFoundByAnyOfItsNames(t *testing.T) {
+	in, err := load(strings.Replace(web, "podproof", "nginx", 1))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := in.CheckImages([]string{"docker.io/library/nginx:latest"}); err != nil {
+		t.Error(err)
+	}
+	if err := in.CheckImages([]string{"nginx:1.27"}); err == nil {
+		t.Error("another tag would do")
+	}
+}
+
+func TestMistakesNameTheLineAndTheField(t *testing.T) {
+	steps := func(list string) string { return web + "---\nkind: Scenario\nformatVersion: 1\nsteps:\n" + list + "\n" }
+	for content, want := range map[string]string{
+		"":                                     "no pod to try",
+		"- a\n":                                "line 1: this is not a Kubernetes object",
+		"kind: Secret\n":                       `line 1: kind: "Secret" cannot be tried`,
+		"kind: Deployment\napiVersion: v1\n":   "line 2: apiVersion: a Deployment has apps/v1",
+		web + "---\n" + web:                    "line 11: metadata.name: there is already a Pod",
+		web + "  - name: main\n    image: x\n": "line 8: spec.containers[1].name: Duplicate value",
+		web + "  - name: other\n":              "line 8: spec.containers[1].image: Required value",
+		web + "  restartPolicy: always\n":      "line 8: spec.restartPolicy: Unsupported value",
+		web + "  priorityClassName: high\n":    "line 8: spec.priorityClassName: no file has",
+		web + "    args: [forever]\n":          `line 8: spec.containers[0].args: "forever"`,
+		web + "    envFrom: [{configMapRef: {name: c}}]\n":        `line 8: spec.containers[0].envFrom[0]: no file has the ConfigMap "c"`,
+		web + "  volumes: [{name: s, secret: {secretName: s}}]\n": `line 8: spec.volumes[0]: it needs the Secret "s"`,
+		web + "    livenessProbe: {exec: {command: [ls]}}\n":      "line 8: spec.containers[0].livenessProbe.exec.command",
+		"kind: Scenario\nformatVersion: 2\nnewField: 1\n":         "line 2: formatVersion: the scenario is in format 2",
+		"kind: Scenario\n":                                         "needs `formatVersion: 1`",
+		steps("- fault: reboot"):                                   `line 12: steps[0].fault: "reboot" is not one of`,
+		steps("- sleep: 3s"):                                       "line 12: steps[0].sleep: there is no such field",
+		steps("- wait: 3s\n  fault: none"):                         "line 12: steps[0]: a step does one thing",
+		steps("- wait: soon"):                                      `line 12: steps[0].wait: "soon" is not`,
+		steps("- wait: web happy"):                                 `"happy" is not one of`,
+		steps("- delete: {name: wbe}"):                             `no Pod named "wbe"`,
+		steps("- exit: {name: web, code: 256}"):                    "line 12: steps[0].exit.code: expected a whole number of 8 bits",
+		steps("- exit: {name: web, container: x}"):                 `has no container "x"`,
+		steps("- probe: {name: web, kind: startup, answer: fail}"): "no exec startup probe",
+		steps("- kubelet: stop"):                                   "line 12: steps[0].kubelet: no later step starts",
+		steps("- kubelet: start"):                                  "no earlier step stopped",
+		steps("- kubelet: stop\n- fault: power-cut"):               "line 13: steps[1].fault: this needs the kubelet",
+		steps("- kubelet: stop\n- wait: 1m\n- kubelet: start"):     "30s at most",
+		steps("- taint: {key: a, effect: Evict}"):                  "steps[0].taint.effect",
+		steps("- label: {a b: c}"):                                 `steps[0].label: "a b"`,
+		steps("- create: {kind: Pod, apiVersion: v1, spek: {}}"):   "line 12: steps[0].create.spek: there is no such field",
+	} {
+		if _, err := load(content); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gives %v, want %q", content, err, want)
+		}
+	}
+}
