@@ -91,8 +91,8 @@ func Bugs() []Bug {
 			Guarantee: "reboot.phase-follows-init", Cases: []string{"two-inits"}, Symptoms: []string{"phase-flaps"}, Since: "1.32",
 		},
 		{
-			ID: "unready-pod-flaps", Link: "docs/findings.md#a-ready-container-of-an-unready-pod-flaps-at-a-kubelet-restart",
-			Title: "A kubelet restart turns a ready container unready for a moment if its pod is not Ready", Guarantee: Tried, Since: "1.35",
+			ID: "young-container-ready", Link: "docs/findings.md#a-young-container-turns-ready-at-a-kubelet-restart",
+			Title: "A kubelet restart makes a container ready for a moment that is under 10 s old and fails its readiness probe", Guarantee: Tried, Since: "1.35", Racy: true,
 		},
 		{
 			ID: "own-policy-lost", Link: "docs/findings.md#a-never-pod-whose-container-has-its-own-policy-hangs-after-a-power-cut",

@@ -20,17 +20,19 @@ func unstarted(symptom string) []breach {
 	return []breach{{"invariant.ready-is-earned", symptom}, {"invariant.startup-gates-probes", symptom}, {"invariant.init-order", symptom}, {Tried, symptom}}
 }
 
+var youngReady = breach{"invariant.ready-is-earned", invariant.YoungReadyByRestart}
+
 // breaches holds them by the bug's ID.
 var breaches = map[string][]breach{
-	"142305":      unstarted(invariant.StartedByRestart),
-	"142305-flap": unstarted(invariant.StartedByRestart),
-	"141155":      unstarted(invariant.StartedAsReplacement),
-	"135795":      {{"invariant.ready-is-earned", invariant.ReadyByRestart}, {Tried, invariant.ReadyByRestart}},
-	"126341":      {{"invariant.terminal-is-final", invariant.ReadmittedAfterEnd}, {Tried, invariant.ReadmittedAfterEnd}},
-	"132037":      {{"invariant.host-port-exclusive", invariant.SidecarPortShared}},
+	"142305":                unstarted(invariant.StartedByRestart),
+	"142305-flap":           unstarted(invariant.StartedByRestart),
+	"141155":                unstarted(invariant.StartedAsReplacement),
+	"135795":                {{"invariant.ready-is-earned", invariant.ReadyByRestart}, {Tried, invariant.ReadyByRestart}, youngReady},
+	"young-container-ready": {youngReady},
+	"126341":                {{"invariant.terminal-is-final", invariant.ReadmittedAfterEnd}, {Tried, invariant.ReadmittedAfterEnd}},
+	"132037":                {{"invariant.host-port-exclusive", invariant.SidecarPortShared}},
 
-	"100277":                  {{Tried, "ready-flapped"}, {Tried, "ready-flapped-in-unready-pod"}},
-	"unready-pod-flaps":       {{Tried, "ready-flapped-in-unready-pod"}},
+	"100277":                  {{Tried, "ready-flapped"}},
 	"own-policy-lost":         {{Tried, "own-policy-lost-in-power-cut"}},
 	"124586":                  {{Tried, "rejected-for-node-affinity"}},
 	"133733":                  {{Tried, "container-state-appeared"}},

@@ -2,6 +2,7 @@ package invariant
 
 import (
 	"fmt"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -13,11 +14,17 @@ import (
 const (
 	// ReadyByRestart is of a container that was there before a fault, and not ready then.
 	ReadyByRestart = "ready-by-kubelet-restart"
+	// YoungReadyByRestart is the same for a container that the new kubelet may take for a new one.
+	YoungReadyByRestart = "young-ready-by-kubelet-restart"
 	// StartedByRestart is of a container that was there before a fault, and not started then.
 	StartedByRestart = "started-by-kubelet-restart"
 	// StartedAsReplacement is of a container whose predecessor had passed the probe.
 	StartedAsReplacement = "started-as-replacement"
 )
+
+// Young is the age below which a kubelet that is starting takes a container for
+// a new one. From 1.35 it goes by 10 s, and a start time counts whole seconds.
+const Young = 11 * time.Second
 
 var readyIsEarned = Invariant{
 	ID:    "invariant.ready-is-earned",
@@ -113,12 +120,14 @@ func unstartedSymptom(outlived, predecessorPassed bool) string {
 func oweReadiness(c check, p *pod, k *container, status *v1.ContainerStatus, hasStartup bool) {
 	k.readyRises++
 	run, rise := runOf(k, status), k.readyRises
-	symptom := "readiness-not-passed"
-	if outlivedFault(p, k, status) {
-		symptom = ReadyByRestart
-		if hasStartup && k.startupPassedIn < run() {
-			symptom = StartedByRestart // It skipped both probes, for one reason.
-		}
+	symptom := ReadyByRestart
+	switch {
+	case !outlivedFault(p, k, status):
+		symptom = "readiness-not-passed"
+	case hasStartup && k.startupPassedIn < run():
+		symptom = StartedByRestart // It skipped both probes, for one reason.
+	case k.run != nil && p.node.troubled.Time.Sub(k.run.began.Time) < Young:
+		symptom = YoungReadyByRestart
 	}
 	c.owe(p, debt{
 		symptom: symptom, container: k.name, due: dueIfJournaled(c, k),

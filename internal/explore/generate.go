@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/invariant"
 	"github.com/podproof/podproof/internal/scenario"
-	"github.com/podproof/podproof/internal/trial/rules"
 )
 
 const (
@@ -46,7 +46,7 @@ func Generate(seed uint64, number int, release history.Component) scenario.Scena
 	}
 	add(scenario.WaitStep(scenario.Settled))
 	if g.chance(80) {
-		add(scenario.WaitStep(scenario.Wait(rules.OldEnough.String())))
+		add(scenario.WaitStep(scenario.Wait(invariant.Young.String())))
 	}
 	unlabelled := false
 	for left := 3 + g.IntN(3); left > 0; left-- {
@@ -118,7 +118,7 @@ func (g *generator) create() scenario.Step {
 	pod := &v1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("p", len(g.pods))}}
 	spec := &pod.Spec
 	spec.RestartPolicy = pick(g, "", "", v1.RestartPolicyOnFailure, v1.RestartPolicyNever)
-	spec.TerminationGracePeriodSeconds = new(pick[int64](g, 0, 1, 5, 12))
+	spec.TerminationGracePeriodSeconds = new(pick[int64](g, 0, 1, 5, 15))
 	spec.PriorityClassName = pick(g, "", "", "low", "high")
 	if g.chance(20) {
 		spec.NodeSelector = map[string]string{poolKey: "a"}
@@ -161,7 +161,7 @@ func (g *generator) longRunning(name string) v1.Container {
 		if !g.chance(percent) {
 			return nil
 		}
-		return &v1.Probe{ProbeHandler: v1.ProbeHandler{Exec: &v1.ExecAction{Command: []string{answer}}}, PeriodSeconds: 2, FailureThreshold: failures}
+		return &v1.Probe{ProbeHandler: v1.ProbeHandler{Exec: &v1.ExecAction{Command: []string{answer}}}, PeriodSeconds: 4, FailureThreshold: failures}
 	}
 	c.StartupProbe, c.ReadinessProbe, c.LivenessProbe = probe(30, 65, 1000), probe(20, 70, 1), probe(10, 100, 1)
 	return c

@@ -11,13 +11,13 @@ import (
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/invariant"
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/nodeimage"
 	"github.com/podproof/podproof/internal/progress"
 	"github.com/podproof/podproof/internal/scenario"
 	"github.com/podproof/podproof/internal/testbed"
 	"github.com/podproof/podproof/internal/trial"
-	"github.com/podproof/podproof/internal/trial/rules"
 )
 
 // TryOptions are the arguments of `podproof try`.
@@ -102,7 +102,7 @@ func faultSteps(faults []string) (steps []scenario.Step) {
 	for _, fault := range faults {
 		steps = append(steps, scenario.WaitStep(scenario.Settled))
 		if young && (fault == scenario.KubeletRestart || fault == scenario.KubeletKill) {
-			steps, young = append(steps, scenario.WaitStep(scenario.Wait(rules.OldEnough.String()))), false
+			steps, young = append(steps, scenario.WaitStep(scenario.Wait(invariant.Young.String()))), false
 		}
 		steps, young = append(steps, scenario.Step{Fault: fault}), young || fault == scenario.PowerCut || fault == scenario.Shutdown
 	}

@@ -16,10 +16,6 @@ import (
 	"github.com/podproof/podproof/internal/scenario"
 )
 
-// OldEnough is the age from which a container must keep its readiness. From 1.35
-// a kubelet takes one that started within 10 s of itself for a new one.
-const OldEnough = 11 * time.Second
-
 // readinessKept tells a change that a probe caused from one that the restart
 // did by the new kubelet's own counts of its probes, which begin at zero.
 func readinessKept(c *checker, pod *history.Pod) {
@@ -50,7 +46,7 @@ func containerKeepsReadiness(c *checker, pod *history.Pod, e episode, before his
 		now := s.Container(k.Name)
 		return leaving(s) || now.ContainerID != was.ContainerID || now.State.Running == nil
 	})
-	if !running || changed || e.down.Time.Sub(since.Time) < OldEnough {
+	if !running || changed || e.down.Time.Sub(since.Time) < invariant.Young {
 		return false
 	}
 	had := func(probe, result string) bool {
@@ -63,12 +59,10 @@ func containerKeepsReadiness(c *checker, pod *history.Pod, e episode, before his
 	switch {
 	case was.Ready && k.StartupProbe == nil && k.ReadinessProbe == nil:
 		return c.expect(!flipped, "ready-flapped-unprobed", flip, "Container %q of pod %q has no probe, yet it turned unready at a kubelet restart.", k.Name, pod.Name)
+	case was.Ready && !before.Ready():
+		// By design (KEP-4781), the containers of an unready pod wait for their next probe.
 	case was.Ready && !had("Startup", "failed") && !had("Readiness", "failed"):
-		symptom := "ready-flapped"
-		if !before.Ready() {
-			symptom = "ready-flapped-in-unready-pod"
-		}
-		return c.expect(!flipped, symptom, flip, "Container %q of pod %q turned unready at a kubelet restart, although no probe of it failed.", k.Name, pod.Name)
+		return c.expect(!flipped, "ready-flapped", flip, "Container %q of pod %q turned unready at a kubelet restart, although no probe of it failed.", k.Name, pod.Name)
 	case !was.Ready && unstarted && !had("Startup", "successful"):
 		c.expect(!flipped, invariant.StartedByRestart, flip, unearned, k.Name, pod.Name, "startup")
 	case !was.Ready && k.ReadinessProbe != nil && !had("Readiness", "successful"):

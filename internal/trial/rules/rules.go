@@ -50,7 +50,7 @@ type rule struct {
 }
 
 var all = []rule{{
-	"readiness-kept", "A kubelet restart alone changes no container's readiness, and no pod's.",
+	"readiness-kept", "A kubelet restart alone changes no pod's readiness, and makes no container ready.",
 	"a container that had run for 11 s when the kubelet restarted", readinessKept,
 }, {
 	"containers-kept", "A restart of the kubelet or the runtime does not reject a running pod, change its IP or kill its containers.",

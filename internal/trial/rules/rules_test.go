@@ -196,7 +196,9 @@ func TestEachSymptomShowsAloneAndNotWhereItIsExplained(t *testing.T) {
 
 		{begin(web().Init("init")).fault("power-cut", func(s *story) { s.initAgain("a", v1.PodPending).initDone(v1.PodRunning) }), ""},
 		{begin(web().Init("init")).fault("power-cut", func(s *story) { s.initAgain("a", v1.PodRunning).initDone(v1.PodRunning) }), "not-pending"},
-		{begin(web().Init("init")).fault("power-cut", func(s *story) { s.initAgain("a", v1.PodPending).initDone(v1.PodRunning).initAgain("b", v1.PodPending) }), "phase-flaps"},
+		{begin(web().Init("init")).fault("power-cut", func(s *story) {
+			s.initAgain("a", v1.PodPending).initDone(v1.PodRunning).initAgain("b", v1.PodPending).initDone(v1.PodRunning)
+		}), "phase-flaps"},
 
 		{begin(web(readiness)).delete(longGrace).wait(20), "probes-stopped"},
 		{begin(web(readiness)).delete(longGrace).wait(3), ""},
