@@ -40,17 +40,23 @@ func (r *Run) Create(ctx context.Context, pods ...*workload.Pod) []string {
 		if object.Spec.NodeName == "" && len(object.Spec.NodeSelector) == 0 {
 			ginkgo.Fail(fmt.Sprintf("pod %q is not pinned, so it could land on another spec's node", pod.Name()))
 		}
-		for _, n := range r.Nodes {
-			if preempts(object) {
-				Must(n.stillUnoccupied(ctx))
-			}
-		}
+		r.MindPreemption(ctx, object)
 		ginkgo.By("Creating pod " + pod.Name())
 		_, err := r.Pods().Create(ctx, object, metav1.CreateOptions{})
 		Must(err)
 		names = append(names, pod.Name())
 	}
 	return names
+}
+
+// MindPreemption ends the spec if a pod that it is about to create could preempt someone else's. Create calls it.
+func (r *Run) MindPreemption(ctx context.Context, pod *v1.Pod) {
+	ginkgo.GinkgoHelper()
+	for _, n := range r.Nodes {
+		if preempts(pod) {
+			Must(n.stillUnoccupied(ctx))
+		}
+	}
 }
 
 // preempts reports whether the scheduler or the kubelet may evict others to make room for a pod.

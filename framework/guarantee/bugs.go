@@ -95,6 +95,10 @@ func Bugs() []Bug {
 			Title: "A kubelet restart makes a container ready for a moment that is under 10 s old and fails its readiness probe", Guarantee: Tried, Since: "1.35", Racy: true,
 		},
 		{
+			ID: "ends-with-old-status", Link: "docs/findings.md#a-pod-ends-with-a-container-that-still-shows-as-running",
+			Title: "A pod that the kubelet stops can end with a container that still shows as running, for a moment", Guarantee: Tried, Racy: true,
+		},
+		{
 			ID: "own-policy-lost", Link: "docs/findings.md#a-never-pod-whose-container-has-its-own-policy-hangs-after-a-power-cut",
 			Title: "After a power cut, a Never pod whose container has its own restart policy neither restarts nor ends", Guarantee: Tried, Since: "1.35",
 		},

@@ -17,7 +17,7 @@ type breach struct{ rule, symptom string }
 const Tried = "try.workload"
 
 func unstarted(symptom string) []breach {
-	return []breach{{"invariant.ready-is-earned", symptom}, {"invariant.startup-gates-probes", symptom}, {"invariant.init-order", symptom}, {Tried, symptom}}
+	return []breach{{"invariant.ready-is-earned", symptom}, {"invariant.startup-gates-probes", symptom}, {Tried, symptom}}
 }
 
 var youngReady = breach{"invariant.ready-is-earned", invariant.YoungReadyByRestart}
@@ -28,6 +28,7 @@ var breaches = map[string][]breach{
 	"142305-flap":           unstarted(invariant.StartedByRestart),
 	"141155":                unstarted(invariant.StartedAsReplacement),
 	"135795":                {{"invariant.ready-is-earned", invariant.ReadyByRestart}, {Tried, invariant.ReadyByRestart}, youngReady},
+	"ends-with-old-status":  {{"invariant.phase-matches-containers", invariant.EndedWithOldStatus}},
 	"young-container-ready": {youngReady},
 	"126341":                {{"invariant.terminal-is-final", invariant.ReadmittedAfterEnd}, {Tried, invariant.ReadmittedAfterEnd}},
 	"132037":                {{"invariant.host-port-exclusive", invariant.SidecarPortShared}},

@@ -178,6 +178,9 @@ var breaches = []struct {
 		s.running(web()).with(func(p *v1.Pod) { p.Status.QOSClass = v1.PodQOSBurstable }).write()
 	}},
 	{"phase-matches-containers still-running", "Failed too soon", func(s *story) { s.running(web()).phase(v1.PodFailed, "Evicted").write() }},
+	{"phase-matches-containers ended-with-old-status", "Failed a step before its container", func(s *story) {
+		s.running(web()).log(main, history.Term).log(main, history.Exit, "143").phase(v1.PodFailed, "Evicted").write().exited(main, 143, "Error").write()
+	}},
 	{"phase-matches-containers succeeded-in-failure", "exit 1 succeeds", func(s *story) {
 		s.running(web().Once()).log(main, history.Exit, "1").exited(main, 1, "Error").phase(v1.PodSucceeded, "").write()
 	}},

@@ -61,12 +61,16 @@ func expectInitialized(c check, p *pod, earlier *step, later *container, sandbox
 	case earlier.role == plainInit:
 		c.expect(sandbox.Before(k.initialized), p, "before-init", "Container %q of pod %q started before init container %q had succeeded.", later.name, p.name, k.name)
 	case earlier.startup.journals:
-		// A sidecar that wrongly counts as started lets the next container go too.
-		symptom := "before-sidecar"
-		if outlived := k.alive(p.node) && k.run.faultsAtStart < p.node.faults; outlived || k.startupPassedIn > 0 {
-			symptom = unstartedSymptom(outlived, true)
+		if sandbox.Before(k.initialized) {
+			c.outcome.Exercised++
+			return
 		}
-		c.expect(sandbox.Before(k.initialized), p, symptom, "Container %q of pod %q started before sidecar %q had passed its startup probe.", later.name, p.name, k.name)
+		c.owe(p, debt{
+			symptom: "before-sidecar", container: k.name, due: c.settled,
+			message: fmt.Sprintf("Container %q of pod %q started before sidecar %q had passed its startup probe.", later.name, p.name, k.name),
+			// If the kubelet counts the sidecar as started all the same, that is the fault, and ready-is-earned reports it.
+			paid: func() bool { return k.started && !p.node.cutSince(k.shown) && !sandbox.Before(k.initialized) },
+		})
 	default:
 		// Such a sidecar counts as started before it has written its first line.
 		began := c.now

@@ -1,10 +1,15 @@
 package invariant
 
 import (
+	"fmt"
+
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podproof/podproof/framework/history"
 )
+
+// EndedWithOldStatus is the symptom of a pod that ends with a status in which a container still runs, though it has been stopped.
+const EndedWithOldStatus = "ended-with-old-status"
 
 var phaseMatchesContainers = Invariant{
 	ID:     "invariant.phase-matches-containers",
@@ -20,7 +25,7 @@ func endMatchesContainers(c check, p *pod, s history.State) {
 	failure := s.Status.Reason != "" || s.DeletionTimestamp != nil
 	for status, k := range p.statuses(s) {
 		t := status.State.Terminated
-		c.expect(status.State.Running == nil, p, "still-running", "Pod %q is %s while container %q is running.", p.name, s.Status.Phase, k.name)
+		expectStopped(c, p, k, s.Status.Phase, status.State.Running != nil)
 		succeeded := t != nil && t.ExitCode == 0
 		role := p.plan.step(k.name).role
 		failure = failure || role != sidecar && !succeeded
@@ -31,4 +36,16 @@ func endMatchesContainers(c check, p *pod, s history.State) {
 	if s.Status.Phase == v1.PodFailed && !p.terminal() {
 		c.expect(failure, p, "failed-in-success", "Pod %q is Failed with no reason, though each container exited 0.", p.name)
 	}
+}
+
+// expectStopped tells a status that is a step behind from one that stays wrong, and from a container that does run.
+func expectStopped(c check, p *pod, k *container, phase v1.PodPhase, running bool) {
+	message := fmt.Sprintf("Pod %q is %s while container %q is running.", p.name, phase, k.name)
+	if stopped := k.run == nil || k.run.exited || k.run.termed; !running || !stopped || p.terminal() {
+		c.expect(!running, p, "still-running", "%s", message)
+		return
+	}
+	c.report(p, c.now, EndedWithOldStatus, message)
+	began := c.now
+	c.owe(p, debt{symptom: "still-running", container: k.name, message: message, due: c.overdue, paid: func() bool { return c.now != began && !k.running }})
 }

@@ -62,7 +62,12 @@ func (d Dir) Logs(l testbed.Listing) string {
 // can pass for this run's.
 func (d Dir) Clear() error {
 	return d.remove(true, report.JSONFile, report.JUnitFile, report.HTMLFile, report.MarkdownFile, report.ConformanceFile, report.LogFile,
-		report.HistoryPath("*", "*"), report.LogsDir+"/*/*.log", report.ExploreFile, report.FindingsDir+"/*.yaml", report.FindingsDir+"/*.md")
+		report.HistoryPath("*", "*"), report.LogsDir+"/*/*.log")
+}
+
+// ClearFindings removes what an earlier exploration wrote. Other runs leave it: they may be trying its scenarios.
+func (d Dir) ClearFindings() error {
+	return d.remove(true, report.ExploreFile, report.FindingsDir+"/*.yaml", report.FindingsDir+"/*.md")
 }
 
 // Forget removes what some specs wrote.

@@ -38,14 +38,16 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		t.Fatalf("the plain file gives %v", want)
 	}
 	for name, content := range map[string]string{
-		"empty documents": "---\n# nothing\n---\n" + plain + "---\n---\n" + plain + "---\n",
-		"Windows":         "\ufeff" + strings.ReplaceAll(plain+"---\n"+plain, "\n", "\r\n"),
-		"UTF-16 LE":       utf16(unicode.LittleEndian),
-		"UTF-16 BE":       utf16(unicode.BigEndian),
-		"JSON in a row":   asJSON + asJSON + "\n",
-		"JSON and YAML":   asJSON + "\n---\n" + plain,
-		"older YAML":      strings.Replace(plain, "true", "yes", 1) + "---\n" + plain,
-		"a merge":         plain + "---\nmetadata: {name: café}\nspec: {<<: {hostNetwork: false}, hostNetwork: true}\n",
+		"empty documents":  "---\n# nothing\n---\n" + plain + "---\n---\n" + plain + "---\n",
+		"Windows":          "\ufeff" + strings.ReplaceAll(plain+"---\n"+plain, "\n", "\r\n"),
+		"UTF-16 LE":        utf16(unicode.LittleEndian),
+		"UTF-16 BE":        utf16(unicode.BigEndian),
+		"JSON in a row":    asJSON + asJSON + "\n",
+		"JSON's escapes":   asJSON + `{"metadata": {"name": "caf\u00e9"}, "spec": {"hostNetwork": true}}`,
+		"a list of merges": plain + "---\n<<: [{metadata: {name: café}}, {metadata: {}, spec: {hostNetwork: true}}]\n",
+		"JSON and YAML":    asJSON + "\n---\n" + plain,
+		"older YAML":       strings.Replace(plain, "true", "yes", 1) + "---\n" + plain,
+		"a merge":          plain + "---\nmetadata: {name: café}\nspec: {<<: {hostNetwork: false}, hostNetwork: true}\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := readPods(content)
@@ -64,6 +66,12 @@ func TestScriptsAndModesKeepTheirValues(t *testing.T) {
 	spec := pods[0].Spec
 	if diff := cmp.Diff([]string{"  a: 1\nb\n", "c d\n", "yes"}, spec.Containers[0].Args); diff != "" || *spec.Volumes[0].ConfigMap.DefaultMode != 0o644 {
 		t.Errorf("mode %o\n%s", *spec.Volumes[0].ConfigMap.DefaultMode, diff)
+	}
+}
+
+func TestEscapesThatOnlyJSONHas(t *testing.T) {
+	if pods, err := readPods(`{"metadata": {"name": "a\/b \ud83d\ude00\n\""}}`); err != nil || pods[0].Name != "a/b \U0001F600\n\"" {
+		t.Errorf("it gives %v, %v", pods, err)
 	}
 }
 

@@ -10,8 +10,6 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-const mergeKey = "<<"
-
 // Node is a value in a file.
 type Node struct {
 	file, path string
@@ -99,24 +97,19 @@ type child struct {
 	line int
 }
 
-// children returns a node's own, and then those that it merges in.
-func (n Node) children() []child {
-	var own, merged []child
+func (n Node) children() (all []child) {
 	for i, content := range n.yaml.Content {
-		c := child{Node: Node{file: n.file, path: n.path, yaml: content, spaces: n.spaces}, line: content.Line}
+		c := child{Node: Node{file: n.file, yaml: content, spaces: n.spaces}, line: content.Line}
 		switch {
 		case n.missing:
 		case n.yaml.Kind == yaml.SequenceNode:
 			c.name, c.path = strconv.Itoa(i), fmt.Sprintf("%s[%d]", n.path, i)
-			own = append(own, c)
-		case i%2 == 0:
-		case n.yaml.Content[i-1].Value != mergeKey:
+			all = append(all, c)
+		case i%2 == 1:
 			c.name, c.line = n.yaml.Content[i-1].Value, n.yaml.Content[i-1].Line
 			c.path = strings.TrimPrefix(n.path+"."+c.name, ".")
-			own = append(own, c)
-		case content.Kind == yaml.MappingNode:
-			merged = append(merged, c.children()...)
+			all = append(all, c)
 		}
 	}
-	return append(own, merged...)
+	return all
 }

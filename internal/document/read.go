@@ -8,6 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -25,6 +28,8 @@ const (
 	// valueCost is what a value counts for in that size, beyond its text.
 	valueCost = 16
 )
+
+const mergeKey = "<<"
 
 // Read returns the documents of a file that are not empty.
 func Read(file string, in io.Reader) ([]Node, error) {
@@ -71,11 +76,20 @@ func separateJSON(content []byte) []byte {
 		if start > 0 {
 			lines = max(lines, 1)
 		}
-		separated = fmt.Appendf(separated, "%s--- %s", strings.Repeat("\n", lines), value)
+		separated = fmt.Appendf(separated, "%s--- %s", strings.Repeat("\n", lines), jsonString.ReplaceAllFunc(value, requote))
 	}
 }
 
-// expand returns a copy with no aliases and no comments.
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// requote writes a JSON string without the escapes that YAML lacks.
+func requote(quoted []byte) []byte {
+	var text string
+	_ = json.Unmarshal(quoted, &text) // The decoder has checked it.
+	return strconv.AppendQuote(nil, text)
+}
+
+// expand returns a copy with no aliases, merges or comments.
 func (n Node) expand(budget *int, depth int) (*yaml.Node, error) {
 	from := n.yaml
 	if from.Kind == yaml.AliasNode {
@@ -105,7 +119,37 @@ func (n Node) expand(budget *int, depth int) (*yaml.Node, error) {
 		}
 		to.Content = append(to.Content, expanded)
 	}
+	if to.Kind == yaml.MappingNode {
+		return to, n.merge(to, keys)
+	}
 	return to, nil
+}
+
+// merge replaces each << of a mapping with the fields that it brings, less those that the mapping has.
+func (n Node) merge(mapping *yaml.Node, has map[string]int) error {
+	pairs := mapping.Content
+	mapping.Content = nil
+	for pair := range slices.Chunk(pairs, 2) {
+		if pair[0].Value != mergeKey {
+			mapping.Content = append(mapping.Content, pair...)
+			continue
+		}
+		sources := []*yaml.Node{pair[1]}
+		if pair[1].Kind == yaml.SequenceNode {
+			sources = pair[1].Content
+		}
+		for _, source := range sources {
+			if source.Kind != yaml.MappingNode {
+				return Node{file: n.file, yaml: source, path: mergeKey}.Errorf("only mappings can be merged")
+			}
+			for field := range slices.Chunk(source.Content, 2) {
+				if has[field[0].Value] == 0 {
+					has[field[0].Value], mapping.Content = field[0].Line, append(mapping.Content, field...)
+				}
+			}
+		}
+	}
+	return nil
 }
 
 // checkSpaces names the white space that YAML's errors hide, and editors too.

@@ -20,8 +20,6 @@ import (
 )
 
 const (
-	// replays is how often a finding's scenario is run again, to say how well it reproduces.
-	replays = 3
 	// maxInconclusive in a row mean that the cluster is past use.
 	maxInconclusive = 6
 )
@@ -47,7 +45,7 @@ type Search struct {
 	Log                *progress.Log
 
 	deadline time.Time
-	// slots are the workers that are left for shrinking.
+	// slots are the workers that are for shrinking. More would take the CPU from the explorers.
 	slots     *semaphore.Weighted
 	shrinking sync.WaitGroup
 	aside     atomic.Int64
@@ -57,7 +55,8 @@ type Search struct {
 	coverage                  coverage
 	groups                    []*group
 	// kept names the runs that the report is made of.
-	kept []string
+	kept     []string
+	problems error
 }
 
 // group is the findings of one symptom, or of one known bug.
@@ -83,7 +82,7 @@ type group struct {
 func (s *Search) Run(ctx context.Context) error {
 	s.deadline = time.Now().Add(s.Duration)
 	explorers := min(s.Explorers, max(1, s.Workers/2))
-	s.slots = semaphore.NewWeighted(int64(max(1, s.Workers-explorers)))
+	s.slots = semaphore.NewWeighted(int64(max(1, min(s.Workers-explorers, explorers+1))))
 	var exploring sync.WaitGroup
 	for range explorers {
 		exploring.Go(func() {
@@ -95,9 +94,9 @@ func (s *Search) Run(ctx context.Context) error {
 	exploring.Wait()
 	s.shrinking.Wait()
 	if s.inARow >= maxInconclusive {
-		return errors.New("the search stopped, because one scenario after another was inconclusive")
+		return errors.Join(s.problems, errors.New("the search stopped, because one scenario after another was inconclusive"))
 	}
-	return nil
+	return s.problems
 }
 
 // Kept returns the names of the runs that were not discarded.
@@ -118,7 +117,7 @@ func (s *Search) next(ctx context.Context) int {
 
 func (s *Search) explore(ctx context.Context, number int) {
 	name, generated := fmt.Sprintf("seed-%d-%d", s.Seed, number), Generate(s.Seed, number, s.Release)
-	h, rep := s.Cluster.Try(ctx, name, generated)
+	h, rep := s.try(ctx, name, generated)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -131,22 +130,11 @@ func (s *Search) explore(ctx context.Context, number int) {
 		s.coverage.add(h)
 	}
 	for _, sighting := range s.sightings(rep) {
-		i := slices.IndexFunc(s.groups, func(g *group) bool { return g.name == sighting.name })
-		if i >= 0 {
-			s.groups[i].pods++
-			continue
-		}
-		g := &sighting
-		g.run, g.scenario, g.pods, g.found = name, generated, 1, s.Duration-time.Until(s.deadline)
-		for _, f := range h.Faults {
-			if f.Begin.Seq < g.first.Line && slices.Contains(scenario.Faults(), f.Name) {
-				g.fault++
-			}
-		}
-		s.groups, keep = append(s.groups, g), true
-		s.Log.Printf("%s", oneLine("%s %s: %s", map[bool]string{true: "Known bug", false: "Found"}[g.known], g.name, g.first.Message))
-		if !g.known {
-			s.shrinking.Go(func() { s.investigate(ctx, g) })
+		if g := s.group(sighting.name); g != nil {
+			g.pods++
+		} else {
+			s.open(ctx, sighting, name, generated, h)
+			keep = true
 		}
 	}
 	if keep {
@@ -155,6 +143,41 @@ func (s *Search) explore(ctx context.Context, number int) {
 		s.Cluster.Discard(name)
 	}
 	s.Log.Printf("%s", oneLine("Scenario %d: %s so far%s", number, &s.coverage, note))
+}
+
+// try runs a scenario. What goes wrong around it, such as a node that is not put back, leaves the search with no verdict.
+func (s *Search) try(ctx context.Context, name string, described scenario.Scenario) (*history.History, *report.Report) {
+	h, rep := s.Cluster.Try(ctx, name, described)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, problem := range rep.Problems {
+		if ctx.Err() == nil {
+			s.problems = errors.Join(s.problems, fmt.Errorf("%s: %s", name, problem))
+		}
+	}
+	return h, rep
+}
+
+func (s *Search) group(name string) *group {
+	if i := slices.IndexFunc(s.groups, func(g *group) bool { return g.name == name }); i >= 0 {
+		return s.groups[i]
+	}
+	return nil
+}
+
+// open makes a group of a first sighting, and has it investigated unless it is a known bug.
+func (s *Search) open(ctx context.Context, g group, run string, in scenario.Scenario, h *history.History) {
+	g.run, g.scenario, g.pods, g.found = run, in, 1, s.Duration-time.Until(s.deadline)
+	for _, f := range h.Faults {
+		if f.Begin.Seq < g.first.Line && slices.Contains(scenario.Faults(), f.Name) {
+			g.fault++
+		}
+	}
+	s.groups = append(s.groups, &g)
+	s.Log.Printf("%s", oneLine("%s %s: %s", map[bool]string{true: "Known bug", false: "Found"}[g.known], g.name, g.first.Message))
+	if !g.known {
+		s.shrinking.Go(func() { s.investigate(ctx, &g) })
+	}
 }
 
 func oneLine(format string, args ...any) string {
@@ -191,53 +214,4 @@ func (s *Search) sightings(rep *report.Report) (all []group) {
 		}
 	}
 	return all
-}
-
-// investigate shrinks a group's scenario, and replays the result.
-func (s *Search) investigate(ctx context.Context, g *group) {
-	k := shrinker{pod: g.first.Pod, more: func() bool { return time.Now().Before(s.deadline) }}
-	k.run = func(ctx context.Context, candidate scenario.Scenario) (pods []string) {
-		name := fmt.Sprint("candidate-", s.aside.Add(1))
-		for _, sighting := range s.look(ctx, name, candidate, g) {
-			pods = append(pods, sighting.first.Pod)
-		}
-		s.Cluster.Discard(name)
-		return pods
-	}
-	if _, generated := g.scenario.Find("Pod", k.pod); generated {
-		g.scenario, g.minimal = k.shrink(ctx, g.scenario, g.fault)
-	}
-	var replaying sync.WaitGroup
-	for i := range replays {
-		replaying.Go(func() { s.replay(ctx, g, fmt.Sprintf("%s-%d", g.name, i+1)) })
-	}
-	replaying.Wait()
-	s.Log.Printf("%s: %s", g.name, g.outcome())
-}
-
-func (s *Search) replay(ctx context.Context, g *group, name string) {
-	seen := s.look(ctx, name, g.scenario, g)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if ctx.Err() == nil {
-		g.replayed++
-	}
-	if len(seen) > 0 {
-		g.reproduced++
-	}
-	if len(seen) == 0 || g.reproduced > 1 {
-		s.Cluster.Discard(name)
-		return
-	}
-	g.run, g.rule, g.first, s.kept = name, seen[0].rule, seen[0].first, append(s.kept, name)
-}
-
-// look runs a scenario on a spare worker, and returns its findings that belong to a group.
-func (s *Search) look(ctx context.Context, name string, candidate scenario.Scenario, g *group) []group {
-	if s.slots.Acquire(ctx, 1) != nil {
-		return nil
-	}
-	defer s.slots.Release(1)
-	_, rep := s.Cluster.Try(ctx, name, candidate)
-	return slices.DeleteFunc(s.sightings(rep), func(sighting group) bool { return sighting.name != g.name })
 }

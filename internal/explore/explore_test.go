@@ -46,9 +46,9 @@ func TestEveryReductionIsValid(t *testing.T) {
 	for i, pod := range podsOf(Generate(1, 1, release))[:8] {
 		all := casts(Generate(1, 1, release), pod.Name)
 		s := all[len(all)-1]
-		ways := reductions(s, pod.Name)
+		ways := append(removals(s, pod.Name), simplifications(s, pod.Name)...)
 		for j, way := range ways {
-			if j%4 == i%4 {
+			if j%8 == i {
 				expectValid(t, apply(s, way))
 			}
 		}

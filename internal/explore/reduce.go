@@ -3,7 +3,6 @@ package explore
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -126,64 +125,60 @@ func keepFaults(s scenario.Scenario, first, last int) scenario.Scenario {
 	})
 }
 
-// reductions returns the ways to make a scenario smaller that keep the named pod, the largest first.
-func reductions(s scenario.Scenario, keep string) []reduction {
-	var pods, others, parts []reduction
+// A level returns some of the ways to make a scenario smaller that keep the named pod.
+type level func(s scenario.Scenario, keep string) []reduction
+
+// removals takes out a pod, a step or a container.
+func removals(s scenario.Scenario, keep string) (all []reduction) {
 	for i, step := range s.Steps {
-		blank := func(s *scenario.Scenario) { s.Steps[i] = scenario.Step{} }
-		switch {
-		case step.Create == nil && step.Kubelet != scenario.Start:
-			others = append(others, blank)
-		case step.Create != nil && *step.Subject() != keep:
-			pods = append(pods, blank)
+		if step.Kubelet != scenario.Start && (step.Create == nil || *step.Subject() != keep) {
+			all = append(all, func(s *scenario.Scenario) { s.Steps[i] = scenario.Step{} })
 		}
+	}
+	return append(all, inEachContainer(s, func(p *v1.Pod, c *v1.Container) {
+		name := c.Name
+		named := func(other v1.Container) bool { return other.Name == name }
+		if p.Spec.InitContainers = slices.DeleteFunc(p.Spec.InitContainers, named); len(p.Spec.Containers) > 1 {
+			p.Spec.Containers = slices.DeleteFunc(p.Spec.Containers, named)
+		}
+	})...)
+}
+
+// simplifications takes out a field.
+func simplifications(s scenario.Scenario, _ string) []reduction {
+	return inEachContainer(s,
+		func(p *v1.Pod, _ *v1.Container) { p.Spec.RestartPolicy = "" },
+		func(p *v1.Pod, _ *v1.Container) { p.Spec.PriorityClassName = "" },
+		func(p *v1.Pod, _ *v1.Container) { p.Spec.NodeSelector = nil },
+		func(p *v1.Pod, _ *v1.Container) { p.Spec.TerminationGracePeriodSeconds = nil },
+		func(_ *v1.Pod, c *v1.Container) { c.StartupProbe = nil },
+		func(_ *v1.Pod, c *v1.Container) { c.ReadinessProbe = nil },
+		func(_ *v1.Pod, c *v1.Container) { c.LivenessProbe = nil },
+		func(_ *v1.Pod, c *v1.Container) { c.Args = nil },
+		func(_ *v1.Pod, c *v1.Container) { c.Ports = nil },
+		func(_ *v1.Pod, c *v1.Container) { c.Resources = v1.ResourceRequirements{} },
+		func(p *v1.Pod, c *v1.Container) {
+			// Without its policy, a sidecar would be an init container with probes, which is not valid.
+			if !slices.ContainsFunc(p.Spec.InitContainers, func(init v1.Container) bool { return init.Name == c.Name }) {
+				c.RestartPolicy, c.RestartPolicyRules = nil, nil
+			}
+		})
+}
+
+// inEachContainer returns each change to each container. Many change nothing, or the same, and the shrinker drops those.
+func inEachContainer(s scenario.Scenario, changes ...func(*v1.Pod, *v1.Container)) (all []reduction) {
+	for i, step := range s.Steps {
 		if step.Create == nil {
 			continue
 		}
-		for _, simplify := range simplifications(step.Create.Pod()) {
-			parts = append(parts, func(s *scenario.Scenario) {
-				if s.Steps[i].Create != nil {
-					simplify(s.Steps[i].Create.Pod())
-				}
-			})
-		}
-	}
-	return slices.Concat(pods, others, parts)
-}
-
-func simplifications(pod *v1.Pod) []func(*v1.Pod) {
-	all := []func(*v1.Pod){
-		func(p *v1.Pod) { p.Spec.RestartPolicy = "" },
-		func(p *v1.Pod) { p.Spec.PriorityClassName = "" },
-		func(p *v1.Pod) { p.Spec.NodeSelector = nil },
-		func(p *v1.Pod) { p.Spec.TerminationGracePeriodSeconds = nil },
-	}
-	for _, c := range (scenario.Object{Manifest: pod}).Containers() {
-		named := func(other v1.Container) bool { return other.Name == c.Name }
-		all = append(all, func(p *v1.Pod) {
-			if p.Spec.InitContainers = slices.DeleteFunc(p.Spec.InitContainers, named); len(p.Spec.Containers) > 1 {
-				p.Spec.Containers = slices.DeleteFunc(p.Spec.Containers, named)
+		for _, c := range step.Create.Containers() {
+			for _, change := range changes {
+				all = append(all, func(s *scenario.Scenario) {
+					if created := s.Steps[i].Create; created != nil && containerOf(created.Pod(), c.Name) != nil {
+						change(created.Pod(), containerOf(created.Pod(), c.Name))
+					}
+				})
 			}
-		})
-		for _, simplify := range []func(*v1.Container){
-			func(c *v1.Container) { c.StartupProbe = nil },
-			func(c *v1.Container) { c.ReadinessProbe = nil },
-			func(c *v1.Container) { c.LivenessProbe = nil },
-			func(c *v1.Container) { c.Args = nil },
-			func(c *v1.Container) { c.Ports = nil },
-			func(c *v1.Container) { c.Resources = v1.ResourceRequirements{} },
-			func(c *v1.Container) {
-				// Without its policy, a sidecar would be an init container with probes, which is not valid.
-				if !strings.HasPrefix(c.Name, "sidecar") {
-					c.RestartPolicy, c.RestartPolicyRules = nil, nil
-				}
-			},
-		} {
-			all = append(all, func(p *v1.Pod) {
-				if c := containerOf(p, c.Name); c != nil {
-					simplify(c)
-				}
-			})
 		}
 	}
 	return all

@@ -19,18 +19,16 @@ type shrinker struct {
 	pod string
 	// more reports whether there is time for another round.
 	more func() bool
-	// failed holds the candidates that did not show it.
-	failed map[string]bool
 }
 
 // guess tries, smallest first, what most often does: the pod on its own, with the
 // fault that its symptom followed. That is the fault of the given number, or 0.
 func (k *shrinker) guess(ctx context.Context, s scenario.Scenario, fault int) (scenario.Scenario, bool) {
 	for _, span := range slices.Compact([][2]int{{max(fault, 1), fault}, {max(fault-1, 1), fault}, {1, fault}, {1, math.MaxInt}}) {
-		// Each is there several times, because a race may show in only some.
+		// Each is there twice, because a race may show in only one.
 		var candidates []scenario.Scenario
 		for _, cast := range casts(keepFaults(s, span[0], span[1]), k.pod) {
-			candidates = append(candidates, cast, cast, cast)
+			candidates = append(candidates, cast, cast)
 		}
 		if i := slices.Index(k.test(ctx, candidates), true); i >= 0 {
 			return candidates[i], true
@@ -41,48 +39,41 @@ func (k *shrinker) guess(ctx context.Context, s scenario.Scenario, fault int) (s
 
 // shrink returns the smallest scenario that it saw show the symptom, and whether it got to the end.
 func (k *shrinker) shrink(ctx context.Context, s scenario.Scenario, fault int) (_ scenario.Scenario, finished bool) {
-	k.failed = map[string]bool{}
-	s, showed := k.guess(ctx, s, fault)
-	for showed && k.more() && ctx.Err() == nil {
-		var ways []reduction
-		var candidates []scenario.Scenario
-		seen := map[string]bool{text(s): true}
-		for _, way := range reductions(s, k.pod) {
-			if candidate := apply(s, way); !seen[text(candidate)] && !k.failed[text(candidate)] {
-				seen[text(candidate)] = true
-				ways, candidates = append(ways, way), append(candidates, candidate)
+	s, finished = k.guess(ctx, s, fault)
+	for _, ways := range []level{removals, simplifications} {
+		for done := false; finished && !done; finished = ctx.Err() == nil {
+			if !k.more() {
+				return s, false
 			}
+			s, done = k.round(ctx, s, ways(s, k.pod))
 		}
-		var good []reduction
-		for i, showed := range k.test(ctx, candidates) {
-			if showed {
-				good = append(good, ways[i])
-			}
-		}
-		if len(good) == 0 {
-			return s, ctx.Err() == nil
-		}
-		s = k.combine(ctx, s, good)
 	}
-	return s, false
+	return s, finished
 }
 
-// combine makes as many of the reductions as go together, each of which is known to do alone.
-func (k *shrinker) combine(ctx context.Context, s scenario.Scenario, good []reduction) scenario.Scenario {
-	// Those that leave the skeleton alone come first, so that they share a run.
-	own := func(way reduction) bool { return skeleton(apply(s, way)) == skeleton(s) }
-	good = slices.Concat(slices.DeleteFunc(slices.Clone(good), func(way reduction) bool { return !own(way) }), slices.DeleteFunc(slices.Clone(good), own))
-	var chain []scenario.Scenario
-	for i := range good {
-		chain = append(chain, apply(s, good[:i+1]...))
-	}
-	best := chain[0]
-	for i, showed := range k.test(ctx, chain[1:]) {
-		if showed {
-			best = chain[i+1]
+// round tries each reduction alone, and then makes those that did. It is done
+// if they all go together: one that failed would not do better on less.
+func (k *shrinker) round(ctx context.Context, s scenario.Scenario, all []reduction) (_ scenario.Scenario, done bool) {
+	var ways, good []reduction
+	var candidates []scenario.Scenario
+	seen := map[string]bool{text(s): true}
+	for _, way := range all {
+		if candidate := apply(s, way); !seen[text(candidate)] {
+			seen[text(candidate)] = true
+			ways, candidates = append(ways, way), append(candidates, candidate)
 		}
 	}
-	return best
+	for i, showed := range k.test(ctx, candidates) {
+		if showed {
+			good = append(good, ways[i])
+		}
+	}
+	for count := len(good); count > 1; count /= 2 {
+		if together := apply(s, good[:count]...); slices.Contains(k.test(ctx, []scenario.Scenario{together, together}), true) {
+			return together, count == len(good)
+		}
+	}
+	return apply(s, good[:min(1, len(good))]...), len(good) <= 1
 }
 
 // test reports which candidates show the symptom. They share runs as far as they can.
@@ -111,8 +102,5 @@ func (k *shrinker) test(ctx context.Context, candidates []scenario.Scenario) []b
 		})
 	}
 	running.Wait()
-	for i, candidate := range candidates {
-		k.failed[text(candidate)] = !showed[i]
-	}
 	return showed
 }

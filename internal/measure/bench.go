@@ -58,6 +58,8 @@ type bench struct {
 	dir   string
 	store cache.Dir
 	log   *progress.Log
+	// kept names the cluster that the first measurements share.
+	kept string
 	// account says where the full run's time went.
 	account string
 }
@@ -97,6 +99,9 @@ func (b *bench) take(ctx context.Context, wanted func(string) bool, steps map[st
 
 // pass times a run. One that does not pass has not done the work, so its time means nothing.
 func (b *bench) pass(ctx context.Context, name string, args ...string) (outcome, error) {
+	if newest, _ := cluster.Newest(b.store); slices.Contains(args, "--reuse") && newest.Name != b.kept {
+		return outcome{}, errors.New("another run has kept a cluster meanwhile, and a measurement needs the machine to itself")
+	}
 	o, err := run(ctx, filepath.Join(b.dir, "bench", name), io.Discard, args...)
 	if err == nil && o.report.ExitCode() != report.ExitOK {
 		err = fmt.Errorf("the run did not pass:\n%s", o.report.Summary(o.dir))
@@ -106,14 +111,14 @@ func (b *bench) pass(ctx context.Context, name string, args ...string) (outcome,
 
 // onKeptCluster makes a cluster for use. That also fills the caches, which the timed runs must find warm.
 func (b *bench) onKeptCluster(ctx context.Context, use func(*cluster.Cluster) error) error {
-	began := time.Now()
-	err := b.log.Step("Warming the caches, and making a cluster", func() error {
-		_, err := b.pass(ctx, "warm-up", "--keep", "--focus", "priority.displaces-running-pod gate-on")
+	var warmUp outcome
+	err := b.log.Step("Warming the caches, and making a cluster", func() (err error) {
+		warmUp, err = b.pass(ctx, "warm-up", "--keep", "--focus", "priority.displaces-running-pod gate-on")
 		return err
 	})
-	record, missing := cluster.Newest(b.store)
-	if missing != nil || record.Created.Before(began) {
-		return errors.Join(err, errors.New("no cluster came up; `podproof clean` removes what is left of it"))
+	record, found := b.clusterOf(warmUp)
+	if b.kept = record.Name; !found {
+		return errors.Join(err, errors.New("no spec ran; `podproof clean` removes what is left of the cluster"))
 	}
 	after := context.WithoutCancel(ctx)
 	eng, openErr := engine.Open(after, record.EngineKind, b.store)
@@ -125,6 +130,17 @@ func (b *bench) onKeptCluster(ctx context.Context, use func(*cluster.Cluster) er
 		err = use(c)
 	}
 	return errors.Join(err, c.Delete(after), eng.Close(after))
+}
+
+// clusterOf finds the cluster that a run kept by its workers' names, since others may have been kept meanwhile.
+func (b *bench) clusterOf(o outcome) (cluster.Record, bool) {
+	records, _ := cluster.Records(b.store) // With an error there are none.
+	for _, record := range records {
+		if o.report != nil && slices.ContainsFunc(o.report.Guarantees[0].Specs[0].Nodes, func(node string) bool { return strings.HasPrefix(node, record.Name+"-") }) {
+			return record, true
+		}
+	}
+	return cluster.Record{}, false
 }
 
 func (b *bench) full(ctx context.Context) error {

@@ -60,6 +60,9 @@ func Explore(ctx context.Context, o ExploreOptions, out io.Writer) (int, error) 
 		if why := on.target.Withheld(hazardous); why != "" {
 			return false, Usage(errors.New("explore cannot run: " + why))
 		}
+		if err := j.dir.ClearFindings(); err != nil {
+			return false, err
+		}
 		search := &explore.Search{
 			Seed: o.Seed, Duration: o.Duration, Strict: o.Strict, Release: history.Component{Version: on.version}, Log: log,
 			Cluster: trials{j, on, output}, Workers: len(on.target.Workers), Explorers: cmp.Or(o.Procs, runtime.NumCPU()),
@@ -71,7 +74,7 @@ func Explore(ctx context.Context, o ExploreOptions, out io.Writer) (int, error) 
 		}
 		summary, err = search.Write(j.Artifacts, func(file string) string {
 			again := *j
-			again.words = []string{"try", file}
+			again.words = []string{"try", file, "--artifacts", strings.TrimSuffix(file, ".yaml")}
 			return again.command()
 		})
 		return false, errors.Join(problem, err)

@@ -19,7 +19,7 @@ func isBusybox(image string) bool {
 
 // CheckImages refuses an image that is neither built in nor one of those loaded.
 func (in *Input) CheckImages(loaded []string) error {
-	for _, o := range in.AllObjects() {
+	for _, o := range slices.Concat(in.AllObjects(), in.patched) {
 		for _, c := range o.Containers() {
 			if c.Image != Steerable && !isBusybox(c.Image) && !slices.ContainsFunc(loaded, func(other string) bool { return sameImage(c.Image, other) }) {
 				have := strings.Join(append([]string{"busybox", Steerable}, loaded...), ", ")

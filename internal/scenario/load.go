@@ -25,6 +25,8 @@ type Input struct {
 	// sources holds where each object came from.
 	sources map[Manifest]document.Node
 	steps   []document.Node
+	// patched holds objects as patches leave them.
+	patched []Object
 }
 
 // Load reads manifests and at most one scenario from files, folders and, for "-", stdin.

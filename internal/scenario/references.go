@@ -27,7 +27,8 @@ func (in *Input) checkReferences() error {
 	seen := map[string]bool{}
 	for _, o := range in.AllObjects() {
 		source, key := in.sources[o.Manifest], o.Kind()+"/"+o.GetName()
-		if seen[key] {
+		deleted := slices.ContainsFunc(in.Steps, func(s Step) bool { return s.Delete != nil && s.Delete.Name == o.GetName() })
+		if seen[key] && (!deleted || slices.Contains(in.Objects, o)) {
 			return source.At("metadata.name").Errorf("there is already a %s named %q, and all go into one namespace", o.Kind(), o.GetName())
 		}
 		seen[key] = true
@@ -58,6 +59,9 @@ func (in *Input) checkReferences() error {
 // provideClass reports whether a pod's class is at hand. A pod that was read
 // from a cluster has its class's value, which is enough to make one.
 func (in *Input) provideClass(spec *v1.PodSpec) bool {
+	if spec.PriorityClassName == "" && spec.Priority != nil && *spec.Priority != 0 {
+		spec.PriorityClassName = fmt.Sprint("priority", *spec.Priority)
+	}
 	name := spec.PriorityClassName
 	_, found := in.Find("PriorityClass", name)
 	found = found || name == "" || name == "system-node-critical" || name == "system-cluster-critical"

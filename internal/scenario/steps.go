@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -21,6 +20,7 @@ const (
 
 // stepChecker follows the steps in order, since what one may do depends on those before it.
 type stepChecker struct {
+	input *Input
 	// made holds the objects so far.
 	made Scenario
 	// stopped is the step that stopped the kubelet, while it is down, and outage the waits since.
@@ -29,7 +29,7 @@ type stepChecker struct {
 }
 
 func (in *Input) checkSteps() error {
-	k := stepChecker{made: Scenario{Objects: slices.Clone(in.Objects)}}
+	k := stepChecker{input: in, made: Scenario{Objects: slices.Clone(in.Objects)}}
 	for i, step := range in.Steps {
 		if err := k.check(step, in.steps[i]); err != nil {
 			return err
@@ -61,10 +61,7 @@ func (k *stepChecker) check(s Step, at document.Node) error {
 	case "evict":
 		return k.checkTarget("", s.Evict.Name, at)
 	case "patch":
-		if !bytes.HasPrefix(s.Patch.With, []byte("{")) {
-			return at.At("with").Errorf("expected a mapping, the patch")
-		}
-		return k.checkTarget(s.Patch.Kind, s.Patch.Name, at)
+		return k.checkPatch(s.Patch, at)
 	case "label":
 		return checkLabels(s.Label, at)
 	case "taint":

@@ -42,7 +42,9 @@ func (t *trial) objects(kind string) objects {
 func (t *trial) create(ctx context.Context, o scenario.Object) {
 	t.flushed = false
 	if class, ok := o.Manifest.(*schedulingv1.PriorityClass); ok {
-		t.AddPriorityClass(ctx, class)
+		if !strings.HasPrefix(class.Name, "system-") { // Every cluster has those.
+			t.AddPriorityClass(ctx, class)
+		}
 		return
 	}
 	if spec, _ := o.PodSpec(); spec != nil {
@@ -81,7 +83,9 @@ func (t *trial) adopt(ctx context.Context, o scenario.Object, spec *v1.PodSpec) 
 	if o.Pod() != nil {
 		pod.On(t.Node().Name)
 	}
-	*spec = t.Build(pod).Spec
+	built := t.Build(pod)
+	t.MindPreemption(ctx, built)
+	*spec = built.Spec
 }
 
 // classOf returns the class that a pod names, or else the scenario's default, or "".

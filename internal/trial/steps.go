@@ -124,6 +124,8 @@ func (t *trial) act(ctx context.Context, s scenario.Step) (err error) {
 		n.SetTaint(ctx, s.Taint.Key, s.Taint.Value, s.Taint.Effect)
 	case s.Probe != nil:
 		n.SetProbes(ctx, s.Probe.Name, s.Probe.Container, workload.Answer(s.Probe.Answer), scenario.Deed(s.Probe.Kind))
+	case !s.Optional && t.kubeletDown && !n.Alive(ctx, s.Exit.Name, s.Exit.Container):
+		err = fmt.Errorf("container %s of pod %s is not running, and cannot start while the kubelet is down", s.Exit.Container, s.Exit.Name)
 	case !s.Optional:
 		t.Need(ctx, until.Did(s.Exit.Name, s.Exit.Container, history.Start, 1, history.Moment{}))
 		n.Exit(ctx, s.Exit.Name, s.Exit.Container, int(s.Exit.Code))

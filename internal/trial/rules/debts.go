@@ -25,9 +25,6 @@ type debt struct {
 
 type ledger func(h *history.History, s history.State) []debt
 
-// lostInCut is the reason that containerd gives for a container that it finds gone.
-const lostInCut = "Unknown"
-
 // longestGrace is the longest grace period that a trial waits out.
 const longestGrace = time.Minute
 
@@ -104,14 +101,18 @@ func owedByKubelet(_ *history.History, s history.State) (debts []debt) {
 		switch t, w := status.State.Terminated, status.State.Waiting; {
 		case t != nil && !restartpolicy.ShouldRestart(s.Spec, k, t.ExitCode):
 			finished++
-		case t != nil && status.RestartCount == 0 && !over(s):
-			// Later restarts may be in a back-off of minutes.
-			symptom := "not-restarted"
-			if s.Spec.RestartPolicy == v1.RestartPolicyNever && t.Reason == lostInCut {
+		case over(s):
+		case lostInCut(status):
+			// A kubelet that has just started has no container in back-off.
+			symptom := "not-back-after-power-cut"
+			if s.Spec.RestartPolicy == v1.RestartPolicyNever && k.RestartPolicy != nil && initialized {
 				symptom = "own-policy-lost-in-power-cut"
 			}
-			owe(symptom, status.ContainerID, "has container %q %s, and its restart policy says to start it again.", k.Name, history.Describe(status.State))
-		case workload.Journals(&k) && status.RestartCount == 0 && !over(s) && (status.Name == "" || w != nil && (w.Reason == "ContainerCreating" || w.Reason == "PodInitializing")):
+			owe(symptom, status.ContainerID, "lost container %q to a power cut, and its restart policy says to start it again.", k.Name)
+		case t != nil && status.RestartCount == 0:
+			// Later restarts may be in a back-off of minutes.
+			owe("not-restarted", status.ContainerID, "has container %q %s, and its restart policy says to start it again.", k.Name, history.Describe(status.State))
+		case workload.Journals(&k) && status.RestartCount == 0 && (status.Name == "" || w != nil && (w.Reason == "ContainerCreating" || w.Reason == "PodInitializing")):
 			owe("never-started", "", "has nothing to wait for, yet container %q does not start.", k.Name)
 		}
 	}
@@ -119,6 +120,15 @@ func owedByKubelet(_ *history.History, s history.State) (debts []debt) {
 		owe("never-ended", "", "has no container left to run, yet it is still %s.", s.Status.Phase)
 	}
 	return debts
+}
+
+// lostInCut reports whether a container's last run is one that containerd found gone.
+func lostInCut(k v1.ContainerStatus) bool {
+	t := k.State.Terminated
+	if k.State.Waiting != nil && k.State.Waiting.Reason != "CrashLoopBackOff" {
+		t = k.LastTerminationState.Terminated
+	}
+	return t != nil && t.Reason == "Unknown"
 }
 
 func initDone(s history.State, name string) bool {

@@ -5,10 +5,13 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/invariant"
@@ -49,10 +52,7 @@ func containerKeepsReadiness(c *checker, pod *history.Pod, e episode, before his
 	if !running || changed || e.down.Time.Sub(since.Time) < invariant.Young {
 		return false
 	}
-	had := func(probe, result string) bool {
-		count, _ := strconv.Atoi(e.probed.Facts[path.Join(pod.Name, k.Name, probe, result)])
-		return count > 0
-	}
+	had := func(probe, result string) bool { return e.had(pod.Name, k.Name, probe, result) }
 	flip, flipped := between(pod, e.down, e.back).First(func(s history.State) bool { return s.Container(k.Name).Ready != was.Ready })
 	unstarted := k.StartupProbe != nil && (was.Started == nil || !*was.Started)
 	const unearned = "Container %q of pod %q turned ready at a kubelet restart, although its %s probe had not passed."
@@ -89,7 +89,7 @@ func containersKept(c *checker, pod *history.Pod) {
 				break
 			}
 			if s.At.Before(e.probed.At) {
-				expectSameContainers(c, before, s)
+				expectSameContainers(c, e, before, s)
 			}
 		}
 	}
@@ -110,26 +110,46 @@ func expectNotRejected(c *checker, s, end history.State) {
 	case "DeadlineExceeded", "Evicted", "Preempting", "TaintToleration":
 		return
 	case "NodeAffinity":
-		symptom = "rejected-for-node-affinity"
+		// The known bug needs a node that has ceased to suit the pod.
+		node := c.Node(s.Spec.NodeName, s.At)
+		if suits, _ := nodeaffinity.GetRequiredNodeAffinity(s.Pod).Match(&v1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: node.Labels}}); !suits {
+			symptom = "rejected-for-node-affinity"
+		}
 	}
 	c.expect(false, symptom, s, "Running pod %q was put through admission again, and failed it (%s).", s.Name, cmp.Or(reason, "no reason given"))
 }
 
-func expectSameContainers(c *checker, before, s history.State) {
+func expectSameContainers(c *checker, e episode, before, s history.State) {
 	if before.Status.PodIP != "" && s.Status.PodIP != "" {
 		c.expect(s.Status.PodIP == before.Status.PodIP, "ip-changed", s, "Pod %q went from IP %s to %s.", s.Name, before.Status.PodIP, s.Status.PodIP)
 	}
-	for _, k := range s.Spec.Containers {
+	for _, k := range containers(s) {
 		was, now := before.Container(k.Name), s.Container(k.Name)
-		// The invariants know the causes of death in a journal. Without one, only a signal tells a kill from an exit.
-		if was.State.Running == nil || workload.Journals(&k) || k.LivenessProbe != nil || k.StartupProbe != nil || restartsAll(s) {
+		// The invariants know the causes of death in a journal.
+		probeFailed := e.had(s.Name, k.Name, "Liveness", "failed") || e.had(s.Name, k.Name, "Startup", "failed") || c.said(s.Name, c.h.First, e.next, "Container "+k.Name+" failed")
+		if was.State.Running == nil || workload.Journals(&k) || probeFailed || restartsAll(s) {
 			continue
 		}
 		for _, t := range []*v1.ContainerStateTerminated{now.State.Terminated, now.LastTerminationState.Terminated} {
-			killed := t != nil && t.ContainerID == was.ContainerID && t.Reason != "OOMKilled" && (t.ExitCode == 137 || t.ExitCode == 143)
-			c.expect(!killed, "container-killed", s, "Container %q of pod %q was killed.", k.Name, s.Name)
+			// Without a journal, it takes a signal or the kubelet's own word to tell a kill from an exit.
+			killed := t != nil && t.ContainerID == was.ContainerID && t.Reason != "OOMKilled" &&
+				(t.ExitCode == 137 || t.ExitCode == 143 || c.said(s.Name, e.down, e.probed.At, "Stopping container "+k.Name))
+			c.expect(!killed || over(s) && k.RestartPolicy != nil, "container-killed", s, "Container %q of pod %q was killed.", k.Name, s.Name)
 		}
 	}
+}
+
+// said reports whether an event of a pod that begins with some words came between two moments.
+func (c *checker) said(pod string, from, to history.Moment, words string) bool {
+	return slices.ContainsFunc(c.h.Events, func(e history.Event) bool {
+		return e.Name == pod && strings.HasPrefix(e.Message+" ", words+" ") && from.Before(e.At) && e.At.Before(to)
+	})
+}
+
+// had reports whether the kubelet had counted such a result of a probe by the end of the episode.
+func (e episode) had(pod, container, probe, result string) bool {
+	count, _ := strconv.Atoi(e.probed.Facts[path.Join(pod, container, probe, result)])
+	return count > 0
 }
 
 // finalAfter is how long the status of a pod that has ended may take to reach its last form.

@@ -30,6 +30,7 @@ func begin(described *workload.Pod) *story {
 	s.pod.Spec.RestartPolicy = cmp.Or(s.pod.Spec.RestartPolicy, v1.RestartPolicyAlways)
 	s.pod.Status = v1.PodStatus{Phase: v1.PodRunning, PodIP: "10.0.0.1", ContainerStatuses: []v1.ContainerStatus{{Name: "main"}}}
 	s.add(history.Record{Header: &history.Header{}})
+	s.add(history.Record{Node: &history.Node{Name: "node", Labels: map[string]string{"kept": "yes"}}})
 	return s.run().ready(true).wait(15)
 }
 
@@ -165,6 +166,10 @@ func TestEachSymptomShowsAloneAndNotWhereItIsExplained(t *testing.T) {
 	plain := func(c *v1.Container) { c.VolumeMounts = nil }
 	nothing, flap, rise := func(*story) {}, func(s *story) { s.ready(false).ready(true) }, func(s *story) { s.ready(true) }
 	ended := func() *story { return begin(web().Once()).exit(0).phase(v1.PodSucceeded, "").wait(5) }
+	ownPolicy := func(c *v1.Container) { c.RestartPolicy = new(v1.ContainerRestartPolicyAlways) }
+	lose := func(s *story) {
+		s.exit(255).with(func(_ *v1.Pod, k *v1.ContainerStatus) { k.State.Terminated.Reason = "Unknown" })
+	}
 	const longGrace = 600
 
 	for i, tc := range []struct {
@@ -182,7 +187,13 @@ func TestEachSymptomShowsAloneAndNotWhereItIsExplained(t *testing.T) {
 		{begin(web(readiness)).ready(false).restart(rise, "Readiness/failed"), "ready-by-kubelet-restart"},
 		{begin(web(readiness)).ready(false).restart(rise, "Readiness/successful"), ""},
 
-		{begin(web()).restart(func(s *story) { s.wipe() }).phase(v1.PodFailed, "NodeAffinity"), "rejected-for-node-affinity"},
+		{begin(web().Selecting("lost", "yes")).restart(func(s *story) { s.wipe() }).phase(v1.PodFailed, "NodeAffinity"), "rejected-for-node-affinity"},
+		{begin(web().Selecting("kept", "yes")).restart(func(s *story) { s.wipe() }).phase(v1.PodFailed, "NodeAffinity"), "rejected"},
+		{begin(web(plain, startup)).restart(func(s *story) { s.exit(137).run() }, "Startup/successful"), "container-killed"},
+		{begin(web(plain, startup)).restart(func(s *story) { s.exit(137).run() }, "Startup/failed"), ""},
+		{begin(web(plain)).restart(func(s *story) {
+			s.add(history.Record{Event: &history.Event{Name: "web", Message: "Stopping container main"}}).exit(0).run()
+		}), "container-killed"},
 		{begin(web()).restart(func(s *story) { s.wipe().phase(v1.PodFailed, "OutOfcpu") }), "rejected"},
 		{begin(web()).restart(func(s *story) { s.exit(143).phase(v1.PodFailed, "DeadlineExceeded") }), ""},
 		{begin(web()).restart(func(s *story) { s.with(func(p *v1.Pod, _ *v1.ContainerStatus) { p.Status.PodIP = "10.0.0.2" }) }), "ip-changed"},
@@ -208,6 +219,9 @@ func TestEachSymptomShowsAloneAndNotWhereItIsExplained(t *testing.T) {
 		{begin(web().Restart(v1.RestartPolicyOnFailure)).exit(0).run(), "ran-again"},
 		{begin(web().Restart(v1.RestartPolicyOnFailure)).exit(1).run(), ""},
 		{begin(web()).exit(0), "not-restarted"},
+		{begin(web(plain)).exit(1).run().fault("power-cut", lose), "not-back-after-power-cut"},
+		{begin(web(plain)).fault("power-cut", lose).run(), ""},
+		{begin(web(ownPolicy).Once()).fault("power-cut", lose), "own-policy-lost-in-power-cut"},
 		{begin(web()).exit(0).settle().run(), ""},
 		{begin(web().Once()).exit(0), "never-ended"},
 		{begin(web().Container("second")), "never-started"},
