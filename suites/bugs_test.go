@@ -12,9 +12,10 @@ import (
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
+	_ "github.com/podproof/podproof/internal/trial/rules"
 )
 
-// recorded returns a bug's history, as `make track-record` wrote it on a release that has the bug.
+// recorded returns a bug's history, as `make track-record`, `try` or `explore` wrote it on a release that has the bug.
 func recorded(t *testing.T, bug guarantee.Bug) []byte {
 	t.Helper()
 	file, err := os.Open("testdata/" + bug.ID + ".jsonl.gz")
@@ -33,6 +34,12 @@ func recorded(t *testing.T, bug guarantee.Bug) []byte {
 	return content
 }
 
+func shows(rep *report.Report, bug guarantee.Bug) bool {
+	return slices.ContainsFunc(rep.Guarantees, func(e report.Entry) bool {
+		return slices.ContainsFunc(e.KnownBugs, func(b guarantee.Bug) bool { return b.ID == bug.ID })
+	})
+}
+
 func TestEachKnownBugShowsInItsRealHistoryAndOnlyWithinItsRange(t *testing.T) {
 	judge := func(content []byte) *report.Report {
 		return report.New([]report.Spec{report.JudgeStream(bytes.NewReader(content), "")})
@@ -41,8 +48,7 @@ func TestEachKnownBugShowsInItsRealHistoryAndOnlyWithinItsRange(t *testing.T) {
 		t.Run(bug.ID, func(t *testing.T) {
 			content := recorded(t, bug)
 			rep := judge(content)
-			shown := slices.ContainsFunc(rep.Guarantees[0].KnownBugs, func(b guarantee.Bug) bool { return b.ID == bug.ID })
-			if !shown || rep.ExitCode() != report.ExitOK {
+			if !shows(rep, bug) || rep.ExitCode() != report.ExitOK {
 				t.Fatalf("it does not show as a known bug alone:\n%s", rep.Summary(""))
 			}
 			for _, other := range []string{"v1.29.0", "v1.99.0"} {
@@ -50,7 +56,7 @@ func TestEachKnownBugShowsInItsRealHistoryAndOnlyWithinItsRange(t *testing.T) {
 					continue
 				}
 				moved := judge(bytes.ReplaceAll(content, []byte(`"`+rep.Kubernetes+`"`), []byte(`"`+other+`"`)))
-				if slices.ContainsFunc(moved.Guarantees[0].KnownBugs, func(b guarantee.Bug) bool { return b.ID == bug.ID }) || moved.Guarantees[0].Result == guarantee.Held {
+				if shows(moved, bug) || moved.Count(guarantee.Violated)+moved.Count(guarantee.KnownBug) == 0 {
 					t.Errorf("on %s it is still excused:\n%s", other, moved.Summary(""))
 				}
 			}
@@ -58,7 +64,7 @@ func TestEachKnownBugShowsInItsRealHistoryAndOnlyWithinItsRange(t *testing.T) {
 	}
 }
 
-// The rows are what `make track-record` found. Widening a range would excuse a
+// The rows are what `make track-record` found, or for findings of `explore` what the source says. Widening a range would excuse a
 // regression, so it must not happen by accident.
 func TestKnownBugRangesArePinned(t *testing.T) {
 	releases := strings.Fields("v1.29.4 v1.30.3 v1.31.4 v1.32.3 v1.33.9-vendor v1.34.3 v1.35.4 v1.36.3 v1.37.2 v1.38.0-alpha.1")
@@ -75,6 +81,10 @@ func TestKnownBugRangesArePinned(t *testing.T) {
 		"rejected-pod-readmitted": "xx........",
 		"132037":                  "xxxxx.....",
 		"126650":                  "xxx.......",
+		"118321":                  "xxxxxxxxxx",
+		"own-policy-lost":         "......xxxx",
+		"135795-young":            "......xxxx",
+		"ends-with-old-status":    "xxxxxxxxxx",
 		"phase-flap-init":         "...xxxxxxx",
 		"phase-flap-sidecar":      "...xxxxxxx",
 	}

@@ -57,7 +57,7 @@ only counted; with --strict they are findings too. It exits as run does.`,
 	}
 	f := cmd.Flags()
 	f.Uint64Var(&o.Seed, "seed", 1, "the same `N` gives the same scenarios")
-	f.DurationVar(&o.Duration, "duration", 10*time.Minute, "start no scenario, and no round of shrinking, after this long")
+	f.DurationVar(&o.Duration, "duration", 10*time.Minute, "stop generating and shrinking after this long")
 	f.IntVar(&o.Procs, "procs", 0, "run `N` generated scenarios at once (default one for each core, on up to half the workers)")
 	f.IntVar(&o.Print, "print", 0, "print the seed's scenario number `N`, and run none")
 	addClusterFlags(cmd, &o.Options)

@@ -91,12 +91,15 @@ func Bugs() []Bug {
 			Guarantee: "reboot.phase-follows-init", Cases: []string{"two-inits"}, Symptoms: []string{"phase-flaps"}, Since: "1.32",
 		},
 		{
-			ID: "young-container-ready", Link: "docs/findings.md#a-young-container-turns-ready-at-a-kubelet-restart",
+			ID: "135795-young", Link: issues + "135795",
 			Title: "A kubelet restart makes a container ready for a moment that is under 10 s old and fails its readiness probe", Guarantee: Tried, Since: "1.35", Racy: true,
 		},
 		{
 			ID: "ends-with-old-status", Link: "docs/findings.md#a-pod-ends-with-a-container-that-still-shows-as-running",
 			Title: "A pod that the kubelet stops can end with a container that still shows as running, for a moment", Guarantee: Tried, Racy: true,
+		},
+		{
+			ID: "118321", Link: issues + "118321", Title: "A Never pod that was still starting at a power cut stays Pending for good", Guarantee: Tried,
 		},
 		{
 			ID: "own-policy-lost", Link: "docs/findings.md#a-never-pod-whose-container-has-its-own-policy-hangs-after-a-power-cut",

@@ -24,16 +24,17 @@ var youngReady = breach{"invariant.ready-is-earned", invariant.YoungReadyByResta
 
 // breaches holds them by the bug's ID.
 var breaches = map[string][]breach{
-	"142305":                unstarted(invariant.StartedByRestart),
-	"142305-flap":           unstarted(invariant.StartedByRestart),
-	"141155":                unstarted(invariant.StartedAsReplacement),
-	"135795":                {{"invariant.ready-is-earned", invariant.ReadyByRestart}, {Tried, invariant.ReadyByRestart}, youngReady},
-	"ends-with-old-status":  {{"invariant.phase-matches-containers", invariant.EndedWithOldStatus}},
-	"young-container-ready": {youngReady},
-	"126341":                {{"invariant.terminal-is-final", invariant.ReadmittedAfterEnd}, {Tried, invariant.ReadmittedAfterEnd}},
-	"132037":                {{"invariant.host-port-exclusive", invariant.SidecarPortShared}},
+	"142305":               unstarted(invariant.StartedByRestart),
+	"142305-flap":          unstarted(invariant.StartedByRestart),
+	"141155":               unstarted(invariant.StartedAsReplacement),
+	"135795":               {{"invariant.ready-is-earned", invariant.ReadyByRestart}, {Tried, invariant.ReadyByRestart}, youngReady},
+	"ends-with-old-status": {{"invariant.phase-matches-containers", invariant.EndedWithOldStatus}},
+	"135795-young":         {youngReady},
+	"126341":               {{"invariant.terminal-is-final", invariant.ReadmittedAfterEnd}, {Tried, invariant.ReadmittedAfterEnd}},
+	"132037":               {{"invariant.host-port-exclusive", invariant.SidecarPortShared}},
 
 	"100277":                  {{Tried, "ready-flapped"}},
+	"118321":                  {{Tried, "never-pod-pending-after-power-cut"}},
 	"own-policy-lost":         {{Tried, "own-policy-lost-in-power-cut"}},
 	"124586":                  {{Tried, "rejected-for-node-affinity"}},
 	"133733":                  {{Tried, "container-state-appeared"}},

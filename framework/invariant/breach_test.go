@@ -101,8 +101,14 @@ var breaches = []struct {
 		s.settle()
 		a.log(main, history.ReadinessProbe, "pass")
 	}},
+	{"ready-is-earned young-ready-by-kubelet-restart", "a young container's flap to Ready", func(s *story) {
+		a := s.running(web(probed(history.ReadinessProbe))).log(main, history.ReadinessProbe, "fail")
+		s.fault("kubelet-kill")
+		a.flags(main, true, true).write().flags(main, true, false).write()
+	}},
 	{"ready-is-earned ready-by-kubelet-restart", "a flap to Ready", func(s *story) {
 		a := s.running(web(probed(history.ReadinessProbe))).log(main, history.ReadinessProbe, "fail")
+		s.wait(Young)
 		s.fault("kubelet-kill")
 		a.flags(main, true, true).write().flags(main, true, false).write()
 	}},

@@ -10,8 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
@@ -44,9 +42,8 @@ type Search struct {
 	Explorers, Workers int
 	Log                *progress.Log
 
-	deadline time.Time
-	// slots are the workers that are for shrinking. More would take the CPU from the explorers.
-	slots     *semaphore.Weighted
+	deadline  time.Time
+	spare     spare
 	shrinking sync.WaitGroup
 	aside     atomic.Int64
 
@@ -82,7 +79,10 @@ type group struct {
 func (s *Search) Run(ctx context.Context) error {
 	s.deadline = time.Now().Add(s.Duration)
 	explorers := min(s.Explorers, max(1, s.Workers/2))
-	s.slots = semaphore.NewWeighted(int64(max(1, min(s.Workers-explorers, explorers+1))))
+	// More would take the CPU from the explorers, until they are done.
+	aside := max(1, min(s.Workers-explorers, explorers+1))
+	s.spare = newSpare(s.Workers)
+	s.spare.give(aside)
 	var exploring sync.WaitGroup
 	for range explorers {
 		exploring.Go(func() {
@@ -92,6 +92,7 @@ func (s *Search) Run(ctx context.Context) error {
 		})
 	}
 	exploring.Wait()
+	s.spare.give(s.Workers - aside)
 	s.shrinking.Wait()
 	if s.inARow >= maxInconclusive {
 		return errors.Join(s.problems, errors.New("the search stopped, because one scenario after another was inconclusive"))

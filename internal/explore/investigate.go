@@ -18,9 +18,10 @@ const replays = 3
 func (s *Search) investigate(ctx context.Context, g *group) {
 	var doubtful atomic.Bool
 	k := shrinker{pod: g.first.Pod, more: func() bool { return time.Now().Before(s.deadline) }}
+	isolated := false
 	k.run = func(ctx context.Context, candidate scenario.Scenario) (pods []string) {
 		name := fmt.Sprint("candidate-", s.aside.Add(1))
-		seen, conclusive := s.look(ctx, name, candidate, g)
+		seen, conclusive := s.look(ctx, name, candidate, g, !isolated)
 		for _, sighting := range seen {
 			pods = append(pods, sighting.first.Pod)
 		}
@@ -31,7 +32,11 @@ func (s *Search) investigate(ctx context.Context, g *group) {
 		return pods
 	}
 	if _, generated := g.scenario.Find("Pod", k.pod); generated {
-		g.scenario, g.minimal = k.shrink(ctx, g.scenario, g.fault)
+		g.scenario, isolated = k.guess(ctx, g.scenario, g.fault)
+	}
+	if isolated {
+		s.Log.Printf("%s: shows with %d of the pods; shrinking further", g.name, len(podsOf(g.scenario)))
+		g.scenario, g.minimal = k.shrink(ctx, g.scenario)
 		g.minimal = g.minimal && !doubtful.Load()
 	}
 	var replaying sync.WaitGroup
@@ -43,7 +48,7 @@ func (s *Search) investigate(ctx context.Context, g *group) {
 }
 
 func (s *Search) replay(ctx context.Context, g *group, name string) {
-	seen, conclusive := s.look(ctx, name, g.scenario, g)
+	seen, conclusive := s.look(ctx, name, g.scenario, g, true)
 	defer s.discardUnlessKept(name)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -59,12 +64,16 @@ func (s *Search) replay(ctx context.Context, g *group, name string) {
 }
 
 // look runs a scenario on a spare worker, and returns its findings that belong
-// to a group. Any that belongs to no group yet opens one.
-func (s *Search) look(ctx context.Context, name string, candidate scenario.Scenario, g *group) (seen []group, conclusive bool) {
-	if s.slots.Acquire(ctx, 1) != nil {
+// to a group. Any that belongs to no group yet opens one. A run that is not
+// needed waits behind those that are, and does not start once the time is up.
+func (s *Search) look(ctx context.Context, name string, candidate scenario.Scenario, g *group, needed bool) (seen []group, conclusive bool) {
+	if !s.spare.take(ctx, needed) {
 		return nil, false
 	}
-	defer s.slots.Release(1)
+	defer s.spare.give(1)
+	if !needed && time.Now().After(s.deadline) {
+		return nil, false
+	}
 	h, rep := s.try(ctx, name, candidate)
 	s.mu.Lock()
 	defer s.mu.Unlock()

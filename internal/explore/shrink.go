@@ -38,17 +38,16 @@ func (k *shrinker) guess(ctx context.Context, s scenario.Scenario, fault int) (s
 }
 
 // shrink returns the smallest scenario that it saw show the symptom, and whether it got to the end.
-func (k *shrinker) shrink(ctx context.Context, s scenario.Scenario, fault int) (_ scenario.Scenario, finished bool) {
-	s, finished = k.guess(ctx, s, fault)
+func (k *shrinker) shrink(ctx context.Context, s scenario.Scenario) (_ scenario.Scenario, finished bool) {
 	for _, ways := range []level{removals, simplifications} {
-		for done := false; finished && !done; finished = ctx.Err() == nil {
-			if !k.more() {
+		for done := false; !done; {
+			if !k.more() || ctx.Err() != nil {
 				return s, false
 			}
 			s, done = k.round(ctx, s, ways(s, k.pod))
 		}
 	}
-	return s, finished
+	return s, true
 }
 
 // round tries each reduction alone, and then makes those that did. It is done

@@ -104,26 +104,32 @@ func results(rep *report.Report) map[string]string {
 	all := map[string]string{}
 	for _, e := range rep.Guarantees {
 		if e.Invariant {
-			all[e.ID] = string(e.Result)
+			all[e.ID] = steady(e.Result, e.Specs...)
 			continue
 		}
 		for _, spec := range e.Specs {
-			all[guarantee.Text(e.ID, spec.Spec)] = strings.Join(append([]string{string(spec.Result)}, steadyBugs(spec)...), " ")
+			all[guarantee.Text(e.ID, spec.Spec)] = steady(spec.Result, spec)
 		}
 	}
 	return all
 }
 
-func steadyBugs(spec report.Spec) (ids []string) {
-	for _, c := range spec.Cases {
-		for _, f := range c.Findings {
-			if f.Bug != nil && !slices.ContainsFunc(guarantee.Bugs(), func(b guarantee.Bug) bool { return b.ID == f.Bug.ID && b.Racy }) {
-				ids = append(ids, f.Bug.ID)
+// steady leaves out the bugs that are races, which come and go by no fault of the suite's.
+func steady(result guarantee.Result, specs ...report.Spec) string {
+	var ids []string
+	for _, spec := range specs {
+		for _, c := range spec.Cases {
+			for _, f := range c.Findings {
+				if f.Bug != nil && !slices.ContainsFunc(guarantee.Bugs(), func(b guarantee.Bug) bool { return b.ID == f.Bug.ID && b.Racy }) {
+					ids = append(ids, f.Bug.ID)
+				}
 			}
 		}
 	}
-	slices.Sort(ids)
-	return slices.Compact(ids)
+	if slices.Sort(ids); result == guarantee.KnownBug && len(ids) == 0 {
+		result = guarantee.Held
+	}
+	return strings.Join(append([]string{string(result)}, slices.Compact(ids)...), " ")
 }
 
 func (t *tally) add(rep *report.Report, first map[string]string, loaded bool) {

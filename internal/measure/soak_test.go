@@ -26,6 +26,7 @@ func TestWhatFailsASoak(t *testing.T) {
 	}{
 		"the same results":         {bug, bug, false, ""},
 		"a bug that went away":     {bug, held, false, "is held, and was known-bug 142305"},
+		"a race that showed":       {held, reportOf(guarantee.KnownBug, "135795"), false, ""},
 		"another bug":              {bug, reportOf(guarantee.KnownBug, "141155"), true, "is known-bug 141155"},
 		"the same violation":       {violated, violated, false, "is violated"},
 		"a violation under load":   {held, violated, true, "is violated"},

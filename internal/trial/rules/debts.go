@@ -12,6 +12,7 @@ import (
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/internal/scenario"
 	"github.com/podproof/podproof/reference/restartpolicy"
 )
 
@@ -77,7 +78,7 @@ func grace(s history.State) time.Duration {
 	return time.Duration(*seconds) * time.Second
 }
 
-func owedByKubelet(_ *history.History, s history.State) (debts []debt) {
+func owedByKubelet(h *history.History, s history.State) (debts []debt) {
 	owe := func(symptom, instance, format string, args ...any) {
 		debts = append(debts, debt{symptom, fmt.Sprintf("Pod %q ", s.Name) + fmt.Sprintf(format, args...), instance})
 	}
@@ -102,6 +103,8 @@ func owedByKubelet(_ *history.History, s history.State) (debts []debt) {
 		case t != nil && !restartpolicy.ShouldRestart(s.Spec, k, t.ExitCode):
 			finished++
 		case over(s):
+		case status.State.Running == nil && pendingSinceCut(h, s):
+			owe("never-pod-pending-after-power-cut", "", "was still starting when the power was cut, and has neither gone on nor failed.")
 		case lostInCut(status):
 			// A kubelet that has just started has no container in back-off.
 			symptom := "not-back-after-power-cut"
@@ -120,6 +123,25 @@ func owedByKubelet(_ *history.History, s history.State) (debts []debt) {
 		owe("never-ended", "", "has no container left to run, yet it is still %s.", s.Status.Phase)
 	}
 	return debts
+}
+
+// pendingSinceCut reports whether a Never pod is Pending, and has started nothing since a power cut that it had a container for.
+func pendingSinceCut(h *history.History, s history.State) bool {
+	return s.Spec.RestartPolicy == v1.RestartPolicyNever && s.Status.Phase == v1.PodPending && slices.ContainsFunc(episodes(h, scenario.PowerCut), func(e episode) bool {
+		then, existed := h.Pod(s.Name).States.At(e.back)
+		before, began := h.Pod(s.Name).States.At(e.Begin)
+		return existed && began && before.UID == s.UID && slices.Equal(ids(then), ids(s)) &&
+			!slices.ContainsFunc(s.Containers(), func(k v1.ContainerStatus) bool { return k.State.Running != nil }) && len(ids(s)) > 0
+	})
+}
+
+func ids(s history.State) (all []string) {
+	for _, k := range s.Containers() {
+		if k.ContainerID != "" {
+			all = append(all, k.ContainerID)
+		}
+	}
+	return all
 }
 
 // lostInCut reports whether a container's last run is one that containerd found gone.
