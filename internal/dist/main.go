@@ -68,10 +68,10 @@ func pack(ctx context.Context, file, name, version, system, arch string) error {
 	if _, err := command.Output(build); err != nil {
 		return err
 	}
-	for _, dir := range []string{"deploy", "docs", "kind-configs"} {
+	for _, dir := range []string{"deploy", "docs", "examples/scenarios", "kind-configs"} {
 		err = errors.Join(err, os.CopyFS(filepath.Join(root, dir), os.DirFS(dir)))
 	}
-	for _, name := range []string{"LICENSE", "README.md"} {
+	for _, name := range []string{"LICENSE", "README.md", "examples/workload.yaml"} {
 		content, readErr := os.ReadFile(name)
 		err = errors.Join(err, readErr, os.WriteFile(filepath.Join(root, name), content, 0o644))
 	}
