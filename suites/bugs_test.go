@@ -82,6 +82,7 @@ func TestKnownBugRangesArePinned(t *testing.T) {
 		"132037":                  "xxxxx.....",
 		"126650":                  "xxx.......",
 		"118321":                  "xxxxxxxxxx",
+		"init-rerun-unreported":   "xxxxxxxxxx",
 		"own-policy-lost":         "......xxxx",
 		"135795-young":            "......xxxx",
 		"ends-with-old-status":    "xxxxxxxxxx",

@@ -102,6 +102,10 @@ func Bugs() []Bug {
 			ID: "118321", Link: issues + "118321", Title: "A Never pod that was still starting at a power cut stays Pending for good", Guarantee: Tried,
 		},
 		{
+			ID: "init-rerun-unreported", Link: "docs/findings.md#an-onfailure-pods-status-freezes-while-its-init-container-runs-again",
+			Title: "After a power cut, an OnFailure pod's status freezes while its init container runs again", Guarantee: Tried,
+		},
+		{
 			ID: "own-policy-lost", Link: "docs/findings.md#a-never-pod-whose-container-has-its-own-policy-hangs-after-a-power-cut",
 			Title: "After a power cut, a Never pod whose container has its own restart policy neither restarts nor ends", Guarantee: Tried, Since: "1.35",
 		},

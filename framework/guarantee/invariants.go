@@ -35,6 +35,7 @@ var breaches = map[string][]breach{
 
 	"100277":                  {{Tried, "ready-flapped"}},
 	"118321":                  {{Tried, "never-pod-pending-after-power-cut"}},
+	"init-rerun-unreported":   {{Tried, "init-rerun-unreported"}},
 	"own-policy-lost":         {{Tried, "own-policy-lost-in-power-cut"}},
 	"124586":                  {{Tried, "rejected-for-node-affinity"}},
 	"133733":                  {{Tried, "container-state-appeared"}},

@@ -18,10 +18,9 @@ const replays = 3
 func (s *Search) investigate(ctx context.Context, g *group) {
 	var doubtful atomic.Bool
 	k := shrinker{pod: g.first.Pod, more: func() bool { return time.Now().Before(s.deadline) }}
-	isolated := false
-	k.run = func(ctx context.Context, candidate scenario.Scenario) (pods []string) {
+	k.run = func(ctx context.Context, candidate scenario.Scenario, needed bool) (pods []string) {
 		name := fmt.Sprint("candidate-", s.aside.Add(1))
-		seen, conclusive := s.look(ctx, name, candidate, g, !isolated)
+		seen, conclusive := s.look(ctx, name, candidate, g, needed)
 		for _, sighting := range seen {
 			pods = append(pods, sighting.first.Pod)
 		}
@@ -31,6 +30,7 @@ func (s *Search) investigate(ctx context.Context, g *group) {
 		s.discardUnlessKept(name)
 		return pods
 	}
+	isolated := false
 	if _, generated := g.scenario.Find("Pod", k.pod); generated {
 		g.scenario, isolated = k.guess(ctx, g.scenario, g.fault)
 	}

@@ -14,8 +14,8 @@ const podsPerRun = 24
 
 // shrinker makes a scenario as small as it can while one pod still shows one symptom.
 type shrinker struct {
-	// run runs a scenario, and returns the pods that showed the symptom.
-	run func(ctx context.Context, s scenario.Scenario) (pods []string)
+	// run runs a scenario, and returns the pods that showed the symptom. One that is not needed may be left out.
+	run func(ctx context.Context, s scenario.Scenario, needed bool) (pods []string)
 	pod string
 	// more reports whether there is time for another round.
 	more func() bool
@@ -30,7 +30,7 @@ func (k *shrinker) guess(ctx context.Context, s scenario.Scenario, fault int) (s
 		for _, cast := range casts(keepFaults(s, span[0], span[1]), k.pod) {
 			candidates = append(candidates, cast, cast)
 		}
-		if i := slices.Index(k.test(ctx, candidates), true); i >= 0 {
+		if i := slices.Index(k.test(ctx, candidates, true), true); i >= 0 {
 			return candidates[i], true
 		}
 	}
@@ -62,13 +62,13 @@ func (k *shrinker) round(ctx context.Context, s scenario.Scenario, all []reducti
 			ways, candidates = append(ways, way), append(candidates, candidate)
 		}
 	}
-	for i, showed := range k.test(ctx, candidates) {
+	for i, showed := range k.test(ctx, candidates, false) {
 		if showed {
 			good = append(good, ways[i])
 		}
 	}
 	for count := len(good); count > 1; count /= 2 {
-		if together := apply(s, good[:count]...); slices.Contains(k.test(ctx, []scenario.Scenario{together, together}), true) {
+		if together := apply(s, good[:count]...); slices.Contains(k.test(ctx, []scenario.Scenario{together, together}, true), true) {
 			return together, count == len(good)
 		}
 	}
@@ -76,7 +76,7 @@ func (k *shrinker) round(ctx context.Context, s scenario.Scenario, all []reducti
 }
 
 // test reports which candidates show the symptom. They share runs as far as they can.
-func (k *shrinker) test(ctx context.Context, candidates []scenario.Scenario) []bool {
+func (k *shrinker) test(ctx context.Context, candidates []scenario.Scenario, needed bool) []bool {
 	var batches [][]int
 	open, pods := map[string]int{}, map[int]int{}
 	for i, candidate := range candidates {
@@ -94,7 +94,7 @@ func (k *shrinker) test(ctx context.Context, candidates []scenario.Scenario) []b
 			for _, i := range batch {
 				members = append(members, candidates[i])
 			}
-			showing := k.run(ctx, merge(members))
+			showing := k.run(ctx, merge(members), needed)
 			for member, i := range batch {
 				showed[i] = slices.Contains(showing, copyName(k.pod, member))
 			}

@@ -12,7 +12,6 @@ import (
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
-	"github.com/podproof/podproof/internal/scenario"
 	"github.com/podproof/podproof/reference/restartpolicy"
 )
 
@@ -90,6 +89,9 @@ func owedByKubelet(h *history.History, s history.State) (debts []debt) {
 		return debts
 	case leaving(s) || s.Terminal() || restartsAll(s):
 		return nil
+	case rerunsInitUnseen(h, s):
+		owe("init-rerun-unreported", "", "runs an init container again after a power cut, and its status does not show it.")
+		return debts
 	}
 	// The next container to act on is the first init container that is not done, or else each regular one.
 	next, initialized := s.Spec.Containers, true
@@ -125,34 +127,6 @@ func owedByKubelet(h *history.History, s history.State) (debts []debt) {
 	return debts
 }
 
-// pendingSinceCut reports whether a Never pod is Pending, and has started nothing since a power cut that it had a container for.
-func pendingSinceCut(h *history.History, s history.State) bool {
-	return s.Spec.RestartPolicy == v1.RestartPolicyNever && s.Status.Phase == v1.PodPending && slices.ContainsFunc(episodes(h, scenario.PowerCut), func(e episode) bool {
-		then, existed := h.Pod(s.Name).States.At(e.back)
-		before, began := h.Pod(s.Name).States.At(e.Begin)
-		return existed && began && before.UID == s.UID && slices.Equal(ids(then), ids(s)) &&
-			!slices.ContainsFunc(s.Containers(), func(k v1.ContainerStatus) bool { return k.State.Running != nil }) && len(ids(s)) > 0
-	})
-}
-
-func ids(s history.State) (all []string) {
-	for _, k := range s.Containers() {
-		if k.ContainerID != "" {
-			all = append(all, k.ContainerID)
-		}
-	}
-	return all
-}
-
-// lostInCut reports whether a container's last run is one that containerd found gone.
-func lostInCut(k v1.ContainerStatus) bool {
-	t := k.State.Terminated
-	if k.State.Waiting != nil && k.State.Waiting.Reason != "CrashLoopBackOff" {
-		t = k.LastTerminationState.Terminated
-	}
-	return t != nil && t.Reason == "Unknown"
-}
-
 func initDone(s history.State, name string) bool {
 	status := s.Container(name)
 	if isPlainInit(s, name) {
@@ -172,7 +146,7 @@ func over(s history.State) bool {
 func owedToRuntime(h *history.History, s history.State) (debts []debt) {
 	running, readable := runningIDs(h)
 	// While it stops a pod, a kubelet reports nothing.
-	if !readable || leaving(s) || over(s) {
+	if !readable || leaving(s) || over(s) || rerunsInitUnseen(h, s) {
 		return nil
 	}
 	for _, k := range s.Containers() {

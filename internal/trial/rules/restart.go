@@ -54,12 +54,13 @@ func containerKeepsReadiness(c *checker, pod *history.Pod, e episode, before his
 	}
 	had := func(probe, result string) bool { return e.had(pod.Name, k.Name, probe, result) }
 	flip, flipped := between(pod, e.down, e.back).First(func(s history.State) bool { return s.Container(k.Name).Ready != was.Ready })
+	_, podUnready := append(between(pod, e.down, flip.At), before).First(func(s history.State) bool { return !s.Ready() })
 	unstarted := k.StartupProbe != nil && (was.Started == nil || !*was.Started)
 	const unearned = "Container %q of pod %q turned ready at a kubelet restart, although its %s probe had not passed."
 	switch {
 	case was.Ready && k.StartupProbe == nil && k.ReadinessProbe == nil:
 		return c.expect(!flipped, "ready-flapped-unprobed", flip, "Container %q of pod %q has no probe, yet it turned unready at a kubelet restart.", k.Name, pod.Name)
-	case was.Ready && !before.Ready():
+	case was.Ready && podUnready:
 		// By design (KEP-4781), the containers of an unready pod wait for their next probe.
 	case was.Ready && !had("Startup", "failed") && !had("Readiness", "failed"):
 		return c.expect(!flipped, "ready-flapped", flip, "Container %q of pod %q turned unready at a kubelet restart, although no probe of it failed.", k.Name, pod.Name)
