@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"strings"
 	"time"
 
@@ -48,6 +49,9 @@ only counted; with --strict they are findings too. It exits as run does.`,
 		RunE: c.action(func(cmd *cobra.Command, _ []string) (int, error) {
 			if err := complete(cmd, &o.Options); err != nil {
 				return 0, err
+			}
+			if cmd.Flag("print").Changed && o.Print < 1 {
+				return 0, runner.Usage(errors.New("--print: scenarios count from 1"))
 			}
 			if !cmd.Flag("timeout").Changed {
 				o.Timeout += max(o.Duration, 0)

@@ -65,11 +65,12 @@ func expectInitialized(c check, p *pod, earlier *step, later *container, sandbox
 			c.outcome.Exercised++
 			return
 		}
+		booted := p.node.cut.End
 		c.owe(p, debt{
 			symptom: "before-sidecar", container: k.name, due: c.settled,
 			message: fmt.Sprintf("Container %q of pod %q started before sidecar %q had passed its startup probe.", later.name, p.name, k.name),
 			// If the kubelet counts the sidecar as started all the same, that is the fault, and ready-is-earned reports it.
-			paid: func() bool { return k.started && !p.node.cutSince(k.shown) && !sandbox.Before(k.initialized) },
+			paid: func() bool { return k.started && !k.shown.Before(booted) && !sandbox.Before(k.initialized) },
 		})
 	default:
 		// Such a sidecar counts as started before it has written its first line.

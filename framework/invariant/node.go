@@ -15,6 +15,8 @@ type node struct {
 	unready, pressed bool
 	// troubled is the last time that a fault or the node's readiness began or ended.
 	troubled history.Moment
+	// faulted is the beginning of the latest fault.
+	faulted history.Moment
 	// cutting is the beginning of the latest power cut, and cut the latest that has ended.
 	cutting history.Moment
 	cut     history.Fault
@@ -43,6 +45,7 @@ func (n *node) applyFault(step *history.FaultStep, now history.Moment) {
 		n.inForce--
 	} else {
 		n.faults++
+		n.faulted = now
 		n.inForce++
 	}
 	switch step.Name {

@@ -18,7 +18,7 @@ const (
 	YoungReadyByRestart = "young-ready-by-kubelet-restart"
 	// StartedByRestart is of a container that was there before a fault, and not started then.
 	StartedByRestart = "started-by-kubelet-restart"
-	// StartedAsReplacement is of a container whose predecessor had passed the probe.
+	// StartedAsReplacement is of a container whose predecessor had passed the probe, or counted as if it had.
 	StartedAsReplacement = "started-as-replacement"
 )
 
@@ -89,7 +89,7 @@ func dueIfJournaled(c check, k *container) func(history.Moment) bool {
 func oweStartup(c check, p *pod, k *container, status *v1.ContainerStatus) {
 	run := runOf(k, status)
 	c.owe(p, debt{
-		symptom:   unstartedSymptom(outlivedFault(p, k, status), status.RestartCount > 0 && k.startupPassedIn > 0),
+		symptom:   unstartedSymptom(outlivedFault(p, k, status), status.RestartCount > 0 && (k.startupPassedIn > 0 || k.onceStarted)),
 		container: k.name, due: dueIfJournaled(c, k),
 		message: fmt.Sprintf("Container %q of pod %q turned Started or Ready although its startup probe had not passed.", k.name, p.name),
 		paid:    func() bool { return k.startupPassedIn >= run() },
@@ -126,7 +126,7 @@ func oweReadiness(c check, p *pod, k *container, status *v1.ContainerStatus, has
 		symptom = "readiness-not-passed"
 	case hasStartup && k.startupPassedIn < run():
 		symptom = StartedByRestart // It skipped both probes, for one reason.
-	case k.run != nil && p.node.troubled.Time.Sub(k.run.began.Time) < Young:
+	case k.run != nil && p.node.faulted.Time.Sub(k.run.began.Time) < Young:
 		symptom = YoungReadyByRestart
 	}
 	c.owe(p, debt{
@@ -145,7 +145,7 @@ var startupGatesProbes = Invariant{
 			return
 		}
 		if step, k := p.plan.step(e.Container), p.container(e.Container); step != nil && step.startup.journals && k.run != nil {
-			c.expect(k.startupPassedIn == k.starts, p, unstartedSymptom(k.run.faultsAtStart < p.node.faults, k.startupPassedIn > 0),
+			c.expect(k.startupPassedIn == k.starts, p, unstartedSymptom(k.run.faultsAtStart < p.node.faults, k.startupPassedIn > 0 || k.starts > 1 && k.onceStarted),
 				"Container %q of pod %q got a %s before its startup probe had passed.", k.name, p.name, e.Deed)
 		}
 	},

@@ -53,28 +53,26 @@ func (c *coverage) add(h *history.History) {
 }
 
 func momentOf(s history.State) string {
-	has := func(list []v1.ContainerStatus, match func(v1.ContainerStatus) bool) bool {
-		return slices.ContainsFunc(list, match)
-	}
+	has := func(match func(v1.ContainerStatus) bool) bool { return slices.ContainsFunc(s.Containers(), match) }
 	running := func(k v1.ContainerStatus) bool { return k.State.Running != nil }
 	switch {
-	case s.Terminal() && !has(s.Containers(), func(k v1.ContainerStatus) bool { return k.ContainerID != "" }):
+	case s.Terminal() && !has(func(k v1.ContainerStatus) bool { return k.ContainerID != "" }):
 		return "rejected"
 	case s.Terminal():
 		return "ended"
 	case s.DeletionTimestamp != nil:
 		return "terminating"
-	case has(s.Containers(), func(k v1.ContainerStatus) bool {
+	case has(func(k v1.ContainerStatus) bool {
 		return k.State.Waiting != nil && k.State.Waiting.Reason == "CrashLoopBackOff" || k.RestartCount > 0 && k.State.Terminated != nil && k.State.Terminated.ExitCode == 1
 	}):
 		return "in back-off"
 	case s.Ready():
 		return "ready"
-	case !has(s.Containers(), running):
+	case !has(running):
 		return "creating"
 	case s.Status.Phase == v1.PodPending:
 		return "during init"
-	case has(s.Containers(), func(k v1.ContainerStatus) bool { return running(k) && k.Started != nil && !*k.Started }):
+	case has(func(k v1.ContainerStatus) bool { return running(k) && k.Started != nil && !*k.Started }):
 		return "starting up"
 	}
 	return "unready"

@@ -53,6 +53,7 @@ type Search struct {
 	groups                    []*group
 	// kept names the runs that the report is made of.
 	kept     []string
+	cutShort bool
 	problems error
 }
 
@@ -94,6 +95,7 @@ func (s *Search) Run(ctx context.Context) error {
 	exploring.Wait()
 	s.spare.give(s.Workers - aside)
 	s.shrinking.Wait()
+	s.cutShort = ctx.Err() != nil
 	if s.inARow >= maxInconclusive {
 		return errors.Join(s.problems, errors.New("the search stopped, because one scenario after another was inconclusive"))
 	}

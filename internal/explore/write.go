@@ -24,6 +24,9 @@ func (g *group) outcome() string {
 	if !g.minimal {
 		size += ", which may not be the fewest"
 	}
+	if g.replayed == 0 {
+		return size + "; it was not replayed"
+	}
 	return fmt.Sprintf("%s; it showed in %d of %d replays", size, g.reproduced, g.replayed)
 }
 
@@ -32,6 +35,9 @@ func (g *group) outcome() string {
 func (s *Search) Write(dir string, try func(file string) string) (summary string, errs error) {
 	summary = fmt.Sprintf("Seed %d on Kubernetes %s: %d scenarios judged, of %d; %s of fault, moment and feature.\n\n%s\n",
 		s.Seed, s.Release.Version, s.judged, s.generated, &s.coverage, s.coverage.table(false))
+	if s.cutShort {
+		summary += "The search was cut short.\n\n"
+	}
 	if len(s.groups) > 0 {
 		summary += "| Finding | Rule | Pods that showed it | First after | Outcome |\n|---|---|---|---|---|\n"
 	}
@@ -44,6 +50,9 @@ func (s *Search) Write(dir string, try func(file string) string) (summary string
 			errs = errors.Join(errs, os.MkdirAll(filepath.Dir(file), 0o755),
 				os.WriteFile(file+".yaml", []byte(text(g.scenario)), 0o644), os.WriteFile(file+".md", []byte(s.draft(g, try(file+".yaml"))), 0o644))
 			outcome = g.outcome() + "; " + filepath.Join(report.FindingsDir, g.name) + ".md"
+			if g.first.Bug != nil {
+				outcome += "; listed as " + g.first.Bug.ID
+			}
 		}
 		summary += fmt.Sprintf("| %s | %s | %d | %s | %s |\n", g.name, g.rule, g.pods, g.found.Round(time.Second), outcome)
 	}
@@ -55,6 +64,9 @@ func (s *Search) Write(dir string, try func(file string) string) (summary string
 func (s *Search) draft(g *group, command string) string {
 	var page strings.Builder
 	fmt.Fprintf(&page, "# %s\n\nThis is a draft. Check that podproof's rule is right, and search for an earlier report, before you send it.\n", g.name)
+	if bug := g.first.Bug; bug != nil {
+		fmt.Fprintf(&page, "\npodproof lists this as a known bug: %s\n", bug.Link)
+	}
 	page.WriteString(report.Block("## What happened?\n\n", report.Line("%s", g.first.Message)+strings.Join(g.first.Evidence, "\n")+"\n"))
 	fmt.Fprintf(&page, "\nThe rule is `%s`, and the history is `%s`, line %d.\n", g.rule, report.HistoryPath(guarantee.Tried, g.run), g.first.Line)
 	fmt.Fprintf(&page, "\n## What did you expect to happen?\n\n%s\n", claimOf(g.rule))

@@ -106,7 +106,7 @@ func TestOnAKeptCluster(t *testing.T) {
 
 	t.Run("the API server restarts", func(t *testing.T) {
 		r := start(t, t.TempDir(), "run", "--reuse", "--focus", "restart.ready-stays-ready|restart.containers-survive")
-		node = r.awaitHistory("restart.ready-stays-ready", func(h *history.History) bool { return len(h.Journal) > 10 }).Nodes[0]
+		node = r.awaitHistory("restart.ready-stays-ready", func(h *history.History) bool { return len(h.Journal) > 10 }).Header.Nodes[0]
 		k.on(t, k.ControlPlane(), `kill -KILL "$(pidof kube-apiserver)"`)
 		code, specs := r.exitCode(), r.specs()
 		if specs[guarantee.Held]+specs[guarantee.Inconclusive] != 2 || specs[guarantee.Violated] > 0 || (code == 0) != (specs[guarantee.Held] == 2) {
@@ -118,7 +118,7 @@ func TestOnAKeptCluster(t *testing.T) {
 	// This comes last, as the cluster does not get over it.
 	t.Run("workers die", func(t *testing.T) {
 		r := start(t, t.TempDir(), "run", "--reuse", "--procs", "1", "--focus", "restart.ready-stays-ready|priority.class-resolves|daemonset.port-conflict|daemonset.recovers")
-		busy := r.awaitHistory("restart.ready-stays-ready", func(h *history.History) bool { return len(h.Journal) > 0 }).Nodes[0]
+		busy := r.awaitHistory("restart.ready-stays-ready", func(h *history.History) bool { return len(h.Journal) > 0 }).Header.Nodes[0]
 		workers, err := k.Workers(t.Context())
 		must(t, err)
 		idle := slices.DeleteFunc(workers, func(name string) bool { return name == busy })[0]

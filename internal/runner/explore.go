@@ -42,8 +42,8 @@ func Explore(ctx context.Context, o ExploreOptions, out io.Writer) (int, error) 
 	// This has every hazard that a generated scenario may have.
 	hazardous := trial.Listing("generated", scenario.New(scenario.Step{Fault: scenario.PowerCut}, scenario.Step{Fault: scenario.Shutdown}))
 	err := j.check(ctx, func() error {
-		if j.toRun = []testbed.Listing{hazardous}; o.Duration <= 0 || o.Print < 0 {
-			return errors.New("--duration and --print must be positive")
+		if j.toRun = []testbed.Listing{hazardous}; o.Duration <= 0 {
+			return fmt.Errorf("--duration: %s is not a positive duration", o.Duration)
 		}
 		return nil
 	})

@@ -46,6 +46,11 @@ func Try(ctx context.Context, o TryOptions, out io.Writer) (int, error) {
 	for _, notice := range in.Notices {
 		_, _ = io.WriteString(out, report.Line("%s", notice))
 	}
+	for _, object := range in.AllObjects() {
+		if j.DryRun {
+			_, _ = io.WriteString(out, report.Line("It would create %s %q.", object.Kind(), object.GetName()))
+		}
+	}
 	j.work = func(ctx context.Context, on stage, log *progress.Log, output *os.File) (bool, error) {
 		return j.runSuite(ctx, on.trying(j.specs[0], in.Scenario), log, output)
 	}

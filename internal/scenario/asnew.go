@@ -42,7 +42,9 @@ func (in *Input) asNew(o Object) {
 		if account := spec.ServiceAccountName; account != "" && account != "default" {
 			in.notice("%s %q runs under the default service account here, and not %q.", o.Kind(), o.GetName(), account)
 		}
-		spec.ServiceAccountName, spec.DeprecatedServiceAccount = "", ""
+		if spec.ServiceAccountName+spec.DeprecatedServiceAccount != "" {
+			spec.ServiceAccountName, spec.DeprecatedServiceAccount = "default", ""
+		}
 		spec.NodeName, spec.EphemeralContainers, spec.SchedulingGates = "", nil, nil
 		if o.Pod() != nil && pinnedByName(spec.Affinity) {
 			spec.Affinity.NodeAffinity = nil

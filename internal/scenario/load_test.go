@@ -35,7 +35,8 @@ func TestScenariosReadBackAsTheyAreWritten(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			first := mustLoad(t, path)
 			content, _ := os.ReadFile(path)
-			if steps := bytes.Count(content[bytes.Index(content, []byte("steps:")):], []byte("\n  - ")); steps != len(first.Steps) {
+			_, list, _ := bytes.Cut(content, []byte("steps:"))
+			if steps := bytes.Count(list, []byte("\n  - ")); steps != len(first.Steps) {
 				t.Errorf("it has %d steps, and %d were read", steps, len(first.Steps))
 			}
 			if lines := bytes.Count(content, []byte("\n")); lines >= 40 && strings.Contains(path, "examples") {
@@ -59,7 +60,7 @@ func TestObjectsFromAClusterAreAsNew(t *testing.T) {
 	if diff := cmp.Diff(metav1.ObjectMeta{Name: "web-7d9f-x2x", Labels: map[string]string{"app": "web"}}, pod.ObjectMeta); diff != "" {
 		t.Error(diff)
 	}
-	if s := pod.Spec; s.NodeName != "" || s.Priority != nil || s.ServiceAccountName != "" || pod.Status.Phase != "" {
+	if s := pod.Spec; s.NodeName != "" || s.Priority != nil || s.ServiceAccountName != "default" || pod.Status.Phase != "" {
 		t.Errorf("the pod is %+v", pod)
 	}
 	if class, _ := in.Find("PriorityClass", "shop-high"); !cmp.Equal(class, scenario.NewClass("shop-high", 500)) {

@@ -36,6 +36,9 @@ func validate(o Object, source document.Node) error {
 	capabilities.Initialize(capabilities.Capabilities{AllowPrivileged: true})
 	resource, strategy := Resource(o.Kind()), strategies[o.Kind()]
 	defaulted := o.DeepCopyObject().(Manifest)
+	if spec, _ := (Object{defaulted}).PodSpec(); spec != nil {
+		spec.ServiceAccountName = "default" // Admission fills it in before validation.
+	}
 	legacyscheme.Scheme.Default(defaulted)
 	rest.FillObjectMetaSystemFields(defaulted)
 	internal, err := legacyscheme.Scheme.ConvertToVersion(defaulted, runtime.InternalGroupVersioner)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	v1 "k8s.io/api/core/v1"
+
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/trial/rules"
@@ -68,8 +70,11 @@ func describe(s history.State) string {
 		words = "Ready"
 	case s.Status.Reason != "":
 		words += " (" + s.Status.Reason + ")"
-	case s.Status.Phase == "Running":
+	case s.Status.Phase == v1.PodRunning:
 		words = "unready"
+	}
+	if i := slices.IndexFunc(s.Containers(), func(k v1.ContainerStatus) bool { return trouble(k) != "" }); i >= 0 && s.Status.Reason == "" {
+		words += " (" + s.Containers()[i].Name + " " + trouble(s.Containers()[i]) + ")"
 	}
 	if s.DeletionTimestamp != nil {
 		words += ", terminating"
@@ -81,4 +86,17 @@ func describe(s history.State) string {
 		words += fmt.Sprintf(" [restarts: %d]", restarts)
 	}
 	return words
+}
+
+// trouble says why a container does not run, if that is not in the ordinary course of things.
+func trouble(k v1.ContainerStatus) string {
+	switch t, w, last := k.State.Terminated, k.State.Waiting, k.LastTerminationState; {
+	case t != nil && t.ExitCode != 0:
+		return history.Describe(k.State)
+	case w == nil || w.Reason == "ContainerCreating" || w.Reason == "PodInitializing":
+		return ""
+	case last.Terminated != nil:
+		return history.Describe(last)
+	}
+	return history.Describe(k.State)
 }

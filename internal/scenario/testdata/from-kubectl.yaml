@@ -24,7 +24,7 @@ items:
       priority: 500
       preemptionPolicy: PreemptLowerPriority
       containers: [{name: web, image: "registry.example/library/busybox:1.36", securityContext: {privileged: true}}]
-      volumes: [{name: kube-api-access-abcde, projected: {sources: [{configMap: {name: kube-root-ca.crt}}]}}]
+      volumes: [{name: kube-api-access-abcde, projected: {sources: [{serviceAccountToken: {path: token, expirationSeconds: 3607}}, {configMap: {name: kube-root-ca.crt}}]}}]
     status: {phase: Running, fieldOfALaterRelease: true}
   - apiVersion: batch/v1
     kind: Job

@@ -110,7 +110,7 @@ func owedByKubelet(h *history.History, s history.State) (debts []debt) {
 		case lostInCut(status):
 			// A kubelet that has just started has no container in back-off.
 			symptom := "not-back-after-power-cut"
-			if s.Spec.RestartPolicy == v1.RestartPolicyNever && k.RestartPolicy != nil && initialized {
+			if waitsOnOwnPolicy(s) {
 				symptom = "own-policy-lost-in-power-cut"
 			}
 			owe(symptom, status.ContainerID, "lost container %q to a power cut, and its restart policy says to start it again.", k.Name)
@@ -125,6 +125,16 @@ func owedByKubelet(h *history.History, s history.State) (debts []debt) {
 		owe("never-ended", "", "has no container left to run, yet it is still %s.", s.Status.Phase)
 	}
 	return debts
+}
+
+// waitsOnOwnPolicy reports whether all that keeps a Never pod from ending after a
+// power cut is a container's own policy. Its sidecars wait for the same sandbox.
+func waitsOnOwnPolicy(s history.State) bool {
+	return s.Spec.RestartPolicy == v1.RestartPolicyNever && slices.ContainsFunc(s.Spec.Containers, func(k v1.Container) bool {
+		status := s.Container(k.Name)
+		t := status.State.Terminated
+		return t != nil && lostInCut(status) && restartpolicy.ShouldRestart(s.Spec, k, t.ExitCode)
+	})
 }
 
 func initDone(s history.State, name string) bool {

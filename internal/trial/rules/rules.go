@@ -100,6 +100,7 @@ func Judge(j *judge.Judge, h *history.History) {
 	for i, r := range all {
 		j.Case(r.name, func(outcome *judge.Case) {
 			outcome.Mark(Runtime)
+			outcome.Given(slices.ContainsFunc(pods, func(p *history.Pod) bool { return outcome.Final(p).Spec.NodeName != "" }), "no pod came to the node: %s", whyNoPod(h))
 			c := &checker{Case: outcome, h: h}
 			for _, pod := range pods {
 				r.check(c, pod)
@@ -112,6 +113,15 @@ func Judge(j *judge.Judge, h *history.History) {
 			}
 		})
 	}
+}
+
+func whyNoPod(h *history.History) string {
+	for _, e := range h.Events {
+		if e.Reason == "FailedCreate" || e.Reason == "FailedScheduling" {
+			return e.Message
+		}
+	}
+	return "the controllers made none. Check their replicas, node selectors and affinities"
 }
 
 func noteLimits(c *checker, pods []*history.Pod) {

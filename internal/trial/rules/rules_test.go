@@ -222,6 +222,9 @@ func TestEachSymptomShowsAloneAndNotWhereItIsExplained(t *testing.T) {
 		{begin(web(plain)).exit(1).run().fault("power-cut", lose), "not-back-after-power-cut"},
 		{begin(web(plain)).fault("power-cut", lose).run(), ""},
 		{begin(web(ownPolicy).Once()).fault("power-cut", lose), "own-policy-lost-in-power-cut"},
+		{begin(web(ownPolicy).Once().Sidecar("sidecar")).fault("power-cut", lose).with(func(p *v1.Pod, k *v1.ContainerStatus) {
+			p.Status.InitContainerStatuses = []v1.ContainerStatus{{Name: "sidecar", State: k.State}}
+		}), "own-policy-lost-in-power-cut"},
 		{begin(web()).exit(0).settle().run(), ""},
 		{begin(web().Once()).exit(0), "never-ended"},
 		{begin(web().Container("second")), "never-started"},
