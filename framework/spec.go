@@ -46,6 +46,9 @@ type Spec struct {
 	// inconclusive.
 	Cause func(ctx context.Context, r *Run)
 	Judge judge.Func
+	// Uncertified leaves the spec out of the node profile. Bundles that were made
+	// without a spec would stop verifying if the profile came to require it.
+	Uncertified bool
 }
 
 // Guarantee adds a guarantee to the catalogue and its specs to the Ginkgo
@@ -53,7 +56,7 @@ type Spec struct {
 func Guarantee(g guarantee.Guarantee, specs ...Spec) bool {
 	entry := guarantee.Entry{Guarantee: g}
 	for _, spec := range specs {
-		entry.Specs = append(entry.Specs, guarantee.Spec{Name: spec.Name, Candidate: spec.Gates != nil, Hazards: spec.hazards(), Unless: spec.Unless, Judge: spec.Judge})
+		entry.Specs = append(entry.Specs, guarantee.Spec{Name: spec.Name, Candidate: spec.Gates != nil, Uncertified: spec.Uncertified, Hazards: spec.hazards(), Unless: spec.Unless, Judge: spec.Judge})
 	}
 	guarantee.Register(entry)
 	listings := make([]testbed.Listing, len(specs))

@@ -61,7 +61,9 @@ type Spec struct {
 	Name string
 	// Candidate is set when the spec needs the kubelet with the priority gates.
 	Candidate bool
-	Hazards   []Hazard
+	// Uncertified leaves the spec out of the profile Node.
+	Uncertified bool
+	Hazards     []Hazard
 	// Unless, if set, says why a cluster does not have the behaviour, or "".
 	Unless func(apiServer history.Component) string
 	Judge  judge.Func

@@ -38,7 +38,7 @@ func ParseProfile(name string) (Profile, error) {
 
 // Runs reports whether a run of the profile includes a spec.
 func (p Profile) Runs(e Entry, spec Spec) bool {
-	return p == Default && !e.AtScale || p.Requires(e) && !spec.Candidate
+	return p == Default && !e.AtScale || p.Requires(e) && !spec.Candidate && (p != Node || !spec.Uncertified)
 }
 
 // Requires reports whether a run of the profile has no verdict without e.

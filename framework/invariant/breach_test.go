@@ -88,6 +88,11 @@ var breaches = []struct {
 		s.fault("kubelet-restart")
 		a.flags(main, true, true).write()
 	}},
+	{"ready-is-earned started-by-kubelet-restart", "begun as the kubelet was killed", func(s *story) {
+		a := s.create(web(probed(history.StartupProbe)))
+		s.fault("kubelet-kill", func() { a.log(main, history.Start) })
+		a.run(main).flags(main, true, true).write()
+	}},
 	{"ready-is-earned started-as-replacement", "started on its predecessor's probe", func(s *story) {
 		s.running(web(probed(history.StartupProbe))).log(main, history.StartupProbe, "pass").flags(main, true, true).write().
 			log(main, history.Exit, "1").log(main, history.Start).run(main).flags(main, true, true).write()
@@ -141,6 +146,12 @@ var breaches = []struct {
 	{"init-order before-init", "by the API alone", func(s *story) { s.create(web(mute).Init("init", mute)).run("init").run(main).write() }},
 	{"init-order before-sidecar", "the sidecar has not passed its probe", func(s *story) {
 		s.create(web().Sidecar("sidecar", probed(history.StartupProbe))).log("sidecar", history.Start).log(main, history.Start)
+	}},
+	{"ready-is-earned started-by-kubelet-restart", "and not again in the order of what starts as the power goes", func(s *story) {
+		a := s.create(web().Sidecar("sidecar", probed(history.StartupProbe))).log("sidecar", history.Start).run("sidecar").write()
+		s.fault("kubelet-restart")
+		a.flags("sidecar", true, true).write()
+		s.fault("power-cut", func() { a.log(main, history.Start) })
 	}},
 	{"init-order without-sidecar", "the sidecar never starts", func(s *story) { s.create(web().Sidecar("sidecar")).log(main, history.Start) }},
 	{"host-port-exclusive port-shared", "two pods run", func(s *story) {

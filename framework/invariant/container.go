@@ -59,6 +59,8 @@ type exit struct {
 type run struct {
 	began         history.Moment
 	faultsAtStart int
+	// inRestart is set if it began during a fault that kills nothing, as the old kubelet's last act.
+	inRestart bool
 	// termed is set once it got SIGTERM, and exited once it ended by its own hand.
 	termed, exited bool
 	// mourned is set once its death has been asked for a cause.
@@ -68,6 +70,11 @@ type run struct {
 	// passing is set while its last readiness probe passed, and faultsAtPass is the node's count then.
 	passing      bool
 	faultsAtPass int
+}
+
+// outlived reports whether the run may be older than its node's latest fault.
+func (r *run) outlived(n *node) bool {
+	return r.faultsAtStart < n.faults || r.inRestart
 }
 
 // statusUnknown is the reason that a kubelet gives for an end that it did not see.
@@ -100,7 +107,7 @@ func (k *container) applyEntry(e *history.Entry, n *node, now history.Moment) {
 	if e.Deed == history.Start {
 		k.starts++
 		k.unheard += k.interruptions(n)
-		k.run = &run{began: now, faultsAtStart: n.faults}
+		k.run = &run{began: now, faultsAtStart: n.faults, inRestart: n.inForce > n.harming && !n.cutSince(now)}
 	}
 	k.faultsAtSign = n.faults
 	r := k.run

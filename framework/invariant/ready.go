@@ -100,7 +100,7 @@ func oweStartup(c check, p *pod, k *container, status *v1.ContainerStatus) {
 func outlivedFault(p *pod, k *container, status *v1.ContainerStatus) bool {
 	if k.isReplacedBy(status) {
 		// The kubelet may have stopped before it could report the container.
-		return k.run != nil && k.starts == int(status.RestartCount)+1 && k.run.faultsAtStart < p.node.faults
+		return k.run != nil && k.starts == int(status.RestartCount)+1 && k.run.outlived(p.node)
 	}
 	return k.faultsAtShown < p.node.faults
 }
@@ -145,7 +145,7 @@ var startupGatesProbes = Invariant{
 			return
 		}
 		if step, k := p.plan.step(e.Container), p.container(e.Container); step != nil && step.startup.journals && k.run != nil {
-			c.expect(k.startupPassedIn == k.starts, p, unstartedSymptom(k.run.faultsAtStart < p.node.faults, k.startupPassedIn > 0 || k.starts > 1 && k.onceStarted),
+			c.expect(k.startupPassedIn == k.starts, p, unstartedSymptom(k.run.outlived(p.node), k.startupPassedIn > 0 || k.starts > 1 && k.onceStarted),
 				"Container %q of pod %q got a %s before its startup probe had passed.", k.name, p.name, e.Deed)
 		}
 	},

@@ -32,7 +32,7 @@ var generation = []Mutant{
 	{
 		Name: "stale-sandbox-ready", Component: kubelet, Guarantee: "generation.kubelet-conditions", Spec: "image-replaced",
 		Fault: "PodReadyToStartContainers has a stale generation.",
-		edits: stale(conditions.fn("GeneratePodReadyToStartContainersCondition"), "podutil", "pod"),
+		edits: edits{stale(conditions.fn("GeneratePodReadyToStartContainersCondition"), "podutil", "pod")[0].Nth(1)},
 	},
 	{
 		Name: "stale-resize-pending", Component: kubelet, Guarantee: "generation.resize-conditions", Spec: "stuck-and-deferred",

@@ -61,7 +61,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		}
 	},
 }, framework.Spec{
-	Name: "image-replaced", Workers: 1, Unless: unlessTracked, Cause: replaceMissingImage,
+	Name: "image-replaced", Workers: 1, Uncertified: true, Unless: unlessTracked, Cause: replaceMissingImage,
 	Judge: func(j *judge.Judge, _ *history.History) {
 		for _, mark := range []string{"missing", "replaced"} {
 			j.Case(mark, func(c *judge.Case) {
