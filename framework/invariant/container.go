@@ -48,6 +48,9 @@ type container struct {
 	// initialized is when it last did its part of initializing the pod, and
 	// ordered when its start was last checked against the others.
 	initialized, ordered history.Moment
+	// aborted is the latest instance whose start the runtime gave up, and abortedAt when that showed.
+	aborted   string
+	abortedAt history.Moment
 }
 
 type exit struct {
@@ -99,6 +102,9 @@ func (k *container) applyStatus(s *v1.ContainerStatus, n *node, now history.Mome
 	for _, t := range [...]*v1.ContainerStateTerminated{s.State.Terminated, s.LastTerminationState.Terminated} {
 		if t != nil && t.Reason == "OOMKilled" {
 			k.oomKilled = now
+		}
+		if t != nil && t.Reason == "StartError" && t.ContainerID != k.aborted {
+			k.aborted, k.abortedAt = t.ContainerID, now
 		}
 	}
 }

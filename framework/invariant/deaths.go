@@ -78,6 +78,10 @@ func hasCause(p *pod, k *container, r *run) bool {
 		r.began.Before(k.oomKilled) || r.began.Before(k.probeKilled) || r.livenessFailed {
 		return true
 	}
+	// A restart cancels a start that is under way, and the runtime kills what it had begun.
+	if r.outlived(p.node) && r.began.Before(k.abortedAt) {
+		return true
+	}
 	step := p.plan.step(k.name)
 	if step == nil {
 		return false

@@ -12,6 +12,13 @@ import (
 
 // legal are histories that look like a breach and are not.
 var legal = map[string]func(s *story){
+	"a kubelet restart cancels a start": func(s *story) {
+		a := s.create(web())
+		s.fault("kubelet-restart", func() { a.log(main, history.Start) })
+		a.run(main).exited(main, 128, "StartError")
+		a.status(main).State.Terminated.ContainerID = a.status(main).ContainerID
+		a.write().log(main, history.Start).run(main).write()
+	},
 	"a probe's line comes after the status that it explains": func(s *story) {
 		s.create(web(probed(history.StartupProbe), probed(history.ReadinessProbe))).run(main).flags(main, true, true).write().
 			log(main, history.Start).log(main, history.StartupProbe, "pass").log(main, history.ReadinessProbe, "pass")
