@@ -16,7 +16,7 @@ const debianSuite = "trixie"
 var rootfsOptions = []string{
 	"--variant=minbase",
 	"--include=systemd,systemd-sysv,dbus,iptables,iproute2,conntrack,util-linux,mount,procps,ethtool,curl," +
-		"containerd,runc,containernetworking-plugins,busybox-static",
+		"containerd,runc,crun,containernetworking-plugins,busybox-static",
 	"--dpkgopt=path-exclude=/usr/share/man/*",
 	"--dpkgopt=path-exclude=/usr/share/locale/*",
 	// Nothing is synced: a build that is cut short is thrown away.
