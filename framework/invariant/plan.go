@@ -18,6 +18,8 @@ type plan struct {
 	// deadline is set when the kubelet may end the pod by the clock, and
 	// restartsAll when one container's exit may restart the others.
 	deadline, restartsAll bool
+	// never is set when the pod's own restart policy is Never.
+	never bool
 	// ports is a pod with nothing but the host ports, or nil if it wants none.
 	ports *v1.Pod
 }
@@ -50,7 +52,7 @@ type probe struct {
 }
 
 func newPlan(spec *v1.PodSpec) *plan {
-	p := &plan{node: spec.NodeName, deadline: spec.ActiveDeadlineSeconds != nil, ports: portsOf(spec)}
+	p := &plan{node: spec.NodeName, deadline: spec.ActiveDeadlineSeconds != nil, never: spec.RestartPolicy == v1.RestartPolicyNever, ports: portsOf(spec)}
 	p.steps = make([]step, 0, len(spec.InitContainers)+len(spec.Containers))
 	for i := range spec.InitContainers {
 		p.add(&spec.InitContainers[i], plainInit, spec.RestartPolicy)

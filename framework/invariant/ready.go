@@ -20,6 +20,8 @@ const (
 	StartedByRestart = "started-by-kubelet-restart"
 	// StartedAsReplacement is of a container whose predecessor had passed the probe, or counted as if it had.
 	StartedAsReplacement = "started-as-replacement"
+	// SidecarUnprobed is of a Never pod's sidecar that had exited before it ever started.
+	SidecarUnprobed = "sidecar-unprobed-after-exit"
 )
 
 // Young is the age below which a kubelet that is starting takes a container for
@@ -89,7 +91,7 @@ func dueIfJournaled(c check, k *container) func(history.Moment) bool {
 func oweStartup(c check, p *pod, k *container, status *v1.ContainerStatus) {
 	run := runOf(k, status)
 	c.owe(p, debt{
-		symptom:   unstartedSymptom(outlivedFault(p, k, status), status.RestartCount > 0 && (k.startupPassedIn > 0 || k.onceStarted)),
+		symptom:   unstartedSymptom(p, k, outlivedFault(p, k, status), status.RestartCount > 0),
 		container: k.name, due: dueIfJournaled(c, k),
 		message: fmt.Sprintf("Container %q of pod %q turned Started or Ready although its startup probe had not passed.", k.name, p.name),
 		paid:    func() bool { return k.startupPassedIn >= run() },
@@ -105,12 +107,14 @@ func outlivedFault(p *pod, k *container, status *v1.ContainerStatus) bool {
 	return k.faultsAtShown < p.node.faults
 }
 
-func unstartedSymptom(outlived, predecessorPassed bool) string {
+func unstartedSymptom(p *pod, k *container, outlived, replacement bool) string {
 	switch {
 	case outlived:
 		return StartedByRestart
-	case predecessorPassed:
+	case replacement && (k.startupPassedIn > 0 || k.onceStarted):
 		return StartedAsReplacement
+	case replacement && p.plan.never && p.plan.step(k.name).role == sidecar:
+		return SidecarUnprobed
 	}
 	return "startup-not-passed"
 }
@@ -145,7 +149,7 @@ var startupGatesProbes = Invariant{
 			return
 		}
 		if step, k := p.plan.step(e.Container), p.container(e.Container); step != nil && step.startup.journals && k.run != nil {
-			c.expect(k.startupPassedIn == k.starts, p, unstartedSymptom(k.run.outlived(p.node), k.startupPassedIn > 0 || k.starts > 1 && k.onceStarted),
+			c.expect(k.startupPassedIn == k.starts, p, unstartedSymptom(p, k, k.run.outlived(p.node), k.starts > 1),
 				"Container %q of pod %q got a %s before its startup probe had passed.", k.name, p.name, e.Deed)
 		}
 	},

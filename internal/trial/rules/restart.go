@@ -191,7 +191,12 @@ func expectSameEnd(c *checker, before, s history.State) bool {
 		if was.Name == "" {
 			c.expect(now.Name == "", "container-state-appeared", s, "Pod %q had ended with no container, and %q is now %s.", s.Name, k.Name, history.Describe(now.State))
 		} else if was.State.Terminated != nil {
-			c.expect(history.Describe(now.State) == history.Describe(was.State) && now.RestartCount == was.RestartCount, "container-state-changed", s,
+			symptom := "container-state-changed"
+			// Each rejection writes an empty status, over the states that an earlier restart made up.
+			if was.ContainerID == "" && before.Status.Reason != "" && len(s.Status.ContainerStatuses) == 0 {
+				symptom = "rejected-again"
+			}
+			c.expect(history.Describe(now.State) == history.Describe(was.State) && now.RestartCount == was.RestartCount, symptom, s,
 				"Container %q of ended pod %q was %s after %d restarts, and is now %s after %d.",
 				k.Name, s.Name, history.Describe(was.State), was.RestartCount, history.Describe(now.State), now.RestartCount)
 		}
