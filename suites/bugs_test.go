@@ -81,7 +81,7 @@ func TestKnownBugRangesArePinned(t *testing.T) {
 		"rejected-pod-readmitted": "xx........",
 		"132037":                  "xxxxx.....",
 		"126650":                  "xxx.......",
-		"132826":                  "xxxxxx....",
+		"132826":                  "xxxxx.....",
 		"118321":                  "xxxxxxxxxx",
 		"init-rerun-unreported":   "xxxxxxxxxx",
 		"own-policy-lost":         "......xxxx",

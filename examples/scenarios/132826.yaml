@@ -1,4 +1,4 @@
-# Before 1.35, a Never pod's sidecar that has exited gets no more probes, and counts as started.
+# A Never pod's sidecar that has exited can count as started with no probe. The fix is in late patches of 1.33 and 1.34.
 kind: Scenario
 formatVersion: 1
 objects:

@@ -99,8 +99,8 @@ func Bugs() []Bug {
 			Title: "A pod that the kubelet stops can end with a container that still shows as running, for a moment", Guarantee: Tried, Racy: true,
 		},
 		{
-			ID: "132826", Link: issues + "132826", Title: "A Never pod's sidecar that has exited gets no more probes, and counts as started",
-			Guarantee: Tried, FixedIn: "1.35", Racy: true,
+			ID: "132826", Link: issues + "132826", Title: "A Never pod's sidecar that has exited can count as started with no probe",
+			Guarantee: Tried, FixedIn: "1.34", Racy: true,
 		},
 		{
 			ID: "118321", Link: issues + "118321", Title: "A Never pod that was still starting at a power cut stays Pending for good", Guarantee: Tried,

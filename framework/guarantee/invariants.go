@@ -29,7 +29,7 @@ var breaches = map[string][]breach{
 	"141155":               unstarted(invariant.StartedAsReplacement),
 	"135795":               {{"invariant.ready-is-earned", invariant.ReadyByRestart}, {Tried, invariant.ReadyByRestart}, youngReady},
 	"ends-with-old-status": {{"invariant.phase-matches-containers", invariant.EndedWithOldStatus}},
-	"132826":               {{"invariant.ready-is-earned", invariant.SidecarUnprobed}},
+	"132826":               unstarted(invariant.SidecarUnprobed),
 	"135795-young":         {youngReady},
 	"126341":               {{"invariant.terminal-is-final", invariant.ReadmittedAfterEnd}, {Tried, invariant.ReadmittedAfterEnd}},
 	"132037":               {{"invariant.host-port-exclusive", invariant.SidecarPortShared}},

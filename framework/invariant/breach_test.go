@@ -97,6 +97,16 @@ var breaches = []struct {
 		s.running(web(probed(history.StartupProbe))).log(main, history.StartupProbe, "pass").flags(main, true, true).write().
 			log(main, history.Exit, "1").log(main, history.Start).run(main).flags(main, true, true).write()
 	}},
+	{"ready-is-earned sidecar-unprobed-after-exit", "a Never pod's sidecar is back", func(s *story) {
+		s.create(web().Once().Sidecar("sidecar", probed(history.StartupProbe))).log("sidecar", history.Start).run("sidecar").
+			log("sidecar", history.Exit, "1").exited("sidecar", 1, "Error").write().
+			log("sidecar", history.Start).run("sidecar").flags("sidecar", true, true).write()
+	}},
+	{"ready-is-earned startup-not-passed", "an Always pod's sidecar is back", func(s *story) {
+		s.create(web().Sidecar("sidecar", probed(history.StartupProbe))).log("sidecar", history.Start).run("sidecar").
+			log("sidecar", history.Exit, "1").exited("sidecar", 1, "Error").write().
+			log("sidecar", history.Start).run("sidecar").flags("sidecar", true, true).write()
+	}},
 	{"ready-is-earned readiness-not-passed", "Ready again while the probe still fails", func(s *story) {
 		s.running(web(probed(history.ReadinessProbe))).log(main, history.ReadinessProbe, "pass").flags(main, true, true).write().
 			log(main, history.ReadinessProbe, "fail").flags(main, true, false).write().flags(main, true, true).write()

@@ -19,8 +19,8 @@ type container struct {
 	// how it ended, if it has.
 	everRunning, everStarted bool
 	end                      *exit
-	// onceStarted is set once any of its IDs has been shown as started.
-	onceStarted bool
+	// onceStarted and onceEnded are set once any of its IDs has been shown as started, or as terminated.
+	onceStarted, onceEnded bool
 	// shown is when the present ID first appeared, and faultsAtShown the node's count then.
 	shown         history.Moment
 	faultsAtShown int
@@ -94,7 +94,7 @@ func (k *container) applyStatus(s *v1.ContainerStatus, n *node, now history.Mome
 	}
 	k.running, k.started, k.ready = s.State.Running != nil, isStarted(s), s.Ready
 	k.everRunning, k.everStarted = k.everRunning || k.running, k.everStarted || k.started
-	k.onceStarted = k.onceStarted || k.started
+	k.onceStarted, k.onceEnded = k.onceStarted || k.started, k.onceEnded || s.State.Terminated != nil
 	k.miscounted = k.miscounted || miscounts(s)
 	if t := s.State.Terminated; t != nil && s.ContainerID != "" && (k.end == nil || k.end.reason == statusUnknown) {
 		k.end = &exit{t.ExitCode, t.Reason}

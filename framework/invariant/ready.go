@@ -20,7 +20,7 @@ const (
 	StartedByRestart = "started-by-kubelet-restart"
 	// StartedAsReplacement is of a container whose predecessor had passed the probe, or counted as if it had.
 	StartedAsReplacement = "started-as-replacement"
-	// SidecarUnprobed is of a Never pod's sidecar that had exited before it ever started.
+	// SidecarUnprobed is of a Never pod's sidecar that was shown as terminated before it ever started.
 	SidecarUnprobed = "sidecar-unprobed-after-exit"
 )
 
@@ -113,7 +113,7 @@ func unstartedSymptom(p *pod, k *container, outlived, replacement bool) string {
 		return StartedByRestart
 	case replacement && (k.startupPassedIn > 0 || k.onceStarted):
 		return StartedAsReplacement
-	case replacement && p.plan.never && p.plan.step(k.name).role == sidecar:
+	case replacement && k.onceEnded && p.plan.never && p.plan.step(k.name).role == sidecar:
 		return SidecarUnprobed
 	}
 	return "startup-not-passed"

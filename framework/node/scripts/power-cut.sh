@@ -9,7 +9,8 @@ kill_pods() {
 	kill -s KILL $processes 2>/dev/null
 	return 1
 }
-no_shims() { ! pkill --signal KILL -f '^[^ ]*containerd-shim'; }
+# A shim may still be the script that launches it.
+no_shims() { ! pkill --signal KILL -f '^(/bin/sh )?[^ ]*containerd-shim'; }
 unmount_under() {
 	findmnt -rn -o TARGET | grep "^$1" | sort -r | xargs -r umount --lazy
 }

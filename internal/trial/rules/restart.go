@@ -164,7 +164,7 @@ func endedStaysEnded(c *checker, pod *history.Pod) {
 		}
 		c.passed(before)
 		for _, s := range between(pod, e.Begin, e.next) {
-			if leaving(s) || !equality.Semantic.DeepEqual(s.Spec, before.Spec) || !expectSameEnd(c, before, s) {
+			if leaving(s) || !equality.Semantic.DeepEqual(s.Spec, before.Spec) || !expectSameEnd(c, pod, before, s) {
 				break
 			}
 		}
@@ -177,7 +177,7 @@ func stillStopping(pod *history.Pod, s history.State) bool {
 	return ran && first.At.Before(s.At) && len(s.Status.ContainerStatuses) == 0
 }
 
-func expectSameEnd(c *checker, before, s history.State) bool {
+func expectSameEnd(c *checker, pod *history.Pod, before, s history.State) bool {
 	symptom := "outcome-changed"
 	if s.Status.Reason == "NodeAffinity" {
 		symptom = invariant.ReadmittedAfterEnd
@@ -193,7 +193,7 @@ func expectSameEnd(c *checker, before, s history.State) bool {
 		} else if was.State.Terminated != nil {
 			symptom := "container-state-changed"
 			// Each rejection writes an empty status, over the states that an earlier restart made up.
-			if was.ContainerID == "" && before.Status.Reason != "" && len(s.Status.ContainerStatuses) == 0 {
+			if end, _ := pod.States.First(history.State.Terminal); was.ContainerID == "" && len(end.Status.ContainerStatuses)+len(s.Status.ContainerStatuses) == 0 {
 				symptom = "rejected-again"
 			}
 			c.expect(history.Describe(now.State) == history.Describe(was.State) && now.RestartCount == was.RestartCount, symptom, s,

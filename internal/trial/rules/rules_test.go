@@ -170,6 +170,10 @@ func TestEachSymptomShowsAloneAndNotWhereItIsExplained(t *testing.T) {
 	lose := func(s *story) {
 		s.exit(255).with(func(_ *v1.Pod, k *v1.ContainerStatus) { k.State.Terminated.Reason = "Unknown" })
 	}
+	madeUp := func(p *v1.Pod, _ *v1.ContainerStatus) {
+		p.Status.ContainerStatuses = []v1.ContainerStatus{{Name: "main", State: v1.ContainerState{Terminated: &v1.ContainerStateTerminated{ExitCode: 137}}}}
+	}
+	wipe := func(s *story) { s.wipe() }
 	const longGrace = 600
 
 	for i, tc := range []struct {
@@ -204,6 +208,8 @@ func TestEachSymptomShowsAloneAndNotWhereItIsExplained(t *testing.T) {
 		{ended().restart(func(s *story) { s.phase(v1.PodFailed, "") }), "outcome-changed"},
 		{ended().restart(func(s *story) { s.phase(v1.PodFailed, "NodeAffinity") }), "readmitted-after-end"},
 		{ended().fault("power-cut", func(s *story) { s.exit(137) }), "container-state-changed"},
+		{begin(web()).wipe().phase(v1.PodFailed, "NodePorts").with(madeUp).wait(5).restart(wipe), "rejected-again"},
+		{begin(web()).with(madeUp).phase(v1.PodFailed, "Evicted").wait(5).restart(wipe), "container-state-changed"},
 
 		{begin(web().Init("init")).fault("power-cut", func(s *story) { s.initAgain("a", v1.PodPending).initDone(v1.PodRunning) }), ""},
 		{begin(web().Init("init")).fault("power-cut", func(s *story) { s.initAgain("a", v1.PodRunning).initDone(v1.PodRunning) }), "not-pending"},
