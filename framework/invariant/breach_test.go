@@ -93,6 +93,11 @@ var breaches = []struct {
 		s.fault("kubelet-kill", func() { a.log(main, history.Start) })
 		a.run(main).flags(main, true, true).write()
 	}},
+	{"ready-is-earned started-by-kubelet-restart", "first shown as the kubelet stopped", func(s *story) {
+		a := s.create(web(probed(history.StartupProbe))).log(main, history.Start)
+		s.fault("kubelet-restart", func() { a.run(main).write() })
+		a.flags(main, true, true).write()
+	}},
 	{"ready-is-earned started-as-replacement", "started on its predecessor's probe", func(s *story) {
 		s.running(web(probed(history.StartupProbe))).log(main, history.StartupProbe, "pass").flags(main, true, true).write().
 			log(main, history.Exit, "1").log(main, history.Start).run(main).flags(main, true, true).write()

@@ -21,7 +21,7 @@ type container struct {
 	end                      *exit
 	// onceStarted and onceEnded are set once any of its IDs has been shown as started, or as terminated.
 	onceStarted, onceEnded bool
-	// shown is when the present ID first appeared, and faultsAtShown the node's count then.
+	// shown is when the present ID first appeared, and faultsAtShown counts the faults before it.
 	shown         history.Moment
 	faultsAtShown int
 	// miscounted is set once the kubelet has lost a container or failed to start
@@ -62,8 +62,6 @@ type exit struct {
 type run struct {
 	began         history.Moment
 	faultsAtStart int
-	// inRestart is set if it began during a fault that kills nothing, as the old kubelet's last act.
-	inRestart bool
 	// termed is set once it got SIGTERM, and exited once it ended by its own hand.
 	termed, exited bool
 	// mourned is set once its death has been asked for a cause.
@@ -77,7 +75,7 @@ type run struct {
 
 // outlived reports whether the run may be older than its node's latest fault.
 func (r *run) outlived(n *node) bool {
-	return r.faultsAtStart < n.faults || r.inRestart
+	return r.faultsAtStart < n.faults
 }
 
 // statusUnknown is the reason that a kubelet gives for an end that it did not see.
@@ -85,7 +83,7 @@ const statusUnknown = "ContainerStatusUnknown"
 
 func (k *container) applyStatus(s *v1.ContainerStatus, n *node, now history.Moment) {
 	if k.isReplacedBy(s) {
-		k.id, k.shown, k.faultsAtShown = s.ContainerID, now, n.faults
+		k.id, k.shown, k.faultsAtShown = s.ContainerID, now, n.faultsBefore(now)
 		k.everRunning, k.everStarted, k.end = false, false, nil
 		k.ids++
 	}
@@ -113,7 +111,7 @@ func (k *container) applyEntry(e *history.Entry, n *node, now history.Moment) {
 	if e.Deed == history.Start {
 		k.starts++
 		k.unheard += k.interruptions(n)
-		k.run = &run{began: now, faultsAtStart: n.faults, inRestart: n.inForce > n.harming && !n.cutSince(now)}
+		k.run = &run{began: now, faultsAtStart: n.faultsBefore(now)}
 	}
 	k.faultsAtSign = n.faults
 	r := k.run

@@ -66,6 +66,15 @@ func (n *node) applyFault(step *history.FaultStep, now history.Moment) {
 	}
 }
 
+// faultsBefore counts the faults that are surely older than what shows now. What
+// shows during a fault that kills nothing may be the old kubelet's last act.
+func (n *node) faultsBefore(now history.Moment) int {
+	if n.inForce > n.harming && !n.cutSince(now) {
+		return n.faults - 1
+	}
+	return n.faults
+}
+
 // cutSince reports whether a power cut may have hit what began at a moment.
 func (n *node) cutSince(began history.Moment) bool {
 	return n.cut.End.Before(n.cutting) || began.Before(n.cut.End)
