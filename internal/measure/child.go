@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -40,6 +41,7 @@ func run(ctx context.Context, dir string, out io.Writer, args ...string) (outcom
 	}
 	cmd := command.New(ctx, self, append([]string{"run", "--artifacts", dir}, args...)...)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = out, os.Stderr, stopGrace
+	forgetOwnPeak()
 	o := outcome{dir: dir, began: time.Now()}
 	err = cmd.Run()
 	o.wall = time.Since(o.began)
@@ -52,4 +54,11 @@ func run(ctx context.Context, dir string, out io.Writer, args ...string) (outcom
 	}
 	o.report, err = report.ReadFile(filepath.Join(dir, report.JSONFile))
 	return o, err
+}
+
+// forgetOwnPeak keeps this process's peak memory out of a child's, which Linux begins at its parent's.
+func forgetOwnPeak() {
+	const resetPeak = "5"
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte(resetPeak), 0o200) // Other systems have no such file.
 }
