@@ -100,17 +100,20 @@ func soakOnce(ctx context.Context, dir string, loaded bool, args []string) (*rep
 }
 
 // results returns, for each spec and invariant, its result and the known bugs that must show in it.
+// The invariants' bugs are taken together: which of two a bug breaks can depend on which probe ticks first.
 func results(rep *report.Report) map[string]string {
 	all := map[string]string{}
+	var breaches []report.Spec
 	for _, e := range rep.Guarantees {
 		if e.Invariant {
-			all[e.ID] = steady(e.Result, e.Specs...)
+			all[e.ID], breaches = steady(e.Result), append(breaches, e.Specs...)
 			continue
 		}
 		for _, spec := range e.Specs {
 			all[guarantee.Text(e.ID, spec.Spec)] = steady(spec.Result, spec)
 		}
 	}
+	all["invariants"] = steady(guarantee.KnownBug, breaches...)
 	return all
 }
 

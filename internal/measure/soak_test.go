@@ -16,6 +16,17 @@ func reportOf(result guarantee.Result, bug string) *report.Report {
 	return &report.Report{Guarantees: []report.Entry{{ID: "area.id", Result: result, Specs: []report.Spec{spec}}}}
 }
 
+// breaking returns a report with two invariants, which show these bugs.
+func breaking(first, second string) *report.Report {
+	rep := &report.Report{}
+	for id, bug := range map[string]string{"invariant.first": first, "invariant.second": second} {
+		e := reportOf(map[bool]guarantee.Result{true: guarantee.Held, false: guarantee.KnownBug}[bug == ""], bug).Guarantees[0]
+		e.ID, e.Invariant = id, true
+		rep.Guarantees = append(rep.Guarantees, e)
+	}
+	return rep
+}
+
 func TestWhatFailsASoak(t *testing.T) {
 	held, bug := reportOf(guarantee.Held, ""), reportOf(guarantee.KnownBug, "142305")
 	violated, inconclusive := reportOf(guarantee.Violated, ""), reportOf(guarantee.Inconclusive, "")
@@ -28,6 +39,8 @@ func TestWhatFailsASoak(t *testing.T) {
 		"a bug that went away":     {bug, held, false, "is held, and was known-bug 142305"},
 		"a race that showed":       {held, reportOf(guarantee.KnownBug, "135795"), false, ""},
 		"another bug":              {bug, reportOf(guarantee.KnownBug, "141155"), true, "is known-bug 141155"},
+		"the other invariant":      {breaking("141155", ""), breaking("", "141155"), false, ""},
+		"neither invariant":        {breaking("141155", ""), breaking("", ""), false, "invariants is held, and was known-bug 141155"},
 		"the same violation":       {violated, violated, false, "is violated"},
 		"a violation under load":   {held, violated, true, "is violated"},
 		"inconclusive when idle":   {held, inconclusive, false, "is inconclusive"},
