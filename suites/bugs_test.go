@@ -15,10 +15,10 @@ import (
 	_ "github.com/podproof/podproof/internal/trial/rules"
 )
 
-// recorded returns a bug's history, as `make track-record`, `try` or `explore` wrote it on a release that has the bug.
-func recorded(t *testing.T, bug guarantee.Bug) []byte {
+// recorded returns a history from a real cluster. One named for a bug's ID is from a release that has the bug.
+func recorded(t *testing.T, name string) []byte {
 	t.Helper()
-	file, err := os.Open("testdata/" + bug.ID + ".jsonl.gz")
+	file, err := os.Open("testdata/" + name + ".jsonl.gz")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,7 +46,7 @@ func TestEachKnownBugShowsInItsRealHistoryAndOnlyWithinItsRange(t *testing.T) {
 	}
 	for _, bug := range guarantee.Bugs() {
 		t.Run(bug.ID, func(t *testing.T) {
-			content := recorded(t, bug)
+			content := recorded(t, bug.ID)
 			rep := judge(content)
 			if !shows(rep, bug) || rep.ExitCode() != report.ExitOK {
 				t.Fatalf("it does not show as a known bug alone:\n%s", rep.Summary(""))

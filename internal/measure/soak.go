@@ -144,6 +144,11 @@ func (t *tally) add(rep *report.Report, first map[string]string, loaded bool) {
 		fail("%s", problem)
 	}
 	now := results(rep)
+	for _, text := range slices.Sorted(maps.Keys(first)) {
+		if _, ran := now[text]; !ran && len(rep.Problems) == 0 {
+			fail("%s did not run, and did in the first run", text)
+		}
+	}
 	for _, text := range slices.Sorted(maps.Keys(now)) {
 		isSpec := strings.Contains(text, " ")
 		if isSpec {

@@ -45,6 +45,7 @@ func TestWhatFailsASoak(t *testing.T) {
 		"a violation under load":   {held, violated, true, "is violated"},
 		"inconclusive when idle":   {held, inconclusive, false, "is inconclusive"},
 		"inconclusive under load":  {held, inconclusive, true, ""},
+		"a spec that did not run":  {held, &report.Report{}, true, "area.id spec did not run"},
 		"a set-up that had failed": {held, &report.Report{Problems: []string{"set-up failed"}}, true, "set-up failed"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -46,8 +46,8 @@ func Try(ctx context.Context, o TryOptions, out io.Writer) (int, error) {
 	for _, notice := range in.Notices {
 		_, _ = io.WriteString(out, report.Line("%s", notice))
 	}
-	for _, object := range in.AllObjects() {
-		if j.DryRun {
+	if j.DryRun {
+		for _, object := range in.AllObjects() {
 			_, _ = io.WriteString(out, report.Line("It would create %s %q.", object.Kind(), object.GetName()))
 		}
 	}

@@ -35,10 +35,14 @@ func displacement(name string, gates map[string]bool, order admission.Order) fra
 			n.During(ctx, node.KubeletRestart(), func() { r.Create(ctx, newcomer) })
 			r.Await(ctx, until.Decided("arrival"))
 			n.Settle(ctx)
-			r.Await(ctx, until.Any(until.Terminal("arrival"),
-				until.All(until.Terminal("incumbent"), until.Did("incumbent", workload.Main, history.Exit, 1, history.Moment{}))))
+			r.Await(ctx, until.Any(until.Terminal("arrival"), until.Terminal("incumbent")))
+			var displaced bool
+			r.View(func(h *history.History) { displaced = until.Terminal("incumbent").Met(h) })
+			if displaced {
+				n.AwaitDeath(ctx, "incumbent", workload.Main)
+			}
 		},
-		Judge: func(j *judge.Judge, _ *history.History) {
+		Judge: func(j *judge.Judge, h *history.History) {
 			j.Case("host-port", func(c *judge.Case) {
 				outcome := contest.AtRestart(c, order, "incumbent", "arrival").Judge(c)
 				c.Given(len(outcome.Rejected) == 1, "the two pods do not contend")
@@ -47,9 +51,20 @@ func displacement(name string, gates map[string]bool, order admission.Order) fra
 					survival.Expect(c, incumbent)
 					return
 				}
-				c.Expect(len(incumbent.Journal.Did(history.Exit)) == 1, "loser-keeps-running", c.Final(incumbent),
-					"Pod %q lost its port, but its container was never stopped.", incumbent.Name)
+				expectStopped(c, h, incumbent)
 			})
 		},
+	}
+}
+
+// expectStopped expects a displaced pod's container to be dead. The kubelet may
+// remove the pod's cgroup as it sends SIGTERM, and that death leaves no line in the journal.
+func expectStopped(c *judge.Case, h *history.History, pod *history.Pod) {
+	death, _ := h.Mark(pod.Name)
+	exited := len(pod.Journal.Did(history.Exit)) == 1
+	killed := !exited && death.Facts["alive"] == "false"
+	c.Expect(exited || killed, "loser-keeps-running", c.Final(pod), "Pod %q lost its port, but its container was never stopped.", pod.Name)
+	if killed {
+		c.Note("the container was killed before it could exit")
 	}
 }

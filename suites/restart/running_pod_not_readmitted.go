@@ -26,9 +26,11 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		n.Unlabel(ctx)
 		n.Inject(ctx, node.KubeletRestart())
 		n.Settle(ctx)
-		// A rejection shows in the status only some time after the container has stopped.
+		// A rejection first empties the status, and gives its reason once the container has stopped, perhaps with no SIGTERM.
 		r.Await(ctx, until.That("a pod that was stopped has ended", func(h *history.History) bool {
-			return len(h.Pod("selective").Journal.Did(history.Term)) == 0 || until.Terminal("selective").Met(h)
+			pod := h.Pod("selective")
+			now, _ := pod.States.Last()
+			return now.Terminal() || now.Container(workload.Main).State.Running != nil && len(pod.Journal.Did(history.Term)) == 0
 		}))
 	},
 	Judge: func(j *judge.Judge, _ *history.History) {
