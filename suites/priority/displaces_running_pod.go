@@ -60,7 +60,7 @@ func displacement(name string, gates map[string]bool, order admission.Order) fra
 // expectStopped expects a displaced pod's container to be dead. The kubelet may
 // remove the pod's cgroup as it sends SIGTERM, and that death leaves no line in the journal.
 func expectStopped(c *judge.Case, h *history.History, pod *history.Pod) {
-	death, _ := h.Mark(pod.Name)
+	death, _ := h.Mark(pod.Name) // A stored history may lack it, and is then judged by its journal alone.
 	exited := len(pod.Journal.Did(history.Exit)) == 1
 	killed := !exited && death.Facts["alive"] == "false"
 	c.Expect(exited || killed, "loser-keeps-running", c.Final(pod), "Pod %q lost its port, but its container was never stopped.", pod.Name)

@@ -21,7 +21,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "After a power cut, an Always pod is Pending for as long as its init containers run again.",
 	Reach: guarantee.WholeNode,
 }, framework.Spec{
-	Name: "power-cut", Workers: 1, Takes: 25 * time.Second, Hazards: cutsPower,
+	Name: "power-cut", Workers: 1, Takes: 30 * time.Second, Hazards: cutsPower,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		pods := r.Start(ctx,
@@ -30,9 +30,12 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			workload.New("init-and-sidecar").Init("first", held).Sidecar("sidecar").On(n.Name))
 		before := r.Mark(ctx, "ready")
 		n.Inject(ctx, node.PowerCut())
-		release(ctx, r, before, "first", pods...)
-		release(ctx, r, before, "second", "two-inits")
+		// One pod at a time: a kubelet that is busy sending another pod's status skips a short-lived one.
 		for _, pod := range pods {
+			release(ctx, r, before, "first", pod)
+			if pod == "two-inits" {
+				release(ctx, r, before, "second", pod)
+			}
 			r.Await(ctx, until.Running(pod, workload.Main, 1))
 		}
 	},

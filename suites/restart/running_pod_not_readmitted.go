@@ -29,8 +29,8 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		// A rejection first empties the status, and gives its reason once the container has stopped, perhaps with no SIGTERM.
 		r.Await(ctx, until.That("a pod that was stopped has ended", func(h *history.History) bool {
 			pod := h.Pod("selective")
-			now, _ := pod.States.Last()
-			return now.Terminal() || now.Container(workload.Main).State.Running != nil && len(pod.Journal.Did(history.Term)) == 0
+			_, emptied := pod.States.After(h.Faults[0].Begin).First(func(s history.State) bool { return len(s.Containers()) == 0 })
+			return !emptied && len(pod.Journal.Did(history.Term)) == 0 || until.Terminal("selective").Met(h)
 		}))
 	},
 	Judge: func(j *judge.Judge, _ *history.History) {
