@@ -55,6 +55,11 @@ var daemonSet = []Mutant{
 		edits: edits{portsPlugin.fn("NodePorts.Filter").Wrap("fitsPorts", `FAULT.In(pod.Namespace) || $`)},
 	},
 	{
+		Name: "no-port-fits", Component: scheduler, Guarantee: "daemonset.port-conflict", Spec: "live-blocker",
+		Fault: "Every host port counts as taken, whatever its protocol and host IP.",
+		edits: edits{portsPlugin.fn("NodePorts.Filter").Wrap("fitsPorts", `!FAULT.In(pod.Namespace) && $`)},
+	},
+	{
 		Name: "never-requeued", Component: scheduler, Guarantee: "daemonset.recovers", Spec: "blocker-ends",
 		Fault: "No change in the cluster makes the scheduler try an unschedulable pod again.",
 		edits: edits{schedulingQueue.fn("PriorityQueue.isPodWorthRequeuing").Before("p.queueingHintMap",
