@@ -4,6 +4,7 @@ package cache
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -74,15 +75,15 @@ func (d Dir) Ensure(ctx context.Context, name string, build func(dir string) err
 	if _, err := os.Stat(entry); err == nil {
 		return entry, nil
 	}
-	partial := entry + ".partial"
-	if err := os.RemoveAll(partial); err != nil {
-		return "", err
-	}
+	// The compiler of a run that was killed may still be writing, so no two builds have one folder.
+	partials := entry + ".partial"
+	_ = os.RemoveAll(partials)
+	defer func() { _ = os.RemoveAll(partials) }() // The next build removes what is left.
+	partial := filepath.Join(partials, rand.Text())
 	if err := os.MkdirAll(partial, 0o755); err != nil {
 		return "", err
 	}
 	if err := build(partial); err != nil {
-		_ = os.RemoveAll(partial) // The next build removes what is left.
 		return "", err
 	}
 	return entry, os.Rename(partial, entry)

@@ -78,6 +78,21 @@ func TestEnsureKeepsNothingOfABrokenBuild(t *testing.T) {
 	}
 }
 
+func TestEnsureTakesNothingFromABuildThatOutlivedItsRun(t *testing.T) {
+	store := cache.Dir(t.TempDir())
+	var abandoned string
+	_, _ = store.Ensure(t.Context(), "kubelet", func(dir string) error {
+		abandoned = dir
+		return errors.New("the run is gone")
+	})
+	dir, err := store.Ensure(t.Context(), "kubelet", func(dir string) error {
+		return errors.Join(os.MkdirAll(abandoned, 0o755), os.WriteFile(filepath.Join(abandoned, "half"), nil, 0o644), writeProgram(dir))
+	})
+	if files, _ := os.ReadDir(dir); err != nil || len(files) != 1 {
+		t.Errorf("the next build holds %v, want its program alone: %v", files, err)
+	}
+}
+
 func TestLockHoldsUpOnlyItsOwnName(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		store := cache.Dir(t.TempDir())
