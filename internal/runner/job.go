@@ -57,7 +57,8 @@ func newJob(ctx context.Context, o Options) (*job, error) {
 func (j *job) check(ctx context.Context, choose func() error) error {
 	checks := []func() error{j.checkFlags, j.Existing.Check, choose, j.takeShard, j.findFailed, j.loadBaseline}
 	if !j.Existing.Given() {
-		checks = append(checks, j.loadConfig, func() error { return j.resolveBuild(ctx) }, j.parseGates)
+		// Resolving is quick, and a signal that cut it short would look like a bad flag.
+		checks = append(checks, j.loadConfig, func() error { return j.resolveBuild(context.WithoutCancel(ctx)) }, j.parseGates)
 	}
 	if !j.DryRun {
 		checks = append(checks, j.makeArtifacts)

@@ -74,7 +74,7 @@ func (s *session) setUp(ctx context.Context, log *progress.Log) (stage, error) {
 	s.log = log
 	steps := []func(context.Context) error{s.prepareHost, s.removeOrphans, s.prepareImage, s.createCluster, s.loadBusybox, s.loadImages, s.installKubelet, s.installCandidate}
 	if s.Reuse {
-		steps = []func(context.Context) error{s.reuseCluster, s.loadImages, s.installKubelet, s.installCandidate}
+		steps = []func(context.Context) error{s.reuseCluster, s.removeOrphans, s.loadImages, s.installKubelet, s.installCandidate}
 	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
