@@ -52,7 +52,11 @@ func account(o outcome, cpuFloor time.Duration) (string, error) {
 	row(fmt.Sprintf("The %d specs, added up", len(specs)), took, seconds(waits)+" of such waits")
 	slices.SortFunc(specs, func(a, b timed) int { return cmp.Compare(b.took, a.took) })
 	for _, s := range specs[:min(len(specs), longestShown)] {
-		row("`"+s.Text()+"`", s.took, seconds(s.Waits))
+		floor := ""
+		if s.Waits > 0 {
+			floor = seconds(s.Waits)
+		}
+		row("`"+s.Text()+"`", s.took, floor)
 	}
 	return t.String() + "\n", nil
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -21,34 +20,6 @@ import (
 	"github.com/podproof/podproof/internal/engine"
 	"github.com/podproof/podproof/internal/progress"
 )
-
-// Figures is bench.json. What was not measured is left out.
-type Figures struct {
-	FormatVersion int `json:"formatVersion"`
-	Cores         int `json:"cores"`
-
-	FullSeconds     float64 `json:"full_seconds,omitempty"`
-	GateSeconds     float64 `json:"gate_seconds,omitempty"`
-	KubeletSeconds  float64 `json:"kubelet_seconds,omitempty"`
-	SerialSeconds   float64 `json:"serial_seconds,omitempty"`
-	SpeedupVsSerial float64 `json:"speedup_vs_serial,omitempty"`
-
-	UpstreamSeconds        float64 `json:"upstream_seconds,omitempty"`
-	UpstreamSlowestSeconds float64 `json:"upstream_slowest_seconds,omitempty"`
-	SameBehavioursSeconds  float64 `json:"same_behaviours_seconds,omitempty"`
-	SpeedupVsUpstream      float64 `json:"speedup_vs_upstream,omitempty"`
-	SpeedupWithoutSlowest  float64 `json:"speedup_vs_upstream_without_slowest,omitempty"`
-
-	Scale []ScaleFigures `json:"scale,omitempty"`
-}
-
-// ScaleFigures is the cost of the profile scale with some number of pods.
-type ScaleFigures struct {
-	Pods       int     `json:"pods"`
-	Seconds    float64 `json:"seconds"`
-	CPUSeconds float64 `json:"runner_cpu_seconds"`
-	PeakMiB    int64   `json:"runner_peak_mib"`
-}
 
 // Parts are the names of the measurements, in the order they are taken.
 var Parts = []string{"upstream", "scale", "kubelet", "full", "gate", "serial"}
@@ -134,9 +105,18 @@ func (b *bench) onKeptCluster(ctx context.Context, use func(*cluster.Cluster) er
 
 // clusterOf finds the cluster that a run kept by its workers' names, since others may have been kept meanwhile.
 func (b *bench) clusterOf(o outcome) (cluster.Record, bool) {
+	if o.report == nil {
+		return cluster.Record{}, false
+	}
+	var nodes []string
+	for _, e := range o.report.Guarantees {
+		for _, spec := range e.Specs {
+			nodes = append(nodes, spec.Nodes...)
+		}
+	}
 	records, _ := cluster.Records(b.store) // With an error there are none.
 	for _, record := range records {
-		if o.report != nil && slices.ContainsFunc(o.report.Guarantees[0].Specs[0].Nodes, func(node string) bool { return strings.HasPrefix(node, record.Name+"-") }) {
+		if slices.ContainsFunc(nodes, func(node string) bool { return strings.HasPrefix(node, record.Name+"-") }) {
 			return record, true
 		}
 	}
@@ -192,29 +172,4 @@ func (b *bench) time(ctx context.Context, seconds *float64, name string, args ..
 		*seconds = tenths(o.wall.Seconds())
 	}
 	return err
-}
-
-func tenths(x float64) float64 {
-	return math.Round(x*10) / 10
-}
-
-// table sets each figure beside its target, which is for 2 cores.
-func (f Figures) table() string {
-	var t strings.Builder
-	t.WriteString("| Work | Measured | Target | Met |\n|---|---|---|---|\n")
-	row := func(work string, measured, target float64, unit string) {
-		if met := unit == "s" && measured <= target || unit != "s" && measured >= target; measured > 0 {
-			fmt.Fprintf(&t, "| %s | %.1f %s | %.0f %[3]s | %[5]s |\n", work, measured, unit, target, map[bool]string{true: "yes", false: "no"}[met])
-		}
-	}
-	row("Default run, from no cluster to the report", f.FullSeconds, 300, "s")
-	row("`--profile gate`", f.GateSeconds, 240, "s")
-	row("A new kubelet on a kept cluster, one guarantee", f.KubeletSeconds, 30, "s")
-	row("Against `--procs 1`", f.SpeedupVsSerial, 3, "times")
-	row("Against upstream's eight specs", f.SpeedupVsUpstream, 10, "times")
-	row("The same, without their slowest", f.SpeedupWithoutSlowest, 4, "times")
-	for _, s := range f.Scale {
-		fmt.Fprintf(&t, "| %d pods on a node | %.1f s; the runner takes %.1f s of CPU and %d MiB | | |\n", s.Pods, s.Seconds, s.CPUSeconds, s.PeakMiB)
-	}
-	return t.String()
 }

@@ -21,6 +21,9 @@ import (
 // stopGrace is how long an interrupted run gets to remove its cluster.
 const stopGrace = time.Minute
 
+// errCrashed marks a run that ended by itself, and not as its report says.
+var errCrashed = errors.New("the run crashed")
+
 // outcome is what came of one `podproof run`.
 type outcome struct {
 	dir    string
@@ -52,8 +55,20 @@ func run(ctx context.Context, dir string, out io.Writer, args ...string) (outcom
 	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
 		o.peakMiB = usage.Maxrss >> 10
 	}
-	o.report, err = report.ReadFile(filepath.Join(dir, report.JSONFile))
+	o.report, err = reportFor(dir, cmd.ProcessState.ExitCode())
 	return o, err
+}
+
+// reportFor reads the report of a run that exited with code.
+func reportFor(dir string, code int) (*report.Report, error) {
+	rep, err := report.ReadFile(filepath.Join(dir, report.JSONFile))
+	if err == nil && rep.ExitCode() != code {
+		err = fmt.Errorf("its report stands for %d", rep.ExitCode())
+	}
+	if err != nil {
+		return rep, fmt.Errorf("%w with exit code %d: %w", errCrashed, code, err)
+	}
+	return rep, nil
 }
 
 // forgetOwnPeak keeps this process's peak memory out of a child's, which Linux begins at its parent's.

@@ -80,8 +80,12 @@ func Soak(ctx context.Context, o SoakOptions, dir string, out io.Writer) (int, e
 
 func soakOnce(ctx context.Context, dir string, loaded bool, args []string) (*report.Report, error) {
 	// An interrupted run has a report too, so it takes this file to make one count.
+	// It is empty unless the run crashed.
 	finished := filepath.Join(dir, "finished")
-	if _, err := os.Stat(finished); err == nil {
+	switch crash, err := os.ReadFile(finished); {
+	case len(crash) > 0:
+		return &report.Report{Problems: []string{string(crash)}}, nil
+	case err == nil:
 		return report.ReadFile(filepath.Join(dir, report.JSONFile))
 	}
 	for i := 0; loaded && i < runtime.NumCPU(); i++ {
@@ -93,6 +97,10 @@ func soakOnce(ctx context.Context, dir string, loaded bool, args []string) (*rep
 		defer func() { _ = errors.Join(spin.Process.Kill(), spin.Wait()) }()
 	}
 	o, err := run(ctx, dir, io.Discard, append([]string{"--shuffle"}, args...)...)
+	if errors.Is(err, errCrashed) {
+		crash := err.Error()
+		return &report.Report{Problems: []string{crash}}, errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(finished, []byte(crash), 0o644))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -143,19 +151,22 @@ func (t *tally) add(rep *report.Report, first map[string]string, loaded bool) {
 	for _, problem := range rep.Problems {
 		fail("%s", problem)
 	}
+	if len(rep.Problems) > 0 {
+		return // Its results are not whole, so they would differ in every way.
+	}
 	now := results(rep)
 	for _, text := range slices.Sorted(maps.Keys(first)) {
-		if _, ran := now[text]; !ran && len(rep.Problems) == 0 {
+		if _, ran := now[text]; !ran {
 			fail("%s did not run, and did in the first run", text)
 		}
 	}
 	for _, text := range slices.Sorted(maps.Keys(now)) {
-		isSpec := strings.Contains(text, " ")
-		if isSpec {
+		word, _, _ := strings.Cut(now[text], " ")
+		result, isSpec := guarantee.Result(word), strings.Contains(text, " ")
+		if isSpec && result != guarantee.NotApplicable {
 			t.specs++
 		}
-		word, _, _ := strings.Cut(now[text], " ")
-		switch result := guarantee.Result(word); {
+		switch {
 		case result == guarantee.Violated, result == guarantee.Inconclusive && !loaded:
 			fail("%s is %s", text, result)
 		case result == guarantee.Inconclusive:
@@ -164,6 +175,9 @@ func (t *tally) add(rep *report.Report, first map[string]string, loaded bool) {
 			// An invariant may miss a bug for want of the spec that shows it.
 			fail("%s is %s, and was %s in the first run", text, now[text], first[text])
 		}
+	}
+	if !rep.Exercised() && rep.Count(guarantee.Inconclusive) == 0 {
+		fail("no guarantee was exercised")
 	}
 }
 

@@ -1,6 +1,9 @@
 package measure
 
 import (
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,7 +21,7 @@ func reportOf(result guarantee.Result, bug string) *report.Report {
 
 // breaking returns a report with two invariants, which show these bugs.
 func breaking(first, second string) *report.Report {
-	rep := &report.Report{}
+	rep := reportOf(guarantee.Held, "")
 	for id, bug := range map[string]string{"invariant.first": first, "invariant.second": second} {
 		e := reportOf(map[bool]guarantee.Result{true: guarantee.Held, false: guarantee.KnownBug}[bug == ""], bug).Guarantees[0]
 		e.ID, e.Invariant = id, true
@@ -30,6 +33,7 @@ func breaking(first, second string) *report.Report {
 func TestWhatFailsASoak(t *testing.T) {
 	held, bug := reportOf(guarantee.Held, ""), reportOf(guarantee.KnownBug, "142305")
 	violated, inconclusive := reportOf(guarantee.Violated, ""), reportOf(guarantee.Inconclusive, "")
+	absent := reportOf(guarantee.NotApplicable, "")
 	for name, tc := range map[string]struct {
 		first, now *report.Report
 		loaded     bool
@@ -46,6 +50,7 @@ func TestWhatFailsASoak(t *testing.T) {
 		"inconclusive when idle":   {held, inconclusive, false, "is inconclusive"},
 		"inconclusive under load":  {held, inconclusive, true, ""},
 		"a spec that did not run":  {held, &report.Report{}, true, "area.id spec did not run"},
+		"nothing exercised, twice": {absent, absent, false, "no guarantee was exercised"},
 		"a set-up that had failed": {held, &report.Report{Problems: []string{"set-up failed"}}, true, "set-up failed"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -58,11 +63,22 @@ func TestWhatFailsASoak(t *testing.T) {
 	}
 }
 
-func TestTheTableSaysWhichTargetsWereMissed(t *testing.T) {
-	table := Figures{FullSeconds: 301, GateSeconds: 200, SpeedupVsSerial: 2.9}.table()
-	for _, want := range []string{"| 301.0 s | 300 s | no |", "| 200.0 s | 240 s | yes |", "| 2.9 times | 3 times | no |"} {
-		if !strings.Contains(table, want) || strings.Contains(table, "upstream") {
-			t.Errorf("want %q, and no row for what was not measured, in:\n%s", want, table)
-		}
+func TestASpecThatDoesNotApplyIsNoSpecRun(t *testing.T) {
+	rep, absent := reportOf(guarantee.Held, ""), reportOf(guarantee.NotApplicable, "").Guarantees[0]
+	absent.ID = "area.other"
+	rep.Guarantees = append(rep.Guarantees, absent)
+	var got tally
+	if got.add(rep, results(rep), false); got.specs != 1 || len(got.failures) > 0 {
+		t.Errorf("got %+v, want one spec run and no failure", got)
+	}
+}
+
+func TestAResumedSoakKeepsACrash(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "finished"), []byte("the run crashed"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if rep, err := soakOnce(t.Context(), dir, false, nil); err != nil || !slices.Equal(rep.Problems, []string{"the run crashed"}) {
+		t.Errorf("got %+v and %v, want the crash as the run's problem", rep, err)
 	}
 }

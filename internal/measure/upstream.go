@@ -32,7 +32,7 @@ var counterparts = map[string]string{
 	`DisruptionController evictions: no PDB`:                                                    "generation.eviction-api",
 }
 
-// upstream runs those specs, one at a time as most of them demand, and then ours.
+// upstream times our counterparts, and then those specs, one at a time as most of them demand.
 func (b *bench) upstream(ctx context.Context, c *cluster.Cluster) error {
 	programs, err := kubebuild.E2E(ctx, b.store, b.log)
 	if err != nil {

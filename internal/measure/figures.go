@@ -1,0 +1,68 @@
+package measure
+
+import (
+	"fmt"
+	"math"
+	"strings"
+)
+
+// Figures is bench.json. What was not measured is left out.
+type Figures struct {
+	FormatVersion int `json:"formatVersion"`
+	Cores         int `json:"cores"`
+
+	FullSeconds     float64 `json:"full_seconds,omitempty"`
+	GateSeconds     float64 `json:"gate_seconds,omitempty"`
+	KubeletSeconds  float64 `json:"kubelet_seconds,omitempty"`
+	SerialSeconds   float64 `json:"serial_seconds,omitempty"`
+	SpeedupVsSerial float64 `json:"speedup_vs_serial,omitempty"`
+
+	UpstreamSeconds        float64 `json:"upstream_seconds,omitempty"`
+	UpstreamSlowestSeconds float64 `json:"upstream_slowest_seconds,omitempty"`
+	SameBehavioursSeconds  float64 `json:"same_behaviours_seconds,omitempty"`
+	SpeedupVsUpstream      float64 `json:"speedup_vs_upstream,omitempty"`
+	SpeedupWithoutSlowest  float64 `json:"speedup_vs_upstream_without_slowest,omitempty"`
+
+	Scale []ScaleFigures `json:"scale,omitempty"`
+}
+
+// ScaleFigures is the cost of the profile scale with some number of pods.
+type ScaleFigures struct {
+	Pods       int     `json:"pods"`
+	Seconds    float64 `json:"seconds"`
+	CPUSeconds float64 `json:"runner_cpu_seconds"`
+	PeakMiB    int64   `json:"runner_peak_mib"`
+}
+
+func tenths(x float64) float64 {
+	return math.Round(x*10) / 10
+}
+
+// table sets each figure beside its target, which is for 2 cores.
+func (f Figures) table() string {
+	var t strings.Builder
+	t.WriteString("| Work | Measured | Target | Met |\n|---|---|---|---|\n")
+	row := func(work string, measured, target float64, unit string, met bool) {
+		verdict := "no"
+		if met {
+			verdict = "yes"
+		}
+		if measured > 0 {
+			fmt.Fprintf(&t, "| %s | %.1f %s | %.0f %s | %s |\n", work, measured, unit, target, unit, verdict)
+		}
+	}
+	took := func(work string, measured, atMost float64) { row(work, measured, atMost, "s", measured <= atMost) }
+	speedup := func(work string, measured, atLeast float64) {
+		row(work, measured, atLeast, "times", measured >= atLeast)
+	}
+	took("Default run, from no cluster to the report", f.FullSeconds, 300)
+	took("`--profile gate`", f.GateSeconds, 240)
+	took("A new kubelet on a kept cluster, one guarantee", f.KubeletSeconds, 30)
+	speedup("Against `--procs 1`", f.SpeedupVsSerial, 3)
+	speedup("Against upstream's eight specs", f.SpeedupVsUpstream, 10)
+	speedup("The same, without their slowest", f.SpeedupWithoutSlowest, 4)
+	for _, s := range f.Scale {
+		fmt.Fprintf(&t, "| %d pods on a node | %.1f s; the runner takes %.1f s of CPU and %d MiB | | |\n", s.Pods, s.Seconds, s.CPUSeconds, s.PeakMiB)
+	}
+	return t.String()
+}
