@@ -2,24 +2,23 @@ package interruption
 
 import (
 	"context"
-	"errors"
+	"encoding/xml"
 	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/onsi/ginkgo/v2/reporters"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/cache"
-	"github.com/podproof/podproof/internal/cluster"
-	"github.com/podproof/podproof/internal/engine"
 )
 
 var program = flag.String("podproof", "", "the podproof to interrupt")
@@ -33,11 +32,16 @@ type run struct {
 	dir, log string
 }
 
-func start(t *testing.T, dir string, args ...string) *run {
+func needProgram(t *testing.T) {
 	t.Helper()
 	if *program == "" {
 		t.Skip("`make interruptions` runs this")
 	}
+}
+
+func start(t *testing.T, dir string, args ...string) *run {
+	t.Helper()
+	needProgram(t)
 	r := &run{T: t, dir: dir, log: filepath.Join(t.TempDir(), "output"), cmd: exec.Command(*program, append(args, "--artifacts", dir)...)}
 	out, err := os.Create(r.log)
 	must(t, err)
@@ -105,6 +109,37 @@ func (r *run) expectCutShort(since time.Time) {
 	if problems := strings.Join(r.report().Problems, "\n"); code != report.ExitNoVerdict || took > 30*time.Second || !strings.Contains(problems, "cut short") {
 		r.Errorf("want exit code 3 within 30 s, and a report that was cut short; its problems are %q", problems)
 	}
+	var junit reporters.JUnitTestSuites
+	if err := xml.Unmarshal([]byte(read(filepath.Join(r.dir, report.JUnitFile))), &junit); err != nil || junit.Errors == 0 {
+		r.Errorf("want an error in %s, which has %d: %v", report.JUnitFile, junit.Errors, err)
+	}
+	for _, name := range []string{report.HTMLFile, report.MarkdownFile} {
+		if !strings.Contains(read(filepath.Join(r.dir, name)), "cut short") {
+			r.Errorf("%s does not say that the run was cut short", name)
+		}
+	}
+}
+
+// killAll kills a run and all that it started, and leaves none of them time to act on another's death.
+func (r *run) killAll() {
+	r.Helper()
+	family := []int{r.cmd.Process.Pid}
+	for i := 0; i < len(family); i++ {
+		_ = syscall.Kill(family[i], syscall.SIGSTOP) // It may just have ended.
+		children, _ := exec.Command("pgrep", "-P", strconv.Itoa(family[i])).Output()
+		for child := range strings.FieldsSeq(string(children)) {
+			pid, err := strconv.Atoi(child)
+			must(r.T, err)
+			family = append(family, pid)
+		}
+	}
+	if len(family) == 1 {
+		r.Error("found no process that the run started")
+	}
+	for _, pid := range family {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}
+	r.exitCode()
 }
 
 func (r *run) report() *report.Report {
@@ -126,62 +161,4 @@ func (r *run) specs() map[guarantee.Result]int {
 	}
 	r.Log(counts)
 	return counts
-}
-
-func records(t *testing.T) []cluster.Record {
-	t.Helper()
-	store, err := cache.Default()
-	must(t, err)
-	found, err := cluster.Records(store)
-	must(t, err)
-	return found
-}
-
-// expectNoNewCluster holds a test, when it ends, to the clusters that there were before it.
-func expectNoNewCluster(t *testing.T) {
-	before := len(records(t))
-	t.Cleanup(func() {
-		if after := records(t); len(after) != before {
-			t.Errorf("there were %d clusters, and now are %v", before, after)
-		}
-	})
-}
-
-// kept is a cluster that the tests made.
-type kept struct{ *cluster.Cluster }
-
-func keep(t *testing.T, args ...string) kept {
-	t.Helper()
-	if r := start(t, t.TempDir(), append([]string{"run", "--keep", "--focus", "policy-validation"}, args...)...); r.exitCode() != 0 {
-		t.Fatal("no cluster came up")
-	}
-	store, err := cache.Default()
-	must(t, err)
-	record := records(t)[0]
-	eng, err := engine.Open(t.Context(), record.EngineKind, store)
-	must(t, err)
-	c := &cluster.Cluster{Record: record, Engine: eng}
-	t.Cleanup(func() { must(t, errors.Join(c.Delete(context.Background()), eng.Close(context.Background()))) })
-	return kept{c}
-}
-
-func (k kept) on(t *testing.T, node, script string) string {
-	t.Helper()
-	out, err := k.Engine.Run(t.Context(), "exec", node, "sh", "-c", script)
-	must(t, err)
-	return out
-}
-
-// restored reports whether a node has its kubelet, no fault and no lease.
-func (k kept) restored(t *testing.T, node string) bool {
-	t.Helper()
-	return k.on(t, node, "systemctl is-active kubelet; systemctl list-units --no-legend 'podproof-*'") == "active" &&
-		k.on(t, k.ControlPlane(), "kubectl get leases -o name") == ""
-}
-
-func (k kept) awaitNoNamespace(t *testing.T) {
-	t.Helper()
-	await(t, "the run's namespaces are gone", time.Minute, func() bool {
-		return !strings.Contains(k.on(t, k.ControlPlane(), "kubectl get namespaces -o name"), "podproof-")
-	})
 }

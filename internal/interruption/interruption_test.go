@@ -1,9 +1,7 @@
 package interruption
 
 import (
-	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -14,6 +12,7 @@ import (
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/cache"
+	"github.com/podproof/podproof/internal/cluster"
 )
 
 // longFault holds a power cut for a minute.
@@ -21,6 +20,10 @@ const longFault = "runonce.node-loss"
 
 func inFault(h *history.History) bool {
 	return len(h.Faults) > 0 && time.Since(h.Faults[0].Begin.Time) > 3*time.Second
+}
+
+func ended(h *history.History) bool {
+	return h.End != nil
 }
 
 // eachWay interrupts a run by each signal once it has got somewhere, and by a --timeout that runs out there.
@@ -43,26 +46,48 @@ func eachWay(t *testing.T, timeout time.Duration, args []string, reach func(*run
 	}
 }
 
-func builds(t *testing.T) []string {
-	names, err := filepath.Glob(filepath.Join(os.Getenv(cache.EnvVar), "builds", "*"))
-	must(t, err)
-	return names
-}
-
-func TestInTheBuild(t *testing.T) {
-	t.Setenv(cache.EnvVar, t.TempDir())
-	building := func(r *run) {
-		await(r.T, "a build has begun", time.Minute, func() bool { return len(builds(r.T)) > 0 })
-	}
-	eachWay(t, 6*time.Second, []string{small}, building, func(t *testing.T) {
-		if left := builds(t); len(left) > 0 {
-			t.Errorf("it left %v", left)
-		}
-	})
-}
-
 func TestInSetUp(t *testing.T) {
 	eachWay(t, 10*time.Second, []string{small}, func(r *run) { r.awaitOutput("Creating cluster") }, func(*testing.T) {})
+}
+
+func TestInAFaultTheReportKeepsWhatHadFinished(t *testing.T) {
+	expectNoNewCluster(t)
+	const quick = "runonce.policy-validation"
+	r := start(t, t.TempDir(), "run", small, "--focus", longFault, "--focus", quick)
+	r.awaitHistory(quick, ended)
+	r.awaitHistory(longFault, inFault)
+	must(t, r.cmd.Process.Signal(syscall.SIGINT))
+	r.expectCutShort(time.Now())
+	if specs := r.specs(); specs[guarantee.Held] != 1 || specs[guarantee.Inconclusive] != 1 {
+		t.Error("want the finished spec held, and the other inconclusive")
+	}
+}
+
+// No process is left to undo the fault, so this waits out the node's own five minutes.
+func TestEveryProcessIsKilledInAFault(t *testing.T) {
+	expectNoNewCluster(t)
+	if others := present(t); len(others) > 0 {
+		t.Fatalf("this test runs `podproof clean`, which would remove %v", others)
+	}
+	r := start(t, t.TempDir(), "run", small, "--focus", longFault)
+	node := r.awaitHistory(longFault, inFault).Faults[0].Node
+	r.killAll()
+	c, killed := newest(t), time.Now()
+	await(t, "the kubelet is back by itself", 6*time.Minute, func() bool { return c.on(t, node, "systemctl is-active kubelet || true") == "active" })
+	if took := time.Since(killed); took < 4*time.Minute {
+		t.Errorf("the kubelet was back after %s, so not by the node's timer", took)
+	}
+	r.expectHistoryOpens()
+	if out, err := exec.Command(*program, "clean").CombinedOutput(); err != nil || !strings.Contains(string(out), "Removed cluster "+c.Name) {
+		t.Errorf("`podproof clean` did not remove %s: %v: %s", c.Name, err, out)
+	}
+}
+
+func (r *run) expectHistoryOpens() {
+	r.Helper()
+	if check := start(r.T, r.TempDir(), "check", r.dir); check.exitCode() != report.ExitNoVerdict || !strings.Contains(read(check.log), longFault) {
+		r.Error("its history does not open as one with no verdict")
+	}
 }
 
 func TestOnAKeptCluster(t *testing.T) {
@@ -84,9 +109,7 @@ func TestOnAKeptCluster(t *testing.T) {
 		midFault(r)
 		must(t, r.cmd.Process.Kill())
 		await(t, "the node is back by itself", time.Minute, func() bool { return k.restored(t, node) })
-		if check := start(t, t.TempDir(), "check", r.dir); check.exitCode() != report.ExitNoVerdict || !strings.Contains(read(check.log), longFault) {
-			t.Error("its history does not open as one with no verdict")
-		}
+		r.expectHistoryOpens()
 		k.awaitNoNamespace(t)
 	})
 
@@ -101,6 +124,32 @@ func TestOnAKeptCluster(t *testing.T) {
 		r := start(t, mount(t, "ro"), "run", "--reuse")
 		if r.exitCode() != report.ExitUsage || !strings.Contains(read(r.log), "read-only file system") {
 			t.Error("want exit code 2, and the cause")
+		}
+	})
+
+	t.Run("a killed run's record", func(t *testing.T) {
+		expectNoNewCluster(t)
+		store, err := cache.Default()
+		must(t, err)
+		orphan, release, err := cluster.NewRecord(store, k.EngineKind, true)
+		must(t, err)
+		release()
+		if r := start(t, t.TempDir(), "run", "--reuse", "--focus", "policy-validation"); r.exitCode() != 0 || !strings.Contains(read(r.log), "Deleting cluster "+orphan.Name) {
+			t.Errorf("want a pass that removes %s", orphan.Name)
+		}
+	})
+
+	t.Run("watches expire", func(t *testing.T) {
+		const id = "restart.ready-stays-ready"
+		before := k.watchesEnded(t)
+		r := start(t, t.TempDir(), "run", "--reuse", "--focus", id)
+		if code, gaps := r.exitCode(), r.awaitHistory(id, ended).Gaps; code != 0 || len(gaps) > 0 {
+			t.Errorf("exit code %d, and the gaps %v; want a pass with none", code, gaps)
+		}
+		// The last one ends with the spec.
+		expired := k.watchesEnded(t) - before - 1
+		if t.Logf("the watch of its pods expired %d times", expired); expired < 2 {
+			t.Error("want that at least twice")
 		}
 	})
 
