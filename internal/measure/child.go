@@ -44,6 +44,8 @@ func run(ctx context.Context, dir string, out io.Writer, args ...string) (outcom
 	}
 	cmd := command.New(ctx, self, append([]string{"run", "--artifacts", dir}, args...)...)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = out, os.Stderr, stopGrace
+	// Without this a panic exits 2, as a bad flag does.
+	cmd.Env = append(os.Environ(), "GOTRACEBACK=crash")
 	forgetOwnPeak()
 	o := outcome{dir: dir, began: time.Now()}
 	err = cmd.Run()

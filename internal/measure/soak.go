@@ -151,12 +151,10 @@ func (t *tally) add(rep *report.Report, first map[string]string, loaded bool) {
 	for _, problem := range rep.Problems {
 		fail("%s", problem)
 	}
-	if len(rep.Problems) > 0 {
-		return // Its results are not whole, so they would differ in every way.
-	}
-	now := results(rep)
+	// A run with a problem would differ from the first in every way, to no purpose.
+	now, whole := results(rep), len(rep.Problems) == 0
 	for _, text := range slices.Sorted(maps.Keys(first)) {
-		if _, ran := now[text]; !ran {
+		if _, ran := now[text]; !ran && whole {
 			fail("%s did not run, and did in the first run", text)
 		}
 	}
@@ -171,12 +169,12 @@ func (t *tally) add(rep *report.Report, first map[string]string, loaded bool) {
 			fail("%s is %s", text, result)
 		case result == guarantee.Inconclusive:
 			t.inconclusive++
-		case now[text] != first[text] && (isSpec || rep.Count(guarantee.Inconclusive) == 0):
+		case whole && now[text] != first[text] && (isSpec || rep.Count(guarantee.Inconclusive) == 0):
 			// An invariant may miss a bug for want of the spec that shows it.
 			fail("%s is %s, and was %s in the first run", text, now[text], first[text])
 		}
 	}
-	if !rep.Exercised() && rep.Count(guarantee.Inconclusive) == 0 {
+	if whole && !rep.Exercised() {
 		fail("no guarantee was exercised")
 	}
 }

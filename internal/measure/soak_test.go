@@ -2,7 +2,6 @@ package measure
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +16,12 @@ func reportOf(result guarantee.Result, bug string) *report.Report {
 		spec.Cases = []guarantee.CaseVerdict{{Findings: []guarantee.Finding{{Bug: &guarantee.Bug{ID: bug}}}}}
 	}
 	return &report.Report{Guarantees: []report.Entry{{ID: "area.id", Result: result, Specs: []report.Spec{spec}}}}
+}
+
+func besideOneThatHeld(rep *report.Report) *report.Report {
+	other := reportOf(guarantee.Held, "").Guarantees[0]
+	other.ID = "area.other"
+	return &report.Report{Guarantees: append([]report.Entry{other}, rep.Guarantees...)}
 }
 
 // breaking returns a report with two invariants, which show these bugs.
@@ -48,7 +53,9 @@ func TestWhatFailsASoak(t *testing.T) {
 		"the same violation":       {violated, violated, false, "is violated"},
 		"a violation under load":   {held, violated, true, "is violated"},
 		"inconclusive when idle":   {held, inconclusive, false, "is inconclusive"},
-		"inconclusive under load":  {held, inconclusive, true, ""},
+		"inconclusive under load":  {besideOneThatHeld(held), besideOneThatHeld(inconclusive), true, ""},
+		"all inconclusive":         {held, inconclusive, true, "no guarantee was exercised"},
+		"a violation, cut short":   {held, &report.Report{Guarantees: violated.Guarantees, Problems: []string{"cut short"}}, true, "is violated"},
 		"a spec that did not run":  {held, &report.Report{}, true, "area.id spec did not run"},
 		"nothing exercised, twice": {absent, absent, false, "no guarantee was exercised"},
 		"a set-up that had failed": {held, &report.Report{Problems: []string{"set-up failed"}}, true, "set-up failed"},
@@ -64,21 +71,34 @@ func TestWhatFailsASoak(t *testing.T) {
 }
 
 func TestASpecThatDoesNotApplyIsNoSpecRun(t *testing.T) {
-	rep, absent := reportOf(guarantee.Held, ""), reportOf(guarantee.NotApplicable, "").Guarantees[0]
-	absent.ID = "area.other"
-	rep.Guarantees = append(rep.Guarantees, absent)
+	rep := besideOneThatHeld(reportOf(guarantee.NotApplicable, ""))
 	var got tally
 	if got.add(rep, results(rep), false); got.specs != 1 || len(got.failures) > 0 {
 		t.Errorf("got %+v, want one spec run and no failure", got)
 	}
 }
 
-func TestAResumedSoakKeepsACrash(t *testing.T) {
-	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "finished"), []byte("the run crashed"), 0o644); err != nil {
-		t.Fatal(err)
+// TestMain makes the test binary, which a soak takes for podproof, one that panics, or refuses its flags.
+func TestMain(m *testing.M) {
+	switch {
+	case !slices.Contains(os.Args, "--shuffle"):
+		m.Run()
+	case slices.Contains(os.Args, "--bad-flag"):
+		os.Exit(report.ExitUsage)
+	default:
+		_ = os.Stderr.Close()
+		panic("a bug in podproof")
 	}
-	if rep, err := soakOnce(t.Context(), dir, false, nil); err != nil || !slices.Equal(rep.Problems, []string{"the run crashed"}) {
-		t.Errorf("got %+v and %v, want the crash as the run's problem", rep, err)
+}
+
+func TestACrashIsAFailureThatResumingKeeps(t *testing.T) {
+	dir := t.TempDir()
+	if _, err := soakOnce(t.Context(), dir, false, []string{"--bad-flag"}); err == nil {
+		t.Error("a bad flag was counted as a run")
+	}
+	for _, args := range [][]string{nil, {"--bad-flag"}} {
+		if rep, err := soakOnce(t.Context(), dir, false, args); err != nil || !strings.Contains(strings.Join(rep.Problems, ""), "crashed") {
+			t.Errorf("with %v, got %+v and %v; want the crash as the run's problem", args, rep, err)
+		}
 	}
 }
