@@ -2,11 +2,13 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
 	_ "k8s.io/kubernetes/pkg/features" // Registers the pinned release's gates.
@@ -39,7 +41,23 @@ func (j *job) loadConfig() (err error) {
 	return nil
 }
 
-func (j *job) resolveBuild(ctx context.Context) (err error) {
+// resolveGrace is how long resolving may go on after a signal. It is quick as a rule, and a run that gets past it writes a report.
+const resolveGrace = 3 * time.Second
+
+var errCutShortEarly = errors.New("the run was cut short before it began")
+
+func (j *job) resolveBuild(signalled context.Context) error {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(signalled))
+	defer cancel()
+	defer context.AfterFunc(signalled, func() { time.AfterFunc(resolveGrace, cancel) })()
+	err := j.resolveFlags(ctx)
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("%w: %w", errCutShortEarly, context.Cause(signalled))
+	}
+	return err
+}
+
+func (j *job) resolveFlags(ctx context.Context) (err error) {
 	if j.Kubernetes != "" && j.NodeImage != "" {
 		return fmt.Errorf("--kubernetes builds a node image, so it cannot go with the image %s", j.NodeImage)
 	}

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -57,14 +58,15 @@ func newJob(ctx context.Context, o Options) (*job, error) {
 func (j *job) check(ctx context.Context, choose func() error) error {
 	checks := []func() error{j.checkFlags, j.Existing.Check, choose, j.takeShard, j.findFailed, j.loadBaseline}
 	if !j.Existing.Given() {
-		// Resolving is quick, and a signal that cut it short would look like a bad flag.
-		checks = append(checks, j.loadConfig, func() error { return j.resolveBuild(context.WithoutCancel(ctx)) }, j.parseGates)
+		checks = append(checks, j.loadConfig, func() error { return j.resolveBuild(ctx) }, j.parseGates)
 	}
 	if !j.DryRun {
 		checks = append(checks, j.makeArtifacts)
 	}
 	for _, check := range checks {
-		if err := check(); err != nil {
+		if err := check(); errors.Is(err, errCutShortEarly) {
+			return err
+		} else if err != nil {
 			return Usage(err)
 		}
 	}
