@@ -3,7 +3,6 @@ package cache_test
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -48,48 +47,36 @@ func TestEnsureBuildsOnce(t *testing.T) {
 
 func TestEnsureKeepsNothingOfABrokenBuild(t *testing.T) {
 	errCompiler := errors.New("the compiler failed")
-	for name, breakOff := range map[string]func() error{
-		"failed": func() error { return errCompiler },
-		"killed": func() error { panic("no clean-up runs") },
-	} {
-		t.Run(name, func(t *testing.T) {
-			store := cache.Dir(t.TempDir())
-			func() {
-				defer func() { _ = recover() }()
-				_, err := store.Ensure(t.Context(), "kubelet", func(dir string) error {
-					return errors.Join(os.WriteFile(filepath.Join(dir, "half"), nil, 0o644), breakOff())
-				})
-				if !errors.Is(err, errCompiler) {
-					t.Errorf("Ensure = %v, want the build's error", err)
-				}
-			}()
-			if _, err := os.Stat(store.Path("builds", "kubelet")); !errors.Is(err, fs.ErrNotExist) {
-				t.Errorf("the broken build left an entry: %v", err)
-			}
-
-			dir, err := store.Ensure(t.Context(), "kubelet", writeProgram)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if files, _ := os.ReadDir(dir); len(files) != 1 || files[0].Name() != "program" {
-				t.Errorf("the next build holds %v, want its program alone", files)
-			}
-		})
+	store := cache.Dir(t.TempDir())
+	_, err := store.Ensure(t.Context(), "kubelet", func(dir string) error { return errors.Join(writeProgram(dir), errCompiler) })
+	if !errors.Is(err, errCompiler) {
+		t.Errorf("Ensure = %v, want the build's error", err)
+	}
+	if left, _ := os.ReadDir(store.Path("builds")); len(left) > 0 {
+		t.Errorf("the broken build left %v", left)
 	}
 }
 
-func TestEnsureTakesNothingFromABuildThatOutlivedItsRun(t *testing.T) {
+func TestEnsureTakesNothingFromAKilledBuild(t *testing.T) {
 	store := cache.Dir(t.TempDir())
 	var abandoned string
 	_, _ = store.Ensure(t.Context(), "kubelet", func(dir string) error {
 		abandoned = dir
 		return errors.New("the run is gone")
 	})
-	dir, err := store.Ensure(t.Context(), "kubelet", func(dir string) error {
-		return errors.Join(os.MkdirAll(abandoned, 0o755), os.WriteFile(filepath.Join(abandoned, "half"), nil, 0o644), writeProgram(dir))
-	})
-	if files, _ := os.ReadDir(dir); err != nil || len(files) != 1 {
+	// A killed run leaves its folder, and its compiler goes on writing there.
+	scribble := func() error {
+		return errors.Join(os.MkdirAll(abandoned, 0o755), os.WriteFile(filepath.Join(abandoned, "half"), nil, 0o644))
+	}
+	if err := scribble(); err != nil {
+		t.Fatal(err)
+	}
+	dir, err := store.Ensure(t.Context(), "kubelet", func(dir string) error { return errors.Join(scribble(), writeProgram(dir)) })
+	if files, _ := os.ReadDir(dir); err != nil || len(files) != 1 || files[0].Name() != "program" {
 		t.Errorf("the next build holds %v, want its program alone: %v", files, err)
+	}
+	if left, _ := os.ReadDir(store.Path("builds")); len(left) != 1 {
+		t.Errorf("the cache has %v, want the entry alone", left)
 	}
 }
 
