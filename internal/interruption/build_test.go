@@ -15,7 +15,7 @@ import (
 )
 
 func builds(t *testing.T, pattern string) []string {
-	names, err := filepath.Glob(filepath.Join(os.Getenv(cache.EnvVar), "builds", pattern))
+	names, err := filepath.Glob(store(t).Path("builds", pattern))
 	must(t, err)
 	return names
 }

@@ -15,11 +15,16 @@ import (
 	"github.com/podproof/podproof/internal/host"
 )
 
+func store(t *testing.T) cache.Dir {
+	t.Helper()
+	dir, err := cache.Default()
+	must(t, err)
+	return dir
+}
+
 func records(t *testing.T) []cluster.Record {
 	t.Helper()
-	store, err := cache.Default()
-	must(t, err)
-	found, err := cluster.Records(store)
+	found, err := cluster.Records(store(t))
 	must(t, err)
 	return found
 }
@@ -28,9 +33,7 @@ func records(t *testing.T) []cluster.Record {
 func present(t *testing.T) (names []string) {
 	t.Helper()
 	ctx := context.Background() // The test's own has ended by its clean-up.
-	store, err := cache.Default()
-	must(t, err)
-	eng, err := engine.Open(ctx, host.Inspect(ctx).Plan(true).Engine, store)
+	eng, err := engine.Open(ctx, host.Inspect(ctx).Plan(true).Engine, store(t))
 	must(t, err)
 	nodes, err := eng.Run(ctx, "ps", "--all", "--filter", "name=podproof-", "--format", "{{.Names}}")
 	must(t, errors.Join(err, eng.Close(ctx)))
@@ -66,10 +69,8 @@ func keep(t *testing.T, args ...string) made {
 
 func newest(t *testing.T) made {
 	t.Helper()
-	store, err := cache.Default()
-	must(t, err)
 	record := records(t)[0]
-	eng, err := engine.Open(t.Context(), record.EngineKind, store)
+	eng, err := engine.Open(t.Context(), record.EngineKind, store(t))
 	must(t, err)
 	t.Cleanup(func() { must(t, eng.Close(context.Background())) })
 	return made{&cluster.Cluster{Record: record, Engine: eng}}

@@ -11,7 +11,6 @@ import (
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/cache"
 	"github.com/podproof/podproof/internal/cluster"
 )
 
@@ -129,9 +128,7 @@ func TestOnAKeptCluster(t *testing.T) {
 
 	t.Run("a killed run's record", func(t *testing.T) {
 		expectNoNewCluster(t)
-		store, err := cache.Default()
-		must(t, err)
-		orphan, release, err := cluster.NewRecord(store, k.EngineKind, true)
+		orphan, release, err := cluster.NewRecord(store(t), k.EngineKind, true)
 		must(t, err)
 		release()
 		if r := start(t, t.TempDir(), "run", "--reuse", "--focus", "policy-validation"); r.exitCode() != 0 || !strings.Contains(read(r.log), "Deleting cluster "+orphan.Name) {
