@@ -31,6 +31,7 @@ build: ## Build bin/podproof
 	@echo "Building bin/podproof. The first time takes up to 4 minutes on 2 cores."
 	@start=$$(date +%s); (while sleep 30 >/dev/null 2>&1; do echo "... $$(($$(date +%s) - start))s so far"; done) & \
 		trap "kill $$!" EXIT; trap 'exit 130' INT TERM; \
+		GOOS= GOARCH= go run ./internal/witness/prebuild && \
 		go build -ldflags '-X github.com/podproof/podproof/internal/version.stamp=$(VERSION)' -o bin/ ./cmd/...
 
 dist: ## Write archives and checksums to dist/; PLATFORMS='linux/arm64 darwin/arm64' picks others

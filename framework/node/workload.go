@@ -21,12 +21,6 @@ func (n Node) Workloads(namespace string) Workloads {
 	return Workloads{node: n, dir: workload.Dir(namespace)}
 }
 
-// Prepare makes the journal, which must exist before the first container starts.
-func (w Workloads) Prepare(ctx context.Context) error {
-	_, err := w.node.Run(ctx, `mkdir -p "$1"; touch "$1/journal"`, w.dir)
-	return err
-}
-
 // Remove deletes the journal and the files beside it.
 func (w Workloads) Remove(ctx context.Context) error {
 	_, err := w.node.Run(ctx, `rm -rf "$1"`, w.dir)
@@ -59,7 +53,9 @@ func (w Workloads) SetProbes(ctx context.Context, pod, container string, answer 
 	for _, kind := range kinds {
 		args = append(args, string(kind))
 	}
-	_, err := w.node.Run(ctx, `self=$1 answer=$2; shift 2; for kind; do echo "$answer" >"$self.new"; mv "$self.new" "$self.$kind"; done`, args...)
+	// The pipe wakes the container, which has to open or close the port of a TCP probe.
+	const script = `self=$1 answer=$2; shift 2; for kind; do echo "$answer" >"$self.new"; mv "$self.new" "$self.$kind"; done; [ ! -p "$self" ] || echo 1<>"$self"`
+	_, err := w.node.Run(ctx, script, args...)
 	return err
 }
 

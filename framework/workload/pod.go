@@ -1,5 +1,6 @@
 // Package workload builds the pods that specs run. Their containers need only
-// a busybox, and keep a journal on the node of what really ran.
+// a busybox: they run the witness, a program that podproof puts on the node,
+// which keeps a journal there of what really ran.
 package workload
 
 import (
@@ -11,8 +12,8 @@ import (
 
 const volume = "podproof"
 
-// Dir returns the folder, on each node, of a namespace's journal and of the
-// files that steer its containers.
+// Dir returns the folder, on each node, of a namespace's journal, of the
+// witness, and of the files that steer its containers.
 func Dir(namespace string) string {
 	return path.Join("/var/lib/podproof", namespace)
 }
@@ -115,13 +116,16 @@ func (p *Pod) Build(namespace, image string) *v1.Pod {
 	pod.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}
 	pod.Namespace = namespace
 	journals := false
-	for _, containers := range [][]v1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
-		for i := range containers {
-			if Journals(&containers[i]) || containers[i].Image == "" {
-				containers[i].Image, journals = image, true
-			}
+	containers := containersOf(&pod.Spec)
+	for _, c := range containers {
+		if Journals(c) {
+			watchEmptyDirs(c, pod.Spec.Volumes)
+		}
+		if Journals(c) || c.Image == "" {
+			c.Image, journals = image, true
 		}
 	}
+	assignPorts(containers)
 	if journals {
 		pod.Spec.Volumes = append(pod.Spec.Volumes, v1.Volume{
 			// With no type, a pod that outlived its run would make the folder again.
@@ -129,4 +133,14 @@ func (p *Pod) Build(namespace, image string) *v1.Pod {
 		})
 	}
 	return pod
+}
+
+func containersOf(spec *v1.PodSpec) []*v1.Container {
+	var all []*v1.Container
+	for _, containers := range [][]v1.Container{spec.InitContainers, spec.Containers} {
+		for i := range containers {
+			all = append(all, &containers[i])
+		}
+	}
+	return all
 }

@@ -62,16 +62,27 @@ func (a Agent) Leave(ctx context.Context) error {
 
 // ask leaves a request, and waits for the answer.
 func (a Agent) ask(ctx context.Context, kind, script string, args ...string) ([]byte, error) {
+	return a.askAs(ctx, requestName(kind), script, args...)
+}
+
+func requestName(kind string) string {
+	return kind + "-" + strings.ToLower(rand.Text())
+}
+
+// discard deletes a ConfigMap, even after ctx has ended.
+func (a Agent) discard(ctx context.Context, name string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	_ = a.Client.CoreV1().ConfigMaps(a.Namespace()).Delete(ctx, name, metav1.DeleteOptions{}) // One that is left goes with the namespace.
+}
+
+func (a Agent) askAs(ctx context.Context, name, script string, args ...string) ([]byte, error) {
 	setArgs := "set --"
 	for _, arg := range args {
 		setArgs += " " + command.Quote(arg)
 	}
-	api, name := a.Client.CoreV1().ConfigMaps(a.Namespace()), kind+"-"+strings.ToLower(rand.Text())
-	defer func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-		defer cancel()
-		_ = api.Delete(ctx, name, metav1.DeleteOptions{}) // One that is left goes with the namespace.
-	}()
+	api := a.Client.CoreV1().ConfigMaps(a.Namespace())
+	defer a.discard(ctx, name)
 	request, err := api.Create(ctx, &v1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{addressLabel: a.id()}},
 		Data:       map[string]string{"request": name + " " + base64.StdEncoding.EncodeToString([]byte(setArgs+"\n"+script))},

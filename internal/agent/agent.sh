@@ -15,13 +15,25 @@ look_up() {
 }
 encode() { tail -c 600000 "$1" | base64 | tr -d '\n'; }
 
+# fetch NAME prints a request's standard input. One named feed-COUNT-* has that
+# many pieces of a gzip file, in the ConfigMaps NAME-0, NAME-1 and so on.
+fetch() {
+	case $1 in feed-*) count=${1#feed-} piece=0 ;; *) return 0 ;; esac
+	while [ "$piece" -lt "${count%%-*}" ]; do
+		api "configmaps/$1-$piece" --show-error --output "$work/piece" --max-time 60 --retry 5 || return
+		tr '"' '\n' <"$work/piece" | sed -n '/^piece$/{n;n;p;}' | base64 -d >>"$work/packed" || return
+		piece=$((piece + 1))
+	done
+	gzip -d <"$work/packed"
+}
+
 # answer NAME SCRIPT: a watch that begins again repeats what is unanswered, and
 # the folder keeps that from running twice.
 answer() {
 	work=requests/$1
 	mkdir "$work" 2>/dev/null || return 0
 	echo "$2" | base64 -d >"$work/script"
-	sh -e "$work/script" </dev/null >"$work/out" 2>"$work/err"
+	{ fetch "$1" >"$work/in" && sh -e "$work/script" <"$work/in"; } >"$work/out" 2>"$work/err"
 	status=$?
 	[ "$status" != 0 ] || : >"$work/err"
 	printf '{"metadata": {"labels": null}, "data": {"status": "%s"}, "binaryData": {"out": "%s", "err": "%s"}}' \

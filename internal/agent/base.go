@@ -55,7 +55,7 @@ func (b Base) Open(ctx context.Context, labels map[string]string) error {
 	}
 	if err == nil {
 		_, err = rbac.Roles(name).Create(ctx, &rbacv1.Role{
-			ObjectMeta: meta, Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"watch", "patch"}}},
+			ObjectMeta: meta, Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"get", "watch", "patch"}}},
 		}, metav1.CreateOptions{})
 	}
 	if err == nil {

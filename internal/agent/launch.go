@@ -70,7 +70,7 @@ func launched(pod *v1.Pod) (bool, error) {
 
 func (a Agent) launcher(image string, forFaults bool) *v1.Pod {
 	settings := map[string]string{
-		"UNITS": "kubelet", "PROGRAMS": "curl base64 sha256sum systemd-run timeout",
+		"UNITS": "kubelet", "PROGRAMS": "curl base64 gzip sha256sum systemd-run timeout",
 		"NAMESPACE": a.Namespace(), "PREFIX": a.Prefix, "ID": a.id(), "PATIENCE": strconv.Itoa(int(Patience.Seconds())),
 		"LAUNCH": launchScript, "AGENT": agentScript, "LEAVE": leaveScript,
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/podproof/podproof/internal/command"
 	"github.com/podproof/podproof/internal/nodeimage"
 	"github.com/podproof/podproof/internal/progress"
+	"github.com/podproof/podproof/internal/witness"
 )
 
 const (
@@ -39,6 +40,10 @@ func run(ctx context.Context, version string, platforms []string) error {
 		return err
 	}
 	log, sums := progress.New(os.Stdout), ""
+	// A cluster's nodes need not be like the machine that podproof runs on.
+	if err := log.Step("Compiling the witnesses", func() error { return witness.Prebuild(ctx, ".", "amd64", "arm64") }); err != nil {
+		return err
+	}
 	for _, platform := range platforms {
 		system, arch, _ := strings.Cut(platform, "/")
 		name := fmt.Sprintf("podproof-%s-%s-%s", version, system, arch)

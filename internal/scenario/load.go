@@ -170,9 +170,10 @@ func (in *Input) object(d document.Node) (Object, error) {
 	}
 	in.sources[o.Manifest] = d
 	in.asNew(o)
+	spec, _ := o.PodSpec()
 	for _, c := range o.Containers() {
 		if c.Image == Steerable {
-			if err := checkSteerable(c.Container, d.At(c.Path)); err != nil {
+			if err := checkSteerable(c.Container, spec, d.At(c.Path)); err != nil {
 				return o, err
 			}
 		}

@@ -12,14 +12,16 @@ import (
 )
 
 // Steerable is the image of a container that keeps a journal and obeys steps.
-// Its args give each run an exit code or RunsOn, and may include Lingers. The
-// command of each exec probe is "pass" or "fail".
+// Its args give each run an exit code or RunsOn, and may include Lingers and
+// Listens. The command of each exec probe is "pass" or "fail".
 const Steerable = "podproof"
 
 // The args of a steerable container that are not exit codes.
 const (
 	RunsOn  = "wait"
 	Lingers = "linger"
+	// Listens has the container answer its own network probes and HTTP hooks.
+	Listens = "listen"
 )
 
 // ProbeKinds returns the values of Probe.Kind.
@@ -41,14 +43,23 @@ func isAnswer(text string) bool {
 	return text == string(workload.Pass) || text == string(workload.Fail)
 }
 
-func checkSteerable(c *v1.Container, at document.Node) error {
+// answers reports whether a steerable container gives the answer to its probe of a kind.
+func answers(c *v1.Container, kind string) bool {
+	probe := *ProbeOf(c, kind)
+	return probe != nil && (probe.Exec != nil || slices.Contains(c.Args, Listens))
+}
+
+func checkSteerable(c *v1.Container, pod *v1.PodSpec, at document.Node) error {
 	if len(c.Command) > 0 {
 		return at.At("command").Errorf("the image %s has a command of its own", Steerable)
 	}
 	for _, arg := range c.Args {
-		if _, err := strconv.ParseUint(arg, 10, 8); err != nil && arg != RunsOn && arg != Lingers {
-			return at.At("args").Errorf("%q is not an exit code, %s or %s", arg, RunsOn, Lingers)
+		if _, err := strconv.ParseUint(arg, 10, 8); err != nil && arg != RunsOn && arg != Lingers && arg != Listens {
+			return at.At("args").Errorf("%q is not an exit code, %s, %s or %s", arg, RunsOn, Lingers, Listens)
 		}
+	}
+	if pod.HostNetwork && slices.Contains(c.Args, Listens) {
+		return at.At("args").Errorf("%s needs the pod's own network, as podproof picks the ports; take out hostNetwork", Listens)
 	}
 	for _, kind := range ProbeKinds() {
 		if probe := *ProbeOf(c, kind); probe != nil && probe.Exec != nil && (len(probe.Exec.Command) != 1 || !isAnswer(probe.Exec.Command[0])) {
@@ -58,7 +69,7 @@ func checkSteerable(c *v1.Container, at document.Node) error {
 	return nil
 }
 
-// Realize turns a steerable container into the busybox script that it stands for.
+// Realize turns a steerable container into the witness that it stands for.
 func Realize(c *v1.Container, plainInit bool) {
 	var codes []int
 	for _, arg := range c.Args {
@@ -78,11 +89,26 @@ func Realize(c *v1.Container, plainInit bool) {
 	if slices.Contains(c.Args, Lingers) {
 		options = append(options, workload.Lingers())
 	}
+	if slices.Contains(c.Args, Listens) {
+		options = append(options, workload.Listens())
+	}
 	for _, kind := range ProbeKinds() {
-		if probe := *ProbeOf(c, kind); probe != nil && probe.Exec != nil {
+		if !answers(c, kind) {
+			continue
+		}
+		probe := *ProbeOf(c, kind)
+		if probe.Exec != nil {
 			probe.ProbeHandler = workload.ProbeHandler(Deed(kind), workload.Answer(probe.Exec.Command[0]))
-			if probe.TimeoutSeconds == 0 {
-				probe.TimeoutSeconds = workload.ProbeTimeoutSeconds
+		}
+		// The kernel answers a TCP probe, however busy the container is.
+		if probe.TimeoutSeconds == 0 && probe.TCPSocket == nil {
+			probe.TimeoutSeconds = workload.ProbeTimeoutSeconds
+		}
+	}
+	if c.Lifecycle != nil {
+		for kind, hook := range map[history.Deed]*v1.LifecycleHandler{history.PostStart: c.Lifecycle.PostStart, history.PreStop: c.Lifecycle.PreStop} {
+			if hook != nil && hook.Exec != nil {
+				options = append(options, workload.HookRunning(kind, hook.Exec.Command...))
 			}
 		}
 	}

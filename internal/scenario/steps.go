@@ -169,8 +169,8 @@ func (k *stepChecker) checkContainer(s Step, at document.Node) error {
 	if err := cmp.Or(oneOf(at.At("kind"), s.Probe.Kind, ProbeKinds()...), oneOf(at.At("answer"), s.Probe.Answer, "pass", "fail")); err != nil {
 		return err
 	}
-	if probe := *ProbeOf(c.Container, s.Probe.Kind); probe == nil || probe.Exec == nil {
-		return at.At("kind").Errorf("container %q has no exec %s probe", c.Name, s.Probe.Kind)
+	if !answers(c.Container, s.Probe.Kind) {
+		return at.At("kind").Errorf("container %q has no exec %s probe, nor another with %s among its args", c.Name, s.Probe.Kind, Listens)
 	}
 	return nil
 }

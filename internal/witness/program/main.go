@@ -1,0 +1,77 @@
+// Command program is the witness: the program, probes and hooks of each
+// container of package workload, and the reader of a node's runtime. It lies in
+// the folder of the journal that it writes.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/podproof/podproof/internal/witness/cri"
+	"github.com/podproof/podproof/internal/witness/protocol"
+)
+
+// broken is the exit code when the witness itself fails.
+const broken = 125
+
+// errFail ends a command whose answer is fail.
+var errFail = errors.New(fail)
+
+func main() {
+	err := dispatch(os.Args[1:])
+	if err == nil {
+		return
+	}
+	complain(err)
+	if ended, ok := errors.AsType[*exec.ExitError](err); ok && ended.Exited() {
+		os.Exit(ended.ExitCode())
+	}
+	if errors.Is(err, errFail) {
+		os.Exit(1)
+	}
+	os.Exit(broken)
+}
+
+func complain(err error) {
+	fmt.Fprintln(os.Stderr, "witness:", err)
+}
+
+func dispatch(args []string) error {
+	if len(args) == 0 {
+		return runContainer()
+	}
+	switch name, rest := args[0], args[1:]; {
+	case name == protocol.Probe && len(rest) == 2:
+		return runProbe(rest[0], rest[1])
+	case name == protocol.Hook && len(rest) >= 2 && rest[1] == "--":
+		return runHook(rest[0], rest[2:])
+	case name == protocol.Pause && len(rest) == 2:
+		return pause(rest[0], rest[1])
+	case name == protocol.Runtime && len(rest) == 1 && rest[0] != "":
+		return printRuntime(rest[0])
+	case name == protocol.Check:
+		return nil
+	}
+	return fmt.Errorf("%q is not a command", args)
+}
+
+func printRuntime(namespace string) (err error) {
+	endpoint := os.Getenv(cri.EndpointEnv)
+	if endpoint == "" {
+		if endpoint, err = cri.FindEndpoint("/"); err != nil {
+			return err
+		}
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	containers, err := cri.Containers(ctx, endpoint, namespace)
+	if err != nil {
+		return fmt.Errorf("asking the runtime at %s: %w", endpoint, err)
+	}
+	return json.NewEncoder(os.Stdout).Encode(containers)
+}

@@ -1,0 +1,80 @@
+// Package protocol is what the witness and the pods that run it must agree on.
+// It is part of the witness, so it imports next to nothing.
+package protocol
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Program is the name of the witness in the journal's folder.
+const Program = "witness"
+
+// The witness's commands. With none, it is a container's program.
+const (
+	// Probe takes a deed, and the answer until a spec gives another.
+	Probe = "probe"
+	// Hook takes a deed, "--" and any command.
+	Hook = "hook"
+	// Pause takes a duration, and then gives an answer.
+	Pause = "pause"
+	// Runtime takes a namespace, and prints what the runtime has of it.
+	Runtime = "runtime"
+	// Check does nothing, which shows that the witness can run.
+	Check = "check"
+)
+
+// The variables of a container.
+const (
+	PodEnv       = "POD"
+	ContainerEnv = "CONTAINER"
+	// RunsEnv has an exit code for each run, negative for one that waits.
+	RunsEnv = "RUNS"
+	// LingerEnv is set for a container that outlives SIGTERM.
+	LingerEnv = "LINGER"
+	// ListenEnv has a Listener on each line.
+	ListenEnv = "LISTEN"
+	// VolumesEnv has a line for each emptyDir: its name, a space and its path.
+	VolumesEnv = "PODPROOF_VOLUMES"
+	// FillEnv moves the file that takes memory, for a witness outside a pod.
+	FillEnv = "PODPROOF_FILL"
+)
+
+// What a Listener speaks.
+const (
+	HTTP = "http"
+	GRPC = "grpc"
+	TCP  = "tcp"
+)
+
+// Listener answers one probe or hook. Each has a port of its own, since nothing
+// else tells one TCP probe from another.
+type Listener struct {
+	Deed   string
+	Speaks string
+	Port   int32
+	// Answer stands until a spec gives another.
+	Answer string
+}
+
+// FormatListeners returns the value of ListenEnv.
+func FormatListeners(listeners []Listener) string {
+	var lines []string
+	for _, l := range listeners {
+		lines = append(lines, fmt.Sprintf("%s %s %d %s", l.Deed, l.Speaks, l.Port, l.Answer))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// ParseListeners reads the value of ListenEnv.
+func ParseListeners(value string) ([]Listener, error) {
+	var listeners []Listener
+	for line := range strings.Lines(value) {
+		var l Listener
+		if _, err := fmt.Sscan(line, &l.Deed, &l.Speaks, &l.Port, &l.Answer); err != nil {
+			return nil, fmt.Errorf("%s has %q: %w", ListenEnv, line, err)
+		}
+		listeners = append(listeners, l)
+	}
+	return listeners, nil
+}
