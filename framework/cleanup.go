@@ -42,7 +42,7 @@ func (r *Run) cleanUp(ctx context.Context) error {
 		if r.recorder == nil {
 			r.record()
 		}
-		_, errs = r.recorder.Close(history.End{Aborted: strings.TrimSpace("the spec could not finish: " + outcome.Failure.Message)})
+		_, errs = r.recorder.Close(history.End{Aborted: strings.TrimSpace("the spec could not finish: " + outcome.Failure.Message), Unmet: r.unmet})
 	}
 	var dead map[string]string
 	if outcome.Failed() {

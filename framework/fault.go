@@ -10,6 +10,7 @@ import (
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/invariant"
 	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
@@ -46,6 +47,7 @@ func (n *Node) During(ctx context.Context, fault node.Fault, meanwhile func()) h
 // recordFault records that a fault begins, and returns the way to record its end.
 func (n *Node) recordFault(ctx context.Context, fault node.Fault) (end func(proof map[string]string) history.Moment) {
 	ginkgo.By("Injecting " + fault.Name + " on " + n.Name)
+	n.recordProbeCounts(ctx) // A kubelet's counters die with it.
 	step := history.FaultStep{Name: fault.Name, Node: n.Name, Simulated: fault.Simulated, Outage: fault.Outage}
 	n.run.recordInOrder(ctx, history.Record{Fault: new(step)})
 	return func(proof map[string]string) history.Moment {
@@ -99,10 +101,14 @@ func followsGeneration(s history.State) bool {
 // Flush is the first half of Settle, and leaves the generations of pods alone.
 func (n *Node) Flush(ctx context.Context) {
 	ginkgo.GinkgoHelper()
-	n.run.barriers++
-	sentinel := workload.New(fmt.Sprintf("podproof-sentinel-%d", n.run.barriers)).On(n.Name).Once().
-		With(func(p *v1.Pod) { p.Spec.Tolerations = []v1.Toleration{{Operator: v1.TolerationOpExists}} })
+	sentinel := n.sentinel()
 	n.run.Start(ctx, sentinel)
 	n.Exit(ctx, sentinel.Name(), workload.Main, 0)
 	n.run.Need(ctx, until.Terminal(sentinel.Name()))
+}
+
+func (n *Node) sentinel(options ...workload.Option) *workload.Pod {
+	n.run.barriers++
+	return workload.New(fmt.Sprint(invariant.SentinelPrefix, n.run.barriers), options...).On(n.Name).Once().
+		With(func(p *v1.Pod) { p.Spec.Tolerations = []v1.Toleration{{Operator: v1.TolerationOpExists}} })
 }

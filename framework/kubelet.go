@@ -8,6 +8,7 @@ import (
 	"path"
 
 	"github.com/onsi/ginkgo/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	statsapi "k8s.io/kubelet/pkg/apis/stats/v1alpha1"
 
 	"github.com/podproof/podproof/framework/guarantee"
@@ -66,7 +67,11 @@ func (n *Node) identifyKubelet(ctx context.Context, candidate bool) {
 	Must(err)
 	info := n.object.Status.NodeInfo
 	machine := history.Machine{Kernel: info.KernelVersion, OS: info.OSImage, Architecture: info.Architecture, Runtime: info.ContainerRuntimeVersion, Cgroup: cgroup}
-	n.kubelet = history.Kubelet{Component: component, Node: n.Name, Digest: digest, Candidate: candidate, Machine: machine}
+	config, _ := n.config(ctx) // A kubelet may not serve it, and is then held to the default back-off.
+	n.kubelet = history.Kubelet{
+		Component: component, Node: n.Name, Digest: digest, Candidate: candidate, Machine: machine,
+		MaxBackOffSeconds: config.CrashLoopBackOff.MaxContainerRestartPeriod.Seconds(),
+	}
 	n.run.recorder.Record(history.Record{Kubelet: new(n.kubelet)})
 }
 
@@ -107,14 +112,34 @@ func (n *Node) Patches(ctx context.Context) int {
 // probes of the spec's pods, by "POD/CONTAINER/TYPE/RESULT", as in "web/main/Readiness/failed".
 func (n *Node) Probes(ctx context.Context) map[string]int {
 	ginkgo.GinkgoHelper()
+	counts, err := n.probes(ctx)
+	Must(err)
+	return counts
+}
+
+func (n *Node) probes(ctx context.Context) (map[string]int, error) {
 	const probes = "prober_probe_total"
 	samples, err := scrape(ctx, n.run.Client, n.proxy("/metrics/probes"), probes)
-	Must(err)
 	counts := map[string]int{}
 	for _, s := range samples[probes].GetMetric() {
 		if label(s, "namespace") == n.run.Namespace {
 			counts[path.Join(label(s, "pod"), label(s, "container"), label(s, "probe_type"), label(s, "result"))] += int(s.GetUntyped().GetValue())
 		}
 	}
-	return counts
+	return counts, err
+}
+
+// kubeletConfig is the part of a running kubelet's configuration that specs need.
+type kubeletConfig struct {
+	StaticPodPath    string
+	CrashLoopBackOff struct{ MaxContainerRestartPeriod metav1.Duration }
+}
+
+func (n *Node) config(ctx context.Context) (kubeletConfig, error) {
+	var configz struct{ KubeletConfig kubeletConfig }
+	page, err := n.run.Client.CoreV1().RESTClient().Get().AbsPath(n.proxy("/configz")).DoRaw(ctx)
+	if err == nil {
+		err = json.Unmarshal(page, &configz)
+	}
+	return configz.KubeletConfig, err
 }

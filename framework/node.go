@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/onsi/ginkgo/v2"
 	v1 "k8s.io/api/core/v1"
@@ -27,6 +28,7 @@ type Node struct {
 	neighbours   neighbours
 	kubelet      history.Kubelet
 	activeFaults int
+	counting     sync.Mutex
 }
 
 func newNode(r *Run, name string) *Node {
@@ -53,6 +55,7 @@ func (n *Node) prepare(ctx context.Context, spec Spec) {
 	journal, err := n.workloads.Follow(context.WithoutCancel(ctx))
 	Must(err)
 	n.run.recorder.FollowJournal(n.Name, journal)
+	n.run.recorder.Poll(overdueInterval, n.recordProbeCounts)
 }
 
 // awaitFit waits until the node shows no trace of an earlier spec's fault.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/onsi/ginkgo/v2"
 	"k8s.io/client-go/kubernetes"
@@ -20,6 +21,7 @@ import (
 	"github.com/podproof/podproof/internal/lease"
 	"github.com/podproof/podproof/internal/startorder"
 	"github.com/podproof/podproof/internal/testbed"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
 
 // Run is one spec's hold on the cluster. Its methods end the spec as
@@ -40,6 +42,11 @@ type Run struct {
 	undo          [stages][]func(context.Context) error
 	watchesOwners bool
 	barriers      int
+	// checked is when the last barrier for what is overdue began, and checking is set while one is under way.
+	checked              time.Time
+	checking, awaitedDue bool
+	// unmet is the condition of the wait that ended the spec, if one did.
+	unmet string
 	// ports maps the host ports that the spec asks for to those that it gets.
 	ports map[int32]int32
 }
@@ -59,7 +66,9 @@ func (r *Run) Node() *Node {
 
 // exercise runs a spec's Cause under a recorder, and returns the history.
 func exercise(ctx context.Context, f *e2e.Framework, l testbed.Listing, spec Spec) *history.History {
-	r := &Run{Client: f.ClientSet, Config: f.ClientConfig(), Namespace: f.Namespace.Name, listing: l, ports: map[int32]int32{}}
+	r := &Run{Config: f.ClientConfig(), Namespace: f.Namespace.Name, listing: l, ports: map[int32]int32{}}
+	r.Config.Wrap(r.recordDeletions)
+	r.Client = kubernetes.NewForConfigOrDie(r.Config)
 	r.apiServer = describeAPIServer(ctx, r.Client)
 	ginkgo.DeferCleanup(r.cleanUp)
 	why := r.leaseIfApplicable(ctx, spec)
@@ -74,6 +83,10 @@ func exercise(ctx context.Context, f *e2e.Framework, l testbed.Listing, spec Spe
 		n.prepare(ctx, spec)
 	}
 	spec.Cause(ctx, r)
+	if !r.awaitedDue {
+		// What a known bug would make of it is not worth the wait.
+		r.AwaitDue(ctx, func(p lifecycle.Pending) bool { return !p.KnownBug && p.Since.Before(time.Now()) })
+	}
 	r.sync(ctx)
 	return r.close(history.End{})
 }

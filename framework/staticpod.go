@@ -36,11 +36,7 @@ func (n *Node) AddStaticPod(ctx context.Context, pod *workload.Pod) string {
 func (n *Node) staticPodPath(ctx context.Context) string {
 	ginkgo.GinkgoHelper()
 	Must(n.awaitKubelet(ctx))
-	page, err := n.run.Client.CoreV1().RESTClient().Get().AbsPath(n.proxy("/configz")).DoRaw(ctx)
+	config, err := n.config(ctx)
 	Must(err)
-	var configz struct {
-		KubeletConfig struct{ StaticPodPath string }
-	}
-	Must(json.Unmarshal(page, &configz))
-	return configz.KubeletConfig.StaticPodPath
+	return config.StaticPodPath
 }

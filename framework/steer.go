@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"strconv"
-	"strings"
 
 	"github.com/onsi/ginkgo/v2"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -61,10 +60,15 @@ func (n *Node) Alive(ctx context.Context, pod, container string) bool {
 	return alive
 }
 
-// Running returns the IDs of the containers that the runtime has running, whoever's they are.
-func (n *Node) Running(ctx context.Context) ([]string, error) {
-	out, err := n.inside.Run(ctx, `tasks=$(ctr --namespace k8s.io tasks list); echo "$tasks" | sed -n 's/ .* RUNNING *$//p'`)
-	return strings.Fields(out), err
+// Running returns the IDs of the spec's containers that the runtime has running.
+func (n *Node) Running(ctx context.Context) (ids []string, err error) {
+	containers, err := n.workloads.Runtime(ctx)
+	for _, c := range containers {
+		if c.Running {
+			ids = append(ids, c.ID)
+		}
+	}
+	return ids, err
 }
 
 // AskToExit is Exit without the wait, for a container that may end in some other way first.

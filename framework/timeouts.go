@@ -18,6 +18,8 @@ const (
 	rebootTimeout = 5 * time.Minute
 	// agentSilence is how long an agent may take to answer before its node counts as down.
 	agentSilence = 5 * time.Second
+	// overdueInterval paces the question whether a kubelet is overdue, and the reading of its probe counters.
+	overdueInterval = time.Second
 	// pollInterval paces the few waits that cannot use the recorder.
 	pollInterval = 100 * time.Millisecond
 )

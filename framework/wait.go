@@ -14,12 +14,12 @@ import (
 	"github.com/podproof/podproof/framework/until"
 )
 
-// Need waits for something without which the spec shows nothing. If it does
-// not come, the result is inconclusive.
+// Need waits for something without which the spec shows nothing. If it does not
+// come, the spec ends: violated if a kubelet broke a rule, and otherwise inconclusive.
 func (r *Run) Need(ctx context.Context, conditions ...until.Condition) {
 	ginkgo.GinkgoHelper()
 	if unmet := r.wait(ctx, setUpTimeout, conditions); unmet != "" {
-		ginkgo.Fail(fmt.Sprintf("waited %s in vain until %s", setUpTimeout, unmet))
+		r.GiveUp(ctx, unmet)
 	}
 }
 
@@ -40,27 +40,46 @@ func (r *Run) AwaitFor(ctx context.Context, delay time.Duration, conditions ...u
 	for _, n := range r.Nodes {
 		if n.activeFaults == 0 {
 			n.Flush(ctx)
+			n.observe(ctx)
 		}
 	}
 	unmet := r.wait(ctx, 0, conditions)
 	if unmet != "" {
-		r.Note(ctx, "gave-up", map[string]string{"until": unmet})
+		r.Note(ctx, history.GaveUp, map[string]string{"until": unmet})
 	}
 	return unmet == ""
 }
 
-// wait returns what is still unmet after the time-out, or "".
+// wait returns what is still unmet after the time-out, or "". It ends the spec
+// before that if a kubelet is found to be overdue meanwhile.
 func (r *Run) wait(ctx context.Context, timeout time.Duration, conditions []until.Condition) (unmet string) {
 	ginkgo.GinkgoHelper()
-	all := until.All(conditions...)
+	all, end := until.All(conditions...), time.Now().Add(timeout)
 	ginkgo.By("Waiting until " + all.What)
+	for !r.waitBriefly(ctx, min(overdueInterval, time.Until(end)), all.Met) {
+		overdue := r.CheckOverdue(ctx)
+		if unmet = r.unmetOf(conditions); overdue && unmet != "" {
+			r.GiveUp(ctx, unmet)
+		}
+		if time.Now().After(end) {
+			return unmet
+		}
+	}
+	return ""
+}
+
+func (r *Run) waitBriefly(ctx context.Context, timeout time.Duration, met func(*history.History) bool) bool {
+	ginkgo.GinkgoHelper()
 	bounded, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	err := r.recorder.Wait(bounded, all.Met)
-	if !errors.Is(err, context.DeadlineExceeded) {
+	err := r.recorder.Wait(bounded, met)
+	if !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
 		Must(err)
-		return ""
 	}
+	return err == nil
+}
+
+func (r *Run) unmetOf(conditions []until.Condition) string {
 	var whats []string
 	r.View(func(h *history.History) {
 		for _, c := range conditions {

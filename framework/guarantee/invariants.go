@@ -6,56 +6,12 @@ import (
 
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/invariant"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
-
-// breach is a way in which a known bug breaks a rule for any pod: an invariant,
-// or Tried. The symptom stands for the bug's whole course in one pod, its trigger
-// included, so it tells the bug in any history, and in one that was cut short.
-type breach struct{ rule, symptom string }
 
 // Tried is the ID of the guarantee that `podproof try` judges.
 const Tried = "try.workload"
-
-func unstarted(symptom string) []breach {
-	return []breach{{"invariant.ready-is-earned", symptom}, {"invariant.startup-gates-probes", symptom}, {Tried, symptom}}
-}
-
-var youngReady = breach{"invariant.ready-is-earned", invariant.YoungReadyByRestart}
-
-// breaches holds them by the bug's ID.
-var breaches = map[string][]breach{
-	"142305":               unstarted(invariant.StartedByRestart),
-	"142305-flap":          unstarted(invariant.StartedByRestart),
-	"141155":               unstarted(invariant.StartedAsReplacement),
-	"135795":               {{"invariant.ready-is-earned", invariant.ReadyByRestart}, {Tried, invariant.ReadyByRestart}, youngReady},
-	"ends-with-old-status": {{"invariant.phase-matches-containers", invariant.EndedWithOldStatus}},
-	"132826":               unstarted(invariant.SidecarUnprobed),
-	"135795-young":         {youngReady},
-	"126341":               {{"invariant.terminal-is-final", invariant.ReadmittedAfterEnd}, {Tried, invariant.ReadmittedAfterEnd}},
-	"132037":               {{"invariant.host-port-exclusive", invariant.SidecarPortShared}},
-
-	"100277":                  {{Tried, "ready-flapped"}},
-	"118321":                  {{Tried, "never-pod-pending-after-power-cut"}},
-	"init-rerun-unreported":   {{Tried, "init-rerun-unreported"}},
-	"own-policy-lost":         {{Tried, "own-policy-lost-in-power-cut"}},
-	"124586":                  {{Tried, "rejected-for-node-affinity"}},
-	"133733":                  {{Tried, "container-state-appeared"}},
-	"rejected-pod-readmitted": {{Tried, "container-state-appeared"}, {Tried, "rejected-again"}},
-	"126650":                  {{Tried, "not-pending"}},
-	"phase-flap-init":         {{Tried, "phase-flaps"}},
-	"140881":                  {{Tried, "probes-stopped"}},
-}
-
-// Invariants returns the IDs of the invariants that the bug also breaks.
-func (b Bug) Invariants() []string {
-	var ids []string
-	for _, breach := range breaches[b.ID] {
-		if breach.rule != Tried {
-			ids = append(ids, breach.rule)
-		}
-	}
-	return slices.Compact(ids)
-}
 
 // JudgeInvariant returns the verdict on what came of an invariant in a history,
 // with a case for each pod that broke it. If the history was too large to keep,
@@ -66,21 +22,14 @@ func JudgeInvariant(h *history.History, o invariant.Outcome) Verdict {
 		v.Result = Held
 	}
 	for _, f := range o.Findings {
-		finding := Finding{Symptom: f.Symptom, Message: f.Message, Pod: f.Pod, Line: f.At.Seq, Bug: bugBehind(breach{o.ID, f.Symptom}, history.Component{Version: f.Kubelet})}
-		if !h.Last.Before(f.At) {
-			finding.Evidence = evidence(h, f.Pod, f.At)
-		}
-		result := Violated
-		if finding.Bug != nil {
-			result = KnownBug
-		}
 		i := slices.IndexFunc(v.Cases, func(c CaseVerdict) bool { return c.Name == f.Pod })
 		if i < 0 {
-			i, v.Cases = len(v.Cases), append(v.Cases, CaseVerdict{Name: f.Pod})
+			i, v.Cases = len(v.Cases), append(v.Cases, CaseVerdict{Name: f.Pod, Result: Held})
 		}
 		c := &v.Cases[i]
-		c.Findings, c.Checks = append(c.Findings, finding), c.Checks+1
-		c.Result, v.Result = Worse(c.Result, result), Worse(v.Result, result)
+		c.Checks++
+		c.add(h, judge.Finding{Symptom: f.Symptom, Message: f.Message, Pod: f.Pod, At: f.At, Rule: invariant.Rule(o.ID), Kubelet: f.Kubelet}, nil)
+		v.Result = Worse(v.Result, c.Result)
 	}
 	if o.Unlisted > 0 {
 		last := &v.Cases[len(v.Cases)-1]
@@ -89,12 +38,17 @@ func JudgeInvariant(h *history.History, o invariant.Outcome) Verdict {
 	return v
 }
 
-// bugBehind returns the known bug that predicts a breach on a kubelet, or nil.
-func bugBehind(b breach, kubelet history.Component) *Bug {
-	for _, bug := range Bugs() {
-		if slices.Contains(breaches[bug.ID], b) && bug.Affects(kubelet) {
-			return &bug
+// judgeWait judges a spec that gave up a wait, by the rules that no known bug
+// explains the breaking of. If there are none, the spec shows nothing.
+func judgeWait(j *judge.Judge, h *history.History) {
+	j.Case("wait", func(c *judge.Case) {
+		broken := false
+		for _, o := range j.Rules() {
+			if o.Findings = slices.DeleteFunc(o.Findings, lifecycle.Finding.Known); len(o.Findings) > 0 {
+				broken = c.Include(o)
+			}
 		}
-	}
-	return nil
+		c.Given(broken, "%s, and no rule about pods was broken", h.End.Aborted)
+		c.Expect(false, "wait-ran-out", judge.At(h.Last), "The spec waited in vain until %s.", h.End.Unmet)
+	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
 
 // Verdict is what came of one spec.
@@ -37,6 +38,8 @@ type CaseVerdict struct {
 type Finding struct {
 	Symptom string `json:"symptom"`
 	Message string `json:"message"`
+	// Rule is the rule of the model that was broken, unless it is the spec's own.
+	Rule lifecycle.RuleID `json:"rule,omitempty"`
 	// Pod is the pod that shows it, if one does.
 	Pod string `json:"pod,omitempty"`
 	// Line is the line of the history that shows it.
@@ -60,7 +63,11 @@ func Judge(h *history.History) Verdict {
 	case h.End.NotApplicable != "":
 		v.Result, v.Reason = NotApplicable, h.End.NotApplicable
 	default:
-		for _, outcome := range judge.Run(entry.Specs[i].Judge, h) {
+		judgeIt := entry.Specs[i].Judge
+		if h.End.Unmet != "" {
+			judgeIt = judgeWait
+		}
+		for _, outcome := range judge.Run(judgeIt, h) {
 			v.add(judgeCase(h, outcome))
 		}
 	}
@@ -82,7 +89,7 @@ func doubt(h *history.History) string {
 	switch {
 	case h.End == nil:
 		return "the history was cut short"
-	case h.End.Aborted != "":
+	case h.End.Aborted != "" && h.End.Unmet == "":
 		return h.End.Aborted
 	case len(h.Gaps) > 0:
 		return fmt.Sprintf("the record of %s has a gap: %s", h.Gaps[0].Source, h.Gaps[0].Reason)
@@ -110,21 +117,36 @@ func judgeCase(h *history.History, o judge.Outcome) CaseVerdict {
 	}
 	bugs := predicted(h.Guarantee, o.Name, h.Kubelets)
 	for _, f := range o.Findings {
-		finding := Finding{Symptom: f.Symptom, Message: f.Message, Pod: f.Pod, Line: f.At.Seq, Evidence: evidence(h, f.Pod, f.At)}
-		result := Violated
-		if i := slices.IndexFunc(bugs, func(b Bug) bool { return slices.Contains(b.Symptoms, f.Symptom) }); i >= 0 {
-			finding.Bug = &bugs[i]
-		} else if len(h.Kubelets) > 0 {
-			finding.Bug = bugBehind(breach{h.Guarantee, f.Symptom}, h.Kubelets[0].Component)
-		}
-		if finding.Bug != nil {
-			result = KnownBug
-		}
-		c.Result = Worse(c.Result, result)
-		c.Findings = append(c.Findings, finding)
+		c.add(h, f, bugs)
 	}
 	if c.Result == Held {
 		c.BugsNotSeen = slices.DeleteFunc(bugs, func(b Bug) bool { return b.Racy })
 	}
+	for _, mark := range h.Marks {
+		if mark.Name == history.GaveUp && (c.Result == Violated || c.Result == Inconclusive) {
+			c.Notes = append(c.Notes, "the spec waited in vain until "+mark.Facts["until"])
+		}
+	}
 	return c
+}
+
+// add adds a finding. A spec's own finding is a known bug only if it is one of those predicted for the case.
+func (c *CaseVerdict) add(h *history.History, f judge.Finding, predicted []Bug) {
+	// A spec runs once for each node only in a certification.
+	if h.OnNode != "" && lifecycle.CodeOnly(f.Rule, f.Symptom) {
+		c.Notes = append(c.Notes, f.Message+" Only the kubelet's code rules that out, so a certification does not fail on it.")
+		return
+	}
+	finding, result := Finding{Symptom: f.Symptom, Message: f.Message, Rule: f.Rule, Pod: f.Pod, Line: f.At.Seq}, KnownBug
+	if !h.Last.Before(f.At) {
+		finding.Evidence = evidence(h, f.Pod, f.At)
+	}
+	if known, is := lifecycle.KnownBug(string(f.Rule), f.Symptom, f.Kubelet); is {
+		finding.Bug = new(newBug(known))
+	} else if i := slices.IndexFunc(predicted, func(b Bug) bool { return f.Rule == "" && slices.Contains(b.Symptoms, f.Symptom) }); i >= 0 {
+		finding.Bug = &predicted[i]
+	} else {
+		result = Violated
+	}
+	c.Result, c.Findings = Worse(c.Result, result), append(c.Findings, finding)
 }

@@ -12,7 +12,9 @@ import (
 type Deed string
 
 // What a container reports. The detail of Exit is the exit code, of Fill the
-// mebibytes of memory taken, and of a probe "pass" or "fail".
+// mebibytes of memory taken, and of a probe "pass" or "fail". A hook has a line
+// with "begin", and then one with "pass" or "fail". Volume has "kept", "new" or
+// "lost", a colon, and the name of an emptyDir.
 const (
 	Start          Deed = "start"
 	Term           Deed = "term"
@@ -21,6 +23,9 @@ const (
 	StartupProbe   Deed = "startup-probe"
 	ReadinessProbe Deed = "readiness-probe"
 	LivenessProbe  Deed = "liveness-probe"
+	PostStart      Deed = "post-start"
+	PreStop        Deed = "pre-stop"
+	Volume         Deed = "volume"
 )
 
 // Entry is one line of a node's journal. The containers of a spec share one

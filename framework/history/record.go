@@ -12,7 +12,7 @@ import (
 )
 
 // FormatVersion is the version of the files that this package writes.
-const FormatVersion = 1
+const FormatVersion = 2
 
 // Moment is a place in a history. Seq is the line number, and gives the order.
 // Time is when the recorder heard of the thing, by the runner's clock.
@@ -41,6 +41,9 @@ type Record struct {
 	Kubelet *Kubelet    `json:"kubelet,omitempty"`
 	Fault   *FaultStep  `json:"fault,omitempty"`
 	Mark    *Mark       `json:"mark,omitempty"`
+	Runtime *Runtime    `json:"runtime,omitempty"`
+	Probes  *Probes     `json:"probes,omitempty"`
+	Request *Request    `json:"request,omitempty"`
 	Gap     *Gap        `json:"gap,omitempty"`
 	End     *End        `json:"end,omitempty"`
 }
@@ -82,6 +85,8 @@ type Kubelet struct {
 	// Candidate is set for the kubelet that podproof gave the priority gates.
 	Candidate bool    `json:"candidate,omitempty"`
 	Machine   Machine `json:"machine,omitzero"`
+	// MaxBackOffSeconds is its cap on the delay before a restart, if it has such a setting.
+	MaxBackOffSeconds float64 `json:"maxBackOffSeconds,omitempty"`
 }
 
 // Machine is what a kubelet runs on.
@@ -165,14 +170,68 @@ type Mark struct {
 	Facts map[string]string `json:"facts,omitempty"`
 }
 
+// GaveUp names the mark of a wait that ran out, after which the spec went on. Its fact "until" is the condition.
+const GaveUp = "gave-up"
+
+// RuntimeUnreadable names the mark that stands in place of a Runtime. Its fact "error" says why.
+const RuntimeUnreadable = "runtime-unreadable"
+
+// Runtime is what a node's container runtime had of the spec's pods.
+type Runtime struct {
+	Node string `json:"node"`
+	// Asked is the last record before the runtime was asked.
+	Asked      Moment             `json:"asked"`
+	Containers []RuntimeContainer `json:"containers"`
+}
+
+// RuntimeContainer is a container as its runtime has it.
+type RuntimeContainer struct {
+	Pod       string `json:"pod"`
+	Container string `json:"container"`
+	ID        string `json:"id"`
+	Running   bool   `json:"running,omitempty"`
+	Exited    bool   `json:"exited,omitempty"`
+	ExitCode  int32  `json:"exitCode,omitempty"`
+}
+
+// Probes is how often a node's kubelet has had each result from the probes of
+// the spec's pods, since it started.
+type Probes struct {
+	Node string `json:"node"`
+	// Asked is the last record before the kubelet was asked.
+	Asked  Moment       `json:"asked"`
+	Counts []ProbeCount `json:"counts"`
+}
+
+// ProbeCount is the results of one probe.
+type ProbeCount struct {
+	Pod       string `json:"pod"`
+	Container string `json:"container"`
+	Probe     Deed   `json:"probe"`
+	Passed    int    `json:"passed,omitempty"`
+	Failed    int    `json:"failed,omitempty"`
+}
+
+// Request is something that the spec is about to ask of the API server. Only
+// the deletion and the eviction of pods are recorded.
+type Request struct {
+	// Verb is "delete" or "evict".
+	Verb string `json:"verb"`
+	// Pod is empty for a collection of pods.
+	Pod string `json:"pod,omitempty"`
+}
+
 // Gap says that the recorder may have missed something.
 type Gap struct {
 	Source string `json:"source"`
 	Reason string `json:"reason"`
 }
 
-// End closes a history. With neither field set, the spec ran to its end.
+// End closes a history. With no field set, the spec ran to its end.
 type End struct {
 	Aborted       string `json:"aborted,omitempty"`
 	NotApplicable string `json:"notApplicable,omitempty"`
+	// Unmet is set beside Aborted when the spec gave up a wait, and says what for.
+	// All that happened until then is recorded.
+	Unmet string `json:"unmet,omitempty"`
 }

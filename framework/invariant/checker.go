@@ -1,199 +1,137 @@
 package invariant
 
 import (
-	"fmt"
-	"slices"
+	"strings"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
+
+// SentinelPrefix begins the name of a pod that is run only to show that a kubelet is not merely slow.
+const SentinelPrefix = "podproof-sentinel-"
+
+// effects holds what each fault does, by its name.
+var effects = map[string]lifecycle.Effect{
+	"kubelet-restart": lifecycle.RestartsKubelet, "kubelet-kill": lifecycle.RestartsKubelet, "kubelet-settings": lifecycle.RestartsKubelet,
+	"runtime-restart": lifecycle.RestartsRuntime, "power-cut": lifecycle.CutsPower, "node-loss": lifecycle.CutsPower,
+	"shutdown": lifecycle.ShutsDown, "memory-pressure": lifecycle.TakesMemory,
+}
 
 // Checker judges one history against every invariant.
 type Checker struct {
-	checks []check
-	nodes  map[string]*node
-	byName map[string]*pod
-	pods   []*pod
-	// debtors are the pods that may have debts.
-	debtors []*pod
-	// now is the moment of the record in hand.
-	now history.Moment
-	// barriers are the last two, oldest first.
-	barriers [2]history.Moment
+	model *lifecycle.Model
+	// sentinels holds those that have yet to finish, by name.
+	sentinels map[string]lifecycle.Sentinel
+	// formatOne is set for a history that keeps the runtime and the probe counters in marks.
+	formatOne *formatOne
 	// blind is set from the first gap on.
 	blind bool
 }
 
-// check is the checker as one invariant sees it.
-type check struct {
-	*Checker
-	*tally
-}
-
-type tally struct {
-	Invariant
-	outcome Outcome
-	found   map[podSymptom]bool
-	listed  map[releaseSymptom]int
-}
-
-type (
-	podSymptom     struct{ pod, symptom string }
-	releaseSymptom struct{ kubelet, symptom string }
-)
-
 // NewChecker returns a checker that has seen nothing.
 func NewChecker() *Checker {
-	c := &Checker{nodes: map[string]*node{}, byName: map[string]*pod{}}
-	for _, invariant := range all {
-		c.checks = append(c.checks, check{c, &tally{
-			Invariant: invariant, outcome: Outcome{ID: invariant.ID}, found: map[podSymptom]bool{}, listed: map[releaseSymptom]int{},
-		}})
+	return &Checker{model: lifecycle.New(lifecycle.Sources{Journaled: journaled}), sentinels: map[string]lifecycle.Sentinel{}}
+}
+
+// Replay returns the model as it stands after a history.
+func Replay(h *history.History) *lifecycle.Model {
+	c := NewChecker()
+	for r := range h.Records() {
+		c.Observe(r)
 	}
-	return c
+	return c.model
+}
+
+// Model returns the model, as it stands after the records so far.
+func (c *Checker) Model() *lifecycle.Model { return c.model }
+
+func journaled(c *v1.Container) (actions []lifecycle.Action) {
+	for _, deed := range workload.Journaled(c) {
+		actions = append(actions, lifecycle.Action(deed))
+	}
+	return actions
 }
 
 // Observe takes the next record, as history.Stream or History.Records gives it.
 // Nothing is judged after a gap, since what explains it may be lost.
 func (c *Checker) Observe(r history.Record) {
-	c.now = r.Moment
+	observe := func(o lifecycle.Observation) { c.model.Observe(lifecycle.Moment(r.Moment), o) }
 	switch {
 	case c.blind || r.Gap != nil:
 		c.blind = true
+	case r.Header != nil && r.FormatVersion > 1:
+		c.model = lifecycle.New(lifecycle.Sources{Journaled: journaled, DeleteRequests: true})
+	case r.Header != nil:
+		c.formatOne = &formatOne{header: *r.Header}
 	case r.Pod != nil:
-		c.observePod(r.Pod)
+		observe(lifecycle.PodVersion{Meta: &r.Pod.Metadata, Spec: r.Pod.Spec, Status: r.Pod.Status, Gone: r.Pod.Deleted})
+		if sentinel, finished := c.followSentinel(r); finished {
+			observe(sentinel)
+		}
 	case r.Journal != nil:
-		c.observeJournal(r.Journal)
+		e := r.Journal
+		observe(lifecycle.Line{Pod: e.Pod, Container: e.Container, Run: e.Run, Uptime: seconds(e.Uptime), Action: lifecycle.Action(e.Deed), Detail: e.Detail})
 	case r.Event != nil && r.Event.Kind == "Pod":
-		c.observeEvent(r.Event)
+		observe(lifecycle.Event{Pod: r.Event.Name, Reason: r.Event.Reason, Message: r.Event.Message})
 	case r.Kubelet != nil:
-		c.node(r.Kubelet.Node).kubelet = r.Kubelet.Version
+		observe(lifecycle.Kubelet{Node: r.Kubelet.Node, Version: r.Kubelet.Version, Gates: r.Kubelet.Gates, MaxBackOff: seconds(r.Kubelet.MaxBackOffSeconds)})
 	case r.Node != nil:
-		c.node(r.Node.Name).applyStatus(r.Node, c.now)
+		n := r.Node
+		observe(lifecycle.NodeStatus{Name: n.Name, Labels: n.Labels, Taints: n.Taints, Allocatable: n.Allocatable, Ready: n.Ready == v1.ConditionTrue, Pressure: len(n.Pressure) > 0})
 	case r.Fault != nil:
-		c.barrier()
-		c.node(r.Fault.Node).applyFault(r.Fault, c.now)
+		observe(lifecycle.Fault{Node: r.Fault.Node, Effect: effects[r.Fault.Name], Ended: r.Fault.Ended})
+	case r.Request != nil:
+		observe(lifecycle.DeleteRequest{Pod: r.Request.Pod})
+	case r.Probes != nil:
+		observe(probeCounts(r.Probes))
+	case r.Runtime != nil:
+		observe(runtime(r.Runtime))
 	case r.Mark != nil:
-		c.barrier()
-	case r.End != nil && r.End.Aborted == "":
-		c.barrier()
-		c.finish()
-	}
-}
-
-// Outcomes returns what came of each invariant so far, in the order of All.
-func (c *Checker) Outcomes() []Outcome {
-	outcomes := make([]Outcome, len(c.checks))
-	for i, k := range c.checks {
-		outcomes[i] = k.outcome
-		outcomes[i].Findings = slices.SortedStableFunc(slices.Values(k.outcome.Findings), func(a, b Finding) int { return a.At.Seq - b.At.Seq })
-	}
-	return outcomes
-}
-
-func (c *Checker) observePod(version *history.PodVersion) {
-	p := c.pod(version.Metadata.Name)
-	if p.inAPI && p.uid != version.Metadata.UID {
-		p.succeed()
-	}
-	if version.Spec != nil {
-		p.applySpec(version.Spec, c.now)
-	}
-	c.place(p, p.plan.node)
-	s := history.State{Pod: &v1.Pod{ObjectMeta: version.Metadata, Status: version.Status}, At: c.now, Deleted: version.Deleted}
-	for _, k := range c.checks {
-		if k.status != nil {
-			k.status(k, p, s)
+		if upgraded, has := c.formatOne.upgrade(r); has {
+			c.Observe(upgraded)
 		}
-	}
-	p.applyStatus(s)
-	c.collect(p)
-}
-
-func (c *Checker) observeJournal(e *history.Entry) {
-	p := c.pod(e.Pod)
-	if p.namesake {
-		return
-	}
-	c.place(p, e.Node)
-	for _, k := range c.checks {
-		if k.journal != nil {
-			k.journal(k, p, e)
+		observe(lifecycle.Barrier{})
+	case r.End != nil && (r.End.Aborted == "" || r.End.Unmet != ""):
+		if c.formatOne != nil && !c.formatOne.tried() {
+			observe(lifecycle.Barrier{}) // Such a spec ended with one barrier, and was judged on all before it.
 		}
-	}
-	p.container(e.Container).applyEntry(e, p.node, c.now)
-	c.collect(p)
-}
-
-func (c *Checker) observeEvent(e *history.Event) {
-	p := c.pod(e.Name)
-	if p.namesake {
-		return
-	}
-	for _, k := range c.checks {
-		if k.event != nil {
-			k.event(k, p, e)
-		}
-	}
-	p.applyEvent(e, c.now)
-	c.collect(p)
-}
-
-func (c *Checker) finish() {
-	for _, k := range c.checks {
-		for _, p := range c.pods {
-			if k.end != nil && p.inAPI && !p.namesake {
-				k.end(k, p)
-			}
-		}
+		observe(lifecycle.End{})
 	}
 }
 
-func (c *Checker) pod(name string) *pod {
-	p := c.byName[name]
-	if p == nil {
-		p = &pod{name: name, node: c.node("")}
-		c.byName[name], c.pods = p, append(c.pods, p)
+func (c *Checker) followSentinel(r history.Record) (s lifecycle.Sentinel, finished bool) {
+	name := r.Pod.Metadata.Name
+	if !strings.HasPrefix(name, SentinelPrefix) {
+		return s, false
 	}
-	return p
+	s, known := c.sentinels[name]
+	if !known && r.Pod.Spec != nil && r.Pod.Status.StartTime == nil {
+		c.sentinels[name] = lifecycle.Sentinel{Node: r.Pod.Spec.NodeName, Created: lifecycle.Moment(r.Moment)}
+	}
+	if finished = known && r.Pod.Status.Phase == v1.PodSucceeded; finished {
+		delete(c.sentinels, name)
+	}
+	return s, finished
 }
 
-func (c *Checker) node(name string) *node {
-	if c.nodes[name] == nil {
-		c.nodes[name] = &node{name: name}
+func probeCounts(p *history.Probes) lifecycle.ProbeCounts {
+	counts := map[lifecycle.ProbeName]lifecycle.ProbeCount{}
+	for _, c := range p.Counts {
+		counts[lifecycle.ProbeName{Pod: c.Pod, Container: c.Container, Probe: lifecycle.Action(c.Probe)}] = lifecycle.ProbeCount{Passed: c.Passed, Failed: c.Failed}
 	}
-	return c.nodes[name]
+	return lifecycle.ProbeCounts{Node: p.Node, Asked: lifecycle.Moment(p.Asked), Counts: counts}
 }
 
-// place puts a pod on its node, the first time that a witness names one.
-func (c *Checker) place(p *pod, name string) {
-	if p.node.name == "" && name != "" {
-		p.node = c.node(name)
-		p.faultsAtArrival = p.node.faults
-		for _, k := range p.containers {
-			k.faultsAtSign = p.faultsAtArrival
-		}
+func runtime(r *history.Runtime) lifecycle.Runtime {
+	containers := make([]lifecycle.RuntimeContainer, len(r.Containers))
+	for i, c := range r.Containers {
+		containers[i] = lifecycle.RuntimeContainer(c)
 	}
+	return lifecycle.Runtime{Node: r.Node, Asked: lifecycle.Moment(r.Asked), Containers: containers}
 }
 
-// expect exercises the invariant once, and reports a finding unless it held.
-func (c check) expect(held bool, p *pod, symptom, format string, args ...any) {
-	c.outcome.Exercised++
-	if !held {
-		c.report(p, c.now, symptom, fmt.Sprintf(format, args...))
-	}
-}
-
-func (c check) report(p *pod, at history.Moment, symptom, message string) {
-	if c.found[podSymptom{p.name, symptom}] {
-		return
-	}
-	c.found[podSymptom{p.name, symptom}] = true
-	like := releaseSymptom{p.node.kubelet, symptom}
-	if c.listed[like]++; c.listed[like] > MaxFindings {
-		c.outcome.Unlisted++
-		return
-	}
-	c.outcome.Findings = append(c.outcome.Findings, Finding{Symptom: symptom, Message: message, Pod: p.name, At: at, Kubelet: p.node.kubelet})
-}
+func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }

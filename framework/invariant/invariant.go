@@ -1,15 +1,17 @@
-// Package invariant holds the rules that are true of every history, whichever
-// spec made it. They are judged as the records stream past, in memory that
-// follows the number of pods. It needs no cluster.
+// Package invariant replays a history through the model of package lifecycle,
+// whose rules are true of every history, whichever spec made it. They are judged
+// as the records stream past. It needs no cluster.
 package invariant
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
 
-// Invariant is one rule.
+// Invariant is a rule of the model, as reports name it.
 type Invariant struct {
 	// ID is a public name, in the area "invariant".
 	ID string
@@ -17,24 +19,24 @@ type Invariant struct {
 	Claim string
 	// Needs says what a history must have for the rule to be exercised.
 	Needs string
-
-	// The hooks, any of which may be nil. Each sees the pod as it was before the record.
-	status  func(c check, p *pod, s history.State)
-	journal func(c check, p *pod, e *history.Entry)
-	event   func(c check, p *pod, e *history.Event)
-	// end is called for each pod of a spec that ran to its end.
-	end func(c check, p *pod)
 }
 
-var all = []Invariant{
-	containerEndIsFinal, generation, hostPortExclusive, initOrder, noUnexplainedRestart, phaseMatchesContainers,
-	qosClassIsFixed, readyIsEarned, readyNeedsContainers, restartCount, startTimeIsFixed, startupGatesProbes,
-	statusIsWellFormed, terminalIsFinal,
-}
+const area = "invariant."
+
+// ID returns the ID of a rule's invariant.
+func ID(rule lifecycle.RuleID) string { return area + string(rule) }
+
+// Rule returns the rule behind an invariant's ID.
+func Rule(id string) lifecycle.RuleID { return lifecycle.RuleID(strings.TrimPrefix(id, area)) }
 
 // All returns the invariants, by ID.
 func All() []Invariant {
-	return slices.Clone(all)
+	var all []Invariant
+	for _, rule := range lifecycle.Rules() {
+		all = append(all, Invariant{ID: ID(rule.ID), Claim: rule.Claim, Needs: rule.Needs})
+	}
+	slices.SortFunc(all, func(a, b Invariant) int { return strings.Compare(a.ID, b.ID) })
+	return all
 }
 
 // Outcome is what came of one invariant in one history.
@@ -46,6 +48,8 @@ type Outcome struct {
 	Findings []Finding
 	// Unlisted counts the findings left out because MaxFindings like them are listed.
 	Unlisted int
+	// NotJudged counts, by the reason, the pods of which the history could not tell.
+	NotJudged map[string]int
 }
 
 // MaxFindings is how many pods are listed with one symptom, on one release of
@@ -61,4 +65,37 @@ type Finding struct {
 	At      history.Moment
 	// Kubelet is the version of the kubelet that ran the pod, if it was recorded.
 	Kubelet string
+}
+
+// These are package lifecycle's, which says what each means.
+const (
+	ReadyByRestart       = lifecycle.ReadyByRestart
+	YoungReadyByRestart  = lifecycle.YoungReadyByRestart
+	StartedByRestart     = lifecycle.StartedByRestart
+	StartedAsReplacement = lifecycle.StartedAsReplacement
+	SidecarUnprobed      = lifecycle.SidecarUnprobed
+	ReadmittedAfterEnd   = lifecycle.ReadmittedAfterEnd
+	EndedWithOldStatus   = lifecycle.EndedWithOldStatus
+	SidecarPortShared    = lifecycle.SidecarPortShared
+	Young                = lifecycle.Young
+)
+
+// Outcomes returns what came of each invariant so far, in the order of All.
+func (c *Checker) Outcomes() []Outcome {
+	var outcomes []Outcome
+	for _, o := range c.model.Outcomes() {
+		outcome := Outcome{ID: ID(o.Rule), Exercised: o.Exercised, NotJudged: o.NotJudged}
+		listed := map[[2]string]int{}
+		for _, f := range o.Findings {
+			like := [2]string{f.Kubelet, f.Symptom}
+			if listed[like]++; listed[like] > MaxFindings {
+				outcome.Unlisted++
+				continue
+			}
+			outcome.Findings = append(outcome.Findings, Finding{Symptom: f.Symptom, Message: f.Message, Pod: f.Pod, At: history.Moment(f.At), Kubelet: f.Kubelet})
+		}
+		outcomes = append(outcomes, outcome)
+	}
+	slices.SortFunc(outcomes, func(a, b Outcome) int { return strings.Compare(a.ID, b.ID) })
+	return outcomes
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
 
 // Witness is the part of a history that shows a finding: a history.State or a
@@ -24,6 +25,7 @@ func (a At) Witness() (pod string, at history.Moment) {
 // Case is one sub-case being judged.
 type Case struct {
 	history *history.History
+	model   func() *lifecycle.Model
 	outcome Outcome
 }
 

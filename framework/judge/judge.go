@@ -5,8 +5,11 @@ package judge
 
 import (
 	"fmt"
+	"sync"
 
 	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/invariant"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
 
 // Func judges one spec's history.
@@ -14,7 +17,9 @@ type Func func(j *Judge, h *history.History)
 
 // Judge collects the outcomes of a history's sub-cases.
 type Judge struct {
-	history  *history.History
+	history *history.History
+	// model replays the history, the first time that it is called.
+	model    func() *lifecycle.Model
 	outcomes []Outcome
 }
 
@@ -42,12 +47,15 @@ type Finding struct {
 	// Pod and At say where the history shows it.
 	Pod string
 	At  history.Moment
+	// Rule is set if a rule of the model was broken, and Kubelet is then the version that broke it.
+	Rule    lifecycle.RuleID
+	Kubelet string
 }
 
 // Run judges a history. A case that tests nothing is unexercised, and so is a
 // judge that panics or has no cases: neither may look like a pass.
 func Run(judge Func, h *history.History) []Outcome {
-	j := &Judge{history: h}
+	j := &Judge{history: h, model: sync.OnceValue(func() *lifecycle.Model { return invariant.Replay(h) })}
 	whole := &Case{history: h, outcome: Outcome{Name: "the spec"}}
 	whole.run(func(*Case) { judge(j, h) })
 	if whole.outcome.Unexercised == "" && len(j.outcomes) == 0 {
@@ -61,7 +69,7 @@ func Run(judge Func, h *history.History) []Outcome {
 
 // Case judges one sub-case.
 func (j *Judge) Case(name string, check func(c *Case)) {
-	c := &Case{history: j.history, outcome: Outcome{Name: name}}
+	c := &Case{history: j.history, model: j.model, outcome: Outcome{Name: name}}
 	c.run(check)
 	if o := &c.outcome; o.Checks == 0 && o.Unexercised == "" && o.NotApplicable == "" {
 		o.Unexercised = "nothing was tested"

@@ -157,17 +157,29 @@ func (d difference) inSymptoms(strict, judgedAgain bool) {
 		_, old := d.before.symptoms[s]
 		_, wasUnexplained := d.before.symptoms[symptom{s.subCase, s.name, false}]
 		// A known bug is the change's doing only if the baseline looked for it.
-		if !old && !wasUnexplained && (!s.known || strict || d.before.judged[s.subCase]) {
+		if !old && !wasUnexplained && !d.before.hasLike(s, d.after.symptoms[s]) && (!s.known || strict || d.before.judged[s.subCase]) {
 			d.note(&d.into.Worse, NewSymptom, "%s: %s", s.name, d.after.symptoms[s].Message)
 		}
 	}
 	for _, s := range d.before.sortedSymptoms() {
 		_, still := d.after.symptoms[s]
 		_, otherwise := d.after.symptoms[symptom{s.subCase, s.name, !s.known}]
-		if !still && !otherwise && (judgedAgain || d.after.judged[s.subCase]) {
+		if !still && !otherwise && !d.after.hasLike(s, d.before.symptoms[s]) && (judgedAgain || d.after.judged[s.subCase]) {
 			d.note(&d.into.Better, SymptomGone, "%s: %s", s.name, d.before.symptoms[s].Message)
 		}
 	}
+}
+
+// hasLike reports whether a finding of the other run is here under another name. What a spec
+// once found by itself, a rule of the model may find now, and it is known by its case and its bug.
+func (s *standing) hasLike(theirs symptom, f guarantee.Finding) bool {
+	for ours, own := range s.symptoms {
+		sameBug := (own.Bug == nil) == (f.Bug == nil) && (f.Bug == nil || own.Bug.ID == f.Bug.ID)
+		if ours.subCase == theirs.subCase && ours.subCase != "" && sameBug && (own.Rule == "") != (f.Rule == "") {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *standing) sortedSymptoms() []symptom {

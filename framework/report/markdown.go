@@ -22,7 +22,7 @@ func (r *Report) markdown() string {
 	for _, result := range guarantee.Results() {
 		for _, e := range r.Guarantees {
 			switch {
-			case e.Result != result || !e.newsworthy():
+			case e.Result != result || !e.newsworthy() || r.toldElsewhere(e):
 			case r.fails(e):
 				r.describe(&broken, e, "")
 			default:
@@ -31,6 +31,7 @@ func (r *Report) markdown() string {
 		}
 	}
 	r.observations(&rest)
+	r.notJudged(&rest)
 
 	page += Block("", overview.String()) + Block("### Against the baseline\n\n", changes.String()) + Block("### What did not hold\n\n", broken.String())
 	if rest.Len() > 0 {

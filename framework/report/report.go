@@ -75,7 +75,9 @@ type Entry struct {
 	// Invariant is set for a rule that is judged on every history.
 	Invariant bool `json:"invariant,omitempty"`
 	// Exercised counts the expectations that were tested.
-	Exercised int             `json:"exercised"`
+	Exercised int `json:"exercised"`
+	// NotJudged counts, by the reason, the pods of which the histories could not tell whether they kept an invariant.
+	NotJudged map[string]int  `json:"notJudged,omitempty"`
 	Kubelets  []Kubelet       `json:"kubelets"`
 	KnownBugs []guarantee.Bug `json:"knownBugs,omitempty"`
 	// Specs are, for an invariant, only the histories in which it broke, each
@@ -124,6 +126,12 @@ func invariantEntry(rule invariant.Invariant, specs []Spec) Entry {
 	exercised := 0
 	for _, spec := range specs {
 		v := spec.invariants[rule.ID]
+		for why, count := range v.notJudged {
+			if e.NotJudged == nil {
+				e.NotJudged = map[string]int{}
+			}
+			e.NotJudged[why] += count
+		}
 		if v.exercised == 0 && len(v.Cases) == 0 {
 			continue
 		}

@@ -32,6 +32,7 @@ type Spec struct {
 type invariantVerdict struct {
 	guarantee.Verdict
 	exercised int
+	notJudged map[string]int
 }
 
 // Judged returns the outcome of the spec that made a history.
@@ -102,7 +103,7 @@ func (j *judging) conclude(h *history.History, verdict guarantee.Verdict, whole 
 	for _, o := range j.checker.Outcomes() {
 		// Part of a history can break an invariant, but cannot show that it held.
 		if whole && !j.gap || len(o.Findings) > 0 {
-			s.invariants[o.ID] = invariantVerdict{guarantee.JudgeInvariant(h, o), o.Exercised}
+			s.invariants[o.ID] = invariantVerdict{guarantee.JudgeInvariant(h, o), o.Exercised, o.NotJudged}
 		}
 	}
 	return s

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/invariant"
 )
 
 // Explain tells why a spec did not hold, with the evidence. It is empty for one that did.
@@ -49,12 +50,13 @@ func (r *Report) Summary(artifacts string) string {
 	var t text
 	for _, result := range []guarantee.Result{guarantee.NotApplicable, guarantee.KnownBug, guarantee.Inconclusive, guarantee.Violated} {
 		for _, e := range r.Guarantees {
-			if e.Result == result && e.newsworthy() {
+			if e.Result == result && e.newsworthy() && !r.toldElsewhere(e) {
 				r.describe(&t, e, artifacts)
 			}
 		}
 	}
 	r.observations(&t)
+	r.notJudged(&t)
 	r.changes(&t)
 	r.problems(&t)
 	t.line("")
@@ -67,6 +69,16 @@ func (r *Report) Summary(artifacts string) string {
 // newsworthy leaves to the tallies what held, and an invariant that a narrow run did not exercise.
 func (e Entry) newsworthy() bool {
 	return e.Result != guarantee.Held && (!e.Invariant || e.Result != guarantee.NotApplicable)
+}
+
+// toldElsewhere reports whether an entry is that of `podproof try`, and has only findings that the invariants have too.
+func (r *Report) toldElsewhere(e Entry) bool {
+	return e.ID == guarantee.Tried && r.has(func(other Entry) bool { return other.Invariant && other.Result == e.Result }) &&
+		!slices.ContainsFunc(e.Specs, func(s Spec) bool {
+			return s.Result == guarantee.Inconclusive || slices.ContainsFunc(s.Cases, func(c guarantee.CaseVerdict) bool {
+				return slices.ContainsFunc(c.Findings, func(f guarantee.Finding) bool { return f.Rule == "" })
+			})
+		})
 }
 
 // Again returns the command that runs some guarantees alone. It leaves out an
@@ -110,8 +122,34 @@ func (r *Report) tallies(t *text) {
 	r.tally(t, "Kubernetes "+r.Kubernetes, func(e Entry) bool { return !e.CandidateOnly && !e.Invariant })
 	r.tally(t, "Priority gates, on the candidate kubelet", func(e Entry) bool { return e.CandidateOnly })
 	r.tally(t, "Invariants", func(e Entry) bool { return e.Invariant })
+	if count := r.NotJudged(); count > 0 {
+		t.line("Not judged: %d (one for each pod, rule and reason)", count)
+	}
 	if c := r.Baseline; c != nil {
 		t.line("Against the baseline: %d worse, %d better", len(c.Worse), len(c.Better))
+	}
+}
+
+// NotJudged counts the times that a history could not tell whether a pod kept a rule.
+func (r *Report) NotJudged() (count int) {
+	for _, e := range r.Guarantees {
+		for _, pods := range e.NotJudged {
+			count += pods
+		}
+	}
+	return count
+}
+
+// notJudged has a line for each reason, with its rules and their counts of pods.
+func (r *Report) notJudged(t *text) {
+	rules := map[string][]string{}
+	for _, e := range r.Guarantees {
+		for why, pods := range e.NotJudged {
+			rules[why] = append(rules[why], fmt.Sprintf("%s (%d)", invariant.Rule(e.ID), pods))
+		}
+	}
+	for _, why := range slices.Sorted(maps.Keys(rules)) {
+		t.line("%-14s  %s: %s", "not judged", why, strings.Join(rules[why], ", "))
 	}
 }
 

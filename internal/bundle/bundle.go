@@ -21,7 +21,8 @@ import (
 )
 
 // FormatVersion is the version of the conformance.yaml that this package writes.
-const FormatVersion = 1
+// Format 1 has the same fields, and was judged by fewer rules.
+const FormatVersion = 2
 
 // Result is what came of the profile.
 type Result string

@@ -20,6 +20,10 @@ func required(nodes ...string) []testbed.Listing {
 
 // Judge derives the findings on some nodes from their histories in dir alone.
 func Judge(dir artifacts.Dir, nodes []string, troubled bool) Findings {
+	return judge(dir, nodes, troubled, present{})
+}
+
+func judge(dir artifacts.Dir, nodes []string, troubled bool, by rules) Findings {
 	f := Findings{Profile: Profile{Name: guarantee.Node, Version: guarantee.ProfileVersion, Result: Success}, PowerCut: "none", Nodes: []Node{}}
 	if troubled || len(nodes) == 0 {
 		f.Profile.Result = Partial
@@ -35,7 +39,9 @@ func Judge(dir artifacts.Dir, nodes []string, troubled bool) Findings {
 			node.noteSkips(l, h, spec)
 			f.notePowerCuts(h)
 		}
-		node.noteResults(report.New(specs))
+		rep := report.New(specs)
+		by.limit(rep)
+		node.noteResults(rep)
 		f.Nodes, f.Profile.Result = append(f.Nodes, node), worse(f.Profile.Result, node.Result)
 	}
 	slices.Sort(releases)

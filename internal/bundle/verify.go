@@ -36,8 +36,8 @@ func Read(dir artifacts.Dir) (*Statement, error) {
 	}
 	s := &Statement{}
 	// A newer format has fields that this one lacks, so its version is the better complaint.
-	if yaml.Unmarshal(content, s) == nil && (s.FormatVersion != FormatVersion || s.Profile.Version > guarantee.ProfileVersion) {
-		return nil, fmt.Errorf("%s has formatVersion %d and profile version %d, and this podproof reads %d and %d",
+	if yaml.Unmarshal(content, s) == nil && (s.FormatVersion < 1 || s.FormatVersion > FormatVersion || s.Profile.Version > guarantee.ProfileVersion) {
+		return nil, fmt.Errorf("%s has formatVersion %d and profile version %d, and this podproof reads up to %d and %d",
 			path, s.FormatVersion, s.Profile.Version, FormatVersion, guarantee.ProfileVersion)
 	}
 	if err := yaml.UnmarshalStrict(content, s); err != nil {
@@ -49,6 +49,7 @@ func Read(dir artifacts.Dir) (*Statement, error) {
 // audit gathers the ways in which a bundle is not what it says.
 type audit struct {
 	dir   artifacts.Dir
+	rules rules
 	flaws []string
 }
 
@@ -57,9 +58,19 @@ func (a *audit) flaw(format string, args ...any) {
 }
 
 // Verify judges the bundle's histories again, and returns every way in which
-// its files, its statement or its reports differ from them.
-func Verify(dir artifacts.Dir, s *Statement) (flaws []string) {
-	a := &audit{dir: dir}
+// its files, its statement or its reports differ from them. newer is what rules find
+// in them that came after the bundle was made.
+func Verify(dir artifacts.Dir, s *Statement) (flaws, newer []string) {
+	if s.FormatVersion > 1 {
+		return (&audit{dir: dir, rules: present{}}).verify(s), nil
+	}
+	old := &formatOne{}
+	flaws = (&audit{dir: dir, rules: old}).verify(s)
+	return flaws, old.newer
+}
+
+func (a *audit) verify(s *Statement) (flaws []string) {
+	dir := a.dir
 	files, err := digests(dir)
 	if err != nil {
 		return []string{err.Error()}
@@ -85,7 +96,7 @@ func Verify(dir artifacts.Dir, s *Statement) (flaws []string) {
 			a.flaw("%s is of no node and spec in the statement", name)
 		}
 	}
-	a.checkFindings(s.Findings, Judge(dir, nodes, len(s.Problems) > 0))
+	a.checkFindings(s.Findings, judge(dir, nodes, len(s.Problems) > 0, a.rules))
 	if len(nodes) > 0 { // With none, set-up failed, and the reports hold no verdict.
 		a.checkReports(s, nodes)
 	}
@@ -133,20 +144,39 @@ func expectEach[V comparable](a *audit, what string, stated, derived map[string]
 	}
 }
 
+func (a *audit) expectResults(what string, stated, derived map[string]guarantee.Result) {
+	for _, id := range keysOf(stated, derived) {
+		if !a.rules.agrees(id, stated[id], derived[id]) {
+			expect(a, what+id, stated[id], derived[id])
+		}
+	}
+}
+
+func (a *audit) expectOutcome(what string, stated, derived Result) {
+	as := map[Result]guarantee.Result{Success: guarantee.Held, Partial: guarantee.Inconclusive, Failure: guarantee.Violated}
+	if !a.rules.agrees("", as[stated], as[derived]) {
+		expect(a, what, stated, derived)
+	}
+}
+
 func (a *audit) checkFindings(stated, derived Findings) {
 	expect(a, "the profile", stated.Profile.Name, derived.Profile.Name)
 	expect(a, "the profile's version", stated.Profile.Version, derived.Profile.Version)
-	expect(a, "the profile's result", stated.Profile.Result, derived.Profile.Result)
+	a.expectOutcome("the profile's result", stated.Profile.Result, derived.Profile.Result)
 	expect(a, "the version of Kubernetes", stated.Kubernetes, derived.Kubernetes)
 	expect(a, "the kind of power cut", stated.PowerCut, derived.PowerCut)
 	for i, d := range derived.Nodes {
 		s, on := stated.Nodes[i], "on "+d.Name+", "
-		expect(a, on+"the result", s.Result, d.Result)
+		a.expectOutcome(on+"the result", s.Result, d.Result)
 		expect(a, on+"the machine", s.Machine, d.Machine)
 		expect(a, on+"the kubelet", s.Kubelet+" "+s.KubeletDigest, d.Kubelet+" "+d.KubeletDigest)
 		expectEach(a, on+"gate ", s.FeatureGates, d.FeatureGates)
-		expectEach(a, on, s.Guarantees, d.Guarantees)
-		expectEach(a, on, s.exceptions(), d.exceptions())
+		a.expectResults(on, s.Guarantees, d.Guarantees)
+		statedExceptions, derivedExceptions := s.exceptions(), d.exceptions()
+		if _, old := a.rules.(*formatOne); old {
+			forgiveRenamedBugs(s, d, statedExceptions, derivedExceptions)
+		}
+		expectEach(a, on, statedExceptions, derivedExceptions)
 	}
 }
 
@@ -157,10 +187,12 @@ func (n Node) exceptions() map[string]string {
 		all[strings.TrimSpace("the skip of "+guarantee.Text(s.Guarantee, s.Spec)+" "+s.Case)] = map[bool]string{true: "excused", false: "not excused"}[s.Excused]
 	}
 	for _, bug := range n.KnownBugs {
-		all["bug "+bug.ID+" of "+bug.Guarantee] = "listed"
+		all[bug.String()] = "listed"
 	}
 	return all
 }
+
+func (b KnownBug) String() string { return "bug " + b.ID + " of " + b.Guarantee }
 
 // checkReports holds report.json and the JUnit file to the histories of the specs that they list.
 func (a *audit) checkReports(s *Statement, nodes []string) {
@@ -179,8 +211,10 @@ func (a *audit) checkReports(s *Statement, nodes []string) {
 		_, err := os.Stat(a.dir.History(l))
 		return err != nil && !stored.Lists(l.Guarantee.ID, l.Name())
 	})
-	derived := results(a.dir.Report(ran))
-	expectEach(a, "in "+report.JSONFile+", ", results(stored), derived)
+	again := a.dir.Report(ran)
+	a.rules.limit(again)
+	derived := results(again)
+	a.expectResults("in "+report.JSONFile+", ", results(stored), derived)
 
 	var junit reporters.JUnitTestSuites
 	content, err := os.ReadFile(a.dir.Path(report.JUnitFile))
@@ -200,7 +234,7 @@ func (a *audit) checkReports(s *Statement, nodes []string) {
 		}
 	}
 	maps.DeleteFunc(inJUnit, func(name string, _ guarantee.Result) bool { return !strings.Contains(name, ".") }) // The cases about the run itself.
-	expectEach(a, "in "+report.JUnitFile+", ", inJUnit, derived)
+	a.expectResults("in "+report.JUnitFile+", ", inJUnit, derived)
 }
 
 func results(rep *report.Report) map[string]guarantee.Result {

@@ -55,7 +55,7 @@ func (s sample) edit(name, old, replacement string) {
 
 func TestTheSampleVerifies(t *testing.T) {
 	s := openSample(t)
-	if flaws := Verify(s.dir, s.Statement); len(flaws) > 0 || s.Profile.Result != Success || s.PowerCut != "real" || s.Nodes[0].Kernel == "" {
+	if flaws, _ := Verify(s.dir, s.Statement); len(flaws) > 0 || s.Profile.Result != Success || s.PowerCut != "real" || s.Nodes[0].Kernel == "" {
 		t.Errorf("it says %+v and %s, and has the flaws %q", s.Profile, s.PowerCut, flaws)
 	}
 }
@@ -65,7 +65,7 @@ func TestAStatementIsReadAsItWasWritten(t *testing.T) {
 	s.must(Write(s.dir, &report.Report{Product: s.Product}, s.Findings))
 	again, err := Read(s.dir)
 	s.must(err)
-	if flaws := Verify(s.dir, again); len(flaws) > 0 || len(again.Nodes) != 1 {
+	if flaws, _ := Verify(s.dir, again); len(flaws) > 0 || len(again.Nodes) != 1 {
 		t.Errorf("it has %d nodes, and the flaws %q", len(again.Nodes), flaws)
 	}
 }
@@ -73,7 +73,7 @@ func TestAStatementIsReadAsItWasWritten(t *testing.T) {
 func TestAChangedFileIsCaughtByItsDigest(t *testing.T) {
 	s := openSample(t)
 	s.edit(s.history("ports.conflict-rules", "pairs"), "Container started", "Container STARTED")
-	if flaws := Verify(s.dir, s.Statement); len(flaws) != 1 || !strings.Contains(flaws[0], "was changed") {
+	if flaws, _ := Verify(s.dir, s.Statement); len(flaws) != 1 || !strings.Contains(flaws[0], "was changed") {
 		t.Errorf("the flaws are %q", flaws)
 	}
 }
@@ -117,7 +117,8 @@ func TestForgeriesWithFreshDigestsAreCaught(t *testing.T) {
 			var err error
 			s.Files, err = digests(s.dir)
 			s.must(err)
-			if flaws := strings.Join(Verify(s.dir, s.Statement), "\n"); !strings.Contains(flaws, tc.want) {
+			found, _ := Verify(s.dir, s.Statement)
+			if flaws := strings.Join(found, "\n"); !strings.Contains(flaws, tc.want) {
 				t.Errorf("the flaws lack %q:\n%s", tc.want, flaws)
 			}
 		})
@@ -131,7 +132,7 @@ func TestAStatementThatCannotBeTrustedIsNotRead(t *testing.T) {
 	}
 	for content, want := range map[string]string{
 		"":                                 "formatVersion 0",
-		"formatVersion: 2\nsigned: true":   "formatVersion 2",
+		"formatVersion: 3\nsigned: true":   "formatVersion 3",
 		string(valid) + "result: success":  `unknown field "result"`,
 		string(valid) + "product: another": "already set",
 	} {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/internal/scenario"
-	"github.com/podproof/podproof/internal/trial/rules"
+	"github.com/podproof/podproof/internal/trial"
 )
 
 var (
@@ -32,7 +32,7 @@ func (c *coverage) add(h *history.History) {
 		c.counts = map[combination]int{}
 	}
 	for _, fault := range h.Faults {
-		for _, pod := range rules.Pods(h) {
+		for _, pod := range trial.Pods(h) {
 			s, there := pod.States.At(fault.End)
 			if before, ok := pod.States.At(fault.Begin); ok && (fault.Name == scenario.Shutdown || s.Deleted) {
 				s = before

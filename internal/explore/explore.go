@@ -202,10 +202,10 @@ func (s *Search) sightings(rep *report.Report) (all []group) {
 		for _, spec := range e.Specs {
 			for _, c := range spec.Cases {
 				for _, f := range c.Findings {
-					g := group{name: f.Symptom, rule: e.ID, first: f}
 					if !e.Invariant {
-						g.rule += " " + c.Name
+						continue // A scenario has no rule but the invariants.
 					}
+					g := group{name: f.Symptom, rule: e.ID, first: f}
 					if g.known = f.Bug != nil && !s.Strict; g.known {
 						g.name = f.Bug.ID
 					}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,7 +13,6 @@ import (
 	"github.com/podproof/podproof/framework/invariant"
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/scenario"
-	"github.com/podproof/podproof/internal/trial/rules"
 )
 
 func (g *group) outcome() string {
@@ -71,17 +71,13 @@ func (s *Search) draft(g *group, command string) string {
 	fmt.Fprintf(&page, "\nThe rule is `%s`, and the history is `%s`, line %d.\n", g.rule, report.HistoryPath(guarantee.Tried, g.run), g.first.Line)
 	fmt.Fprintf(&page, "\n## What did you expect to happen?\n\n%s\n", claimOf(g.rule))
 	page.WriteString(report.Block("## How can we reproduce it?\n\n", command+"\n"))
-	fmt.Fprintf(&page, "\nIts size is %s. A container with the image `%s` is a busybox that exits as its `args` say, one for each run.\n", g.outcome(), scenario.Steerable)
+	fmt.Fprintf(&page, "\nIts size is %s. A container with the image `%s` is a program that exits as its `args` say, one for each run.\n", g.outcome(), scenario.Steerable)
 	page.WriteString(report.Block("", text(g.scenario)))
 	fmt.Fprintf(&page, "\n## Kubernetes version\n\n%s\n", s.Release.Version)
 	return page.String()
 }
 
 func claimOf(rule string) string {
-	for _, i := range invariant.All() {
-		if i.ID == rule {
-			return i.Claim
-		}
-	}
-	return rules.Claim(strings.TrimPrefix(rule, guarantee.Tried+" "))
+	all := invariant.All()
+	return all[slices.IndexFunc(all, func(i invariant.Invariant) bool { return i.ID == rule })].Claim
 }

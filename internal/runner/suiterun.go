@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/podproof/podproof/internal/command"
 	"github.com/podproof/podproof/internal/progress"
 	"github.com/podproof/podproof/internal/testbed"
+	"github.com/podproof/podproof/internal/witness"
 )
 
 const (
@@ -47,6 +49,10 @@ type suiteRun struct {
 }
 
 func (r *suiteRun) run(ctx context.Context, on stage) error {
+	// If it has to be compiled, that must not count against the first specs' waits.
+	if _, err := witness.Binary(ctx, runtime.GOARCH); err != nil {
+		return err
+	}
 	dir, err := os.MkdirTemp(on.scratch, "podproof-suite-")
 	if err != nil {
 		return err

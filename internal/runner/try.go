@@ -127,14 +127,22 @@ func (on stage) trying(l testbed.Listing, s scenario.Scenario) stage {
 	return on
 }
 
-// cases lists what came of each rule, so that what was not judged is in plain sight.
+// cases lists what came of each rule, so that what was not exercised is in plain sight.
 func cases(rep *report.Report) (lines string) {
 	for _, e := range rep.Guarantees {
 		if e.ID != guarantee.Tried {
 			continue
 		}
-		for _, c := range e.Specs[0].Cases {
-			lines += report.Line("%s", strings.TrimSuffix(fmt.Sprintf("%-14s  rule %s: %s", c.Result, c.Name, c.Reason), ": "))
+		for _, result := range slices.Backward(guarantee.Results()) {
+			var rules []string
+			for _, c := range e.Specs[0].Cases {
+				if c.Result == result {
+					rules = append(rules, c.Name)
+				}
+			}
+			for some := range slices.Chunk(rules, 4) {
+				lines += report.Line("%-14s  rules %s", result, strings.Join(some, ", "))
+			}
 		}
 	}
 	return "\n" + lines

@@ -20,7 +20,8 @@ func Verify(path string, out io.Writer) (int, error) {
 		return 0, Usage(err)
 	}
 	say := func(format string, args ...any) { _, _ = io.WriteString(out, report.Line(format, args...)) }
-	if flaws := bundle.Verify(artifacts.Dir(path), statement); len(flaws) > 0 {
+	flaws, newer := bundle.Verify(artifacts.Dir(path), statement)
+	if len(flaws) > 0 {
 		for _, flaw := range flaws {
 			say("%s", flaw)
 		}
@@ -30,6 +31,12 @@ func Verify(path string, out io.Writer) (int, error) {
 	say("Product %q, Kubernetes %s, podproof %s, power cuts: %s", statement.Product, statement.Kubernetes, statement.Suite, statement.PowerCut)
 	for _, node := range statement.Nodes {
 		say("  %s: %s, with %d skips and the known bugs %v", node.Name, node.Result, len(node.Skips), node.Bugs())
+	}
+	if len(newer) > 0 {
+		say("Rules that came after this bundle was made find the following. It is no part of the statement:")
+	}
+	for _, line := range newer {
+		say("  %s", line)
 	}
 	code := map[bundle.Result]int{bundle.Success: report.ExitOK, bundle.Failure: report.ExitViolated, bundle.Partial: report.ExitNoVerdict}[statement.Profile.Result]
 	say("VERIFIED as %s (exit %d). The histories give the stated results.", statement.Profile.Result, code)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -21,7 +20,6 @@ import (
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/internal/scenario"
-	"github.com/podproof/podproof/internal/trial/rules"
 )
 
 var faults = map[string]func() node.Fault{
@@ -60,7 +58,7 @@ func (t *trial) inject(ctx context.Context, fault node.Fault, meanwhile []scenar
 		n.Inject(ctx, fault)
 	} else {
 		n.During(ctx, fault, func() {
-			t.Mark(ctx, rules.Down)
+			t.Mark(ctx, "down")
 			t.kubeletDown = true
 			t.take(ctx, meanwhile)
 			t.kubeletDown = false
@@ -71,12 +69,7 @@ func (t *trial) inject(ctx context.Context, fault node.Fault, meanwhile []scenar
 	}
 	t.flushed = false
 	t.flush(ctx)
-	t.Mark(ctx, rules.Back)
-	counts := map[string]string{}
-	for probe, count := range n.Probes(ctx) {
-		counts[probe] = strconv.Itoa(count)
-	}
-	t.Note(ctx, rules.Probed, counts)
+	t.Mark(ctx, "back")
 }
 
 // awaitAdmission waits until the kubelet has heard that the shutdown is off, and so takes pods again.

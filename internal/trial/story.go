@@ -9,7 +9,6 @@ import (
 
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/trial/rules"
 )
 
 // longestStory is how many changes are told of a pod between two faults.
@@ -19,7 +18,7 @@ const longestStory = 8
 func Story(h *history.History) string {
 	var out strings.Builder
 	faults := slices.DeleteFunc(slices.Clone(h.Faults), func(f history.Fault) bool { return f.Name == "kubelet-settings" })
-	for _, pod := range rules.Pods(h) {
+	for _, pod := range Pods(h) {
 		out.WriteString(report.Line("pod %s", pod.Name))
 		label, states := "at first", pod.States
 		for i := 0; len(states) > 0; i++ {

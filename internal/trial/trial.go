@@ -12,19 +12,17 @@ import (
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
-	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/node"
-	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/internal/scenario"
 	"github.com/podproof/podproof/internal/testbed"
-	"github.com/podproof/podproof/internal/trial/rules"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
 
 // Listing returns the spec that a scenario is, with no more reach and hazards than it needs.
 func Listing(name string, s scenario.Scenario) testbed.Listing {
 	entry, _ := guarantee.Find(guarantee.Tried)
-	spec := guarantee.Spec{Name: name, Judge: rules.Judge}
+	spec := guarantee.Spec{Name: name, Judge: judgeScenario}
 	entry.Reach = guarantee.OwnPods
 	need := func(needed bool, reach guarantee.Reach, hazards ...guarantee.Hazard) {
 		if needed {
@@ -70,7 +68,9 @@ type trial struct {
 	flushed bool
 	// kubeletDown is set between a step that stops it and one that starts it.
 	kubeletDown bool
-	cuts        int
+	// overdue is set if the last look found the kubelet overdue.
+	overdue bool
+	cuts    int
 }
 
 func (t *trial) run(ctx context.Context) {
@@ -88,23 +88,21 @@ func (t *trial) run(ctx context.Context) {
 	}
 	t.take(ctx, t.scenario.Steps)
 	t.settle(ctx)
-	t.awaitDebts(ctx)
+	t.Mark(ctx, "settled")
+	t.AwaitDue(ctx, func(p lifecycle.Pending) bool {
+		// A pod that crashes over and over always has a back-off to wait out.
+		if p.Rule == lifecycle.RestartPolicy && p.Symptom == lifecycle.NotRestarted {
+			return time.Until(p.Since) < longestBackOff
+		}
+		return time.Until(p.Since) < longestWait
+	})
 }
 
-// awaitDebts gives the kubelet time for all that it still owes the pods.
-func (t *trial) awaitDebts(ctx context.Context) {
-	t.Mark(ctx, rules.Settled)
-	running, err := t.Node().Running(ctx)
-	facts := map[string]string{rules.Running: strings.Join(running, " ")}
-	if err != nil {
-		facts = map[string]string{rules.Unreadable: err.Error()}
-	}
-	t.Note(ctx, rules.Runtime, facts)
-	var paid until.Condition
-	var delay time.Duration
-	t.View(func(h *history.History) { paid, delay = rules.Paid(h) })
-	t.AwaitFor(ctx, delay, paid)
-}
+// What falls due later than this after the last step is not waited for, and so not judged.
+const (
+	longestWait    = 65 * time.Second
+	longestBackOff = 12 * time.Second
+)
 
 // bystander describes a pod of podproof's own.
 func (t *trial) bystander(name string) *workload.Pod {

@@ -42,8 +42,12 @@ func (t *trial) wait(ctx context.Context, w scenario.Wait) {
 		return
 	}
 	t.flush(ctx) // Until then, the API may show the pod as it was before the last step.
-	if err := t.watch(ctx, settleLimit, inState(name, state).Met); err != nil {
-		framework.Must(fmt.Errorf("waiting until pod %s is %s: %w", name, state, err))
+	met := inState(name, state).Met
+	err := t.watch(ctx, settleLimit, func(h *history.History) bool { return met(h) || t.overdue })
+	if what := fmt.Sprintf("pod %s is %s", name, state); ctx.Err() == nil && (wait.Interrupted(err) || err == nil && !t.is(inState(name, state)) && t.overdue) {
+		t.GiveUp(ctx, what)
+	} else if err != nil {
+		framework.Must(fmt.Errorf("waiting until %s: %w", what, err))
 	}
 }
 
@@ -85,8 +89,8 @@ func (t *trial) settle(ctx context.Context) {
 		}
 		return waitingFor == "" && (!hasOwners || time.Since(last) > ownerLag)
 	})
-	if wait.Interrupted(err) {
-		err = fmt.Errorf("pod %q did not settle in %s", waitingFor, settleLimit)
+	if wait.Interrupted(err) && ctx.Err() == nil {
+		t.GiveUp(ctx, "pod "+waitingFor+" has settled")
 	}
 	framework.Must(err)
 }
@@ -122,6 +126,7 @@ func isSettled(s history.State) bool {
 // once if a pod cannot have its image.
 func (t *trial) watch(ctx context.Context, limit time.Duration, met func(*history.History) bool) error {
 	return wait.PollUntilContextTimeout(ctx, lookEvery, limit, true, func(context.Context) (done bool, err error) {
+		t.overdue = t.CheckOverdue(ctx)
 		t.View(func(h *history.History) { done, err = met(h), missingImage(h) })
 		return done, err
 	})

@@ -1,6 +1,7 @@
 package daemonset
 
 import (
+	"cmp"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -71,7 +72,8 @@ func (q question) expect(c *judge.Case, h *history.History, fits bool) {
 		return
 	}
 	for _, cause := range verdict.SchedulerCauses() {
-		said := failedScheduling(h, pod.Name)
+		// An event may be lost, and the pod's condition has the same words.
+		said := cmp.Or(failedScheduling(h, pod.Name), pod.Condition(v1.PodScheduled).Message)
 		c.Expect(strings.Contains(said, cause), "cause-not-given", pod, "No event of pod %q says %q; they say %q.", pod.Name, cause, said)
 	}
 }

@@ -2,7 +2,6 @@ package reboot
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/podproof/podproof/framework"
@@ -12,6 +11,7 @@ import (
 	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
 
 var _ = framework.Guarantee(guarantee.Guarantee{
@@ -34,24 +34,10 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	},
 	Judge: func(j *judge.Judge, _ *history.History) {
 		j.EachPod([]string{"two-inits", "sidecar-between"}, func(c *judge.Case, pod *history.Pod) {
-			final := c.Final(pod)
-			var want []string
-			for _, init := range final.Spec.InitContainers {
-				want = append(want, init.Name+" start")
-				if init.RestartPolicy == nil {
-					want = append(want, init.Name+" exit")
-				}
+			since := sinceCut(c, pod)
+			if c.Obeys(pod, lifecycle.InitOrder, lifecycle.InitRunsOnce, lifecycle.RestartPolicy, lifecycle.NoUnexplained) {
+				c.Given(since.Starts("first") > 0 && since.Starts(workload.Main) > 0, "pod %q had not initialized again by the end", pod.Name)
 			}
-			want = append(want, workload.Main+" start")
-
-			journal := sinceCut(c, pod).Did(history.Start, history.Exit)
-			for i, e := range journal {
-				if !c.Expect(i < len(want) && want[i] == e.Container+" "+string(e.Deed), "out-of-order", e,
-					"Pod %q had \"%s %s\" as step %d after the power cut; the order is %s.", pod.Name, e.Container, e.Deed, i+1, strings.Join(want, ", ")) {
-					return
-				}
-			}
-			c.Expect(len(journal) == len(want), "stalled", final, "Pod %q got through %d of its %d steps after the power cut.", pod.Name, len(journal), len(want))
 		})
 	},
 })

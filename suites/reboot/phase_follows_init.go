@@ -2,10 +2,7 @@ package reboot
 
 import (
 	"context"
-	"slices"
 	"time"
-
-	v1 "k8s.io/api/core/v1"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
@@ -14,6 +11,7 @@ import (
 	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
 
 var _ = framework.Guarantee(guarantee.Guarantee{
@@ -45,35 +43,6 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 })
 
 func judgePhase(c *judge.Case, pod *history.Pod) {
-	since := pod.States.After(c.Fault().Begin)
-	began, ok := since.First(initRunning)
-	c.Given(ok && sinceCut(c, pod).Starts("first") > 0, "the init containers of pod %q did not run again", pod.Name)
-
-	wasPending := false
-	for _, s := range since.From(began.At) {
-		switch pending := s.Status.Phase == v1.PodPending; {
-		case initRunning(s), !initDone(s) && !wasPending:
-			c.Expect(pending, "not-pending", s, "Pod %q is %s while its init containers run.", pod.Name, s.Status.Phase)
-			wasPending = pending
-		case !initDone(s):
-			c.Expect(pending, "phase-flaps", s, "Pod %q went from Pending to %s between two of its init containers.", pod.Name, s.Status.Phase)
-		}
-	}
-	final := c.Final(pod)
-	c.Expect(final.Status.Phase == v1.PodRunning, "not-running", final, "Pod %q is %s after its init containers have run.", pod.Name, final.Status.Phase)
-}
-
-// initRunning reports whether a plain init container is running.
-func initRunning(s history.State) bool {
-	return slices.ContainsFunc(s.Spec.InitContainers, func(c v1.Container) bool {
-		return c.RestartPolicy == nil && s.Container(c.Name).State.Running != nil
-	})
-}
-
-// initDone reports whether every init container has run, or as a sidecar
-// started, since the power cut. Each had run just once before it.
-func initDone(s history.State) bool {
-	return !slices.ContainsFunc(s.Status.InitContainerStatuses, func(c v1.ContainerStatus) bool {
-		return c.RestartCount == 0 || c.State.Waiting != nil
-	})
+	c.Given(sinceCut(c, pod).Starts("first") > 0, "the init containers of pod %q did not run again", pod.Name)
+	c.Obeys(pod, lifecycle.PhaseFollowsInit, lifecycle.Phase, lifecycle.RestartPolicy)
 }

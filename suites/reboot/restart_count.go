@@ -11,6 +11,7 @@ import (
 	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
 
 var _ = framework.Guarantee(guarantee.Guarantee{
@@ -34,21 +35,26 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			until.Running(static, workload.Main, 1))
 		n.Settle(ctx)
 	},
-	Judge: func(j *judge.Judge, _ *history.History) {
-		j.EachPod([]string{"two-containers", "restarted-before", "with-sidecar"}, expectOneMoreStart)
-		j.Case("static", func(c *judge.Case) { expectOneMoreStart(c, c.Pod("static-"+c.Fault().Node)) })
+	Judge: func(j *judge.Judge, h *history.History) {
+		oneMoreStart := func(c *judge.Case, pod *history.Pod) { expectOneMoreStart(c, pod, h.OnNode != "") }
+		j.EachPod([]string{"two-containers", "restarted-before", "with-sidecar"}, oneMoreStart)
+		j.Case("static", func(c *judge.Case) { oneMoreStart(c, c.Pod("static-"+c.Fault().Node)) })
 	},
 })
 
-func expectOneMoreStart(c *judge.Case, pod *history.Pod) {
-	since := sinceCut(c, pod)
-	before, final := c.StateAt(pod, c.Fault().Begin), c.Final(pod)
+func expectOneMoreStart(c *judge.Case, pod *history.Pod, certifying bool) {
+	since, before, final := sinceCut(c, pod), c.StateAt(pod, c.Fault().Begin), c.Final(pod)
+	if !c.Obeys(pod, lifecycle.RestartCount, lifecycle.RestartPolicy, lifecycle.NoUnexplained, lifecycle.StatusIsTrue) {
+		return
+	}
 	for _, was := range before.Containers() {
-		c.Given(was.State.Running != nil, "container %q was not running before the power cut", was.Name)
 		now := final.Container(was.Name)
-		c.Expect(since.Starts(was.Name) == 1 && now.State.Running != nil, "not-started-once", final,
-			"Container %q of pod %q started %d times after the power cut, and is %s.", was.Name, pod.Name, since.Starts(was.Name), history.Describe(now.State))
-		c.Expect(now.RestartCount == was.RestartCount+1, "wrong-count", final,
-			"The restart count of container %q in pod %q went from %d to %d.", was.Name, pod.Name, was.RestartCount, now.RestartCount)
+		c.Given(was.State.Running != nil && since.Starts(was.Name) == 1 && now.State.Running != nil, "container %q was not running both before the power cut and after", was.Name)
+	}
+	// The model lets a sidecar count anew, since the kubelet may have removed the old one. Here it has had no time to.
+	for _, was := range before.Status.InitContainerStatuses {
+		count := final.Container(was.Name).RestartCount
+		c.Expect(count == was.RestartCount+1 || certifying && count <= was.RestartCount, "wrong-count", final,
+			"The restart count of sidecar %q in pod %q went from %d to %d.", was.Name, pod.Name, was.RestartCount, count)
 	}
 }

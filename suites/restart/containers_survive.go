@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	v1 "k8s.io/api/core/v1"
+
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
@@ -27,7 +29,10 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			workload.New("restarted-before", workload.Runs(1, workload.Waits)).On(n.Name),
 			workload.New("never-restarts").On(n.Name).Once(),
 			workload.New("with-init").Init("init").On(n.Name),
-			workload.New("with-sidecar").Sidecar("sidecar").On(n.Name))
+			workload.New("with-sidecar").Sidecar("sidecar").On(n.Name),
+			// This one is there for the invariants about hooks, probes and volumes.
+			workload.New("with-everything", workload.Hook(history.PostStart, 0, workload.Pass), workload.HTTPProbe(history.LivenessProbe, workload.Pass), thrice).
+				EmptyDir("data", v1.StorageMediumDefault).On(n.Name))
 		r.Need(ctx, until.Ready(static), until.Running("restarted-before", workload.Main, 1))
 		everyFault(ctx, n)
 	},

@@ -6,6 +6,8 @@ import (
 	"context"
 	"time"
 
+	v1 "k8s.io/api/core/v1"
+
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/judge"
 	"github.com/podproof/podproof/framework/node"
@@ -40,3 +42,6 @@ func withEachSignal(takes, waits time.Duration, cause func(context.Context, *fra
 	}
 	return specs
 }
+
+// thrice has a container's liveness probe fail three times before it counts.
+func thrice(c *v1.Container) { c.LivenessProbe.FailureThreshold = 3 }

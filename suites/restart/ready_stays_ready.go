@@ -2,7 +2,6 @@ package restart
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -13,6 +12,7 @@ import (
 	"github.com/podproof/podproof/framework/judge"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
 
 var readyPods = []string{"no-probe", "readiness", "startup", "sidecar-readiness"}
@@ -30,6 +30,13 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			workload.New("no-probe").On(n.Name),
 			workload.New("startup", workload.Probe(history.StartupProbe, workload.Pass)).On(n.Name),
 			workload.New("sidecar-readiness").Sidecar("sidecar", readiness).On(n.Name))
+		// While those grow old, these run their course, for the invariants about back-off, thresholds and deadlines.
+		r.Create(ctx,
+			workload.New("crashes-twice", workload.Runs(1, 1, workload.Waits)).On(n.Name),
+			workload.New("unhealthy", workload.Probe(history.LivenessProbe, workload.Fail), thrice).On(n.Name).Once(),
+			workload.New("deadline").On(n.Name).With(func(p *v1.Pod) {
+				p.Spec.ActiveDeadlineSeconds, p.Spec.TerminationGracePeriodSeconds = new(int64(10)), new(int64(5))
+			}))
 		// This one starts last, so its age is a floor for them all.
 		r.Start(ctx, workload.New("readiness", readiness).On(n.Name))
 		r.Need(ctx, until.Aged("readiness", settledAge))
@@ -42,14 +49,12 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		j.EachPod(readyPods, func(c *judge.Case, pod *history.Pod) {
 			before := c.StateAt(pod, c.Fault().Begin)
 			c.Given(before.Ready(), "pod %q was not Ready before the fault", pod.Name)
-			if final := c.Final(pod); !c.Expect(final.Ready(), "stays-unready", final, "Pod %q never became Ready again.", pod.Name) {
+			if !c.Obeys(pod, lifecycle.ReadinessKept, lifecycle.UnreadyHasCause, lifecycle.ProbesTakeEffect, lifecycle.ProbesRun, lifecycle.Conditions, lifecycle.NoUnexplained) {
 				return
 			}
+			// A flap too short for a status of its own leaves this trace.
 			for _, s := range pod.States.From(before.At) {
-				unready := !s.Ready() || slices.ContainsFunc(s.Containers(), func(c v1.ContainerStatus) bool { return !c.Ready })
-				if !c.Expect(!unready, "ready-flapped", s, "Pod %q turned unready although no probe of it failed.", pod.Name) {
-					return
-				}
+				c.Given(s.Ready(), "pod %q turned unready for a cause of its own", pod.Name)
 				c.Expect(s.Condition(v1.PodReady).LastTransitionTime.Time.Equal(before.Condition(v1.PodReady).LastTransitionTime.Time),
 					"transition-time-moved", s, "Pod %q stayed Ready, but the time of its last transition moved.", pod.Name)
 			}

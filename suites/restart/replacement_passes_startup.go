@@ -12,6 +12,7 @@ import (
 	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
 
 var _ = framework.Guarantee(guarantee.Guarantee{
@@ -54,7 +55,7 @@ func replacement(name string, beforeFailing func(context.Context, *framework.Nod
 			r.Await(ctx, probed(pod, 2))
 		},
 		Judge: func(j *judge.Judge, _ *history.History) {
-			j.EachPod([]string{pod}, judgeReplacement)
+			j.EachPod([]string{pod}, func(c *judge.Case, pod *history.Pod) { expectOnlyStartupProbes(c, pod, 2) })
 		},
 	}
 }
@@ -70,23 +71,11 @@ func probed(pod string, run int) until.Condition {
 	})
 }
 
-func judgeReplacement(c *judge.Case, pod *history.Pod) {
-	if c.Expect(len(fromRun(pod, 2)) > 0, "not-replaced", c.Final(pod), "Pod %q failed its liveness probe, but its container was not replaced.", pod.Name) {
-		expectOnlyStartupProbes(c, pod, 2)
-	}
-}
-
 // expectOnlyStartupProbes judges the runs, from one on, whose startup probe never passes.
 func expectOnlyStartupProbes(c *judge.Case, pod *history.Pod, run int) {
-	journal := fromRun(pod, run)
-	startups := journal.Did(history.StartupProbe)
+	startups := fromRun(pod, run).Did(history.StartupProbe)
 	c.Given(!slices.ContainsFunc(startups, func(e history.Entry) bool { return e.Detail == string(workload.Pass) }), "the startup probe passed")
-	if c.ExpectNone(journal.Did(history.LivenessProbe), "liveness-before-startup", "Pod %q was probed for liveness before its startup probe passed", pod.Name) {
-		c.Expect(len(startups) > 0, "never-probed", c.Final(pod), "Run %d of pod %q got no startup probe.", run, pod.Name)
-	}
-	for _, s := range pod.States {
-		main := s.Container(workload.Main)
-		c.Expect(int(main.RestartCount) < run-1 || main.Started == nil || !*main.Started, "started-before-startup", s,
-			"Run %d of pod %q counts as started although its startup probe never passed.", run, pod.Name)
+	if c.Obeys(pod, lifecycle.ProbesRun, lifecycle.ReadyIsEarned, lifecycle.StartupGates, lifecycle.ProbesTakeEffect, lifecycle.RestartPolicy) {
+		c.Given(len(startups) > 0, "run %d of pod %q had got no startup probe by the end", run, pod.Name)
 	}
 }

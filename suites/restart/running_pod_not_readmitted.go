@@ -34,11 +34,6 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		}))
 	},
 	Judge: func(j *judge.Judge, _ *history.History) {
-		j.EachPod([]string{"selective", "bystander"}, func(c *judge.Case, pod *history.Pod) {
-			rejected, found := pod.States.After(c.Fault().Begin).First(func(s history.State) bool { return s.Status.Reason == "NodeAffinity" })
-			if c.Expect(!found, "rejected-for-node-affinity", rejected, "Running pod %q was put through admission again, and failed it.", pod.Name) {
-				survival.Expect(c, pod)
-			}
-		})
+		j.EachPod([]string{"selective", "bystander"}, survival.Expect)
 	},
 })

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
@@ -14,6 +13,7 @@ import (
 	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
 
 var _ = framework.Guarantee(guarantee.Guarantee{
@@ -56,24 +56,6 @@ func judgeTerminalPods(j *judge.Judge, _ *history.History) {
 }
 
 func expectUnchanged(c *judge.Case, pod *history.Pod) {
-	before := c.StateAt(pod, c.Fault().Begin)
-	c.Given(before.Terminal(), "pod %q had not ended before the fault", pod.Name)
-	c.ExpectNone(pod.Journal.After(c.Fault().Begin), "ran-again", "Pod %q ran after it had ended", pod.Name)
-	for _, s := range pod.States.After(before.At) {
-		symptom := "outcome-changed"
-		if s.Status.Phase == v1.PodFailed && s.Status.Reason == "NodeAffinity" {
-			symptom = "rejected-for-node-affinity"
-		}
-		if !c.Expect(s.Status.Phase == before.Status.Phase && s.Status.Reason == before.Status.Reason, symptom, s,
-			"Pod %q went from %s %q to %s %q.", pod.Name, before.Status.Phase, before.Status.Reason, s.Status.Phase, s.Status.Reason) {
-			return
-		}
-		was, now := before.Container(workload.Main), s.Container(workload.Main)
-		symptom = "container-state-changed"
-		if was.Name == "" {
-			symptom = "container-state-appeared"
-		}
-		c.Expect(equality.Semantic.DeepEqual(was.State, now.State) && was.RestartCount == now.RestartCount, symptom, s,
-			"The container of pod %q went from %s to %s.", pod.Name, history.Describe(was.State), history.Describe(now.State))
-	}
+	c.Given(c.StateAt(pod, c.Fault().Begin).Terminal(), "pod %q had not ended before the fault", pod.Name)
+	c.Obeys(pod, lifecycle.EndedStaysEnded, lifecycle.TerminalIsFinal)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/reference/lifecycle"
 	"github.com/podproof/podproof/suites/internal/survival"
 )
 
@@ -59,15 +60,15 @@ func fill(pods int) framework.Spec {
 		Judge: func(j *judge.Judge, h *history.History) {
 			j.Case("kubelet-restart", func(c *judge.Case) {
 				for _, pod := range residents(c, h, pods) {
-					expectUndisturbed(c, pod, c.Mark("restarted").At)
+					survival.Expect(c, pod)
+					c.Obeys(pod, lifecycle.ReadinessKept)
 				}
 			})
 			j.Case("power-cut", func(c *judge.Case) {
 				for _, pod := range residents(c, h, pods) {
-					final, starts := c.Final(pod), pod.Journal.After(c.Mark("restarted").At).Starts(workload.Main)
-					count := final.Container(workload.Main).RestartCount
-					c.Expect(starts == 1 && count == 1 && final.Ready(), "not-started-once", final,
-						"After the power cut, pod %q started %d times, has restart count %d, and is %s.", pod.Name, starts, count, final.Status.Phase)
+					if c.Obeys(pod, lifecycle.RestartCount, lifecycle.RestartPolicy, lifecycle.ProbesTakeEffect) {
+						c.Given(pod.Journal.After(c.Mark("restarted").At).Starts(workload.Main) == 1 && c.Final(pod).Ready(), "pod %q was not back by the end", pod.Name)
+					}
 				}
 			})
 		},
@@ -82,12 +83,4 @@ func residents(c *judge.Case, h *history.History, pods int) (found []*history.Po
 	}
 	c.Given(len(found) >= pods-1 && len(h.Faults) == 2, "%d pods went through %d faults", len(found), len(h.Faults))
 	return found
-}
-
-func expectUndisturbed(c *judge.Case, whole *history.Pod, end history.Moment) {
-	pod := &history.Pod{Name: whole.Name, Journal: whole.Journal.Before(end), States: whole.States.Where(func(s history.State) bool { return s.At.Before(end) })}
-	survival.Expect(c, pod)
-	for _, s := range pod.States.From(c.Fault().Begin) {
-		c.Expect(s.Ready(), "ready-flapped", s, "Pod %q turned unready.", pod.Name)
-	}
 }

@@ -7,8 +7,13 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/invariant"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
 
 // Recorder merges watches and journals into one history.
@@ -22,6 +27,7 @@ type Recorder struct {
 
 	mu      sync.Mutex
 	writer  *history.Writer
+	checker *invariant.Checker
 	err     error
 	changed chan struct{}
 }
@@ -33,17 +39,23 @@ func New(out io.Writer, header history.Header) (*Recorder, error) {
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	return &Recorder{ctx: ctx, stop: stop, writer: writer, changed: make(chan struct{})}, nil
+	checker := invariant.NewChecker()
+	checker.Observe(history.Record{FormatVersion: history.FormatVersion, Moment: writer.History.Last, Header: &header})
+	return &Recorder{ctx: ctx, stop: stop, writer: writer, checker: checker, changed: make(chan struct{})}, nil
 }
 
-// Record appends a record. A failure to write it is reported by Wait and Close.
+// Record appends a record, unless the history has ended. A failure to write it is reported by Wait and Close.
 func (r *Recorder) Record(record history.Record) {
 	r.update(func() { r.write(record) })
 }
 
 func (r *Recorder) write(record history.Record) {
-	if r.err == nil {
-		r.err = r.writer.Write(record)
+	if r.err != nil || r.writer.History.End != nil {
+		return
+	}
+	if r.err = r.writer.Write(record); r.err == nil {
+		record.Moment = r.writer.History.Last
+		r.checker.Observe(record)
 	}
 }
 
@@ -67,6 +79,24 @@ func (r *Recorder) View(look func(*history.History)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	look(r.writer.History)
+}
+
+// Consult lets look read the model, as it stands after the history so far. It must not keep it.
+func (r *Recorder) Consult(look func(*lifecycle.Model)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	look(r.checker.Model())
+}
+
+// Now returns the present time, and the place of the last record.
+func (r *Recorder) Now() (now history.Moment) {
+	r.View(func(h *history.History) { now = history.Moment{Seq: h.Last.Seq, Time: time.Now().UTC()} })
+	return now
+}
+
+// Poll calls read again and again until Close, for a source that has no watch.
+func (r *Recorder) Poll(interval time.Duration, read func(context.Context)) {
+	r.running.Go(func() { wait.UntilWithContext(r.ctx, read, interval) })
 }
 
 // Wait blocks until met is true of the history.

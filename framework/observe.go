@@ -1,0 +1,59 @@
+package framework
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/reference/lifecycle"
+)
+
+// observe records what no watch shows of the node. What cannot be read is left out, and so not judged.
+func (n *Node) observe(ctx context.Context) {
+	n.recordProbeCounts(ctx)
+	asked := n.run.recorder.Now()
+	containers, err := n.workloads.Runtime(ctx)
+	if err != nil {
+		n.run.Note(ctx, history.RuntimeUnreadable, map[string]string{"error": err.Error()})
+		return
+	}
+	n.run.recorder.Record(history.Record{Runtime: &history.Runtime{Node: n.Name, Asked: asked, Containers: containers}})
+}
+
+// recordProbeCounts records the kubelet's counters, if a pod has a probe that its journal does not tell all of.
+func (n *Node) recordProbeCounts(ctx context.Context) {
+	wanted := false
+	if n.run.recorder.Consult(func(m *lifecycle.Model) { wanted = m.WantsProbeCounts(n.Name) }); !wanted {
+		return
+	}
+	// One reading at a time, or an older one could be recorded after a newer.
+	n.counting.Lock()
+	defer n.counting.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, agentSilence)
+	defer cancel()
+	asked := n.run.recorder.Now()
+	// It fails while the kubelet is down.
+	if counters, err := n.probes(ctx); err == nil {
+		n.run.recorder.Record(history.Record{Probes: &history.Probes{Node: n.Name, Asked: asked, Counts: history.ParseProbeCounts(counters)}})
+	}
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
+
+// recordDeletions has the spec's clients record each deletion of a pod, which tells theirs from the kubelet's.
+func (r *Run) recordDeletions(next http.RoundTripper) http.RoundTripper {
+	return roundTripper(func(request *http.Request) (*http.Response, error) {
+		_, rest, isPods := strings.Cut(request.URL.Path, "/namespaces/"+r.Namespace+"/pods")
+		pod, subresource, _ := strings.Cut(strings.TrimPrefix(rest, "/"), "/")
+		switch {
+		case isPods && request.Method == http.MethodDelete:
+			r.recorder.Record(history.Record{Request: &history.Request{Verb: "delete", Pod: pod}})
+		case isPods && subresource == "eviction":
+			r.recorder.Record(history.Record{Request: &history.Request{Verb: "evict", Pod: pod}})
+		}
+		return next.RoundTrip(request)
+	})
+}

@@ -1,0 +1,77 @@
+package trial
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/internal/scenario"
+	"github.com/podproof/podproof/reference/lifecycle"
+)
+
+func init() {
+	guarantee.Register(guarantee.Entry{
+		Guarantee: guarantee.Guarantee{
+			ID: guarantee.Tried, Unlisted: true,
+			Claim: "A restart of the kubelet or the runtime changes nothing about a pod, and through any fault a pod's life follows its spec.",
+		},
+		Specs: []guarantee.Spec{{Name: "scenario", Judge: judgeScenario}},
+	})
+}
+
+// judgeScenario has a case for each rule of the model, and none of its own.
+func judgeScenario(j *judge.Judge, h *history.History) {
+	pods, outcomes := Pods(h), j.Rules()
+	for i, rule := range lifecycle.Rules() {
+		j.Case(string(rule.ID), func(c *judge.Case) {
+			c.Given(slices.ContainsFunc(pods, func(p *history.Pod) bool { return c.Final(p).Spec.NodeName != "" }), "no pod came to the node: %s", whyNoPod(h))
+			if mark, unreadable := h.Mark(history.RuntimeUnreadable); unreadable && rule.ID == lifecycle.RuntimeAgrees {
+				c.Note("the runtime could not be read: %s", mark.Facts["error"])
+			}
+			// podproof's own pods can break a rule, but cannot stand in for the user's.
+			o := outcomes[i]
+			for _, pod := range h.Pods {
+				if isOwn(pod) && len(o.Findings) == 0 {
+					o.Exercised -= j.RuleFor(rule.ID, pod).Exercised
+				}
+			}
+			if !c.Include(o) {
+				c.NotApplicable("it needs " + rule.Needs)
+			}
+		})
+	}
+}
+
+func whyNoPod(h *history.History) string {
+	for _, e := range h.Events {
+		if e.Reason == "FailedCreate" || e.Reason == "FailedScheduling" {
+			return e.Message
+		}
+	}
+	return "the controllers made none. Check their replicas, node selectors and affinities"
+}
+
+func isOwn(pod *history.Pod) bool { return strings.HasPrefix(pod.Name, scenario.OwnPrefix) }
+
+// Pods returns the scenario's pods. Pods that had one name after each other are apart, and have no journal.
+func Pods(h *history.History) (pods []*history.Pod) {
+	for _, named := range h.Pods {
+		if isOwn(named) || len(named.States) == 0 {
+			continue
+		}
+		if last, _ := named.States.Last(); last.UID == named.States[0].UID {
+			pods = append(pods, named)
+			continue
+		}
+		for i, s := range named.States {
+			if i == 0 || s.UID != named.States[i-1].UID {
+				pods = append(pods, &history.Pod{Name: named.Name})
+			}
+			pod := pods[len(pods)-1]
+			pod.States = append(pod.States, s)
+		}
+	}
+	return pods
+}

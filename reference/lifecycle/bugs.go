@@ -1,0 +1,197 @@
+package lifecycle
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/version"
+)
+
+// Bug is a known departure of upstream's kubelet from the rules.
+type Bug struct {
+	// ID is the number of upstream's issue, or a name for a finding of podproof's own.
+	ID, Title, Link string
+	// Symptoms are the ways it shows. A rule gives each of them only when a pod has gone through the bug's trigger.
+	Symptoms []Symptom
+	// Since and FixedIn each name the first release on the main branch with the change, and then the first patch of each
+	// older branch that it was carried back to. With no Since, it is older than any release that podproof runs.
+	Since, FixedIn []string
+	// Racy is set when it shows in only some runs, so that its absence means nothing.
+	Racy bool
+	// Guarantee and Cases name the specs that are made to show it, if any are.
+	Guarantee string
+	Cases     []string
+}
+
+// Symptom is one way of breaking a rule. Rule is a RuleID or, for what only a spec judges, the ID of its guarantee.
+type Symptom struct{ Rule, Name string }
+
+func shows(rule RuleID, names ...string) (symptoms []Symptom) {
+	for _, name := range names {
+		symptoms = append(symptoms, Symptom{string(rule), name})
+	}
+	return symptoms
+}
+
+func unstarted(name string) []Symptom {
+	return slices.Concat(shows(ReadyIsEarned, name), shows(StartupGates, name))
+}
+
+func in(releases ...string) []string { return releases }
+
+const (
+	issue   = "https://github.com/kubernetes/kubernetes/issues/"
+	finding = "docs/findings.md#"
+)
+
+var bugs = []Bug{{
+	ID: "142305", Title: "A kubelet restart makes a pod Ready that never passed its startup probe", Since: in("1.35.0"),
+	Symptoms:  append(unstarted(StartedByRestart), shows(ProbesTakeEffect, "stays-started")...),
+	Guarantee: "restart.unready-stays-unready", Cases: []string{"startup"},
+}, {
+	ID: "141155", Title: "A replacement container counts as started before its startup probe passes", Since: in("1.35.0"), FixedIn: in("1.38.0"),
+	Symptoms: unstarted(StartedAsReplacement), Guarantee: "restart.replacement-passes-startup", Cases: []string{"replacement"},
+}, {
+	ID: "133733", Title: "A kubelet restart gives a rejected pod container states", Since: endedPodsSkipAdmission,
+	Symptoms: shows(EndedStaysEnded, "container-state-appeared"), Guarantee: "restart.terminal-stays-terminal", Cases: []string{"rejected", "rejected-now-fits"},
+}, {
+	ID: "124586", Title: "A kubelet restart fails a running pod whose node lost a label",
+	Symptoms: shows(ContainersKept, "rejected-for-node-affinity"), Guarantee: "restart.running-pod-not-readmitted", Cases: []string{"selective"},
+}, {
+	ID: "140881", Title: "An exec readiness probe stops running once its pod is terminating", Since: in("1.35.0"), FixedIn: in("1.37.0", "1.36.7", "1.35.11"),
+	Symptoms: shows(ProbesToTheEnd, "probes-stopped"), Guarantee: "restart.probes-run-while-terminating", Cases: []string{"lingering"},
+}, {
+	ID: "100277", Title: "A kubelet restart turns a Ready pod with a probe unready for a moment", FixedIn: in("1.35.0"),
+	Symptoms:  shows(ReadinessKept, "ready-flapped", "young-ready-flapped"),
+	Guarantee: "restart.ready-stays-ready", Cases: []string{"readiness", "sidecar-readiness", "startup"},
+}, {
+	ID: "142305-flap", Link: issue + "142305", Title: "A kubelet restart makes a pod Ready for a moment that never passed its startup probe", FixedIn: in("1.35.0"),
+	Symptoms: unstarted(StartedByRestart), Guarantee: "restart.unready-stays-unready", Cases: []string{"startup"},
+}, {
+	ID: "135795", Title: "A kubelet restart makes a pod Ready for a moment that fails its readiness probe", FixedIn: in("1.35.0"), Racy: true,
+	Symptoms:  append(shows(ReadyIsEarned, ReadyByRestart, YoungReadyByRestart), Symptom{"restart.unready-stays-unready", "ready-flaps"}),
+	Guarantee: "restart.unready-stays-unready", Cases: []string{"readiness", "readiness-http", "readiness-tcp", "sidecar-readiness"},
+}, {
+	ID: "rejected-pod-readmitted", Link: finding + "a-rejected-pod-that-now-fits-gets-container-states",
+	Title: "A kubelet restart gives container states to a rejected pod that would now fit", FixedIn: endedPodsSkipAdmission,
+	Symptoms: shows(EndedStaysEnded, "container-state-appeared", "rejected-again"), Guarantee: "restart.terminal-stays-terminal", Cases: []string{"rejected-now-fits"},
+}, {
+	ID: "126341", Title: "A kubelet restart fails a finished pod whose node lost a label", FixedIn: endedPodsSkipAdmission,
+	Symptoms:  append(shows(TerminalIsFinal, ReadmittedAfterEnd), shows(EndedStaysEnded, ReadmittedAfterEnd)...),
+	Guarantee: "restart.terminal-stays-terminal", Cases: []string{"succeeded-unsuited", "failed-unsuited"},
+}, {
+	ID: "132037", Title: "A sidecar's host port does not count in admission", FixedIn: in("1.34.0", "1.33.6"),
+	Symptoms:  append(shows(HostPorts, SidecarPortShared), Symptom{"ports.conflict-rules", "loser-admitted"}),
+	Guarantee: "ports.conflict-rules", Cases: []string{"sidecar-holds", "sidecar-asks"},
+}, {
+	ID: "126650", Title: "After a power cut, a pod is Running while its init containers run again", FixedIn: in("1.32.0"),
+	Symptoms:  shows(PhaseFollowsInit, "not-pending", "phase-flaps", "phase-flaps-before-sidecar"),
+	Guarantee: "reboot.phase-follows-init", Cases: []string{"one-init", "two-inits", "init-and-sidecar"},
+}, {
+	ID: "phase-flap-sidecar", Link: finding + "the-phase-flaps-after-a-power-cut", Since: in("1.32.0"),
+	Title:    "After a power cut, the phase is Running between an init container and a sidecar",
+	Symptoms: shows(PhaseFollowsInit, "phase-flaps-before-sidecar"), Guarantee: "reboot.phase-follows-init", Cases: []string{"init-and-sidecar"},
+}, {
+	ID: "phase-flap-init", Link: finding + "the-phase-flaps-after-a-power-cut", Since: in("1.32.0"),
+	Title:    "After a power cut, the phase is Running between two init containers",
+	Symptoms: shows(PhaseFollowsInit, "phase-flaps"), Guarantee: "reboot.phase-follows-init", Cases: []string{"two-inits"},
+}, {
+	ID: "135795-young", Link: issue + "135795", Since: in("1.35.0"), Racy: true, Symptoms: shows(ReadyIsEarned, YoungReadyByRestart),
+	Title: "A kubelet restart makes a container ready for a moment that is under 10 s old and fails its readiness probe",
+}, {
+	ID: "100277-young", Link: issue + "100277", Since: in("1.35.0"), Racy: true, Symptoms: shows(ReadinessKept, "young-ready-flapped"),
+	Title: "A kubelet restart turns a ready container unready for a moment that is under 10 s old",
+}, {
+	ID: "ends-with-old-status", Link: finding + "a-pod-ends-with-a-container-that-still-shows-as-running", Racy: true, Symptoms: shows(EndPhase, EndedWithOldStatus),
+	Title: "A pod that the kubelet stops can end with a container that still shows as running, for a moment",
+}, {
+	ID: "132826", Title: "A Never pod's sidecar that has exited can count as started with no probe", FixedIn: in("1.35.0", "1.34.2", "1.33.6"), Racy: true,
+	Symptoms: unstarted(SidecarUnprobed),
+}, {
+	ID: "118321", Title: "A Never pod that was still starting at a power cut stays Pending for good", Symptoms: shows(RestartPolicy, "never-pod-pending-after-power-cut"),
+}, {
+	ID: "init-rerun-unreported", Link: finding + "an-onfailure-pods-status-freezes-while-its-init-container-runs-again",
+	Title: "After a power cut, an OnFailure pod's status freezes while its init container runs again", Symptoms: shows(RestartPolicy, "init-rerun-unreported"),
+}, {
+	ID: "own-policy-lost", Link: finding + "a-never-pod-whose-container-has-its-own-policy-hangs-after-a-power-cut", Since: in("1.35.0"),
+	Title: "After a power cut, a Never pod whose container has its own restart policy neither restarts nor ends", Symptoms: shows(RestartPolicy, "own-policy-lost-in-power-cut"),
+}, {
+	ID: "106896", Title: "A pod's status stands still while one of its containers is being stopped",
+	Symptoms: append(shows(StatusIsTrue, "stale-while-stopping"), shows(RuntimeAgrees, "stale-while-stopping")...),
+}, {
+	ID: "105780", Title: "No readiness probe runs once the kubelet has begun to end a pod, as in a graceful shutdown", Symptoms: shows(ProbesToTheEnd, "probes-stopped-as-pod-ends"),
+}, {
+	ID: "104824", Title: "A pod that was deleted by force still runs, and its host port goes to another", Symptoms: shows(HostPorts, "port-of-force-deleted-pod"),
+}, {
+	ID: "125880", Title: "A sidecar gets no SIGTERM while it waits for a later one that never ran", FixedIn: in("1.31.0", "1.30.4", "1.29.8"),
+	Symptoms: shows(GracePeriod, "waits-for-sidecar-that-never-ran"),
+}, {
+	ID: "116032", Title: "A running postStart hook holds up a deletion, and the pod's status",
+	Symptoms: slices.Concat(shows(GracePeriod, "held-up-by-post-start"), shows(StatusIsTrue, "stale-during-post-start"), shows(RuntimeAgrees, "stale-during-post-start")),
+}, {
+	ID: "83916", Title: "A second deletion's shorter grace period is ignored", Symptoms: shows(GracePeriod, "shorter-grace-ignored"),
+}, {
+	ID: "122803", Title: "A restart of the kubelet skips or abandons a postStart hook", Symptoms: shows(PostStartHook, "lost-in-restart"),
+}, {
+	ID: "qos-class-lost", Link: "https://github.com/kubernetes/kubernetes/pull/128083", Title: "A pod that the kubelet rejects loses its QoS class", FixedIn: in("1.32.0"),
+	Symptoms: shows(QOSClass, "lost-at-rejection"),
+}, {
+	ID: "rejected-then-succeeded", Link: finding + "a-rejected-pod-goes-from-failed-to-succeeded", Racy: true, Symptoms: shows(TerminalIsFinal, "rejected-then-succeeded"),
+	Title: "A pod that a restarted kubelet rejects can go from Failed to Succeeded",
+}, {
+	ID: "ready-generation-falls", Link: finding + "the-observed-generation-of-ready-falls", Since: in("1.33.0"), Racy: true, Symptoms: shows(Generation, "ready-generation-fell"),
+	Title: "The observed generation of Ready and ContainersReady can fall",
+}, {
+	ID: "probe-result-after-exit", Link: finding + "a-container-that-has-ended-turns-ready", Racy: true, Symptoms: shows(ReadyIsEarned, "probe-result-after-exit"),
+	Title: "A late probe result makes a container started or ready that has ended",
+}, {
+	ID: "terminating-pod-unprobed", Link: finding + "a-restarted-kubelet-does-not-probe-a-terminating-pod",
+	Title:    "A restarted kubelet does not probe a pod that is already terminating, and takes it for ready",
+	Symptoms: append(shows(ProbesToTheEnd, "probes-stopped-by-kubelet-restart"), shows(ReadyIsEarned, "ready-while-terminating-by-kubelet-restart")...),
+}, {
+	ID: "probe-streak-carried-over", Link: finding + "a-new-container-inherits-its-predecessors-probe-results",
+	Title:    "A new container inherits its predecessor's run of probe results",
+	Symptoms: append(shows(NoUnexplained, "failures-carried-over"), shows(ReadyIsEarned, "passes-carried-over")...),
+}, {
+	ID: "ended-pod-rewritten", Link: finding + "a-kubelet-restart-rewrites-how-a-pod-ended",
+	Title:    "A kubelet restart rewrites the reason or the container states of a pod that the kubelet had ended",
+	Symptoms: shows(EndedStaysEnded, "reason-lost", "back-off-state-rewritten"),
+}}
+
+// endedPodsSkipAdmission is the change that fixed two bugs and brought a third.
+var endedPodsSkipAdmission = in("1.32.0", "1.31.1", "1.30.5", "1.29.9")
+
+// Bugs returns the known bugs.
+func Bugs() []Bug {
+	all := slices.Clone(bugs)
+	for i := range all {
+		all[i].Link = cmp.Or(all[i].Link, issue+all[i].ID)
+	}
+	return all
+}
+
+// KnownBug returns the bug that predicts a symptom of a rule, on a version of the kubelet.
+func KnownBug(rule, symptom, kubelet string) (Bug, bool) {
+	for i, b := range bugs {
+		if slices.Contains(b.Symptoms, Symptom{rule, symptom}) && b.Affects(kubelet) {
+			return Bugs()[i], true
+		}
+	}
+	return Bug{}, false
+}
+
+// Affects reports whether a version of the kubelet has the bug. A suffix such as -alpha.1 or -vendor does not count.
+func (b Bug) Affects(kubelet string) bool {
+	have, err := version.ParseGeneric(kubelet)
+	return err == nil && (b.Since == nil || includes(have, b.Since)) && !includes(have, b.FixedIn)
+}
+
+// includes reports whether a version has a change.
+func includes(have *version.Version, firstReleases []string) bool {
+	for i, release := range firstReleases {
+		if first := version.MustParseGeneric(release); have.AtLeast(first) && (i == 0 || have.Minor() == first.Minor()) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,326 @@
+package lifecycle
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+)
+
+// container is what is remembered of one container of a pod, over all its runs.
+// The API speaks of instances, which have IDs, and the journal of runs, which have numbers.
+type container struct {
+	*containerSpec
+	// status is the latest, or nil. was is the one before, if it was of the same instance.
+	status, was *v1.ContainerStatus
+	// instances and runs are the latest few, oldest first.
+	instances []*instance
+	runs      []*run
+	// stateChanged is when the status last began or ceased to show it running.
+	stateChanged Moment
+	// startedBefore is when a run first passed its startup probe or counted as started.
+	startedBefore Moment
+	// onceEnded is set once it has been shown as terminated.
+	onceEnded bool
+	// lastCount is the restart count of the last status with an ID, if counted is set.
+	lastCount int32
+	counted   bool
+
+	// miscounted is set once the kubelet has lost a container or failed to start
+	// one, after which its count and the journal's may differ.
+	miscounted bool
+	// unheard counts the starts that a fault may have ended before their first line.
+	unheard, faultsAtLine int
+	// restarts are those that the present kubelet has surely made, and failedStarts the tries that may also have counted.
+	restarts, failedStarts int
+	countAtKubeletStart    int32
+
+	// reshaped is the last change of image or size, and newImage the last of image.
+	reshaped, newImage Moment
+	// The last times that the API told of these.
+	oomKilled, startAborted, hookFailed, killing Moment
+	// probeBlamed is set if the last Killing event named a probe.
+	probeBlamed bool
+	counts      [probeKinds]*countedProbe
+	// inRuntime is when the runtime last had it running, and notInRuntime when it last had not.
+	inRuntime, notInRuntime Moment
+	// unreported is when the runtime had it running with an ID that the API had not shown.
+	unreported Moment
+
+	// initialized is when it last did its part of initializing the pod, and
+	// ordered when its start was last checked against the others.
+	initialized, ordered Moment
+	// volumes are the emptyDirs that it has written to, with when it first did.
+	volumes map[string]Moment
+}
+
+// instance is one life of a container, by the API.
+type instance struct {
+	id    string
+	count int32
+	// shown is when it first appeared, and the others when it was first shown so.
+	shown, shownRunning, shownEnded Moment
+	// started and ready are when those flags last changed.
+	started, ready Moment
+	everStarted    bool
+	// startedAt is by the node's clock.
+	startedAt time.Time
+	end       *v1.ContainerStateTerminated
+	run       *run
+	// deathChecked is set once its death has been asked for a cause, and missing when the runtime was found not to run it.
+	deathChecked bool
+	missing      Moment
+	// unstarted is the symptom that its being taken for started was given.
+	unstarted string
+	// unearned is set while it is ready with no probe passed.
+	unearned bool
+}
+
+const remembered = 3
+
+// The reasons that a kubelet gives for an end that it did not see, and for a start that failed.
+const (
+	statusUnknown = "ContainerStatusUnknown"
+	startError    = "StartError"
+)
+
+func lastOf[T any](items []*T, back int) *T {
+	if len(items) <= back {
+		return nil
+	}
+	return items[len(items)-1-back]
+}
+
+func (k *container) instance() *instance { return lastOf(k.instances, 0) }
+func (k *container) run() *run           { return lastOf(k.runs, 0) }
+
+func (k *container) shownRunning() bool { return k.status != nil && k.status.State.Running != nil }
+func (k *container) ready() bool        { return k.status != nil && k.status.Ready }
+func (k *container) created() bool      { return len(k.instances) > 0 }
+
+func isStarted(s *v1.ContainerStatus) bool { return s != nil && s.Started != nil && *s.Started }
+
+func (k *container) applyStatus(p *pod, s *v1.ContainerStatus, now Moment) {
+	if k.was, k.status = k.status, s; s == nil {
+		return
+	}
+	if k.was != nil && k.was.ContainerID != s.ContainerID {
+		k.was = nil
+	}
+	// A life too short for a status of its own shows only as the last state.
+	if last := s.LastTerminationState.Terminated; last != nil && last.ContainerID != "" && last.ContainerID != s.ContainerID {
+		i := k.find(last.ContainerID)
+		if i == nil && k.find(s.ContainerID) == nil && s.RestartCount > 0 && (!k.created() || k.instance().count < s.RestartCount-1) {
+			i = k.add(last.ContainerID, s.RestartCount-1, now)
+		}
+		k.applyEnd(p, i, last, now)
+	}
+	i := k.find(s.ContainerID)
+	if i == nil && s.ContainerID != "" {
+		i = k.add(s.ContainerID, s.RestartCount, now)
+	}
+	if last := s.LastTerminationState.Terminated; last != nil && s.State.Waiting != nil && (last.ContainerID == s.ContainerID || last.ContainerID == "") {
+		k.applyEnd(p, i, last, now)
+	}
+	k.applyEnd(p, i, s.State.Terminated, now)
+	if w := s.State.Waiting; w != nil && !slices.Contains([]string{"", "ContainerCreating", "PodInitializing", "CrashLoopBackOff"}, w.Reason) {
+		k.failedStarts++
+		k.miscounted = k.miscounted || w.Reason == "RunContainerError" || w.Reason == "CreateContainerError"
+		if w.Reason == "PostStartHookError" {
+			k.hookFailed = now
+		}
+	}
+	if k.onceEnded = k.onceEnded || s.State.Terminated != nil; isStarted(s) {
+		k.startedBefore = cmp.Or(k.startedBefore, now)
+	}
+	if k.was == nil || (k.was.State.Running == nil) != (s.State.Running == nil) {
+		k.stateChanged = now
+	}
+	if i == nil {
+		return
+	}
+	if s.State.Running != nil {
+		i.shownRunning, i.startedAt = cmp.Or(i.shownRunning, now), s.State.Running.StartedAt.Time
+		p.setClock(i.startedAt, now)
+	}
+	if isStarted(s) != isStarted(k.was) {
+		i.started, i.everStarted = now, true
+	}
+	if s.Ready != (k.was != nil && k.was.Ready) {
+		i.ready = now
+	}
+	k.link(p)
+}
+
+func (k *container) find(id string) *instance {
+	for _, i := range k.instances {
+		if i.id == id {
+			return i
+		}
+	}
+	return nil
+}
+
+func (k *container) add(id string, count int32, now Moment) *instance {
+	k.instances = append(k.instances[max(0, len(k.instances)-remembered+1):], &instance{id: id, count: count, shown: now})
+	for _, counted := range k.counts {
+		if counted != nil {
+			counted.forgetStreak()
+		}
+	}
+	return k.instance()
+}
+
+func (k *container) applyEnd(p *pod, i *instance, t *v1.ContainerStateTerminated, now Moment) {
+	if t == nil {
+		return
+	}
+	k.miscounted = k.miscounted || t.Reason == statusUnknown || t.Reason == startError || t.Reason == "ContainerCannotRun"
+	if i == nil || i.end != nil && (i.end.Reason != statusUnknown || t.Reason == statusUnknown) {
+		return
+	}
+	i.end, i.shownEnded = t, now
+	if isSet(t.StartedAt.Time) {
+		i.startedAt = t.StartedAt.Time
+	}
+	p.setClock(i.startedAt, now)
+	p.setClock(t.FinishedAt.Time, now)
+	switch t.Reason {
+	case "OOMKilled":
+		k.oomKilled = now
+	case startError:
+		k.startAborted = now
+	}
+	if k.restartsAllAfter(t.ExitCode) && (i.run == nil || !i.run.exit.happened()) {
+		p.restartedAll = now
+	}
+}
+
+// link pairs instances with runs: by their numbers while both have counted every start, and otherwise by when they began.
+func (k *container) link(p *pod) {
+	counted := !k.miscounted && k.unheard == 0 && !k.mayCountAnew(p)
+	for _, i := range k.instances {
+		for _, r := range k.runs {
+			if i.run != nil || r.instance != nil {
+				continue
+			}
+			near := isSet(i.startedAt) && p.local(i.startedAt).Sub(r.began.Time).Abs() < slack
+			if counted && r.number == int(i.count)+1 || !counted && near {
+				i.run, r.instance, r.linkedByTime = r, i, !counted
+			}
+		}
+	}
+}
+
+// mayCountAnew reports whether the kubelet may have removed the old container that carried the restart count.
+func (k *container) mayCountAnew(p *pod) bool {
+	return p.restartedAll.happened() || k.role != regular && p.initializesAgain(p.arrived)
+}
+
+// began returns when an instance started, as well as it is known.
+func (i *instance) began(p *pod) Moment {
+	switch {
+	case i.run != nil:
+		return i.run.began
+	case isSet(i.startedAt):
+		return Moment{i.shown.Seq, p.local(i.startedAt)}
+	}
+	return i.shown
+}
+
+// inherited reports whether the present kubelet may have found the instance running.
+func (i *instance) inherited(p *pod) bool { return p.node.inherited(i.began(p)) }
+
+func (n *node) inherited(began Moment) bool {
+	return n.restart.begin != n.cut.begin && (n.restart.since(began) || began.Time.Sub(n.restart.end.Time) < CatchUp)
+}
+
+// diedBy and diedAfter bound the time of an instance's end.
+func (i *instance) diedBy(p *pod) time.Time {
+	if by := p.local(i.end.FinishedAt.Time).Add(time.Second); isSet(i.end.FinishedAt.Time) && by.Before(i.shownEnded.Time) {
+		return by
+	}
+	return i.shownEnded.Time
+}
+
+func (i *instance) diedAfter(p *pod) time.Time {
+	if !isSet(i.end.FinishedAt.Time) || i.lost() {
+		return time.Time{}
+	}
+	return p.local(i.end.FinishedAt.Time).Add(-slack)
+}
+
+// lost reports whether the runtime or the kubelet made up an instance's end.
+func (i *instance) lost() bool {
+	return slices.Contains([]string{"Unknown", statusUnknown, startError, "RestartingAllContainers"}, i.end.Reason)
+}
+
+// mayRun reports whether the container may be running, by every witness that has spoken of it.
+func (k *container) mayRun(p *pod) bool {
+	if r := k.run(); r != nil {
+		return r.alive(p, k)
+	}
+	i := k.instance()
+	return i != nil && i.end == nil && !i.missing.happened() && !p.node.cut.since(i.shown)
+}
+
+// applyRuntime returns the runtime's containers that are this one.
+func (k *container) applyRuntime(p *pod, r Runtime) (found []RuntimeContainer) {
+	named := true
+	for _, c := range r.Containers {
+		known := slices.ContainsFunc(k.instances, func(i *instance) bool { return i.is(c) })
+		if named = named && c.Pod != ""; known || !p.reusesName && c.Pod == p.name && c.Container == k.name {
+			found = append(found, c)
+		}
+	}
+	i := k.instance()
+	if i != nil && i.shown.Seq <= r.Asked.Seq && !slices.ContainsFunc(found, func(c RuntimeContainer) bool { return c.Running && i.is(c) }) {
+		i.missing = cmp.Or(i.missing, r.Asked)
+	}
+	if slices.ContainsFunc(found, func(c RuntimeContainer) bool { return c.Running }) {
+		k.inRuntime = r.Asked
+	} else if named || i != nil && i.run == k.run() {
+		k.notInRuntime = r.Asked
+	}
+	return found
+}
+
+func (i *instance) is(c RuntimeContainer) bool {
+	_, id, _ := strings.Cut(i.id, "://")
+	return id == c.ID
+}
+
+func (k *container) applyFault(f Fault) {
+	newKubelet := f.Effect == RestartsKubelet || f.Effect == CutsPower
+	if newKubelet {
+		k.restarts, k.failedStarts = 0, 0
+		if i := k.instance(); i != nil {
+			k.countAtKubeletStart = i.count
+		}
+	} else if f.Effect == RestartsRuntime && f.Ended && !k.shownRunning() {
+		k.failedStarts += 2
+	}
+	for kind, counted := range k.counts {
+		if r := k.run(); r != nil && r.probes[kind] != nil {
+			r.probes[kind].forgetStreak()
+		}
+		if counted != nil {
+			counted.applyFault(newKubelet)
+		}
+	}
+}
+
+func describe(state v1.ContainerState) string {
+	switch {
+	case state.Running != nil:
+		return "running"
+	case state.Terminated != nil:
+		return fmt.Sprintf("exited %d (%s)", state.Terminated.ExitCode, state.Terminated.Reason)
+	case state.Waiting != nil:
+		return fmt.Sprintf("waiting (%s)", state.Waiting.Reason)
+	}
+	return "in no state"
+}

@@ -1,0 +1,106 @@
+package lifecycle
+
+import (
+	"slices"
+	"time"
+)
+
+// span is the latest time that something was in force.
+type span struct{ begin, end Moment }
+
+func (s *span) set(on bool, now Moment) {
+	switch {
+	case on && !s.open():
+		s.begin = now
+	case !on && s.open():
+		s.end = now
+	}
+}
+
+func (s span) open() bool { return s.end.before(s.begin) }
+
+// since reports whether it has been in force at any time since a moment.
+func (s span) since(at Moment) bool { return s.open() || at.before(s.end) }
+
+// near is since, and allows for a kubelet that learns late of its end.
+func (s span) near(at Moment) bool { return s.open() || reaches(s.end, at) }
+
+// node is what is remembered of a node. Pods that have none share a nameless one.
+type node struct {
+	name    string
+	kubelet Kubelet
+	// pods are those that the kubelet may be holding something for.
+	pods []*pod
+	// status is the latest, and earlier the one before its labels or taints last changed.
+	status, earlier *NodeStatus
+	changed         Moment
+
+	// faults counts those that have begun, and inForce those yet to end.
+	faults, inForce int
+	// fault is any fault. restart is one of the kubelet, which a power cut is too.
+	fault, restart, runtimeRestart, cut, shutdown, memoryTaken, unknown span
+	unready, pressure                                                   span
+	// quiet is since when it has been Ready, with no fault.
+	quiet time.Time
+	// sentinel is when the last one was created. proven is the same as of the last
+	// barrier, and provenAtFault as of the last fault.
+	sentinel              Moment
+	proven, provenAtFault time.Time
+}
+
+func (n *node) applyStatus(s *NodeStatus, now Moment) {
+	if n.unready.open() && s.Ready {
+		n.quiet = now.Time
+	}
+	n.unready.set(!s.Ready, now)
+	n.pressure.set(s.Pressure, now)
+	if n.status != nil && !samePlacement(n.status, s) {
+		n.earlier, n.changed = n.status, now
+	}
+	n.status = s
+}
+
+func (n *node) applyFault(f Fault, now Moment) {
+	if n.quiet = now.Time; f.Ended {
+		n.inForce--
+	} else {
+		n.faults, n.inForce, n.provenAtFault = n.faults+1, n.inForce+1, n.proven
+	}
+	n.fault.set(n.inForce > 0, now)
+	for _, s := range map[Effect][]*span{
+		RestartsKubelet: {&n.restart}, RestartsRuntime: {&n.runtimeRestart}, CutsPower: {&n.restart, &n.cut},
+		ShutsDown: {&n.shutdown}, TakesMemory: {&n.memoryTaken}, UnknownEffect: {&n.unknown},
+	}[f.Effect] {
+		s.set(!f.Ended, now)
+	}
+	for _, p := range n.pods {
+		p.applyFault(f, now)
+	}
+}
+
+// justRestarted reports whether a status may be among the first of a kubelet that found containers running.
+func (n *node) justRestarted(now Moment) bool {
+	if !n.restart.begin.happened() || n.restart.begin == n.cut.begin {
+		return false
+	}
+	age := now.Time.Sub(n.restart.end.Time)
+	return n.restart.open() || age < retry || age < Stall && n.sentinel.before(n.restart.end)
+}
+
+// add puts a pod on the node, and forgets those that have long been at rest.
+func (n *node) add(p *pod, now Moment) {
+	n.pods = slices.DeleteFunc(n.pods, func(old *pod) bool {
+		return old.atRest() && (now.Time.Sub(old.updated.Time) > Stall || len(n.pods) > mostPods)
+	})
+	p.node, p.arrived, n.pods = n, now, append(n.pods, p)
+	for _, k := range p.containers {
+		k.faultsAtLine = n.faults
+	}
+}
+
+// mostPods is more than a node runs.
+const mostPods = 256
+
+func (n *node) remove(p *pod) {
+	n.pods = slices.DeleteFunc(n.pods, func(other *pod) bool { return other == p })
+}

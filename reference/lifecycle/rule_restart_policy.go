@@ -1,0 +1,199 @@
+package lifecycle
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+)
+
+var restartPolicy = Rule{
+	ID: RestartPolicy, Source: podLifecycle,
+	Claim: "Containers start, and start again, as their restart policies and rules say. A pod with nothing left to run ends, and a deleted pod goes.",
+	Needs: "a container that ran",
+	Exceptions: []string{
+		"A container that was killed for a failed probe or hook has failed, whatever its exit code.",
+		"A new image, or a resize that asks for it, restarts a container whatever its policy.",
+		"An exit code that a power cut or a cancelled start kept from the kubelet counts as a failure.",
+		"An exit that matches a RestartAllContainers rule starts every container again.",
+		"A pod with a volume or a device to wait for, or an image of its own to pull, may take any time to its first start.",
+	},
+	line: func(c check, p *pod, k *container, r *run, l Line) {
+		if before := lastOf(k.runs, 1); l.Action == Start && before != nil {
+			expectMayRestart(c, p, k, before, nil)
+		} else if l.Action == Start && r.number == 1 {
+			c.held(p)
+		}
+	},
+	container: func(c check, p *pod, k *container) {
+		if i, before := k.instance(), lastOf(k.instances, 1); k.journals(Start) || i == nil || i.shown != c.now {
+			return
+		} else if before != nil && before.end != nil {
+			expectMayRestart(c, p, k, nil, before)
+		} else {
+			c.held(p)
+		}
+	},
+	due: func(c check, p *pod) {
+		if s, stopping := p.stop(c.now); stopping {
+			expectEnd(c, p, s)
+		} else if !p.terminal() && !p.deleted.happened() {
+			expectStarts(c, p)
+		}
+	},
+}
+
+// NotRestarted is the symptom of a container that does not start again after its back-off.
+const NotRestarted = "not-restarted"
+
+// failedCode stands for the exit code of a container that was killed or lost.
+const failedCode = 137
+
+// expectMayRestart judges a start that follows a run, or with no journal an instance.
+func expectMayRestart(c check, p *pod, k *container, r *run, i *instance) {
+	at, symptom := c.now, "ran-again"
+	if p.node.cut.since(p.arrived) && k.ownPolicy != nil && p.spec.policy != v1.RestartPolicyNever {
+		symptom = "own-policy-overruled-by-power-cut"
+	}
+	c.expectEventually(p, k, question{what: "ran again, which its restart policy does not allow after how it ended.", ask: func() answer {
+		var began Moment
+		var codes []int32
+		if r != nil {
+			if began, i = r.began, r.instance; r.exit.happened() {
+				codes = append(codes, r.code)
+			}
+			if !r.exit.happened() || r.exitLost(p, k) || r.asked.happened() {
+				codes = append(codes, failedCode)
+			}
+		} else if began = i.began(p); k.killedByProbes() || k.postStart != nil {
+			codes = append(codes, failedCode)
+		}
+		if i != nil && i.end != nil && (r == nil || !r.exit.happened() || i.lost()) {
+			codes = append(codes, i.end.ExitCode)
+		}
+		unknownState := i != nil && i.end != nil && i.end.Reason == statusUnknown && p.node.fault.since(began)
+		// A plain init container that has succeeded is for init-runs-once to judge.
+		again := k.role == plainInit && slices.Contains(codes, 0) || reaches(p.restartedAll, began) || p.mirror && p.node.fault.since(began)
+		return brokenUnless(again || unknownState || slices.ContainsFunc(codes, k.restartsAfter) || reaches(k.reshaped, began) && noLaterThan(k.reshaped, at), symptom)
+	}})
+}
+
+// expectEnd expects a pod that has cause to stop to end, and if it was deleted to go.
+func expectEnd(c check, p *pod, s stop) {
+	deleted := p.deleted.happened() && !p.mirror
+	if p.gone || p.terminal() && (!deleted || p.finalizers) || !deleted && (p.pastDeadline(c.now.Time) || p.shutDown.happened()) {
+		return
+	}
+	since := p.stoppedBy(s)
+	switch {
+	case p.postStartRunning() != nil:
+	case deleted && c.overdue(p, "never-removed", latest(since, p.deleted.Time), Unhurried):
+		c.broken(p, nil, "never-removed", "was deleted, and is still there long after its grace period.")
+	case !deleted && c.overdue(p, "never-ended", since, Unhurried):
+		c.broken(p, nil, "never-ended", "has no container left to run, or was given up, yet it is still %s.", p.status.Phase)
+	}
+}
+
+// stoppedBy returns when all of a stopping pod's containers must be dead. A restarted kubelet begins the grace period anew.
+func (p *pod) stoppedBy(s stop) time.Time {
+	free := latest(s.began, p.syncFree())
+	if !p.has(func(k *container) bool { return k.mayRun(p) }) {
+		return free
+	}
+	began := latest(s.began, p.node.quiet)
+	for _, k := range p.containers {
+		if r := k.run(); r != nil && (r.postStart.calls > 0 || r.asked.happened() && r.asked.Time.Before(s.began)) {
+			began = latest(began, free) // The stop had to wait for this.
+		}
+	}
+	return began.Add(p.unseenStops() + s.grace + 2*leastGrace)
+}
+
+// expectStarts expects each container to run that has nothing to wait for.
+func expectStarts(c check, p *pod) {
+	if p.statusFrozen() {
+		if c.overdue(p, "init-rerun-unreported", p.node.cut.end.Time, Unhurried) {
+			c.broken(p, nil, "init-rerun-unreported", "runs an init container again after a power cut, and its status does not show it.")
+		}
+		return
+	}
+	// turn is since when the containers before have been done.
+	turn := p.arrived.Time
+	initialized := p.has(func(k *container) bool { return k.role == regular && k.created() && p.inSandbox(k.instance()) })
+	for _, k := range p.containers {
+		i := k.instance()
+		switch {
+		case k.role == plainInit && (initialized || i != nil && i.end != nil && i.end.ExitCode == 0 && p.inSandbox(i)):
+		case k.shownRunning():
+			expectStopForChange(c, p, k)
+			if k.role != regular && !initialized && (k.role == plainInit || !isStarted(k.status)) {
+				return
+			}
+		default:
+			if expectStart(c, p, k, turn); k.role != regular && !initialized {
+				return
+			}
+		}
+		if i != nil && k.role != regular {
+			turn = latest(turn, i.shown.Time, i.shownEnded.Time, i.started.Time)
+		}
+	}
+}
+
+// inSandbox reports whether an instance belongs to the pod's present round of initialization, as far as the API has shown.
+func (p *pod) inSandbox(i *instance) bool {
+	return p.node.cut.end.before(i.shown) && (i.end == nil || i.end.Reason != "Unknown") && p.restartedAll.before(i.shown)
+}
+
+func expectStart(c check, p *pod, k *container, since time.Time) {
+	i, symptom, what := k.instance(), NotRestarted, "has ended, and its restart policy says to start it again."
+	lost := p.node.cut.since(p.arrived) && (i != nil && !p.inSandbox(i) || i == nil && p.has((*container).created))
+	switch {
+	case k.mayRun(p):
+		return // Only the status is behind.
+	case k.status != nil && k.status.State.Waiting != nil && !slices.Contains([]string{"ContainerCreating", "PodInitializing", "CrashLoopBackOff", "RestartingAllContainers"}, k.status.State.Waiting.Reason):
+		c.notJudged(p, "a container could not be created")
+		return
+	case lost && p.spec.policy == v1.RestartPolicyNever && p.status.Phase == v1.PodPending:
+		symptom, what = "never-pod-pending-after-power-cut", "was still to start when the power was cut, and its pod has neither gone on nor failed."
+	case i == nil && (!k.journals(Start) || p.spec.needsOthers || p.node.kubelet.Gates[strictOrderGate]):
+		return
+	case i == nil:
+		symptom, what = "never-started", "has nothing to wait for, yet it does not start."
+	case i.end == nil || !k.restartsAfter(i.end.ExitCode) && (k.role != plainInit || i.end.ExitCode != 0) && i.shown.Seq > p.restartedAll.Seq:
+		return
+	case lost && p.spec.policy == v1.RestartPolicyNever:
+		symptom, what = "own-policy-lost-in-power-cut", "was lost in a power cut, and a container's own restart policy says to start it again."
+	case lost:
+		symptom, what = "not-back-after-power-cut", "was lost in a power cut, and its restart policy says to start it again."
+	}
+	if i != nil && i.end != nil {
+		since = latest(since, i.diedBy(p).Add(k.longestBackOff(p)), p.restartedAll.Time)
+	}
+	if c.syncOverdue(p, symptom, since, Unhurried) {
+		c.broken(p, k, symptom, "%s", what)
+	}
+}
+
+// The gates of podproof's candidate kubelet, which may hold a pod back for another, or reject it for another.
+const (
+	priorityOrderGate = "PodStartingOrderByPriority"
+	strictOrderGate   = "PodStartingOrderByPriorityStrict"
+)
+
+// expectStopForChange expects a running container to make way for a new image, or for a restart of all.
+func expectStopForChange(c check, p *pod, k *container) {
+	i := k.instance()
+	if i == nil || !k.mayRun(p) || i.run != nil && i.run.asked.happened() {
+		return
+	}
+	if i.shown.before(k.newImage) && k.role != plainInit && c.syncOverdue(p, "old-image-runs", k.newImage.Time, Unhurried) {
+		c.broken(p, k, "old-image-runs", "has had a new image for long, and still runs the old one.")
+	}
+	if i.shown.before(p.restartedAll) && p.restartedAll.Time.Sub(i.began(p).Time) > slack && c.syncOverdue(p, "not-restarted-with-all", p.restartedAll.Time, Unhurried) {
+		c.broken(p, k, "not-restarted-with-all", "still runs, although another's exit called for all to restart.")
+	}
+}
+
+func quote(name string) string { return strconv.Quote(name) }

@@ -1,0 +1,284 @@
+package lifecycle
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+)
+
+// termination is what is remembered of the reasons for a pod to stop.
+type termination struct {
+	// deleted is when it was first deleted, with firstGrace. shortened is when that was last cut, to grace.
+	deleted, shortened Moment
+	firstGrace, grace  time.Duration
+	// gone is set once it has left the API, and forced if it had not ended by then.
+	gone, forced    bool
+	deleteRequests  int
+	deleteRequested Moment
+	// givenUp is when its kubelet first said that it evicts or rejects it, and why the reason, once that is known.
+	givenUp  Moment
+	why      string
+	rejected bool
+	// shutDown is the beginning of a graceful shutdown that found it running.
+	shutDown Moment
+	// abandoned is set if the control plane failed it without its kubelet.
+	abandoned      bool
+	deadlineSet    Moment
+	sandboxChanged bool
+}
+
+// The reasons with which a kubelet ends a pod that it had admitted.
+const (
+	evicted          = "Evicted"
+	preempting       = "Preempting"
+	terminated       = "Terminated"
+	deadlineExceeded = "DeadlineExceeded"
+)
+
+// leastGrace is what the kubelet gives a container however little is left.
+const leastGrace = 2 * time.Second
+
+// isRejection reports whether a reason is one with which a kubelet refuses a pod.
+func isRejection(reason string) bool {
+	return strings.HasPrefix(reason, "OutOf") || slices.Contains([]string{
+		"NodeAffinity", "NodePorts", "NodeName", "TaintToleration", "NodeShutdown", "UnexpectedAdmissionError", "TopologyAffinityError",
+	}, reason)
+}
+
+func (p *pod) applyTermination(v PodVersion, now Moment) {
+	if p.gone = v.Gone; v.Gone || v.Meta.DeletionTimestamp != nil {
+		grace := p.spec.grace
+		if given := v.Meta.DeletionGracePeriodSeconds; given != nil {
+			grace = seconds(*given)
+		}
+		if p.forced = p.forced || !p.terminal() && (v.Gone || grace == 0); p.forced {
+			grace = 0
+		}
+		if !p.deleted.happened() {
+			p.deleted, p.firstGrace, p.grace = now, grace, grace
+		} else if grace < p.grace && !p.terminal() {
+			p.shortened, p.grace = now, grace
+		}
+	}
+	disruption := ""
+	if i := indexOf(p.status, v1.DisruptionTarget); i >= 0 {
+		disruption = p.status.Conditions[i].Reason
+	}
+	switch reason := p.status.Reason; {
+	case disruption == "DeletionByPodGC":
+		p.abandoned = p.abandoned || p.status.Phase == v1.PodFailed && p.outcome == ""
+	case reason != "" && reason != deadlineExceeded && p.terminal():
+		p.giveUp(reason, now)
+	case disruption == v1.PodReasonTerminationByKubelet:
+		p.giveUp("", now)
+	case len(p.status.ContainerStatuses) == 0 && len(p.was.ContainerStatuses) > 0:
+		// The refusal of a running pod first shows as a status with nothing in it.
+		p.giveUp("", now)
+		p.rejected = true
+	}
+}
+
+func (p *pod) giveUp(why string, now Moment) {
+	p.givenUp, p.why, p.rejected = cmp.Or(p.givenUp, now), cmp.Or(p.why, why), p.rejected || isRejection(why)
+}
+
+// deadline returns when activeDeadlineSeconds runs out: no sooner than the first time, and no later than the second.
+func (p *pod) deadline() (soonest, by time.Time, has bool) {
+	if p.spec.deadline == nil || p.status == nil || p.status.StartTime == nil {
+		return soonest, by, false
+	}
+	by = p.local(p.status.StartTime.Time).Add(seconds(*p.spec.deadline))
+	soonest = by.Add(-Prompt / 2)
+	if !p.mirror {
+		soonest = latest(soonest, p.arrived.Time.Add(seconds(*p.spec.deadline)-CatchUp))
+	}
+	return soonest, latest(by, p.deadlineSet.Time), true
+}
+
+func (p *pod) pastDeadline(at time.Time) bool {
+	soonest, _, has := p.deadline()
+	return has && !at.Before(soonest)
+}
+
+// finished returns when a container had its last run, if it has.
+func (k *container) finished(p *pod) (at time.Time, code int32, ok bool) {
+	r, i := k.run(), k.instance()
+	switch {
+	case r != nil && r.exit.happened() && (i == nil || i.end == nil || i.run != r):
+		at, code = r.exit.Time, r.code
+	case i != nil && i.end != nil && (r == nil || !r.alive(p, k)):
+		at, code = i.diedBy(p), i.end.ExitCode
+	default:
+		return at, 0, false
+	}
+	return at, code, !k.restartsAfter(code) && at.After(p.restartedAll.Time)
+}
+
+// workDone returns when the pod ran out of containers to run, other than sidecars.
+func (p *pod) workDone() (at time.Time, done bool) {
+	for _, k := range p.containers {
+		ended, code, finished := k.finished(p)
+		switch {
+		case k.role == plainInit && finished && code != 0:
+			return ended, true
+		case k.role == regular && !finished:
+			return at, false
+		case k.role == regular:
+			at = latest(at, ended)
+		}
+	}
+	return at, true
+}
+
+// stop is the stopping of a pod as a whole.
+type stop struct {
+	// began is when the kubelet had cause to begin, and grace the most that it may allow.
+	began time.Time
+	grace time.Duration
+}
+
+// stop returns the earliest reason that the pod has to stop, by a time.
+func (p *pod) stop(now Moment) (first stop, stopping bool) {
+	consider := func(applies bool, began time.Time, grace time.Duration) {
+		if applies && (!stopping || began.Before(first.began)) {
+			first, stopping = stop{began, grace}, true
+		}
+	}
+	// Deleting its mirror does nothing to a static pod.
+	consider(p.deleted.happened() && !p.mirror, p.deleted.Time, p.firstGrace)
+	consider(p.givenUp.happened(), p.givenUp.Time, p.spec.grace)
+	consider(p.shutDown.happened(), p.shutDown.Time, p.spec.grace)
+	_, deadline, _ := p.deadline()
+	consider(p.pastDeadline(now.Time), deadline, p.spec.grace)
+	done, isDone := p.workDone()
+	consider(isDone, done, p.spec.grace)
+	return first, stopping
+}
+
+// stopping reports whether the pod has reason to stop, or has.
+func (p *pod) stopping(now Moment) bool {
+	_, stopping := p.stop(now)
+	return stopping || p.terminal() || p.deleted.happened()
+}
+
+// graceEnds returns the soonest that the kubelet may send a container SIGKILL. It
+// is not known when the kubelet chooses the grace period, or has no cause to stop it.
+func (p *pod) graceEnds(k *container, r *run, now Moment) (soonest time.Time, known bool) {
+	consider := func(applies bool, began time.Time, grace time.Duration) {
+		if ends := began.Add(grace); applies && (!known || ends.Before(soonest)) {
+			soonest, known = ends, true
+		}
+	}
+	if p.givenUp.happened() || p.forced || p.abandoned || p.mirror || p.restartedAll.happened() || p.node.shutdown.near(now) || p.shutDown.happened() {
+		return soonest, false
+	}
+	consider(p.deleted.happened(), p.deleted.Time, p.grace)
+	deadline, _, _ := p.deadline()
+	consider(p.pastDeadline(now.Time), deadline, p.spec.grace)
+	consider(k.reshaped.happened() && (r == nil || reaches(k.reshaped, r.began)), k.reshaped.Time, p.spec.grace)
+	done, isDone := p.workDone()
+	consider(isDone && k.role == sidecar, done, p.spec.grace)
+	for _, other := range p.containers {
+		// The kill of a pod's last container for a probe or a hook is the stopping of the pod.
+		if o := other.run(); o != nil && o.asked.happened() && (other == k && o == r || k.role == sidecar && !other.restartsAfter(1)) {
+			least, _ := other.graceForProbes(p)
+			consider(other.killedByProbes() || other.postStart != nil, o.asked.Time, least)
+		}
+	}
+	if r == nil && k.killedByProbes() {
+		least, _ := k.graceForProbes(p)
+		consider(k.killing.happened(), k.killing.Time.Add(-CatchUp), least)
+	}
+	return soonest, known
+}
+
+// graceForProbes bounds the grace period of a container that is stopped alone.
+func (k *container) graceForProbes(p *pod) (least, most time.Duration) {
+	least, most = p.spec.grace, p.spec.grace
+	var own []time.Duration
+	for _, kind := range [...]probeKind{startup, liveness} {
+		if r, probe := k.run(), k.probes[kind]; probe != nil && probe.grace != nil {
+			grace := seconds(*probe.grace)
+			least, most = min(least, grace), max(most, grace)
+			if r != nil && r.probes[kind] != nil && r.probes[kind].stands(fail) {
+				own = append(own, grace)
+			}
+		}
+	}
+	if len(own) == 1 && k.restartsAfter(1) && !p.deleted.happened() {
+		return own[0], own[0]
+	}
+	return least, most
+}
+
+// postStartRunning returns a container whose postStart hook may be holding up the pod's sync.
+func (p *pod) postStartRunning() *container {
+	for _, k := range p.containers {
+		r := k.run()
+		switch {
+		case k.postStart == nil:
+		case k.journals(PostStart) && r != nil && r.postStart.calls > 0:
+			if r.postStart.running() && r.alive(p, k) && !p.node.restart.since(r.postStart.began) {
+				return k
+			}
+		case k.journals(Start):
+			if r != nil && r.alive(p, k) && r.instance == nil && !k.journals(PostStart) {
+				return k
+			}
+		case !k.shownRunning() && k.notInRuntime.Seq <= k.inRuntime.Seq && !p.terminal():
+			return k
+		}
+	}
+	return nil
+}
+
+// syncFree returns when the last hook or stop that held up the pod's syncs was over, or will be.
+func (p *pod) syncFree() (at time.Time) {
+	for _, k := range p.containers {
+		for _, r := range k.runs {
+			at = latest(at, r.postStart.ended.Time)
+			_, most := k.graceForProbes(p)
+			switch ends := r.asked.Time.Add(max(most, p.firstGrace) + leastGrace); {
+			case r.exit.happened() && (r.asked.happened() || k.role == plainInit):
+				at = latest(at, r.exit.Time)
+			case r.asked.happened() && r.instance != nil && r.instance.end != nil && r.instance.diedBy(p).Before(ends):
+				at = latest(at, r.instance.diedBy(p))
+			case r.asked.happened():
+				at = latest(at, ends)
+			}
+		}
+		if i := k.instance(); i != nil && k.postStart != nil {
+			at = latest(at, i.shown.Time)
+		}
+	}
+	return at
+}
+
+// unseenStops is how long the stop of a container that keeps no journal may hold up the pod's syncs.
+func (p *pod) unseenStops() (longest time.Duration) {
+	for _, k := range p.containers {
+		if _, most := k.graceForProbes(p); !k.journals(Start) && (k.killedByProbes() || k.reshaped.happened()) {
+			longest = max(longest, most)
+		}
+	}
+	return longest
+}
+
+// statusFrozen reports whether a pod that is not Always runs an init container again after
+// a power cut. Its kubelet then writes no status. Without a journal, that is presumed.
+func (p *pod) statusFrozen() bool {
+	cut := p.node.cut
+	return p.spec.policy != v1.RestartPolicyAlways && cut.since(p.arrived) && p.has(func(k *container) bool {
+		i, r := k.instance(), k.run()
+		if k.role != plainInit || k.status == nil || k.status.State.Terminated == nil || k.status.State.Terminated.ExitCode != 0 || i == nil {
+			return false
+		}
+		if k.journals(Start) {
+			return r != nil && r.instance == nil && cut.begin.before(r.began) && !r.exit.happened()
+		}
+		return p.spec.policy == v1.RestartPolicyOnFailure && i.shown.before(cut.end) && k.notInRuntime.Seq <= max(k.inRuntime.Seq, cut.end.Seq)
+	})
+}
