@@ -31,6 +31,9 @@ type Mutant struct {
 	// Guarantee is the ID that the fault must turn to violated, and Spec the
 	// one spec of it to run.
 	Guarantee, Spec string
+	// Scenario, if it is set in place of Spec, is the file that `podproof try` runs.
+	// Guarantee is then an invariant, so the model alone must catch the fault.
+	Scenario string
 
 	edits edits
 }
@@ -41,7 +44,7 @@ type edits = []sourceedit.Edit
 
 // All returns the catalogue, area by area.
 func All() []Mutant {
-	return slices.Concat(priority, ports, restart, reboot, generation, daemonSet, runOnce, podMove)
+	return slices.Concat(priority, ports, restart, reboot, generation, daemonSet, runOnce, podMove, model)
 }
 
 // Exempt returns, by ID, why a guarantee has no mutant.

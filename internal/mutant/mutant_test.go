@@ -9,9 +9,11 @@ import (
 	"testing"
 
 	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/invariant"
 	"github.com/podproof/podproof/internal/kubebuild"
 	"github.com/podproof/podproof/internal/mutant/inject"
 	"github.com/podproof/podproof/internal/sourceedit"
+	"github.com/podproof/podproof/reference/lifecycle"
 	_ "github.com/podproof/podproof/suites"
 )
 
@@ -28,6 +30,12 @@ func TestEachMutantIsWellFormed(t *testing.T) {
 			if !strings.Contains(e.Code, switchName) {
 				t.Errorf("%s has an edit that would act in every namespace: %s", m.Name, e.Code)
 			}
+		}
+		if m.Scenario != "" {
+			if _, err := LoadScenario(m.Scenario); err != nil || !slices.ContainsFunc(invariant.All(), func(i invariant.Invariant) bool { return i.ID == m.Guarantee }) {
+				t.Errorf("%s needs an invariant, and a scenario that loads: %v", m.Name, err)
+			}
+			continue
 		}
 		entry, _ := guarantee.Find(m.Guarantee)
 		if !slices.ContainsFunc(entry.Specs, func(s guarantee.Spec) bool { return s.Name == m.Spec }) {
@@ -92,5 +100,17 @@ func TestOnlyUnchangedProgramsAreLinked(t *testing.T) {
 	}
 	if linked, _ := os.ReadDir(faulty); len(linked) != 1 || linked[0].Name() != "etcd" {
 		t.Errorf("linked %v, want only etcd", linked)
+	}
+}
+
+func TestEachGroupOfRulesHasAMutant(t *testing.T) {
+	caught := map[string]bool{}
+	for _, rule := range lifecycle.Rules() {
+		caught[rule.Group] = caught[rule.Group] || slices.ContainsFunc(All(), func(m Mutant) bool { return m.Guarantee == invariant.ID(rule.ID) })
+	}
+	for group, has := range caught {
+		if !has {
+			t.Errorf("no mutant breaks a rule of %q", group)
+		}
 	}
 }

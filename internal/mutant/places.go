@@ -17,6 +17,8 @@ const (
 	gateHooks        file = candidate.HooksFile
 	kubeletMain      file = "pkg/kubelet/kubelet.go"
 	kubeletPods      file = "pkg/kubelet/kubelet_pods.go"
+	activeDeadline   file = "pkg/kubelet/active_deadline.go"
+	emptyDir         file = "pkg/volume/emptydir/empty_dir.go"
 	podWorkers       file = "pkg/kubelet/pod_workers.go"
 	allocation       file = "pkg/kubelet/allocation/allocation_manager.go"
 	pressureEviction file = "pkg/kubelet/eviction/eviction_manager.go"

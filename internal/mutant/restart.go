@@ -55,6 +55,11 @@ var restart = []Mutant{
 		edits: edits{doProbe.Before("w.probeManager.prober.probe", `if FAULT.In(w.pod.Namespace) && c.RestartCount > 0 { return true }`)},
 	},
 	{
+		Name: "probes-stop-at-restart", Component: kubelet, Guarantee: "restart.ready-stays-ready", Spec: "every-fault",
+		Fault: "A restarted kubelet does not probe the pods that it finds, so the spec waits in vain.",
+		edits: edits{doProbe.Before("w.probeManager.prober.probe", probesNotResumed)},
+	},
+	{
 		Name: "probes-stop-early", Component: kubelet, Guarantee: "restart.probes-run-while-terminating", Spec: "lingering-container",
 		Fault: "Readiness probes are cancelled as soon as a pod begins to terminate (upstream 140881).",
 		edits: edits{

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"github.com/podproof/podproof/internal/mutant"
 	"github.com/podproof/podproof/internal/progress"
 	"github.com/podproof/podproof/internal/testbed"
+	"github.com/podproof/podproof/internal/trial"
 )
 
 // noFault stands, among the names of mutants, for the run with none switched on.
@@ -45,12 +47,13 @@ func Mutants(ctx context.Context, names []string, dir string, out io.Writer) (in
 		return 0, err
 	}
 
-	code := report.ExitOK
 	results := s.runMutants(ctx, on, mutants, dir)
+	// A scenario that fails with no fault would catch any.
+	code := s.tryWithNoFault(ctx, on, mutants, dir, out)
 	if len(names) == 0 || slices.Contains(names, noFault) {
 		rep := s.runAside(ctx, on, s.specs, s.Artifacts, s.log)
 		_, _ = fmt.Fprintf(out, "\nWith no fault:\n%s", rep.Summary(s.Artifacts))
-		code = rep.ExitCode()
+		code = cmp.Or(code, rep.ExitCode())
 	}
 	table, survivors := mutantTable(mutants, results)
 	_, _ = fmt.Fprintf(out, "\n%s\n%d of %d faults turned their guarantee to violated. Reports: %s\n", table, len(mutants)-survivors, len(mutants), dir)
@@ -79,16 +82,46 @@ func (s *session) runMutants(ctx context.Context, on stage, mutants []mutant.Mut
 		slots <- struct{}{}
 		running.Go(func() {
 			defer func() { <-slots }()
-			spec := slices.DeleteFunc(testbed.Listings(), func(l testbed.Listing) bool { return l.Text() != guarantee.Text(m.Guarantee, m.Spec) })
 			faulty := on
 			faulty.target.Prefix = m.NamespacePrefix()
-			rep := s.runAside(ctx, faulty, spec, filepath.Join(dir, m.Name), progress.New(io.Discard))
+			rep := s.runMutant(ctx, faulty, m, filepath.Join(dir, m.Name))
 			results[i] = rep.Guarantees[slices.IndexFunc(rep.Guarantees, func(e report.Entry) bool { return e.ID == m.Guarantee })]
 			s.log.Printf("%-14s  %s under %s", results[i].Result, m.Guarantee, m.Name)
 		})
 	}
 	running.Wait()
 	return results
+}
+
+// runMutant runs a mutant's spec or scenario. The stage's prefix says whether its fault is on.
+func (s *session) runMutant(ctx context.Context, on stage, m mutant.Mutant, dir string) *report.Report {
+	specs := slices.DeleteFunc(testbed.Listings(), func(l testbed.Listing) bool { return l.Text() != guarantee.Text(m.Guarantee, m.Spec) })
+	if m.Scenario != "" {
+		loaded, err := mutant.LoadScenario(m.Scenario)
+		if err != nil {
+			panic(err) // The compiler embedded it, and a test loads it.
+		}
+		specs = []testbed.Listing{trial.Listing(m.Scenario, loaded)}
+		on = on.trying(specs[0], loaded)
+	}
+	return s.runAside(ctx, on, specs, dir, progress.New(io.Discard))
+}
+
+// tryWithNoFault runs each of the mutants' scenarios once, and returns the exit code of one that did not pass.
+func (s *session) tryWithNoFault(ctx context.Context, on stage, mutants []mutant.Mutant, dir string, out io.Writer) (code int) {
+	tried := map[string]bool{"": true}
+	for _, m := range mutants {
+		if tried[m.Scenario] {
+			continue
+		}
+		tried[m.Scenario] = true
+		path := filepath.Join(dir, noFault+"-"+m.Scenario)
+		if rep := s.runMutant(ctx, on, m, path); rep.ExitCode() != report.ExitOK {
+			_, _ = fmt.Fprintf(out, "\nThe scenario %s, with no fault:\n%s", m.Scenario, rep.Summary(path))
+			code = rep.ExitCode()
+		}
+	}
+	return code
 }
 
 // runAside runs specs on the session's cluster, with artifacts of their own.
@@ -124,10 +157,10 @@ func mutantTable(mutants []mutant.Mutant, results []report.Entry) (table string,
 }
 
 func firstSymptom(e report.Entry) string {
-	for _, c := range e.Specs[0].Cases {
-		for _, f := range c.Findings {
-			if f.Bug == nil {
-				return f.Symptom
+	for _, spec := range e.Specs {
+		for _, c := range spec.Cases {
+			if i := slices.IndexFunc(c.Findings, func(f guarantee.Finding) bool { return f.Bug == nil }); i >= 0 {
+				return c.Findings[i].Symptom
 			}
 		}
 	}

@@ -258,6 +258,11 @@ func (i *instance) lost() bool {
 	return slices.Contains([]string{"Unknown", statusUnknown, startError, "RestartingAllContainers"}, i.end.Reason)
 }
 
+// lostInCut reports whether the status of a moment is the first to show that the runtime found the container gone.
+func (k *container) lostInCut(now Moment) bool {
+	return slices.ContainsFunc(k.instances, func(i *instance) bool { return i.shownEnded == now && i.end.Reason == "Unknown" })
+}
+
 // mayRun reports whether the container may be running, by every witness that has spoken of it.
 func (k *container) mayRun(p *pod) bool {
 	if r := k.run(); r != nil {

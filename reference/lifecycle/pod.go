@@ -42,6 +42,8 @@ type pod struct {
 	ended   Moment
 	// atFault is its status as the last fault began.
 	atFault *v1.PodStatus
+	// cutShown is its first status from after the last power cut.
+	cutShown Moment
 	// keptRunning is set once a container of it has run through a restart of the kubelet or the runtime.
 	keptRunning bool
 	// restartedAll is the last exit that called for all its containers to start again.
@@ -128,6 +130,9 @@ func (p *pod) applyVersion(v PodVersion, now Moment) {
 	}
 	if p.status.PodIP != p.was.PodIP || p.status.PodIP == "" && p.has(func(k *container) bool { return k.stateChanged == now }) {
 		p.addressed = now
+	}
+	if cut := p.node.cut; p.cutShown.before(cut.begin) && (!cut.open() || p.has(func(k *container) bool { return k.lostInCut(now) })) {
+		p.cutShown = now
 	}
 	p.applyTermination(v, now)
 	if isTerminal(p.status) && p.outcome == "" {

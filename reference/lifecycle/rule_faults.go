@@ -184,7 +184,7 @@ var phaseFollowsInit = Rule{
 		if p.spec.policy != v1.RestartPolicyAlways || !p.node.cut.since(p.arrived) || p.stopping(c.now) || p.restartedAll.happened() {
 			return
 		}
-		again := func(k *container) bool { return k.created() && p.inSandbox(k.instance()) && !p.node.cut.open() }
+		again := func(k *container) bool { return k.created() && p.inSandbox(k.instance()) }
 		if !p.has(func(k *container) bool { return k.role == plainInit && again(k) }) || p.has(func(k *container) bool { return k.role == regular && again(k) }) {
 			return
 		}

@@ -143,7 +143,13 @@ func expectStarts(c check, p *pod) {
 
 // inSandbox reports whether an instance belongs to the pod's present round of initialization, as far as the API has shown.
 func (p *pod) inSandbox(i *instance) bool {
-	return p.node.cut.end.before(i.shown) && (i.end == nil || i.end.Reason != "Unknown") && p.restartedAll.before(i.shown)
+	cut := p.node.cut
+	if i.shown.before(p.restartedAll) || i.end != nil && i.end.Reason == "Unknown" {
+		return false
+	}
+	// A node that really boots is back some time before the fault's end is recorded.
+	return !cut.since(p.arrived) || cut.begin.before(p.cutShown) && p.cutShown.before(i.shown) ||
+		!cut.open() && cut.end.before(i.shown) && (i.end == nil || i.began(p).Time.After(cut.end.Time))
 }
 
 func expectStart(c check, p *pod, k *container, since time.Time) {

@@ -6,6 +6,7 @@ package inject
 import (
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -43,6 +44,20 @@ var processStart = time.Now()
 // Inherited reports whether something dates from before this process.
 func Inherited(at time.Time) bool {
 	return at.Before(processStart)
+}
+
+var done sync.Map
+
+// Once reports whether this is the first time that the process has asked about a key.
+func Once(key string) bool {
+	_, asked := done.LoadOrStore(key, true)
+	return !asked
+}
+
+// Found reports whether a pod had started before this process did.
+func Found(pod *v1.Pod) bool {
+	// A start time counts whole seconds.
+	return pod.Status.StartTime != nil && Inherited(pod.Status.StartTime.Add(time.Second))
 }
 
 // Ended reports whether a pod has Succeeded or Failed.
