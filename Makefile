@@ -53,8 +53,8 @@ mutants: build ## Check that each faulty build is caught; ARGS='NAME...' picks s
 track-record: build ## Check the known bugs against each release; ARGS='VERSION...' picks some
 	bin/podproof track-record $(value ARGS)
 
-docs: ## Write docs/guarantees.md from the catalogue
-	go test ./suites -run TestGuaranteesPage -update
+docs: ## Write the pages that are generated from the code
+	go test ./suites -run 'Page$$' -update
 
 clean: build ## Remove kept clusters, bin/, dist/ and _artifacts/
 	bin/podproof clean

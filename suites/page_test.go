@@ -14,9 +14,11 @@ import (
 
 var update = flag.Bool("update", false, "rewrite docs/guarantees.md")
 
-func TestGuaranteesPage(t *testing.T) {
-	const path = "../docs/guarantees.md"
-	want := guaranteesPage()
+func TestGuaranteesPage(t *testing.T) { expectPage(t, "guarantees.md", guaranteesPage()) }
+
+func expectPage(t *testing.T, name, want string) {
+	t.Helper()
+	path := "../docs/" + name
 	if *update {
 		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
 			t.Fatal(err)
@@ -27,14 +29,14 @@ func TestGuaranteesPage(t *testing.T) {
 		t.Fatalf("%v; `make docs` writes it", err)
 	}
 	if diff := cmp.Diff(string(got), want); diff != "" {
-		t.Errorf("docs/guarantees.md is stale; run `make docs` (-file +catalogue):\n%s", diff)
+		t.Errorf("%s is stale; run `make docs` (-file +code):\n%s", name, diff)
 	}
 }
 
 // introduction has ' where the page has a backquote.
 const introduction = `# Guarantees
 
-This page is generated from the catalogue by 'make docs'. To change it, edit the guarantee in 'suites/' or the bug in 'framework/guarantee/'. The rules that hold in every history are in [invariants.md](invariants.md).
+This page is generated from the catalogue by 'make docs'. To change it, edit the guarantee in 'suites/' or the bug in 'reference/lifecycle/bugs.go'. The rules that hold in every history are in [invariants.md](invariants.md).
 
 - **Specs** are the ways a guarantee is exercised. '--focus' and '--skip' match the ID, a space and the name of the spec. A spec marked † needs a kubelet with the priority gates.
 - **Reach** is how much of the cluster the specs may touch. Each includes those before it: 'own-pods' (their namespace and PriorityClasses), 'whole-node' (faults, labels and taints on leased nodes), 'kubelet-config' (the kubelet of those nodes and its configuration), 'own-cluster' (Node objects of their own). On an [existing cluster](existing-clusters.md), all but the first need '--disrupt-nodes', and the words after the name of a spec are what it needs of '--allow'.
@@ -93,15 +95,22 @@ func bugRows(e guarantee.Entry) (rows string) {
 }
 
 func releases(bug guarantee.Bug) string {
+	with := func(release string, patches []string) string {
+		if len(patches) > 0 {
+			release += " (also " + strings.Join(patches, ", ") + ")"
+		}
+		return release
+	}
+	since, fixed := "from "+with(bug.Since, bug.SincePatches), "fixed in "+with(bug.FixedIn, bug.FixedInPatches)
 	switch {
 	case bug.Since == "" && bug.FixedIn == "":
 		return "all"
 	case bug.Since == "":
-		return "before " + bug.FixedIn
+		return fixed
 	case bug.FixedIn == "":
-		return bug.Since + " and later"
+		return since
 	}
-	return "from " + bug.Since + ", before " + bug.FixedIn
+	return since + ", " + fixed
 }
 
 // table returns nothing if there are no rows.

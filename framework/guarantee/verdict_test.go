@@ -1,11 +1,13 @@
 package guarantee
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/invariant"
@@ -49,19 +51,16 @@ func TestAKnownBugNeedsItsVersionCaseAndSymptom(t *testing.T) {
 		h   *history.History
 		bug string
 	}{
-		{scripted(unready, "startup", "stays-ready", "v1.37.2"), "142305"},
-		{scripted(unready, "startup", "stays-ready", "v1.38.0-alpha.1"), "142305"},
-		{scripted(unready, "startup", "ready-flaps", "v1.33.9-vendor"), "142305-flap"},
-		{scripted(ports, "sidecar-holds", "loser-admitted", "v1.33.9-vendor"), "132037"},
+		{scripted(unready, "readiness-tcp", "ready-flaps", "v1.33.9-vendor"), "135795"},
+		{scripted(ports, "sidecar-holds", "loser-admitted", "v1.33.5-vendor"), "132037"},
+		{scripted(ports, "sidecar-holds", "loser-admitted", "v1.33.6"), ""},
 		{scripted(ports, "sidecar-holds", "loser-admitted", "v1.34.0-alpha.1"), ""},
-		{scripted(unready, "startup", "stays-ready", "v1.33.9-vendor"), ""},
-		{scripted(unready, "startup", "ready-flaps", "v1.37.2"), ""},
-		{scripted(unready, "startup", "ready-before-restart", "v1.37.2"), ""},
-		{scripted(unready, "readiness", "stays-ready", "v1.37.2"), ""},
-		{scripted(ports, "startup", "stays-ready", "v1.37.2"), ""},
-		{scripted(unready, "startup", "stays-ready", "v1.37.2", "v1.33.4"), ""},
-		{scripted(unready, "startup", "stays-ready", "unknown"), ""},
-		{scripted(unready, "startup", "stays-ready"), ""},
+		{scripted(ports, "sidecar-holds", "winner-rejected", "v1.33.4"), ""},
+		{scripted(ports, "other-case", "loser-admitted", "v1.33.4"), ""},
+		{scripted(unready, "sidecar-holds", "loser-admitted", "v1.33.4"), ""},
+		{scripted(ports, "sidecar-holds", "loser-admitted", "v1.37.2", "v1.33.4"), ""},
+		{scripted(ports, "sidecar-holds", "loser-admitted", "unknown"), ""},
+		{scripted(ports, "sidecar-holds", "loser-admitted"), ""},
 	} {
 		v := Judge(test.h)
 		bug := v.Cases[0].Findings[0].Bug
@@ -72,8 +71,8 @@ func TestAKnownBugNeedsItsVersionCaseAndSymptom(t *testing.T) {
 }
 
 func TestAViolationOutranksAKnownBugBesideIt(t *testing.T) {
-	h := scripted(unready, "startup", "stays-ready", "v1.37.2")
-	h.Marks = append(h.Marks, scripted(unready, "readiness", "stays-ready").Marks...)
+	h := scripted(ports, "sidecar-holds", "loser-admitted", "v1.33.4")
+	h.Marks = append(h.Marks, scripted(ports, "other-case", "loser-admitted").Marks...)
 	if v := Judge(h); v.Result != Violated {
 		t.Errorf("got %s", v.Result)
 	}
@@ -133,15 +132,31 @@ func TestAnInvariantsFindingNeedsTheBugsSymptomAndVersion(t *testing.T) {
 	}
 }
 
-func TestBreachesNameRealBugsAndInvariants(t *testing.T) {
-	for id := range breaches {
-		if !slices.ContainsFunc(Bugs(), func(b Bug) bool { return b.ID == id }) {
-			t.Errorf("no bug has the ID %q", id)
-		}
-		for _, broken := range (Bug{ID: id}).Invariants() {
-			if !slices.ContainsFunc(invariant.All(), func(i invariant.Invariant) bool { return i.ID == broken }) {
-				t.Errorf("bug %s breaks %q, which is no invariant", id, broken)
+func TestACertificationDoesNotFailOnWhatOnlyTheCodePromises(t *testing.T) {
+	o := invariant.Outcome{ID: "invariant.restart-count", Exercised: 1, Findings: []invariant.Finding{{Symptom: "wrong-count-after-power-cut", Pod: "web"}}}
+	if v := JudgeInvariant(&history.History{}, o); v.Result != Violated {
+		t.Errorf("in a plain run it is %s", v.Result)
+	}
+	if v := JudgeInvariant(&history.History{Header: history.Header{OnNode: "worker"}}, o); v.Result != Held || len(v.Cases[0].Notes) != 1 {
+		t.Errorf("in a certification it is %+v", v)
+	}
+}
+
+func TestAWaitThatRanOutIsJudgedAndNamesItsCondition(t *testing.T) {
+	for observed, want := range map[int64]Result{0: Inconclusive, 2: Violated} {
+		h := &history.History{}
+		for i, r := range []history.Record{
+			{Header: &history.Header{Guarantee: ports, Spec: "scripted"}},
+			{Pod: &history.PodVersion{Metadata: metav1.ObjectMeta{Name: "web", Generation: 1}, Spec: &v1.PodSpec{}, Status: v1.PodStatus{ObservedGeneration: observed}}},
+			{End: &history.End{Aborted: "waited in vain until web: Ready", Unmet: "web: Ready"}},
+		} {
+			r.Seq = i + 1
+			if err := h.Add(r); err != nil {
+				t.Fatal(err)
 			}
+		}
+		if v := Judge(h); v.Result != want || !strings.Contains(fmt.Sprint(v), "until web: Ready") {
+			t.Errorf("got %+v, want it %s", v, want)
 		}
 	}
 }

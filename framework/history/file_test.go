@@ -68,7 +68,7 @@ var unreadable = []struct {
 	{"no end", header, ErrCutShort, 2},
 	{"half a record", header + `{"seq":2,"en`, ErrCutShort, 2},
 	{"half a header", header[:30], ErrCutShort, 1},
-	{"newer", `{"formatVersion":2,"seq":"one"}` + "\n", ErrNewerFormat, 1},
+	{"newer", `{"formatVersion":3,"seq":"one"}` + "\n", ErrNewerFormat, 1},
 	{"no version", `{"seq":1,"header":{}}` + "\n" + end, ErrDamaged, 1},
 	{"not JSON", "hello", ErrDamaged, 1},
 	{"a broken line", header + "{oops\n" + end, ErrDamaged, 2},
@@ -86,6 +86,30 @@ var unreadable = []struct {
 	{"a fault that never began", header + `{"seq":2,"fault":{"ended":true}}` + "\n", ErrDamaged, 2},
 	{"a record after the end", header + end + `{"seq":3,"mark":{}}` + "\n", ErrDamaged, 3},
 	{"half a record after the end", header + end + `{"seq`, ErrDamaged, 3},
+}
+
+// Never regenerate this one either.
+func TestFormat2StillOpensWhole(t *testing.T) {
+	const file = "testdata/format-2.jsonl"
+	content, err := os.ReadFile(file)
+	h, readErr := ReadFile(file)
+	if err := errors.Join(err, readErr); err != nil {
+		t.Fatal(err)
+	}
+	var again bytes.Buffer
+	for r := range h.Records() {
+		if err := json.NewEncoder(&again).Encode(r); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if diff := cmp.Diff(string(content), again.String()); diff != "" {
+		t.Errorf("reading lost or changed something:\n%s", diff)
+	}
+	for _, news := range []string{`"runtime":{`, `"probes":{`, `"request":{`, `"maxBackOffSeconds"`, `"post-start"`, `"volume"`} {
+		if !bytes.Contains(content, []byte(news)) {
+			t.Errorf("the sample has no %s", news)
+		}
+	}
 }
 
 func TestAnUnreadableFileIsNamedWithItsLine(t *testing.T) {

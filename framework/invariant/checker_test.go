@@ -8,69 +8,69 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
 
-func TestAllIsSortedByID(t *testing.T) {
-	if !slices.IsSortedFunc(All(), func(a, b Invariant) int { return strings.Compare(a.ID, b.ID) }) {
-		t.Error("it is not")
-	}
+const worker = "worker"
+
+// story tells a history to a checker.
+type story struct {
+	*Checker
+	now history.Moment
 }
 
-func TestNothingIsExercisedWithoutPods(t *testing.T) {
-	s := newStory()
-	s.fault("power-cut")
-	s.end()
-	for _, o := range s.checker.Outcomes() {
-		if o.Exercised != 0 {
-			t.Errorf("%s was exercised %d times", o.ID, o.Exercised)
+func newStory(format int) *story {
+	s := &story{Checker: NewChecker(), now: history.Moment{Time: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)}}
+	s.add(history.Record{FormatVersion: format, Header: &history.Header{Guarantee: "try.workload", Nodes: []string{worker}}})
+	s.add(history.Record{Kubelet: &history.Kubelet{Node: worker, Component: history.Component{Version: "v1.37.2"}}})
+	return s
+}
+
+func (s *story) add(r history.Record) {
+	s.now = history.Moment{Seq: s.now.Seq + 1, Time: s.now.Time.Add(10 * time.Millisecond)}
+	r.Moment = s.now
+	s.Observe(r)
+}
+
+func (s *story) pod(p *workload.Pod, status v1.PodStatus) {
+	pod := p.On(worker).Build("test", "busybox")
+	s.add(history.Record{Pod: &history.PodVersion{Metadata: metav1.ObjectMeta{Name: pod.Name, Generation: 1}, Spec: &pod.Spec, Status: status}})
+}
+
+// ready has a pod turn ready with no probe passed.
+func (s *story) ready(probe workload.Option) {
+	s.pod(workload.New("web", probe), v1.PodStatus{Phase: v1.PodRunning, ContainerStatuses: []v1.ContainerStatus{{
+		Name: workload.Main, ContainerID: "runtime://1", Ready: true, Started: new(true), State: v1.ContainerState{Running: &v1.ContainerStateRunning{}},
+	}}})
+	s.add(history.Record{Journal: &history.Entry{Node: worker, Pod: "web", Container: workload.Main, Run: 1, Deed: history.Start}})
+}
+
+func (s *story) wait(d time.Duration) { s.now.Time = s.now.Time.Add(d) }
+
+func (s *story) mark(name string, facts map[string]string) {
+	s.add(history.Record{Mark: &history.Mark{Name: name, Facts: facts}})
+}
+
+func (s *story) outcome(rule lifecycle.RuleID) Outcome {
+	outcomes := s.Outcomes()
+	return outcomes[slices.IndexFunc(outcomes, func(o Outcome) bool { return o.ID == ID(rule) })]
+}
+
+func TestTheReleasedIDsAreThereInOrder(t *testing.T) {
+	var ids []string
+	for _, i := range All() {
+		ids = append(ids, i.ID)
+	}
+	for name := range strings.FieldsSeq(`container-end-is-final generation host-port-exclusive init-order no-unexplained-restart phase-matches-containers
+		qos-class-is-fixed ready-is-earned ready-needs-containers restart-count start-time-is-fixed startup-gates-probes status-is-well-formed terminal-is-final
+		readiness-kept containers-kept ended-stays-ended phase-follows-init probes-while-terminating restart-policy runtime-agrees`) {
+		if !slices.Contains(ids, "invariant."+name) || !slices.IsSorted(ids) {
+			t.Errorf("%s is not in its place in %q", name, ids)
 		}
-	}
-}
-
-func TestOneSoundLifeExercisesEveryInvariant(t *testing.T) {
-	s := newStory()
-	a := s.create(web(workload.HostPort(80), probed(history.StartupProbe), probed(history.ReadinessProbe)).Init("init").Once()).
-		log("init", history.Start).log("init", history.Exit, "0").run("init").exited("init", 0, "Completed").write().
-		log(main, history.Start).log(main, history.StartupProbe, "pass").log(main, history.ReadinessProbe, "pass").
-		run(main).flags(main, true, true).condition(v1.ContainersReady, "", 1).write()
-	s.create(workload.New("rival", workload.HostPort(80))).phase(v1.PodFailed, "NodePorts").write()
-	a.Status.Conditions = nil
-	a.succeed().write()
-	s.end()
-	for _, o := range s.checker.Outcomes() {
-		if o.Exercised == 0 || len(o.Findings) > 0 {
-			t.Errorf("%+v", o)
-		}
-	}
-}
-
-func TestAChangeUnderWayAtTheEndIsNotJudged(t *testing.T) {
-	for name, tell := range map[string]func(*story){
-		"Ready before its probe's line": func(s *story) { s.running(web(probed(history.ReadinessProbe))).flags(main, true, true).write() },
-		"a start before its status":     func(s *story) { s.running(web()).log(main, history.Exit, "1").log(main, history.Start) },
-		"a status before its start":     func(s *story) { s.running(web()).log(main, history.Exit, "1").run(main).write() },
-		"SIGTERM before its cause":      func(s *story) { s.running(web()).stopped(main) },
-	} {
-		s := newStory()
-		tell(s)
-		s.end()
-		if got := s.findings(); len(got) > 0 {
-			t.Errorf("%s: found %q", name, got)
-		}
-	}
-}
-
-func TestALaterGenerationSettlesARestartCount(t *testing.T) {
-	s := newStory()
-	a := s.running(web()).log(main, history.Exit, "1").log(main, history.Start)
-	s.wait(3 * time.Second)
-	a.at(2, 1).write().at(2, 2).write()
-	s.end()
-	if got, want := s.findings(), []string{"restart-count count-differs"}; !slices.Equal(got, want) {
-		t.Errorf("found %q, want %q", got, want)
 	}
 }
 
@@ -79,42 +79,61 @@ func TestOnlyABarrierMakesAMissingLineAFinding(t *testing.T) {
 		last history.Record
 		want int
 	}{
-		"a clean end":    {history.Record{End: &history.End{}}, 1},
-		"an aborted end": {history.Record{End: &history.End{Aborted: "interrupted"}}, 0},
-		"a gap":          {history.Record{Gap: &history.Gap{}}, 0},
+		"a clean end":         {history.Record{End: &history.End{}}, 1},
+		"a wait that ran out": {history.Record{End: &history.End{Aborted: "it waited", Unmet: "web: Ready"}}, 1},
+		"an aborted end":      {history.Record{End: &history.End{Aborted: "interrupted"}}, 0},
+		"a gap":               {history.Record{Gap: &history.Gap{}}, 0},
 	} {
-		s := newStory()
-		s.running(web(probed(history.ReadinessProbe))).flags(main, true, true).write()
-		line := s.now.Seq
-		s.wait(time.Minute)
-		s.add(test.last)
-		if test.last.End == nil {
-			s.end()
+		s := newStory(history.FormatVersion)
+		s.ready(workload.Probe(history.ReadinessProbe, workload.Fail))
+		s.wait(3 * time.Second)
+		if s.add(test.last); test.last.End == nil {
+			s.add(history.Record{End: &history.End{}})
 		}
-		got := s.outcome(readyIsEarned.ID).Findings
-		if len(got) != test.want || test.want > 0 && (got[0].At.Seq != line || got[0].Pod != "web" || got[0].Kubelet != "v1.37.2") {
-			t.Errorf("%s: found %+v, want %d at line %d", name, got, test.want, line)
+		got := s.outcome(lifecycle.ReadyIsEarned).Findings
+		if len(got) != test.want || test.want > 0 && (got[0].At.Seq != 3 || got[0].Pod != "web" || got[0].Kubelet != "v1.37.2") {
+			t.Errorf("%s: found %+v, want %d at line 3", name, got, test.want)
+		}
+	}
+}
+
+func TestASentinelThatSucceededShowsTheKubeletOverdue(t *testing.T) {
+	for phase, want := range map[v1.PodPhase]int{v1.PodSucceeded: 1, v1.PodFailed: 0} {
+		s := newStory(history.FormatVersion)
+		s.ready(workload.Probe(history.LivenessProbe, workload.Pass))
+		s.wait(20 * time.Second)
+		s.pod(workload.New(SentinelPrefix+"1"), v1.PodStatus{Phase: v1.PodPending})
+		s.pod(workload.New(SentinelPrefix+"1"), v1.PodStatus{Phase: phase})
+		s.mark("checked", nil)
+		if got := s.outcome(lifecycle.ProbesRun).Findings; len(got) != want {
+			t.Errorf("after a sentinel that is %s, it found %+v", phase, got)
+		}
+	}
+}
+
+func TestTheMarksOfFormatOneAreRead(t *testing.T) {
+	for format, want := range map[int]int{1: 1, 2: 0} {
+		s := newStory(format)
+		s.ready(workload.ProbeWith(history.ReadinessProbe, v1.ProbeHandler{TCPSocket: &v1.TCPSocketAction{}}))
+		s.mark("back", nil)
+		s.mark("probed", map[string]string{"web/main/Readiness/failed": "4"})
+		s.mark("runtime", map[string]string{"running": "2 3"})
+		s.wait(2 * time.Minute)
+		s.add(history.Record{End: &history.End{}})
+		for _, rule := range []lifecycle.RuleID{lifecycle.ReadyIsEarned, lifecycle.RuntimeAgrees} {
+			if got := s.outcome(rule).Findings; len(got) != want {
+				t.Errorf("in format %d, %s found %+v", format, rule, got)
+			}
 		}
 	}
 }
 
 func TestFindingsAreCapped(t *testing.T) {
-	s := newStory()
+	s := newStory(history.FormatVersion)
 	for i := range MaxFindings + 3 {
-		s.create(workload.New(fmt.Sprint("pod-", i))).at(1, 2).write().write()
+		s.pod(workload.New(fmt.Sprint("pod-", i)), v1.PodStatus{ObservedGeneration: 2})
 	}
-	if o := s.outcome(generation.ID); len(o.Findings) != MaxFindings || o.Unlisted != 3 {
+	if o := s.outcome(lifecycle.Generation); len(o.Findings) != MaxFindings || o.Unlisted != 3 {
 		t.Errorf("%d findings are listed and %d are not", len(o.Findings), o.Unlisted)
-	}
-}
-
-func TestDebtsDoNotGrowWithRecords(t *testing.T) {
-	s := newStory()
-	a := s.running(web(probed(history.ReadinessProbe)))
-	for range 500 {
-		a.stopped(main).log(main, history.Start).run(main).flags(main, true, true).write()
-	}
-	if debts := len(s.checker.byName["web"].debts); debts != 2 {
-		t.Errorf("the pod has %d debts, want one for its deaths and one for its readiness", debts)
 	}
 }

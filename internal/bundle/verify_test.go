@@ -23,10 +23,13 @@ type sample struct {
 	*Statement
 }
 
-func openSample(t *testing.T) sample {
+// samples are real bundles, one of each format.
+var samples = []string{"format-1", "format-2"}
+
+func openSample(t *testing.T, name string) sample {
 	t.Helper()
 	s := sample{t: t, dir: artifacts.Dir(t.TempDir())}
-	_, err := command.Run(t.Context(), "tar", "-xzf", "testdata/format-1.tar.gz", "-C", string(s.dir))
+	_, err := command.Run(t.Context(), "tar", "-xzf", "testdata/"+name+".tar.gz", "-C", string(s.dir))
 	s.must(err)
 	s.Statement, err = Read(s.dir)
 	s.must(err)
@@ -53,15 +56,33 @@ func (s sample) edit(name, old, replacement string) {
 	s.must(errors.Join(err, os.WriteFile(s.dir.Path(name), bytes.ReplaceAll(content, []byte(old), []byte(replacement)), 0o644)))
 }
 
-func TestTheSampleVerifies(t *testing.T) {
-	s := openSample(t)
+func TestTheFormat1SampleVerifies(t *testing.T) {
+	s := openSample(t, "format-1")
 	if flaws, _ := Verify(s.dir, s.Statement); len(flaws) > 0 || s.Profile.Result != Success || s.PowerCut != "real" || s.Nodes[0].Kernel == "" {
 		t.Errorf("it says %+v and %s, and has the flaws %q", s.Profile, s.PowerCut, flaws)
 	}
 }
 
+func TestWhatNewerRulesFindIsNoFlawOfAnOldBundle(t *testing.T) {
+	for name, old := range map[string]bool{"format-1": true, "format-2": false} {
+		s := openSample(t, name)
+		// No rule of format 1 minds a running pod that is Pending.
+		s.edit(s.history("ports.conflict-rules", "pairs"), `"phase":"Running"`, `"phase":"Pending"`)
+		var err error
+		s.Files, err = digests(s.dir)
+		s.must(err)
+		flaws, newer := Verify(s.dir, s.Statement)
+		if shown := strings.Contains(strings.Join(newer, "\n"), "violated: invariant.phase-follows-containers"); shown != old || (len(flaws) == 0) != old {
+			t.Errorf("%s has the flaws %q, and newer rules find %q", name, flaws, newer)
+		}
+	}
+}
+
 func TestAStatementIsReadAsItWasWritten(t *testing.T) {
-	s := openSample(t)
+	s := openSample(t, "format-2")
+	if flaws, newer := Verify(s.dir, s.Statement); len(flaws)+len(newer) > 0 || s.Profile.Result != Success {
+		t.Errorf("it says %+v, has the flaws %q, and newer rules find %q", s.Profile, flaws, newer)
+	}
 	s.must(Write(s.dir, &report.Report{Product: s.Product}, s.Findings))
 	again, err := Read(s.dir)
 	s.must(err)
@@ -71,7 +92,7 @@ func TestAStatementIsReadAsItWasWritten(t *testing.T) {
 }
 
 func TestAChangedFileIsCaughtByItsDigest(t *testing.T) {
-	s := openSample(t)
+	s := openSample(t, "format-1")
 	s.edit(s.history("ports.conflict-rules", "pairs"), "Container started", "Container STARTED")
 	if flaws, _ := Verify(s.dir, s.Statement); len(flaws) != 1 || !strings.Contains(flaws[0], "was changed") {
 		t.Errorf("the flaws are %q", flaws)
@@ -103,25 +124,27 @@ func TestForgeriesWithFreshDigestsAreCaught(t *testing.T) {
 		"a known bug is hidden": {func(s sample) {
 			s.Nodes[0].KnownBugs, s.Nodes[0].Guarantees["restart.unready-stays-unready"] = nil, guarantee.Held
 		}, "bug 142305 of restart.unready-stays-unready"},
-		"the node is dropped":       {func(s sample) { s.Nodes = nil }, "is of no node and spec"},
-		"the product is edited":     {func(s sample) { s.Product = "Other" }, "the product is stated"},
-		"the kernel is edited":      {func(s sample) { s.Nodes[0].Kernel = "7.0" }, "the machine"},
-		"a simulation is made real": {func(s sample) { s.edit(s.history(id, spec), `"outage":true`, `"simulated":true,"outage":true`) }, "the kind of power cut"},
-		"the report is edited":      {func(s sample) { s.edit(report.JSONFile, `"known-bug"`, `"held"`) }, "in report.json, "},
-		"JUnit is edited":           {func(s sample) { s.edit(report.JUnitFile, `status="known-bug"`, `status="held"`) }, "in junit_01.xml, "},
+		"the node is dropped":     {func(s sample) { s.Nodes = nil }, "is of no node and spec"},
+		"the product is edited":   {func(s sample) { s.Product = "Other" }, "the product is stated"},
+		"the kernel is edited":    {func(s sample) { s.Nodes[0].Kernel = "7.0" }, "the machine"},
+		"the power cut is edited": {func(s sample) { s.PowerCut = map[string]string{"real": "simulated", "simulated": "real"}[s.PowerCut] }, "the kind of power cut"},
+		"the report is edited":    {func(s sample) { s.edit(report.JSONFile, `"known-bug"`, `"held"`) }, "in report.json, "},
+		"JUnit is edited":         {func(s sample) { s.edit(report.JUnitFile, `status="known-bug"`, `status="held"`) }, "in junit_01.xml, "},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			s := openSample(t)
-			tc.forge(s)
-			var err error
-			s.Files, err = digests(s.dir)
-			s.must(err)
-			found, _ := Verify(s.dir, s.Statement)
-			if flaws := strings.Join(found, "\n"); !strings.Contains(flaws, tc.want) {
-				t.Errorf("the flaws lack %q:\n%s", tc.want, flaws)
-			}
-		})
+		for _, format := range samples {
+			t.Run(format+", "+name, func(t *testing.T) {
+				t.Parallel()
+				s := openSample(t, format)
+				tc.forge(s)
+				var err error
+				s.Files, err = digests(s.dir)
+				s.must(err)
+				found, _ := Verify(s.dir, s.Statement)
+				if flaws := strings.Join(found, "\n"); !strings.Contains(flaws, tc.want) {
+					t.Errorf("the flaws lack %q:\n%s", tc.want, flaws)
+				}
+			})
+		}
 	}
 }
 

@@ -209,7 +209,7 @@ func (k *container) link(p *pod) {
 			}
 			near := isSet(i.startedAt) && p.local(i.startedAt).Sub(r.began.Time).Abs() < slack
 			if counted && r.number == int(i.count)+1 || !counted && near {
-				i.run, r.instance, r.linkedByTime = r, i, !counted
+				i.run, r.instance, r.linkedByTime = r, i, r.number != int(i.count)+1
 			}
 		}
 	}

@@ -87,7 +87,7 @@ func expectBackOff(c check, p *pod, k *container) {
 		k.restarts = 0
 	}
 	ended := before
-	if before.run != nil && before.run.asked.happened() || before.run == nil && (k.killedByProbes() || k.postStart != nil) && k.mayHaveBeenKilled(before) {
+	if before.run != nil && before.run.asked.happened() || before.run == nil && k.mayHaveBeenKilled(before) {
 		ended = lastOf(k.instances, 2)
 	}
 	if ended == nil || ended.end == nil || !isSet(ended.end.FinishedAt.Time) {

@@ -110,7 +110,7 @@ func expectPodStaysReady(c check, p *pod, symptom string) {
 		return
 	}
 	c.expectEventually(p, nil, question{what: "turned unready, although its containers stayed ready.", ask: func() answer {
-		return brokenUnless(p.stopping(c.now) || p.node.unready.near(at), symptom)
+		return brokenUnless(p.stopping(at) || p.node.unready.near(at), symptom)
 	}})
 }
 

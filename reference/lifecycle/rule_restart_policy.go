@@ -66,7 +66,7 @@ func expectMayRestart(c check, p *pod, k *container, r *run, i *instance) {
 			if !r.exit.happened() || r.exitLost(p, k) || r.asked.happened() {
 				codes = append(codes, failedCode)
 			}
-		} else if began = i.began(p); k.killedByProbes() || k.postStart != nil {
+		} else if began = i.began(p); k.stoppedAlone() {
 			codes = append(codes, failedCode)
 		}
 		if i != nil && i.end != nil && (r == nil || !r.exit.happened() || i.lost()) {

@@ -85,7 +85,7 @@ func expectKilled(c check, p *pod, k *container) {
 		if !r.asked.happened() {
 			continue
 		}
-		_, most := k.graceForProbes(p)
+		_, most := k.graceAlone(p, r)
 		if p.deleted.happened() && !r.asked.Time.Before(p.deleted.Time.Add(-CatchUp)) && p.firstGrace > 0 && !k.killedByProbes() {
 			most = p.firstGrace
 		} else {
@@ -216,7 +216,7 @@ var deletion = Rule{
 			return
 		}
 		// Once the kubelet has stopped it for the deletion, no earlier sync can be under way.
-		stopped := before != nil && before.asked.Time.Sub(p.deleted.Time) > -time.Second/2 && !k.killedByProbes() && k.postStart == nil && !k.reshaped.happened()
+		stopped := before != nil && before.asked.Time.Sub(p.deleted.Time) > -time.Second/2 && !k.stoppedAlone() && !k.reshaped.happened()
 		late := c.now.Time.Sub(latest(p.deleted.Time, p.syncFree(), p.node.runtimeRestart.end.Time)) > Prompt+2*p.lag()
 		if stopped || late {
 			c.expectEventually(p, k, question{what: "started after its pod had been deleted.", ask: func() answer { return answer{symptom: "started-after-deletion"} }})

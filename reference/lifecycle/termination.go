@@ -143,13 +143,14 @@ type stop struct {
 // stop returns the earliest reason that the pod has to stop, by a time.
 func (p *pod) stop(now Moment) (first stop, stopping bool) {
 	consider := func(applies bool, began time.Time, grace time.Duration) {
-		if applies && (!stopping || began.Before(first.began)) {
+		if applies && began.Sub(now.Time) <= CatchUp && (!stopping || began.Before(first.began)) {
 			first, stopping = stop{began, grace}, true
 		}
 	}
 	// Deleting its mirror does nothing to a static pod.
 	consider(p.deleted.happened() && !p.mirror, p.deleted.Time, p.firstGrace)
-	consider(p.givenUp.happened(), p.givenUp.Time, p.spec.grace)
+	// The kubelet may say that it gave a pod up only once the pod has stopped.
+	consider(p.givenUp.happened() && p.givenUp.Time.Sub(now.Time) < p.spec.grace+Prompt, earliest(p.givenUp.Time, now.Time), p.spec.grace)
 	consider(p.shutDown.happened(), p.shutDown.Time, p.spec.grace)
 	_, deadline, _ := p.deadline()
 	consider(p.pastDeadline(now.Time), deadline, p.spec.grace)
@@ -161,7 +162,7 @@ func (p *pod) stop(now Moment) (first stop, stopping bool) {
 // stopping reports whether the pod has reason to stop, or has.
 func (p *pod) stopping(now Moment) bool {
 	_, stopping := p.stop(now)
-	return stopping || p.terminal() || p.deleted.happened()
+	return stopping || p.terminal() && noLaterThan(p.ended, now) || noLaterThan(p.deleted, now)
 }
 
 // graceEnds returns the soonest that the kubelet may send a container SIGKILL. It
@@ -181,26 +182,27 @@ func (p *pod) graceEnds(k *container, r *run, now Moment) (soonest time.Time, kn
 	consider(k.reshaped.happened() && (r == nil || reaches(k.reshaped, r.began)), k.reshaped.Time, p.spec.grace)
 	done, isDone := p.workDone()
 	consider(isDone && k.role == sidecar, done, p.spec.grace)
+	least, _ := k.graceAlone(p, r)
+	consider(r != nil && r.asked.happened() && k.stoppedAlone(), cmp.Or(r, &run{}).asked.Time, least)
+	consider(r == nil && k.killing.happened() && k.stoppedAlone(), k.killing.Time.Add(-CatchUp), least)
 	for _, other := range p.containers {
 		// The kill of a pod's last container for a probe or a hook is the stopping of the pod.
-		if o := other.run(); o != nil && o.asked.happened() && (other == k && o == r || k.role == sidecar && !other.restartsAfter(1)) {
-			least, _ := other.graceForProbes(p)
-			consider(other.killedByProbes() || other.postStart != nil, o.asked.Time, least)
+		if o := other.run(); o != nil && k.role == sidecar && other.role == regular {
+			consider(o.asked.happened() && other.stoppedAlone() && !other.restartsAfter(failedCode), o.asked.Time, p.spec.grace)
 		}
-	}
-	if r == nil && k.killedByProbes() {
-		least, _ := k.graceForProbes(p)
-		consider(k.killing.happened(), k.killing.Time.Add(-CatchUp), least)
 	}
 	return soonest, known
 }
 
-// graceForProbes bounds the grace period of a container that is stopped alone.
-func (k *container) graceForProbes(p *pod) (least, most time.Duration) {
+// stoppedAlone reports whether it has a probe or a hook whose failure stops it.
+func (k *containerSpec) stoppedAlone() bool { return k.killedByProbes() || k.postStart != nil }
+
+// graceAlone bounds the grace period of a container that is stopped alone. r may be nil.
+func (k *container) graceAlone(p *pod, r *run) (least, most time.Duration) {
 	least, most = p.spec.grace, p.spec.grace
 	var own []time.Duration
 	for _, kind := range [...]probeKind{startup, liveness} {
-		if r, probe := k.run(), k.probes[kind]; probe != nil && probe.grace != nil {
+		if probe := k.probes[kind]; probe != nil && probe.grace != nil {
 			grace := seconds(*probe.grace)
 			least, most = min(least, grace), max(most, grace)
 			if r != nil && r.probes[kind] != nil && r.probes[kind].stands(fail) {
@@ -240,7 +242,7 @@ func (p *pod) syncFree() (at time.Time) {
 	for _, k := range p.containers {
 		for _, r := range k.runs {
 			at = latest(at, r.postStart.ended.Time)
-			_, most := k.graceForProbes(p)
+			_, most := k.graceAlone(p, r)
 			switch ends := r.asked.Time.Add(max(most, p.firstGrace) + leastGrace); {
 			case r.exit.happened() && (r.asked.happened() || k.role == plainInit):
 				at = latest(at, r.exit.Time)
@@ -260,7 +262,7 @@ func (p *pod) syncFree() (at time.Time) {
 // unseenStops is how long the stop of a container that keeps no journal may hold up the pod's syncs.
 func (p *pod) unseenStops() (longest time.Duration) {
 	for _, k := range p.containers {
-		if _, most := k.graceForProbes(p); !k.journals(Start) && (k.killedByProbes() || k.reshaped.happened()) {
+		if _, most := k.graceAlone(p, nil); !k.journals(Start) && (k.killedByProbes() || k.reshaped.happened()) {
 			longest = max(longest, most)
 		}
 	}

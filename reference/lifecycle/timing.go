@@ -193,6 +193,13 @@ func latest(first time.Time, others ...time.Time) time.Time {
 	return first
 }
 
+func earliest(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
+
 func seconds[N int32 | int64](n N) time.Duration {
 	const century = 100 * 365 * 24 * 3600 // Sums of such durations cannot overflow.
 	return time.Duration(min(int64(n), century/2)) * time.Second

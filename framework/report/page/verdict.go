@@ -21,6 +21,7 @@ type verdict struct {
 	// Totals are the choices of the result filter.
 	Totals    []count
 	Simulated []string
+	NotJudged int
 }
 
 type tally struct {
@@ -36,7 +37,7 @@ type count struct {
 func newVerdict(rep *report.Report, entries []entry) verdict {
 	v := verdict{
 		ExitCode: rep.ExitCode(), Kubernetes: rep.Kubernetes, NodeImage: rep.NodeImage, Problems: rep.Problems,
-		Totals: counts(entries), Caveats: rep.Caveats(), Baseline: rep.Baseline,
+		Totals: counts(entries), Caveats: rep.Caveats(), Baseline: rep.Baseline, NotJudged: rep.NotJudged(),
 	}
 	v.Word, v.Sentence = rep.Conclusion()
 	v.Tone = map[int]guarantee.Result{

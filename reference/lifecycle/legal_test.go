@@ -1,0 +1,495 @@
+package lifecycle
+
+import (
+	"fmt"
+	"testing"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+func asMirror(a *actor) *actor {
+	a.Annotations = map[string]string{v1.MirrorPodAnnotationKey: "hash"}
+	return a.write()
+}
+
+// abandon is the control plane's failing of a pod whose node is cut off.
+func abandon(a *actor) *actor {
+	a.story.editNode(func(n *NodeStatus) { n.Ready = false })
+	a.lies(func(p *v1.PodStatus) {
+		p.Phase, setCondition(p, v1.DisruptionTarget, true).Reason = v1.PodFailed, "DeletionByPodGC"
+		setCondition(p, v1.PodReady, false)
+	})
+	a.mute = true
+	return a
+}
+
+// cancelStart has a restart of the kubelet meet the start of a container, which the runtime then disowns.
+func cancelStart(b *box, exits bool) {
+	b.a.story.fault(RestartsKubelet, func() { b.begin() })
+	if exits {
+		b.log(Exit, "0")
+	}
+	b.a.mute = true
+	b.show().die(128, startError)
+	b.a.mute = false
+	b.a.write()
+}
+
+func killedByProbe(s *story, options ...option) *box {
+	b := s.run(append(options, probed(LivenessProbe))...).main().fails(LivenessProbe)
+	s.wait(8)
+	b.failing[LivenessProbe] = false
+	return b
+}
+
+func restartedAll(s *story) {
+	s.run(withInit("init"), restartsAllOn42, never, withOther()).restartAll()
+}
+
+func newImage(s *story, options ...option) {
+	s.run(options...).change(func(p *v1.PodSpec) { p.Containers[0].Image = "new" }).main().sigterm().start()
+}
+
+func cut(options ...option) func(*story) {
+	return func(s *story) {
+		s.run(options...)
+		s.fault(CutsPower)
+	}
+}
+
+func shutDown(options ...option) func(*story) {
+	return func(s *story) {
+		s.run(options...)
+		s.fault(ShutsDown, func() { s.wait(5) })
+	}
+}
+
+func evictedAtOnce(options ...option) func(*story) {
+	return func(s *story) {
+		a := s.run(options...)
+		s.editNode(func(n *NodeStatus) { n.Pressure = true })
+		a.event(evicted, "").stop(evicted).main().sigkill()
+	}
+}
+
+func slowHook(s *story) {
+	b := s.create(hooked(PostStart)).main().begin().log(PostStart, "begin")
+	s.wait(8)
+	b.log(PostStart, "pass").show()
+}
+
+func deletedWhileDown(options ...option) func(*story) {
+	return func(s *story) {
+		a := s.run(options...).delete(20)
+		s.wait(10)
+		s.fault(RestartsKubelet)
+		a.stopAt, a.main().termedAt = s.now.Time, a.main().askedAt
+	}
+}
+
+func rejectedAtRestart(s *story) {
+	a := s.run(port80)
+	a.main().exit(1)
+	s.wait(5)
+	s.kubelet(priorityOrderGate)
+	s.fault(RestartsKubelet, func() { s.create(port80) })
+	s.wait(1)
+	a.reject("NodePorts")
+}
+
+func lateStatus(options ...option) func(*story) {
+	return func(s *story) {
+		a := s.run(options...).pause()
+		a.mute = true
+		a.main().exit(1)
+		s.readRuntime()
+		s.wait(6)
+		s.barrier()
+		a.mute, a.paused = false, false
+	}
+}
+
+// legal holds, for each rule, a history for each of its exceptions, in their order.
+var legal = map[RuleID][]func(s *story){
+	InitOrder: {
+		func(s *story) {
+			a := s.create(withSidecar("sidecar"))
+			a.main().begin()
+			a.box("sidecar").start()
+			a.main().show()
+		},
+		func(s *story) {
+			a := s.create(withSidecar("sidecar", probed(StartupProbe)))
+			a.box("sidecar").fails(StartupProbe)
+			s.wait(15)
+			s.fault(RestartsKubelet)
+			a.box("sidecar").flags(true, true)
+		},
+	},
+	InitRunsOnce: {func(s *story) {
+		cut(withInit("init"))(s)
+		restartedAll(s)
+		cancelStart(s.create(withInit("init")).box("init"), true)
+	}},
+	RestartPolicy: {
+		func(s *story) {
+			b := s.run(onFailure, lingers, probed(LivenessProbe)).main().fails(LivenessProbe)
+			s.wait(8)
+			b.exit(0).start().failing[LivenessProbe] = false
+		},
+		func(s *story) { newImage(s, never) },
+		func(s *story) {
+			b := s.run(onFailure).main().log(Exit, "0")
+			s.fault(CutsPower, func() { b.die(255, "Unknown") })
+		},
+		restartedAll,
+		func(s *story) {
+			s.create(withVolume(v1.VolumeSource{ConfigMap: &v1.ConfigMapVolumeSource{}})).pause()
+			s.create(foreign).pause()
+		},
+	},
+	BackOff: {
+		func(s *story) {
+			b := s.run().main().exit(1).start()
+			s.fault(RestartsKubelet)
+			s.wait(5)
+			b.exit(1).start()
+			s.wait(601)
+			b.exit(1).start()
+		},
+		func(s *story) {
+			s.kubelet("ReduceDefaultCrashLoopBackOffDecay")
+			b := s.run().pause().main().exit(1).start().exit(1)
+			s.wait(1)
+			b.start().a.paused = false
+		},
+		func(s *story) {
+			b := s.run(probed(LivenessProbe)).main().exit(1).start()
+			s.wait(15)
+			b.fails(LivenessProbe).a.pause()
+			s.wait(6)
+			b.sigterm().start().failing[LivenessProbe], b.a.paused = false, false
+		},
+	},
+	NoUnexplained: {
+		func(s *story) {
+			s.run().main().exit(1).start().die(137, "OOMKilled")
+			cancelStart(s.create().main(), false)
+		},
+		func(s *story) {
+			killedByProbe(s)
+			s.run(foreign, probed(LivenessProbe, overHTTP)).main().fails(LivenessProbe)
+		},
+		func(s *story) {
+			b := s.create(hooked(PostStart)).main().begin().log(PostStart, "begin").log(PostStart, "fail")
+			b.a.mute = true
+			b.show().sigterm().a.mute = false
+			b.a.write()
+		},
+		func(s *story) { newImage(s) },
+		func(s *story) {
+			s.run().delete(20)
+			s.run(deadlineOf(20))
+			s.run(never, withSidecar("sidecar")).main().exit(0)
+			evictedAtOnce()(s)
+		},
+		func(s *story) {
+			cut()(s)
+			shutDown()(s)
+		},
+	},
+	TerminalIsFinal: {
+		func(s *story) {
+			a := abandon(s.run())
+			s.barrier()
+			a.main().exit(1)
+		},
+		func(s *story) {
+			a := asMirror(s.create(never))
+			s.wait(5)
+			a.main().exit(0)
+			s.wait(5)
+			s.fault(RestartsKubelet)
+			a.ended, a.stopAt, a.main().due = false, a.main().askedAt, true
+			a.main().start()
+		},
+	},
+	ContainerEnd: {func(s *story) {
+		a := s.run(foreign).delete(20)
+		a.main().die(137, statusUnknown).die(143, "Error")
+	}},
+	ReadyIsEarned: {
+		func(s *story) { s.run(withInit("init")) },
+		func(s *story) {
+			b := s.failing(ReadinessProbe).main()
+			b.log(ReadinessProbe, "pass").log(ReadinessProbe, "fail").log(ReadinessProbe, "fail").log(ReadinessProbe, "fail").flags(true, true)
+		},
+	},
+	ProbesRun: {
+		func(s *story) {
+			s.failing(StartupProbe, probed(LivenessProbe))
+			s.run(probed(StartupProbe))
+		},
+		func(s *story) {
+			killedByProbe(s, lingers)
+			s.run(lingers, probed(LivenessProbe)).delete(70)
+		},
+	},
+	ProbeTiming: {
+		func(s *story) {
+			b := s.failing(ReadinessProbe).main()
+			for range 20 {
+				b.log(ReadinessProbe, "fail")
+			}
+		},
+		func(s *story) {
+			s.run(probed(LivenessProbe)).main().log(LivenessProbe, "pass").log(LivenessProbe, "pass")
+		},
+	},
+	UnreadyHasCause: {
+		func(s *story) {
+			s.run(lingers).delete(20).main().flags(true, false)
+			s.run(probed(ReadinessProbe)).main().flags(true, false).exit(1)
+		},
+		func(s *story) {
+			a := s.run(probed(StartupProbe))
+			s.fault(RestartsKubelet)
+			a.main().flags(false, true)
+		},
+	},
+	PostStartHook: {func(s *story) {
+		b := s.create(hooked(PostStart)).main().begin().log(PostStart, "begin")
+		s.fault(RestartsKubelet)
+		b.log(PostStart, "begin").log(PostStart, "pass").show()
+	}},
+	PreStopHook: {
+		func(s *story) {
+			b := s.run(hooked(PreStop)).pause().delete(10).main().log(PreStop, "begin")
+			s.wait(10)
+			b.sigterm().a.paused = false
+		},
+		func(s *story) { s.run(hooked(PreStop)).delete(0).main().sigterm() },
+		deletedWhileDown(lingers, hooked(PreStop)),
+	},
+	GracePeriod: {
+		evictedAtOnce(),
+		deletedWhileDown(lingers),
+		func(s *story) {
+			a := s.create().pause()
+			a.main().start()
+			a.delete(10)
+			s.wait(10)
+			a.main().sigkill().a.paused = false
+		},
+		func(s *story) {
+			b := s.run(lingers, hooked(PreStop)).pause().delete(10).main().log(PreStop, "begin")
+			s.wait(10)
+			b.sigterm()
+			s.wait(2)
+			b.sigkill().a.paused = false
+		},
+	},
+	SidecarsStopLast: {
+		func(s *story) {
+			a := s.run(lingers, withSidecar("sidecar")).pause().delete(10)
+			a.main().sigterm()
+			s.wait(10)
+			a.box("sidecar").sigterm().a.paused = false
+		},
+		func(s *story) {
+			s.run(withSidecar("sidecar", probed(LivenessProbe))).box("sidecar").fails(LivenessProbe)
+		},
+	},
+	Deletion: {
+		func(s *story) {
+			s.create().delete(20).main().start()
+			s.run(lingers, withSidecar("sidecar")).delete(8).box("sidecar").exit(1).start()
+		},
+		func(s *story) { s.run(lingers).delete(20).delete(0) },
+	},
+	Deadline: {func(s *story) {
+		s.succeeded(deadlineOf(30))
+		s.run(lingers, deadlineOf(20)).delete(20)
+	}},
+	Admission: {
+		func(s *story) {
+			s.editNode(func(n *NodeStatus) { n.Labels = map[string]string{"pool": "b"} })
+			s.create(selecting("b")).reject("NodeAffinity")
+		},
+		func(s *story) {
+			s.succeeded(port80, cpus("2"))
+			s.create(port80).reject("NodePorts")
+			s.create(cpus("1")).reject("OutOfcpu")
+		},
+	},
+	HostPorts: {rejectedAtRestart},
+	StatusIsTrue: {
+		func(s *story) {
+			b := s.run().main().log(Exit, "1")
+			s.fault(CutsPower, func() { b.die(255, "Unknown") })
+		},
+		func(s *story) { s.run().delete(2).main().log(Term, "").log(Exit, "143").sigkill() },
+		func(s *story) {
+			a := s.create()
+			a.mute = true
+			a.main().start().exit(1).start().a.mute = false
+		},
+		slowHook,
+	},
+	RuntimeAgrees: {lateStatus(foreign)},
+	RestartCount: {
+		func(s *story) { cancelStart(s.create().main(), false) },
+		func(s *story) {
+			a := s.create()
+			s.fault(CutsPower)
+			a.main().status.RestartCount = 1
+		},
+		func(s *story) {
+			cut(withInit("init"))(s)
+			s.actors[0].write().lies(func(p *v1.PodStatus) { p.InitContainerStatuses[0].RestartCount = 0 })
+		},
+		rejectedAtRestart,
+	},
+	EndPhase: {func(s *story) { abandon(s.run()) }},
+	Phase:    {cut(withInit("init")), func(s *story) { s.run().delete(20) }},
+	Conditions: {
+		func(s *story) {
+			a := s.run(gated)
+			a.gateOpen = true
+			a.write().lies(withCondition(v1.PodReady, true)).gateOpen = false
+			s.wait(5)
+			a.lies(nil)
+		},
+		func(s *story) {
+			a := s.run()
+			s.editNode(func(n *NodeStatus) { n.Ready = false })
+			a.liesOnce(withCondition(v1.PodReady, false))
+			s.editNode(func(n *NodeStatus) { n.Ready = true })
+			s.run(lingers).delete(20).lies(withCondition(v1.PodReady, false))
+		},
+	},
+	PodIP: {func(s *story) {
+		ip := s.run(onHostNetwork).Status.PodIP
+		s.create(onHostNetwork).lies(func(p *v1.PodStatus) { p.PodIP = ip })
+	}},
+	Generation: {
+		func(s *story) {
+			a := s.run().change(func(*v1.PodSpec) {})
+			for _, observed := range []int64{2, 0} {
+				a.lies(func(p *v1.PodStatus) {
+					setCondition(p, v1.DisruptionTarget, true).ObservedGeneration = max(1, observed)
+					setCondition(p, v1.PodScheduled, true).ObservedGeneration = observed
+				})
+			}
+		},
+		func(s *story) {
+			a := abandon(s.run().change(func(*v1.PodSpec) {}).write())
+			a.Status.ObservedGeneration = 1
+			a.record()
+		},
+		func(s *story) { s.succeeded().change(func(*v1.PodSpec) {}) },
+	},
+	StartTime: {func(s *story) {
+		a := asMirror(s.run())
+		s.fault(RestartsKubelet)
+		a.Status.StartTime = new(s.stamp())
+	}},
+	ContainersKept: {
+		func(s *story) {
+			a := s.run(foreign)
+			s.fault(RestartsKubelet, func() { a.delete(20) })
+		},
+		func(s *story) {
+			rejectedAtRestart(s)
+			s.kubelet()
+			a := s.run()
+			s.editNode(func(n *NodeStatus) { n.Taints = []v1.Taint{{Key: "out", Effect: v1.TaintEffectNoExecute}} })
+			s.fault(RestartsKubelet)
+			a.reject("TaintToleration")
+		},
+	},
+	ReadinessKept: {
+		func(s *story) {
+			a := s.run(probed(ReadinessProbe))
+			s.fault(RestartsKubelet, func() { a.main().fails(ReadinessProbe) })
+		},
+		func(s *story) {
+			a := s.run(gated, probed(ReadinessProbe))
+			s.fault(RestartsKubelet)
+			a.main().flags(true, false)
+		},
+	},
+	EndedStaysEnded: {func(s *story) {
+		a := s.run(never)
+		a.main().exit(0)
+		s.wait(2)
+		s.fault(RestartsKubelet)
+		a.lies(ofMain(func(c *v1.ContainerStatus) { c.State.Terminated.FinishedAt = s.stamp() }))
+	}},
+	EmptyDirKept: {
+		func(s *story) {
+			b := s.run(withVolume(v1.VolumeSource{EmptyDir: &v1.EmptyDirVolumeSource{Medium: v1.StorageMediumMemory}})).main().log(Volume, "new:data")
+			s.wait(5)
+			s.fault(CutsPower)
+			b.start().log(Volume, "new:data")
+		},
+		func(s *story) {
+			s.run(lingers).main().log(Volume, "new:data").a.delete(0).main().log(Volume, "lost:data")
+		},
+	},
+}
+
+func TestEachExceptionIsLegal(t *testing.T) {
+	for _, rule := range Rules() {
+		if len(legal[rule.ID]) != len(rule.Exceptions) {
+			t.Errorf("%s has %d exceptions, and %d histories of them", rule.ID, len(rule.Exceptions), len(legal[rule.ID]))
+			continue
+		}
+		for i, tell := range legal[rule.ID] {
+			t.Run(fmt.Sprint(rule.ID, " ", i+1), func(t *testing.T) {
+				s := newStory()
+				tell(s)
+				s.end()
+				for _, o := range replay(s.records).Outcomes() {
+					for _, f := range o.Findings {
+						// One of the exceptions is about what follows from another rule's known bug.
+						if o.Rule == rule.ID || !f.Known() {
+							t.Errorf("%s\n%s %s: %s", rule.Exceptions[i], f.Rule, f.Symptom, f.Message)
+						}
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestWhatCannotBeSeenIsCountedAndNotExcused(t *testing.T) {
+	for name, tc := range map[string]struct {
+		rule RuleID
+		tell func(*story)
+	}{
+		"a kill with no counters and no event": {NoUnexplained, func(s *story) {
+			s.uncounted = true
+			s.run(probed(LivenessProbe, overHTTP)).main().sigterm()
+		}},
+		"an eviction of a pod with a storage limit": {EvictionHasCause, func(s *story) {
+			s.run(withVolume(v1.VolumeSource{EmptyDir: &v1.EmptyDirVolumeSource{SizeLimit: new(resource.MustParse("1Mi"))}})).stop(evicted)
+		}},
+		"a death in a fault of unknown effect": {NoUnexplained, func(s *story) {
+			a := s.run()
+			s.fault(UnknownEffect, func() { a.main().sigkill() })
+		}},
+		"a container with no journal": {StatusIsTrue, func(s *story) { s.run(foreign) }},
+	} {
+		s := newStory()
+		tc.tell(s)
+		s.end()
+		m := replay(s.records)
+		for _, o := range m.Outcomes() {
+			if o.Rule == tc.rule && len(o.NotJudged) == 0 || len(o.Findings) > 0 {
+				t.Errorf("%s: found %q, and %s left %v not judged", name, findings(m), o.Rule, o.NotJudged)
+			}
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package lifecycle
+
+import (
+	"slices"
+	"testing"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+func TestOnlyASentinelMakesASlowKubeletOverdue(t *testing.T) {
+	s := newStory()
+	s.run(probed(LivenessProbe)).unprobed = true
+	s.wait(20)
+	s.add(Barrier{})
+	m := replay(s.records)
+	if pending := m.Pending(s.now.Time); len(findings(m)) > 0 || len(pending) != 1 || pending[0].Rule != ProbesRun || pending[0].Deadline.After(s.now.Time) {
+		t.Errorf("with no sentinel it found %q, and has %+v pending", findings(m), pending)
+	}
+	s.barrier()
+	if found := findings(replay(s.records)); len(found) != 1 {
+		t.Errorf("after a sentinel it found %q", found)
+	}
+}
+
+func TestAChangeUnderWayAtTheEndIsNotJudged(t *testing.T) {
+	for name, tell := range map[string]func(*story){
+		"Ready before its probe's line": func(s *story) { s.failing(ReadinessProbe).main().flags(true, true) },
+		"a start before its status":     func(s *story) { s.run().main().exit(1).begin() },
+		"SIGTERM before its cause":      func(s *story) { s.run().main().sigterm() },
+	} {
+		s := newStory()
+		tell(s)
+		s.add(End{})
+		if found := findings(replay(s.records)); len(found) > 0 {
+			t.Errorf("%s: found %q", name, found)
+		}
+	}
+}
+
+func TestALaterGenerationSettlesARestartCount(t *testing.T) {
+	s := newStory()
+	a := s.run().pause()
+	a.main().exit(1).begin()
+	s.wait(3)
+	a.Generation++
+	a.write()
+	s.add(End{})
+	if found, want := findings(replay(s.records)), []string{"restart-count count-differs"}; !slices.Equal(found, want) {
+		t.Errorf("found %q, want %q", found, want)
+	}
+}
+
+func TestNothingIsExercisedWithoutPods(t *testing.T) {
+	s := newStory()
+	s.fault(CutsPower)
+	s.end()
+	for _, o := range replay(s.records).Outcomes() {
+		if o.Exercised != 0 {
+			t.Errorf("%s was exercised %d times", o.Rule, o.Exercised)
+		}
+	}
+}
+
+func TestMemoryDoesNotGrowWithRecords(t *testing.T) {
+	s := newStory()
+	a := s.run(probed(ReadinessProbe))
+	for range 500 {
+		a.main().sigterm().start().flags(true, true)
+	}
+	p := replay(s.records).byName[a.Name]
+	if k := p.containers[0]; len(p.questions) > maxQuestions || len(k.runs) > remembered || len(k.instances) > remembered {
+		t.Errorf("the pod has %d questions, %d runs and %d instances", len(p.questions), len(k.runs), len(k.instances))
+	}
+}
+
+func TestAPodThatTakesAnOldOnesNameIsJudgedByTheAPIAlone(t *testing.T) {
+	s := newStory()
+	old := s.succeeded().delete(5)
+	s.barrier()
+	old.main().log(Start, "") // The new pod's line comes first.
+	spec := buildSpec(nil)
+	s.add(PodVersion{Meta: &metav1.ObjectMeta{Name: old.Name, UID: "new"}, Spec: &spec, Status: v1.PodStatus{Phase: v1.PodPending}})
+	s.barrier()
+	s.add(End{})
+	if found := findings(replay(s.records)); len(found) > 0 {
+		t.Errorf("found %q", found)
+	}
+}
