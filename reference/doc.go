@@ -5,6 +5,7 @@
 //
 // The root holds no code. Each package below it answers one question:
 //
+//   - lifecycle: what may a pod on a node do, and what is due?
 //   - podsort: in which order does the kubelet take a batch of pods?
 //   - admission: which of them does it admit, and why does it reject the rest?
 //   - generation: which observedGeneration does a status or a condition get?

@@ -116,6 +116,9 @@ var bugs = []Bug{{
 	ID: "own-policy-lost", Link: finding + "a-never-pod-whose-container-has-its-own-policy-hangs-after-a-power-cut", Since: in("1.35.0"),
 	Title: "After a power cut, a Never pod whose container has its own restart policy neither restarts nor ends", Symptoms: shows(RestartPolicy, "own-policy-lost-in-power-cut"),
 }, {
+	ID: "own-policy-overruled", Link: finding + "a-container-that-must-not-restart-runs-again-after-a-power-cut", Since: in("1.35.0"),
+	Title: "After a power cut, a container with its own policy Never runs again, and its pod's status freezes", Symptoms: shows(RestartPolicy, ownPolicyOverruled),
+}, {
 	ID: "106896", Title: "A pod's status stands still while one of its containers is being stopped",
 	Symptoms: append(shows(StatusIsTrue, "stale-while-stopping"), shows(RuntimeAgrees, "stale-while-stopping")...),
 }, {

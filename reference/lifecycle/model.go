@@ -147,7 +147,12 @@ func (s NodeStatus) applyTo(m *Model) {
 
 func (k Kubelet) applyTo(m *Model) { m.node(k.Node).kubelet = k }
 
-func (s Sentinel) applyTo(m *Model) { m.node(s.Node).sentinel = s.Created }
+func (s Sentinel) applyTo(m *Model) {
+	n := m.node(s.Node)
+	if n.sentinel = s.Created; n.caughtUp.before(n.restart.begin) {
+		n.caughtUp = m.now
+	}
+}
 
 func (f Fault) applyTo(m *Model) {
 	Barrier{}.applyTo(m)

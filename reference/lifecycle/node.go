@@ -46,6 +46,8 @@ type node struct {
 	// barrier, and provenAtFault as of the last fault.
 	sentinel              Moment
 	proven, provenAtFault time.Time
+	// caughtUp is when the first sentinel after the last restart had finished.
+	caughtUp Moment
 }
 
 func (n *node) applyStatus(s *NodeStatus, now Moment) {

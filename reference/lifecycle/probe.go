@@ -144,13 +144,13 @@ type claim struct {
 	at      Moment
 	// began is the start of the container, and since the oldest that the verdict may be.
 	began, since time.Time
-	// inJournal is set if at is a line of the journal, whose order is exact.
-	inJournal bool
+	// exactOrder is set if the results that led to it cannot be observed after it.
+	exactOrder bool
 }
 
 func (l *probeResults) supports(c claim) bool {
 	r := c.verdict
-	inTime := l.turned[r].before(c.at) || !c.inJournal && l.turned[r].Time.Sub(c.at.Time) <= journalLag
+	inTime := l.turned[r].before(c.at) || !c.exactOrder && l.turned[r].Time.Sub(c.at.Time) <= journalLag
 	return l.turned[r].happened() && inTime && !l.confirmed[r].Time.Before(c.began) && (l.stands(r) || l.ended[r].Time.After(c.since))
 }
 
@@ -224,7 +224,7 @@ func (k *container) evidenceFor(p *pod, r *run, c claim) evidence {
 		return refuted
 	case l == nil:
 		return unseen
-	case l.supports(claim{verdict: c.verdict, at: c.at, began: c.began, since: c.since}):
+	case l.supports(claim{verdict: c.verdict, at: c.at, began: c.began, since: c.since, exactOrder: true}):
 		return borneOut
 	// A restart loses the counts since the last reading.
 	case l.read.Seq < c.at.Seq || p.node.restart.since(c.at) && l.read.Seq > p.node.restart.begin.Seq || !l.lost.Time.Before(c.began):

@@ -116,7 +116,7 @@ func causeOf(p *pod, k *container, d death, symptom string) answer {
 
 func (k *container) probeFailed(p *pod, d death) (best evidence) {
 	for _, kind := range [...]probeKind{startup, liveness} {
-		failure := claim{kind: kind, verdict: fail, at: d.at, began: d.began.Time.Add(-slack), since: d.began.Time, inJournal: d.run != nil && d.stopped}
+		failure := claim{kind: kind, verdict: fail, at: d.at, began: d.began.Time.Add(-slack), since: d.began.Time, exactOrder: d.run != nil && d.stopped}
 		best = max(best, k.evidenceFor(p, d.run, failure))
 	}
 	// With no counts, an event that says what the kill was for still tells.

@@ -213,12 +213,12 @@ var unreadyHasCause = Rule{
 // expectReadinessFailed expects a cause for the running container's turn to unready.
 func expectReadinessFailed(c check, p *pod, k *container, symptom, what string) {
 	i, at := k.instance(), c.now
-	since := at.Time.Add(-Prompt - p.lag())
+	since, unstarted := at.Time.Add(-Prompt-p.lag()), !isStarted(k.status)
 	c.expectEventually(p, k, question{what: what, ask: func() answer {
 		s, stopping := p.stop(c.now)
 		dying := i.end != nil && i.diedBy(p).Sub(at.Time) < CatchUp || i.run != nil && (noLaterThan(i.run.exit, at) || noLaterThan(i.run.asked, at))
 		// A container that was wrongly shown as ready is only being put right.
-		if dying || stopping && s.began.Sub(at.Time) < CatchUp || i.unstarted != "" || i.unearned {
+		if dying || stopping && s.began.Sub(at.Time) < CatchUp || unstarted && i.unstarted != "" || i.unearned {
 			return answer{}
 		}
 		switch k.evidenceFor(p, i.run, claim{kind: readiness, verdict: fail, at: at, began: i.began(p).Time.Add(-slack), since: since}) {

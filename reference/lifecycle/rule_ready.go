@@ -37,6 +37,12 @@ func expectEarned(c check, p *pod, k *container) {
 	started, ready := isStarted(k.status) && !isStarted(k.was), k.status.Ready && (k.was == nil || !k.was.Ready)
 	i := k.find(k.status.ContainerID)
 	switch t := k.status.State.Terminated; {
+	case isStarted(k.was) && !isStarted(k.status) && k.shownRunning() && i != nil && k.probes[startup] != nil && !i.inherited(p) &&
+		c.now.Time.Sub(i.shown.Time) < k.probes[startup].period+Prompt && unstartedSymptom(p, k, i.began(p), i.count > 0, c.now) == StartedAsReplacement:
+		// Only a probe that has not passed takes Started back. Counters can be too coarse to show that.
+		i.unstarted = StartedAsReplacement
+		c.broken(p, k, i.unstarted, "counted as started before its own startup probe had run.")
+		return
 	case !started && !ready:
 		return
 	case k.role == plainInit && ready:
@@ -91,7 +97,12 @@ func (p *pod) lag() time.Duration { return time.Duration(len(p.node.pods)) * Per
 // unprobedSinceRestart reports whether the present kubelet found the pod already stopping, and so never set up its probes.
 func (p *pod) unprobedSinceRestart(now Moment) bool {
 	s, stopping := p.stop(now)
-	return stopping && p.node.restart.begin.happened() && (p.node.restart.open() || s.began.Sub(p.node.restart.end.Time) < Prompt)
+	n := p.node
+	found := n.restart.end.Time.Add(Prompt)
+	if n.restart.end.before(n.caughtUp) {
+		found = n.caughtUp.Time
+	}
+	return stopping && n.restart.begin.happened() && !n.restart.end.before(p.shutDown) && (n.restart.open() || s.began.Before(found))
 }
 
 // expectPassed expects a probe of an instance to have passed, and not to have been overruled before since.

@@ -47,26 +47,34 @@ var restartPolicy = Rule{
 // NotRestarted is the symptom of a container that does not start again after its back-off.
 const NotRestarted = "not-restarted"
 
+const ownPolicyOverruled = "own-policy-overruled-by-power-cut"
+
 // failedCode stands for the exit code of a container that was killed or lost.
 const failedCode = 137
 
 // expectMayRestart judges a start that follows a run, or with no journal an instance.
 func expectMayRestart(c check, p *pod, k *container, r *run, i *instance) {
 	at, symptom := c.now, "ran-again"
-	if p.node.cut.since(p.arrived) && k.ownPolicy != nil && p.spec.policy != v1.RestartPolicyNever {
-		symptom = "own-policy-overruled-by-power-cut"
+	var began Moment
+	if r != nil {
+		began = r.began
+	} else {
+		began = i.began(p)
+	}
+	// Only the first start in the new sandbox is the known bug's.
+	if p.node.cut.begin.happened() && k.ownPolicy != nil && p.spec.policy != v1.RestartPolicyNever && (p.node.cut.open() || began.Time.Before(p.node.cut.end.Time)) {
+		symptom = ownPolicyOverruled
 	}
 	c.expectEventually(p, k, question{what: "ran again, which its restart policy does not allow after how it ended.", ask: func() answer {
-		var began Moment
 		var codes []int32
 		if r != nil {
-			if began, i = r.began, r.instance; r.exit.happened() {
+			if i = r.instance; r.exit.happened() {
 				codes = append(codes, r.code)
 			}
 			if !r.exit.happened() || r.exitLost(p, k) || r.asked.happened() {
 				codes = append(codes, failedCode)
 			}
-		} else if began = i.began(p); k.stoppedAlone() {
+		} else if k.stoppedAlone() {
 			codes = append(codes, failedCode)
 		}
 		if i != nil && i.end != nil && (r == nil || !r.exit.happened() || i.lost()) {
@@ -112,9 +120,13 @@ func (p *pod) stoppedBy(s stop) time.Time {
 
 // expectStarts expects each container to run that has nothing to wait for.
 func expectStarts(c check, p *pod) {
-	if p.statusFrozen() {
-		if c.overdue(p, "init-rerun-unreported", p.node.cut.end.Time, Unhurried) {
-			c.broken(p, nil, "init-rerun-unreported", "runs an init container again after a power cut, and its status does not show it.")
+	if k := p.rerunUnseen(); k != nil {
+		symptom := "init-rerun-unreported"
+		if k.role == regular {
+			symptom = ownPolicyOverruled
+		}
+		if c.overdue(p, symptom, p.node.cut.end.Time, Unhurried) {
+			c.broken(p, k, symptom, "runs again after a power cut, and its status does not show it.")
 		}
 		return
 	}

@@ -269,18 +269,23 @@ func (p *pod) unseenStops() (longest time.Duration) {
 	return longest
 }
 
-// statusFrozen reports whether a pod that is not Always runs an init container again after
-// a power cut. Its kubelet then writes no status. Without a journal, that is presumed.
-func (p *pod) statusFrozen() bool {
+// statusFrozen reports whether, after a power cut, a container runs again that its status has as
+// finished for good. No status that shows this is accepted, so the pod's status stands still.
+func (p *pod) statusFrozen() bool { return p.rerunUnseen() != nil }
+
+// rerunUnseen returns the container for statusFrozen. For an init container with no journal, that is presumed.
+func (p *pod) rerunUnseen() *container {
 	cut := p.node.cut
-	return p.spec.policy != v1.RestartPolicyAlways && cut.since(p.arrived) && p.has(func(k *container) bool {
+	for _, k := range p.containers {
 		i, r := k.instance(), k.run()
-		if k.role != plainInit || k.status == nil || k.status.State.Terminated == nil || k.status.State.Terminated.ExitCode != 0 || i == nil {
-			return false
+		switch {
+		case !cut.since(p.arrived) || i == nil || k.status == nil || k.status.State.Terminated == nil || k.restartsAfter(k.status.State.Terminated.ExitCode):
+		case k.role == plainInit && p.spec.policy == v1.RestartPolicyAlways || k.role == regular && k.ownPolicy == nil:
+		case k.journals(Start) && r != nil && r.instance == nil && cut.begin.before(r.began) && r.alive(p, k),
+			!k.journals(Start) && k.hidden(),
+			!k.journals(Start) && k.role == plainInit && p.spec.policy == v1.RestartPolicyOnFailure && i.shown.before(cut.end) && k.notInRuntime.Seq <= max(k.inRuntime.Seq, cut.end.Seq):
+			return k
 		}
-		if k.journals(Start) {
-			return r != nil && r.instance == nil && cut.begin.before(r.began) && !r.exit.happened()
-		}
-		return p.spec.policy == v1.RestartPolicyOnFailure && i.shown.before(cut.end) && k.notInRuntime.Seq <= max(k.inRuntime.Seq, cut.end.Seq)
-	})
+	}
+	return nil
 }

@@ -39,7 +39,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			}))
 		// This one starts last, so its age is a floor for them all.
 		r.Start(ctx, workload.New("readiness", readiness).On(n.Name))
-		r.Need(ctx, until.Aged("readiness", settledAge))
+		r.Need(ctx, until.Aged("readiness", settledAge), until.Running("crashes-twice", workload.Main, 2))
 		everyFault(ctx, n)
 		r.Await(ctx, until.Ready(readyPods...))
 		settled := r.Mark(ctx, "settled")
