@@ -1,0 +1,231 @@
+package lifecycle
+
+import "slices"
+
+// Statement is one thing that Kubernetes' documents say of a pod on a node. Exactly one of Rule and WhyNot is set.
+type Statement struct {
+	// Source is where it is said. Pages that were split from a source count as that source.
+	Source Source
+	// Says is a paraphrase.
+	Says string
+	// Rule would catch a kubelet that broke it.
+	Rule RuleID
+	// WhyNot says why no rule would.
+	WhyNot string
+}
+
+// Statements returns the statements, source by source. One that several sources make is listed once.
+func Statements() []Statement {
+	return slices.Concat(
+		statedIn(podLifecycle, lifecycleStatements), statedIn(probes, probeStatements), statedIn(hooks, hookStatements),
+		statedIn(initContainers, initStatements), statedIn(sidecars, sidecarStatements), statedIn(podAPI, apiStatements),
+	)
+}
+
+func statedIn(source Source, statements []Statement) []Statement {
+	statements = slices.Clone(statements)
+	for i := range statements {
+		statements[i].Source = source
+	}
+	return statements
+}
+
+// The common reasons for having no rule.
+const (
+	notYet         = "No rule checks it yet."
+	notRecorded    = "A history does not record it."
+	byControlPlane = "It is the control plane's doing."
+	offByDefault   = "It is alpha, and off by default."
+	onlyPermits    = "It allows something, and promises nothing."
+	byGeneration   = "A spec of the area generation judges it."
+)
+
+var lifecycleStatements = []Statement{
+	// Lifetime and phase.
+	{Says: "A pod is bound to one node once, and a replacement has a new UID.", WhyNot: byControlPlane},
+	{Says: "The pods of a lost node are failed and deleted, and surplus ended pods are collected.", WhyNot: byControlPlane},
+	{Says: "An emptyDir lasts as long as its pod.", Rule: EmptyDirKept},
+	{Says: "A new pod with an old one's name gets new volumes.", WhyNot: "A journal goes by name, so it cannot tell the two pods apart."},
+	{Says: "A pod leaves Pending once its containers are set up and one runs.", Rule: Phase},
+	{Says: "A Running pod has had every one of its containers created.", WhyNot: notYet},
+	{Says: "A pod does not end while a container is still to be restarted.", Rule: Phase},
+	{Says: "A pod ends once no container is left to run.", Rule: RestartPolicy},
+	{Says: "Succeeded means that each container has stopped with exit code 0.", Rule: EndPhase},
+	{Says: "Failed means that all containers have stopped, and one failed or the system ended it.", Rule: EndPhase},
+	{Says: "Nothing in a pod that has ended starts again.", Rule: TerminalIsFinal},
+	{Says: "A pod that has ended stays as it ended until something removes it.", Rule: EndedStaysEnded},
+	{Says: "The phase is Unknown when the node cannot be reached.", WhyNot: "A kubelet does not report it of its own pods."},
+
+	// Container states.
+	{Says: "A container is in just one of the states Waiting, Running and Terminated.", Rule: WellFormed},
+	{Says: "A container that is shown as running does run.", Rule: StatusIsTrue},
+	{Says: "A terminated container is over: a restart makes a new one.", Rule: ContainerEnd},
+	{Says: "A waiting or terminated container has a reason.", WhyNot: notYet},
+
+	// Restarts.
+	{Says: "Always restarts a container after any exit, OnFailure after a non-zero one, and Never after none.", Rule: RestartPolicy},
+	{Says: "A container's own restart policy overrides its pod's.", Rule: RestartPolicy},
+	{Says: "The first restart rule to match the exit code decides, and with no match the container's policy does.", Rule: RestartPolicy},
+	{Says: "A kubelet that has lost state may run a container again against its policy.", WhyNot: onlyPermits},
+	{Says: "The first restart comes with no delay.", WhyNot: notYet},
+	{Says: "Later restarts wait 10 s, and twice as long each time.", Rule: BackOff},
+	{Says: "The delay stops growing at five minutes, or at the node's own cap.", Rule: RestartPolicy},
+	{Says: "Ten minutes of running reset the delay.", WhyNot: notYet},
+	{Says: "With ReduceDefaultCrashLoopBackOffDecay, the delay goes from 1 s to 60 s.", Rule: BackOff},
+	{Says: "A container that waits out its delay shows CrashLoopBackOff.", WhyNot: notYet},
+	{Says: "RestartAllContainers starts every container again, even one that had finished.", Rule: RestartPolicy},
+	{Says: "After RestartAllContainers, the init containers run first again.", Rule: InitOrder},
+	{Says: "RestartAllContainers allows no grace period and runs no preStop hook.", WhyNot: notYet},
+	{Says: "RestartAllContainers keeps the pod's volumes.", Rule: EmptyDirKept},
+	{Says: "RestartAllContainers keeps the pod's sandbox and IP address.", WhyNot: notYet},
+	{Says: "A condition is true while all containers are being restarted, and false afterwards.", WhyNot: notYet},
+
+	// Conditions.
+	{Says: "The kubelet reports PodScheduled, PodReadyToStartContainers, Initialized, ContainersReady and Ready.", WhyNot: notYet},
+	{Says: "ContainersReady and Ready need every container to be ready.", Rule: ReadyNeeds},
+	{Says: "A pod turns Ready when its containers are ready and its readiness gates are true.", Rule: Conditions},
+	{Says: "A readiness gate with no condition counts as false.", Rule: Conditions},
+	{Says: "A pod that only a gate holds back is unready with the reason ReadinessGatesNotReady.", WhyNot: notYet},
+	{Says: "Initialized turns true when the init containers have succeeded.", Rule: Conditions},
+	{Says: "A pod with no init containers is Initialized before it has a sandbox.", WhyNot: notYet},
+	{Says: "PodReadyToStartContainers is true once the pod has a sandbox with a network.", Rule: Conditions},
+	{Says: "PodReadyToStartContainers is false while there is no sandbox, as after a reboot.", WhyNot: notYet},
+	{Says: "A pod that the kubelet ends for pressure, a shutdown or a critical pod gets DisruptionTarget.", WhyNot: byGeneration},
+	{Says: "The kubelet gives DisruptionTarget for those three causes alone, and not for a pod's own limits.", WhyNot: notYet},
+	{Says: "Preemption, a taint, the Eviction API and pod GC each give DisruptionTarget their own reason.", WhyNot: byControlPlane},
+
+	// Resizes.
+	{Says: "A resize restarts no container unless its resize policy asks for that.", Rule: NoUnexplained},
+	{Says: "A resize restarts a container whose resize policy is RestartContainer.", WhyNot: notYet},
+	{Says: "A resize leaves the QoS class as it was.", Rule: QOSClass},
+	{Says: "PodResizePending marks a resize that must wait, and PodResizeInProgress one that is being applied.", WhyNot: byGeneration},
+	{Says: "A resize that can never fit is Infeasible, and a Deferred one goes ahead once there is room.", WhyNot: notYet},
+
+	// Termination.
+	{Says: "The containers of a deleted pod get SIGTERM as soon as the kubelet knows.", Rule: GracePeriod},
+	{Says: "SIGKILL comes when the grace period is over, and no sooner.", Rule: GracePeriod},
+	{Says: "Regular containers are stopped in any order.", WhyNot: onlyPermits},
+	{Says: "An image's STOPSIGNAL replaces SIGTERM.", WhyNot: notRecorded},
+	{Says: "A container's lifecycle.stopSignal replaces the image's, and shows in its status.", WhyNot: offByDefault},
+	{Says: "A preStop hook that outlasts the grace period earns 2 s more.", WhyNot: "A history's times are too coarse to show it."},
+	{Says: "A restart of the kubelet or the runtime gives a stopping pod its whole grace period again.", WhyNot: notYet},
+	{Says: "A deleted pod reaches a terminal phase before it leaves the API.", Rule: Deletion},
+	{Says: "The exit codes decide whether a deleted pod is Succeeded or Failed.", WhyNot: notYet},
+	{Says: "The kubelet removes a deleted pod from the API once it has stopped.", Rule: RestartPolicy},
+	{Says: "The kubelet stops a pod at once that was deleted by force.", Rule: Deletion},
+	{Says: "A pod that was deleted by force still gets a moment between SIGTERM and SIGKILL.", WhyNot: notYet},
+	{Says: "An unready or terminating pod is not a ready endpoint of its Services.", WhyNot: byControlPlane},
+
+	// Kubelet restarts.
+	{Says: "Containers run on while the kubelet stops and starts.", Rule: ContainersKept},
+	{Says: "A ready container stays ready through a kubelet restart.", Rule: ReadinessKept},
+	{Says: "With ChangeContainerStatusOnKubeletRestart, a kubelet restart makes containers unready.", WhyNot: "The gate is deprecated, and off by default from 1.35."},
+}
+
+var probeStatements = []Statement{
+	{Says: "Liveness and readiness probes wait until the startup probe has passed.", Rule: StartupGates},
+	{Says: "A startup probe that has passed does not run again for that container.", Rule: ProbeTiming},
+	{Says: "A liveness probe does not wait for readiness.", Rule: ProbesRun},
+	{Says: "A readiness probe goes on after it has failed.", Rule: ProbesRun},
+	{Says: "A readiness probe runs until its container has ended.", Rule: ProbesToTheEnd},
+	{Says: "failureThreshold failures in a row of a liveness or startup probe kill the container.", Rule: ProbesTakeEffect},
+	{Says: "Fewer failures than that kill nothing, and nor does a readiness probe.", Rule: NoUnexplained},
+	{Says: "The restart policy decides whether a container that a probe killed comes back.", Rule: RestartPolicy},
+	{Says: "failureThreshold failures in a row of a readiness probe make the container unready.", Rule: ProbesTakeEffect},
+	{Says: "Fewer failures than that leave it ready.", Rule: UnreadyHasCause},
+	{Says: "A container with a readiness probe is unready until it has passed successThreshold times in a row.", Rule: ReadyIsEarned},
+	{Says: "A probe that a container does not have counts as passed.", Rule: ProbesTakeEffect},
+	{Says: "No probe runs before its initial delay is over.", Rule: ProbeTiming},
+	{Says: "With a startup probe, the other probes' initial delays count from when it passed.", WhyNot: "The kubelet counts them from the container's start, as the API's comment says."},
+	{Says: "A probe runs once a period, though a readiness probe may run sooner while its container is unready.", Rule: ProbeTiming},
+	{Says: "A probe that outlasts its timeout has failed.", WhyNot: "A journal does not say how long a probe took."},
+	{Says: "A probe's own grace period replaces the pod's when that probe kills the container.", Rule: GracePeriod},
+	{Says: "A non-zero exit, an HTTP error or a gRPC status other than SERVING is no pass.", Rule: ReadyIsEarned},
+	{Says: "Exit code 0, an HTTP status from 200 to 399, an open port and SERVING are each a pass.", WhyNot: notYet},
+	{Says: "A probe with an unknown result changes nothing, and is tried again.", WhyNot: notRecorded},
+	{Says: "A network probe goes by its host, port, path, scheme, headers and service, and follows only local redirects.", WhyNot: notRecorded},
+}
+
+var hookStatements = []Statement{
+	{Says: "A postStart hook runs at each start of its container.", Rule: PostStartHook},
+	{Says: "A postStart hook and the container's program start in no fixed order.", WhyNot: onlyPermits},
+	{Says: "A container is not Running or started until its postStart hook has returned.", Rule: PostStartHook},
+	{Says: "A failed postStart hook kills its container.", Rule: PostStartHook},
+	{Says: "A preStop hook runs when a deletion or a failed probe stops its container, and returns before SIGTERM.", Rule: PreStopHook},
+	{Says: "A preStop hook also runs when its pod is evicted or preempted.", WhyNot: notYet},
+	{Says: "A container that has exited by itself gets no preStop hook.", WhyNot: "A container that has exited cannot write to its journal."},
+	{Says: "The time that a preStop hook takes comes out of the grace period.", Rule: GracePeriod},
+	{Says: "A container is stopped even if its preStop hook fails or hangs.", Rule: GracePeriod},
+	{Says: "A sleep hook waits for as long as it says.", Rule: PreStopHook},
+	{Says: "A hook is normally delivered once, with no retry, though a kubelet restart may repeat it.", Rule: PreStopHook},
+	{Says: "An exec hook runs inside the container, and the kubelet runs the other kinds.", WhyNot: notRecorded},
+	{Says: "A failed hook gives a FailedPostStartHook or FailedPreStopHook event.", WhyNot: "Events may be lost, so a missing one proves nothing."},
+}
+
+var initStatements = []Statement{
+	{Says: "Init containers wait for the pod's network and volumes.", WhyNot: notRecorded},
+	{Says: "Init containers run one by one, in order, and each must succeed before the next container starts.", Rule: InitOrder},
+	{Says: "The regular containers start once the last init container has succeeded.", Rule: RestartPolicy},
+	{Says: "A failed init container is tried again, unless its policy is Never, which ends the pod.", Rule: RestartPolicy},
+	{Says: "An init container that has succeeded does not run again, even in an Always pod or with a new image.", Rule: InitRunsOnce},
+	{Says: "A pod is Pending while it first initializes.", Rule: Phase},
+	{Says: "All init containers run again in a new sandbox.", Rule: InitOrder},
+	{Says: "An Always pod that initializes again is Pending again.", Rule: PhaseFollowsInit},
+	{Says: "A plain init container can have no probe or hook, and no two containers the same name.", WhyNot: byControlPlane},
+}
+
+var sidecarStatements = []Statement{
+	{Says: "What follows a sidecar waits until it runs and has passed any startup probe.", Rule: InitOrder},
+	{Says: "What follows a sidecar does not wait for it to exit.", Rule: RestartPolicy},
+	{Says: "A sidecar restarts after any exit, whatever its pod's policy.", Rule: RestartPolicy},
+	{Says: "A sidecar that exits is restarted until the last regular container has ended.", WhyNot: "The kubelet restarts nothing once a pod is stopping."},
+	{Says: "A sidecar's restart disturbs no other container.", Rule: NoUnexplained},
+	{Says: "A new image restarts its container, whether sidecar or regular.", Rule: RestartPolicy},
+	{Says: "A sidecar's readiness counts towards its pod's.", Rule: ReadyNeeds},
+	{Says: "Sidecars are stopped once the regular containers have finished.", Rule: GracePeriod},
+	{Says: "Sidecars get SIGTERM after the regular containers have ended, and in reverse order.", Rule: SidecarsStopLast},
+	{Says: "Sidecars wait for their turn no longer than the grace period.", Rule: GracePeriod},
+	{Says: "A sidecar's exit code does not fail its pod.", Rule: EndPhase},
+	{Says: "A pod's request is its overhead plus the most that its containers need at any one time.", Rule: Admission},
+}
+
+var apiStatements = []Statement{
+	// PodSpec and Container.
+	{Says: "A pod is stopped and failed activeDeadlineSeconds after its start time, init containers included.", Rule: Deadline},
+	{Says: "A deletion may shorten the grace period.", Rule: GracePeriod},
+	{Says: "A grace period of 0 means SIGKILL at once, with no preStop hook.", WhyNot: "The kubelet sends SIGTERM and allows 2 s even then."},
+	{Says: "A pod runs only on a node that its selector and required affinity match.", Rule: Admission},
+	{Says: "A host port that a pod declares is its own on that node.", Rule: HostPorts},
+	{Says: "An ephemeral container that is added to a pod runs in it, and gets a status.", WhyNot: notYet},
+	{Says: "Scheduling gates, groups, spread, priority, preemption policy and eviction responders place or move a pod.", WhyNot: byControlPlane},
+	{Says: "A pod does not start without its runtime class and its resource claims.", WhyNot: notRecorded},
+	{Says: "The DNS, hostname and host alias fields set the names that a container sees.", WhyNot: notRecorded},
+	{Says: "The security contexts, service account and namespace fields set what a container may do.", WhyNot: notRecorded},
+	{Says: "The command, arguments, directory, environment, mounts, stdin and TTY set up a container's process.", WhyNot: notRecorded},
+	{Says: "The pull policy and pull secrets decide how an image is fetched.", WhyNot: notRecorded},
+	{Says: "Requests and limits set the cgroups of a pod and its containers.", WhyNot: notRecorded},
+	{Says: "A termination message comes from the container's file or its log, cut to size.", WhyNot: notRecorded},
+
+	// PodStatus and PodCondition.
+	{Says: "An observed generation is one that the pod has had.", Rule: Generation},
+	{Says: "startTime is when the kubelet first took the pod on.", Rule: StartTime},
+	{Says: "startTime is set before any container starts.", WhyNot: notYet},
+	{Says: "podIP is the address that the pod was given.", Rule: PodIP},
+	{Says: "podIPs begins with podIP, and hostIPs with hostIP.", Rule: WellFormed},
+	{Says: "A pod that has started has its node's hostIP, and at most one address of each family.", WhyNot: notYet},
+	{Says: "A status lists only the pod's own containers, each at most once.", Rule: WellFormed},
+	{Says: "A condition is True, False or Unknown, and its lastTransitionTime is when that last changed.", WhyNot: notYet},
+
+	// ContainerStatus and its states.
+	{Says: "started is false for each new container until its startup probe has passed.", Rule: ReadyIsEarned},
+	{Says: "A container that no longer runs is neither started nor ready.", WhyNot: notYet},
+	{Says: "A plain init container is ready once it has succeeded.", WhyNot: notYet},
+	{Says: "restartCount counts a container's restarts, though a node restart may reset it.", Rule: RestartCount},
+	{Says: "A terminated state has the container's exit code.", Rule: StatusIsTrue},
+	{Says: "lastState tells how the run before ended.", Rule: StatusIsTrue},
+	{Says: "A running container that never restarted has no lastState.", WhyNot: notYet},
+	{Says: "startedAt and finishedAt are when a container began and ended.", WhyNot: notYet},
+	{Says: "containerID is the runtime's ID for the container.", Rule: RuntimeAgrees},
+	{Says: "allocatedResources and resources follow the spec once a pod or a resize has been admitted.", WhyNot: notYet},
+	{Says: "A status tells a container's image, user and mounts, and the health of its devices and volumes.", WhyNot: "A history has no second witness of them."},
+}
