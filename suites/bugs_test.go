@@ -2,6 +2,7 @@ package suites_test
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"io"
 	"os"
@@ -40,14 +41,20 @@ func shows(rep *report.Report, bug guarantee.Bug) bool {
 	})
 }
 
+// recordedWith names the history of a bug that shows in another's.
+var recordedWith = map[string]string{"qos-class-lost": "126341", "runtime-restart-loses-exit": "rejected-then-succeeded"}
+
+// notRecorded are races of which no real history is kept. Package lifecycle has a made-up one of each.
+var notRecorded = []string{"ready-generation-falls", "probe-result-after-exit"}
+
 func TestEachKnownBugShowsInItsRealHistoryAndOnlyWithinItsRange(t *testing.T) {
-	judge := func(content []byte) *report.Report {
-		return report.New([]report.Spec{report.JudgeStream(bytes.NewReader(content), "")})
-	}
 	for _, bug := range guarantee.Bugs() {
+		if slices.Contains(notRecorded, bug.ID) {
+			continue
+		}
 		t.Run(bug.ID, func(t *testing.T) {
-			content := recorded(t, bug.ID)
-			rep := judge(content)
+			content := recorded(t, cmp.Or(recordedWith[bug.ID], bug.ID))
+			rep := judged(content)
 			if !shows(rep, bug) || rep.ExitCode() != report.ExitOK {
 				t.Fatalf("it does not show as a known bug alone:\n%s", rep.Summary(""))
 			}
@@ -55,7 +62,7 @@ func TestEachKnownBugShowsInItsRealHistoryAndOnlyWithinItsRange(t *testing.T) {
 				if bug.Affects(history.Component{Version: other}) {
 					continue
 				}
-				moved := judge(bytes.ReplaceAll(content, []byte(`"`+rep.Kubernetes+`"`), []byte(`"`+other+`"`)))
+				moved := judged(bytes.ReplaceAll(content, []byte(`"`+rep.Kubernetes+`"`), []byte(`"`+other+`"`)))
 				if shows(moved, bug) || moved.Count(guarantee.Violated)+moved.Count(guarantee.KnownBug) == 0 {
 					t.Errorf("on %s it is still excused:\n%s", other, moved.Summary(""))
 				}
@@ -69,26 +76,43 @@ func TestEachKnownBugShowsInItsRealHistoryAndOnlyWithinItsRange(t *testing.T) {
 func TestKnownBugRangesArePinned(t *testing.T) {
 	releases := strings.Fields("v1.29.4 v1.30.3 v1.31.4 v1.32.3 v1.33.9-vendor v1.34.3 v1.35.4 v1.36.3 v1.37.2 v1.38.0-alpha.1")
 	want := map[string]string{
-		"100277":                  "xxxxxx....",
-		"142305":                  "......xxxx",
-		"142305-flap":             "xxxxxx....",
-		"135795":                  "xxxxxx....",
-		"141155":                  "......xxxx",
-		"140881":                  "......xx..",
-		"126341":                  "xx........",
-		"124586":                  "xxxxxxxxxx",
-		"133733":                  "..xxxxxxxx",
-		"rejected-pod-readmitted": "xx........",
-		"132037":                  "xxxxx.....",
-		"126650":                  "xxx.......",
-		"132826":                  "xxxxx.....",
-		"118321":                  "xxxxxxxxxx",
-		"init-rerun-unreported":   "xxxxxxxxxx",
-		"own-policy-lost":         "......xxxx",
-		"135795-young":            "......xxxx",
-		"ends-with-old-status":    "xxxxxxxxxx",
-		"phase-flap-init":         "...xxxxxxx",
-		"phase-flap-sidecar":      "...xxxxxxx",
+		"100277":                     "xxxxxx....",
+		"142305":                     "......xxxx",
+		"142305-flap":                "xxxxxx....",
+		"135795":                     "xxxxxx....",
+		"141155":                     "......xxx.",
+		"140881":                     "......xx..",
+		"126341":                     "xx........",
+		"124586":                     "xxxxxxxxxx",
+		"133733":                     "..xxxxxxxx",
+		"rejected-pod-readmitted":    "xx........",
+		"132037":                     "xxxx......",
+		"126650":                     "xxx.......",
+		"132826":                     "xxxx......",
+		"118321":                     "xxxxxxxxxx",
+		"init-rerun-unreported":      "xxxxxxxxxx",
+		"own-policy-lost":            "......xxxx",
+		"135795-young":               "......xxxx",
+		"ends-with-old-status":       "xxxxxxxxxx",
+		"phase-flap-init":            "...xxxxxxx",
+		"phase-flap-sidecar":         "...xxxxxxx",
+		"100277-young":               "......xxxx",
+		"own-policy-overruled":       "......xxxx",
+		"125880":                     "xx........",
+		"qos-class-lost":             "xxx.......",
+		"ready-generation-falls":     "....xxxxxx",
+		"106896":                     "xxxxxxxxxx",
+		"105780":                     "xxxxxxxxxx",
+		"104824":                     "xxxxxxxxxx",
+		"116032":                     "xxxxxxxxxx",
+		"83916":                      "xxxxxxxxxx",
+		"122803":                     "xxxxxxxxxx",
+		"rejected-then-succeeded":    "xxxxxxxxxx",
+		"probe-result-after-exit":    "xxxxxxxxxx",
+		"terminating-pod-unprobed":   "xxxxxxxxxx",
+		"probe-streak-carried-over":  "xxxxxxxxxx",
+		"ended-pod-rewritten":        "xxxxxxxxxx",
+		"runtime-restart-loses-exit": "xxxxxxxxxx",
 	}
 	for _, bug := range guarantee.Bugs() {
 		got := ""

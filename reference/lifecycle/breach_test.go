@@ -82,7 +82,7 @@ var breaches = map[string]func(s *story){
 	"restart-policy not-back-after-power-cut: ever":         func(s *story) { s.run().pause(); s.fault(CutsPower) },
 	"restart-policy never-ended: its work is done":          func(s *story) { s.run(never).pause().main().exit(0) },
 	"restart-policy never-removed: it has ended":            func(s *story) { s.succeeded().pause().delete(5) },
-	"restart-policy old-image-runs: on and on":              func(s *story) { s.run().change(func(p *v1.PodSpec) { p.Containers[0].Image = "new" }) },
+	"restart-policy old-container-runs: on and on":          func(s *story) { s.run().change(func(p *v1.PodSpec) { p.Containers[0].Image = "new" }) },
 	"restart-policy not-restarted-with-all: one is left":    func(s *story) { s.run(restartsAllOn42, withOther()).main().exit(42).start() },
 	"back-off too-soon: a second restart":                   func(s *story) { s.run().main().exit(1).start().exit(1).start() },
 	"back-off too-soon: it does not double": func(s *story) {
@@ -394,7 +394,11 @@ var breaches = map[string]func(s *story){
 	"containers-kept container-state-changed: it is shown as waiting": func(s *story) {
 		a := s.run()
 		s.fault(RestartsKubelet)
-		a.liesOnce(ofMain(func(c *v1.ContainerStatus) { c.State = v1.ContainerState{Waiting: &v1.ContainerStateWaiting{}} }))
+		b := a.main()
+		running := b.status.State
+		b.status.State = v1.ContainerState{Waiting: &v1.ContainerStateWaiting{}}
+		b.flags(false, false).status.State = running
+		b.flags(true, true)
 	},
 	"containers-kept rejected-for-node-affinity: the label has gone": func(s *story) {
 		a := s.run(selecting("a"))
@@ -440,6 +444,25 @@ var breaches = map[string]func(s *story){
 		a := s.run(withInit("first"), withInit("second"))
 		s.fault(CutsPower)
 		a.write().box("first").start().exit(0).a.liesOnce(inPhase(v1.PodRunning, ""))
+	},
+	"status-fields-agree ready-after-exit: it has crashed": func(s *story) {
+		s.run().lies(ofMain(func(c *v1.ContainerStatus) { c.Started = new(true) })).main().exit(1)
+	},
+	"status-fields-agree no-start-time: ever":              func(s *story) { s.create().Status.StartTime = nil },
+	"status-fields-agree condition-missing: ever":          func(s *story) { s.create().lies(func(p *v1.PodStatus) { p.Conditions = nil }) },
+	"status-fields-agree init-not-ready: it has succeeded": func(s *story) { s.run(withInit("init")).box("init").flags(false, false) },
+	"status-fields-agree started-at-changed: at a restart": func(s *story) {
+		a := s.run(foreign)
+		s.fault(RestartsKubelet)
+		a.main().status.State.Running.StartedAt = s.stamp()
+	},
+	"status-matches-journal wrong-times: it lived longer":            func(s *story) { b := s.run().main(); b.began = s.now.Time; b.exit(1) },
+	"phase-matches-containers deleted-and-failed-in-success: exit 0": func(s *story) { s.run().delete(20).main().exit(0).a.lies(inPhase(v1.PodFailed, "")) },
+	"admission admitted-without-room: beside another":                func(s *story) { s.run(cpus("2")); s.run(cpus("1")) },
+	"back-off too-long: the first restart waits": func(s *story) {
+		s.run().main().exit(1).a.liesOnce(ofMain(func(c *v1.ContainerStatus) {
+			c.LastTerminationState, c.State = c.State, v1.ContainerState{Waiting: &v1.ContainerStateWaiting{Reason: "CrashLoopBackOff", Message: "back-off 10s restarting"}}
+		}))
 	},
 	"empty-dir-kept data-lost: as it runs":       func(s *story) { s.run().main().log(Volume, "new:data").log(Volume, "lost:data") },
 	"empty-dir-kept data-lost: between two runs": func(s *story) { s.run().main().log(Volume, "new:data").exit(1).start().log(Volume, "new:data") },

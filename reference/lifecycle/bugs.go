@@ -119,6 +119,9 @@ var bugs = []Bug{{
 	ID: "own-policy-overruled", Link: finding + "a-container-that-must-not-restart-runs-again-after-a-power-cut", Since: in("1.35.0"),
 	Title: "After a power cut, a container with its own policy Never runs again, and its pod's status freezes", Symptoms: shows(RestartPolicy, ownPolicyOverruled),
 }, {
+	ID: "runtime-restart-loses-exit", Link: finding + "a-runtime-restart-loses-an-exit-code", Racy: true, Symptoms: shows(StatusIsTrue, "exit-lost-in-runtime-restart"),
+	Title: "containerd reports exit code 255 for a container that exits just as it restarts",
+}, {
 	ID: "106896", Title: "A pod's status stands still while one of its containers is being stopped",
 	Symptoms: append(shows(StatusIsTrue, "stale-while-stopping"), shows(RuntimeAgrees, "stale-while-stopping")...),
 }, {

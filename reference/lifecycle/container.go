@@ -36,10 +36,13 @@ type container struct {
 	unheard, faultsAtLine int
 	// restarts are those that the present kubelet has surely made, and failedStarts the tries that may also have counted.
 	restarts, failedStarts int
-	countAtKubeletStart    int32
+	// countAtReset is its restart count when its back-off last started again.
+	countAtReset int32
 
 	// reshaped is the last change of image or size, and newImage the last of image.
 	reshaped, newImage Moment
+	// resizedBefore is set if its last resize may only have taken back an earlier one.
+	resizedBefore bool
 	// The last times that the API told of these.
 	oomKilled, startAborted, hookFailed, killing Moment
 	// probeBlamed is set if the last Killing event named a probe.
@@ -188,6 +191,9 @@ func (k *container) applyEnd(p *pod, i *instance, t *v1.ContainerStateTerminated
 	}
 	p.setClock(i.startedAt, now)
 	p.setClock(t.FinishedAt.Time, now)
+	if isSet(i.startedAt) && t.FinishedAt.Sub(i.startedAt) > backOffResets+Prompt {
+		k.countAtReset = i.count
+	}
 	switch t.Reason {
 	case "OOMKilled":
 		k.oomKilled = now
@@ -303,7 +309,7 @@ func (k *container) applyFault(f Fault) {
 	if newKubelet {
 		k.restarts, k.failedStarts = 0, 0
 		if i := k.instance(); i != nil {
-			k.countAtKubeletStart = i.count
+			k.countAtReset = i.count
 		}
 	} else if f.Effect == RestartsRuntime && f.Ended && !k.shownRunning() {
 		k.failedStarts += 2

@@ -419,6 +419,21 @@ var legal = map[RuleID][]func(s *story){
 			s.fault(RestartsKubelet)
 			a.main().flags(true, false)
 		},
+		func(s *story) {
+			s.kubelet("ChangeContainerStatusOnKubeletRestart")
+			a := s.run(probed(ReadinessProbe))
+			s.fault(RestartsKubelet)
+			a.main().flags(true, false)
+		},
+	},
+	FieldsAgree: {
+		func(s *story) { s.run(withInit("init")) },
+		func(s *story) {
+			a := s.run(foreign).pause().delete(20)
+			a.mute = true
+			a.main().die(137, statusUnknown).flags(true, true).a.mute = false
+			a.write().main().flags(false, false).a.paused = false
+		},
 	},
 	EndedStaysEnded: {func(s *story) {
 		a := s.run(never)

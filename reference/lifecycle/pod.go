@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -21,6 +22,8 @@ type pod struct {
 	containers []*container
 	// reusesName is set when an earlier pod had this name.
 	reusesName, mirror, finalizers bool
+	// resized is set once its requests have changed, after which its spec need not be what it holds.
+	resized bool
 
 	// status is the latest, from the moment updated, and was the one before.
 	status, was     *v1.PodStatus
@@ -84,6 +87,7 @@ func (p *pod) applySpec(spec *podSpec, now Moment) {
 	if p.spec != nil && spec.deadline != nil && (p.spec.deadline == nil || *p.spec.deadline != *spec.deadline) {
 		p.deadlineSet = now
 	}
+	p.resized = p.resized || p.spec != nil && !maps.Equal(p.spec.claim.Amounts, spec.claim.Amounts)
 	known := p.containers
 	p.spec, p.containers = spec, make([]*container, len(spec.containers))
 	for i, s := range spec.containers {
@@ -92,7 +96,7 @@ func (p *pod) applySpec(spec *podSpec, now Moment) {
 			if k = known[j]; p.status != nil && k.image != s.image {
 				k.reshaped, k.newImage = now, now
 			} else if p.status != nil && k.size != s.size {
-				k.reshaped = now
+				k.reshaped, k.resizedBefore = now, k.reshaped.happened()
 			}
 		}
 		k.containerSpec, p.containers[i] = s, k

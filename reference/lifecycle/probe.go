@@ -220,7 +220,7 @@ func (k *container) evidenceFor(p *pod, r *run, c claim) evidence {
 		return refuted
 	case journaled && r.probes[c.kind].supports(c):
 		return borneOut
-	case journaled && (c.verdict == pass || k.exact(c.kind)):
+	case journaled && (c.verdict == pass || k.exact(c.kind) || r.answers(k.probes[c.kind], c)):
 		return refuted
 	case l == nil:
 		return unseen
@@ -231,6 +231,12 @@ func (k *container) evidenceFor(p *pod, r *run, c claim) evidence {
 		return unseen
 	}
 	return refuted
+}
+
+// answers reports whether the run was listening for a probe before a claim, and had ample time to answer it.
+func (r *run) answers(spec *probeSpec, c claim) bool {
+	passed := r.probes[c.kind].turned[pass]
+	return spec.timeout >= Prompt && passed.happened() && c.at.Time.Sub(passed.Time) > slack && !noLaterThan(r.exit, c.at)
 }
 
 // results returns the best account of a probe of the container that runs now, or nil.

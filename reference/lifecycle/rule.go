@@ -88,6 +88,7 @@ const (
 	StartTime        RuleID = "start-time-is-fixed"
 	QOSClass         RuleID = "qos-class-is-fixed"
 	WellFormed       RuleID = "status-is-well-formed"
+	FieldsAgree      RuleID = "status-fields-agree"
 	ContainersKept   RuleID = "containers-kept"
 	ReadinessKept    RuleID = "readiness-kept"
 	EndedStaysEnded  RuleID = "ended-stays-ended"
@@ -101,7 +102,7 @@ var rules = slices.Concat(
 	group("Hooks and termination", postStartHook, preStopHook, gracePeriod, sidecarsStopLast, deletion),
 	group("Deadlines, eviction and admission", deadline, evictionHasCause, admission, hostPortExclusive),
 	group("Status", statusMatchesJournal, runtimeAgrees, restartCount, phaseMatchesContainers, phaseFollowsContainers, readyNeedsContainers,
-		conditionsFollowContainers, podIP, generation, startTimeIsFixed, qosClassIsFixed, statusIsWellFormed),
+		conditionsFollowContainers, podIP, generation, startTimeIsFixed, qosClassIsFixed, statusIsWellFormed, statusFieldsAgree),
 	group("Faults", containersKept, readinessKept, endedStaysEnded, phaseFollowsInit, emptyDirKept),
 )
 

@@ -2,36 +2,9 @@ package lifecycle
 
 import (
 	"cmp"
+	"strings"
 	"time"
 )
-
-var initRunsOnce = Rule{
-	ID: InitRunsOnce, Source: initContainers,
-	Claim:      "An init container that has succeeded does not run again in the same sandbox.",
-	Needs:      "an init container that succeeded before a fault or a restart",
-	Exceptions: []string{"It runs again after a power cut, after a RestartAllContainers rule has matched, and if a restart cancelled its start."},
-	line: func(c check, p *pod, k *container, _ *run, l Line) {
-		if r := lastOf(k.runs, 1); l.Action == Start && k.role == plainInit && r != nil && r.exit.happened() && r.code == 0 {
-			expectNewSandbox(c, p, k, r.began, func() bool { return r.exitLost(p, k) })
-		}
-	},
-	container: func(c check, p *pod, k *container) {
-		if i := lastOf(k.instances, 1); k.role == plainInit && !k.journals(Start) && i != nil && k.instance().shown == c.now && i.end != nil && i.end.ExitCode == 0 {
-			expectNewSandbox(c, p, k, i.began(p), func() bool { return p.node.cut.near(i.began(p)) })
-		}
-	},
-	end: func(c check, p *pod) {
-		if p.keptRunning && p.has(func(k *container) bool { return k.role == plainInit && k.created() }) {
-			c.held(p)
-		}
-	},
-}
-
-func expectNewSandbox(c check, p *pod, k *container, began Moment, lost func() bool) {
-	c.expectEventually(p, k, question{what: "had succeeded, and ran again in the same sandbox.", wait: Prompt, ask: func() answer {
-		return brokenUnless(p.initializesAgain(began) || lost(), "ran-again")
-	}})
-}
 
 var backOff = Rule{
 	ID: BackOff, Source: podLifecycle,
@@ -42,7 +15,10 @@ var backOff = Rule{
 		"With the gate ReduceDefaultCrashLoopBackOffDecay, the delay begins at 1 s and ends at 60 s.",
 		"For a container that the kubelet stopped itself, the delay counts from the end of the run before.",
 	},
-	container: expectBackOff,
+	container: func(c check, p *pod, k *container) {
+		expectBackOff(c, p, k)
+		expectNoLongerBackOff(c, p, k)
+	},
 }
 
 // backOffResets is how long a container must run for its delay to start again.
@@ -64,7 +40,7 @@ func (k Kubelet) backOff(restarts int) time.Duration {
 func (k *container) longestBackOff(p *pod) time.Duration {
 	tries := k.failedStarts
 	if i := k.instance(); i != nil {
-		tries += int(i.count - k.countAtKubeletStart)
+		tries += int(i.count - k.countAtReset)
 	}
 	if p.restartedAll.happened() {
 		tries = max(tries, len(k.runs), len(k.instances))
@@ -97,6 +73,22 @@ func expectBackOff(c check, p *pod, k *container) {
 		c.expect(waited >= wait-time.Second, p, k, "too-soon", "started again after %s. After %d restarts its back-off is %s.", waited, k.restarts, wait)
 	}
 	k.restarts++
+}
+
+// expectNoLongerBackOff judges the delay that a status announces, as in "back-off 20s restarting failed container".
+func expectNoLongerBackOff(c check, p *pod, k *container) {
+	w, n := k.status.State.Waiting, p.node
+	if w == nil || w.Reason != "CrashLoopBackOff" || k.was != nil && k.was.State.Waiting != nil && k.was.State.Waiting.Message == w.Message {
+		return
+	}
+	// A start that failed counts too, and may have left no trace. A new kubelet repeats what the last one said.
+	if k.miscounted || k.failedStarts > 0 || k.mayCountAnew(p) || n.runtimeRestart.since(p.arrived) || n.restart.near(c.now) || n.justRestarted(c.now) {
+		return
+	}
+	announced, _, _ := strings.Cut(strings.TrimPrefix(w.Message, "back-off "), " ")
+	if delay, err := time.ParseDuration(announced); err == nil {
+		c.expect(delay <= k.longestBackOff(p), p, k, "too-long", "is in a back-off of %s, and at most %s is due.", delay, k.longestBackOff(p))
+	}
 }
 
 // mayHaveBeenKilled reports whether the kubelet may have stopped an instance that keeps no journal.

@@ -156,7 +156,7 @@ func expectStarts(c check, p *pod) {
 // inSandbox reports whether an instance belongs to the pod's present round of initialization, as far as the API has shown.
 func (p *pod) inSandbox(i *instance) bool {
 	cut := p.node.cut
-	if i.shown.before(p.restartedAll) || i.end != nil && i.end.Reason == "Unknown" {
+	if i.shown.before(p.restartedAll) || i.end != nil && i.end.Reason == "Unknown" && cut.since(i.began(p)) {
 		return false
 	}
 	// A node that really boots is back some time before the fault's end is recorded.
@@ -206,8 +206,9 @@ func expectStopForChange(c check, p *pod, k *container) {
 	if i == nil || !k.mayRun(p) || i.run != nil && i.run.asked.happened() {
 		return
 	}
-	if i.shown.before(k.newImage) && k.role != plainInit && c.syncOverdue(p, "old-image-runs", k.newImage.Time, Unhurried) {
-		c.broken(p, k, "old-image-runs", "has had a new image for long, and still runs the old one.")
+	changed := i.shown.before(k.newImage) || i.shown.before(k.reshaped) && indexOf(p.status, v1.PodResizePending) < 0 && !k.resizedBefore
+	if changed && k.role != plainInit && c.syncOverdue(p, "old-container-runs", k.reshaped.Time, Unhurried) {
+		c.broken(p, k, "old-container-runs", "has long had a new image, or a new size that needs a restart, and has not been replaced.")
 	}
 	if i.shown.before(p.restartedAll) && p.restartedAll.Time.Sub(i.began(p).Time) > slack && c.syncOverdue(p, "not-restarted-with-all", p.restartedAll.Time, Unhurried) {
 		c.broken(p, k, "not-restarted-with-all", "still runs, although another's exit called for all to restart.")

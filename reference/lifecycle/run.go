@@ -133,5 +133,10 @@ func (r *run) exitLost(p *pod, k *container) bool {
 	}
 	// A restart cancels a start that is under way, and the runtime then disowns what it had begun.
 	aborted := n.fault.near(r.began) && (r.began.before(k.startAborted) || i == nil && k.miscounted)
-	return n.cut.since(r.began) || aborted
+	return n.cut.since(r.began) || aborted || i != nil && i.end != nil && r.exitMetRuntimeRestart(p)
+}
+
+// exitMetRuntimeRestart reports whether the run exited just as the runtime was going down.
+func (r *run) exitMetRuntimeRestart(p *pod) bool {
+	return r.exit.happened() && p.node.runtimeRestart.begin.Time.Sub(r.exit.Time).Abs() < slack
 }

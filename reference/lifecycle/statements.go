@@ -32,7 +32,9 @@ func statedIn(source Source, statements []Statement) []Statement {
 
 // The common reasons for having no rule.
 const (
-	notYet         = "No rule checks it yet."
+	freeText       = "Reasons are free text in the API."
+	merged         = "The kubelet may skip a short-lived status, so a history need not show it."
+	resizing       = "The model does not follow what a resize is granted. A spec of the area generation judges its conditions."
 	notRecorded    = "A history does not record it."
 	byControlPlane = "It is the control plane's doing."
 	offByDefault   = "It is alpha, and off by default."
@@ -47,7 +49,7 @@ var lifecycleStatements = []Statement{
 	{Says: "An emptyDir lasts as long as its pod.", Rule: EmptyDirKept},
 	{Says: "A new pod with an old one's name gets new volumes.", WhyNot: "A journal goes by name, so it cannot tell the two pods apart."},
 	{Says: "A pod leaves Pending once its containers are set up and one runs.", Rule: Phase},
-	{Says: "A Running pod has had every one of its containers created.", WhyNot: notYet},
+	{Says: "A Running pod has had every one of its containers created.", Rule: Phase},
 	{Says: "A pod does not end while a container is still to be restarted.", Rule: Phase},
 	{Says: "A pod ends once no container is left to run.", Rule: RestartPolicy},
 	{Says: "Succeeded means that each container has stopped with exit code 0.", Rule: EndPhase},
@@ -60,46 +62,46 @@ var lifecycleStatements = []Statement{
 	{Says: "A container is in just one of the states Waiting, Running and Terminated.", Rule: WellFormed},
 	{Says: "A container that is shown as running does run.", Rule: StatusIsTrue},
 	{Says: "A terminated container is over: a restart makes a new one.", Rule: ContainerEnd},
-	{Says: "A waiting or terminated container has a reason.", WhyNot: notYet},
+	{Says: "A waiting or terminated container has a reason.", WhyNot: freeText},
 
 	// Restarts.
 	{Says: "Always restarts a container after any exit, OnFailure after a non-zero one, and Never after none.", Rule: RestartPolicy},
 	{Says: "A container's own restart policy overrides its pod's.", Rule: RestartPolicy},
 	{Says: "The first restart rule to match the exit code decides, and with no match the container's policy does.", Rule: RestartPolicy},
 	{Says: "A kubelet that has lost state may run a container again against its policy.", WhyNot: onlyPermits},
-	{Says: "The first restart comes with no delay.", WhyNot: notYet},
+	{Says: "The first restart comes with no delay.", Rule: BackOff},
 	{Says: "Later restarts wait 10 s, and twice as long each time.", Rule: BackOff},
 	{Says: "The delay stops growing at five minutes, or at the node's own cap.", Rule: RestartPolicy},
-	{Says: "Ten minutes of running reset the delay.", WhyNot: notYet},
+	{Says: "Ten minutes of running reset the delay.", Rule: BackOff},
 	{Says: "With ReduceDefaultCrashLoopBackOffDecay, the delay goes from 1 s to 60 s.", Rule: BackOff},
-	{Says: "A container that waits out its delay shows CrashLoopBackOff.", WhyNot: notYet},
+	{Says: "A container that waits out its delay shows CrashLoopBackOff.", WhyNot: merged},
 	{Says: "RestartAllContainers starts every container again, even one that had finished.", Rule: RestartPolicy},
 	{Says: "After RestartAllContainers, the init containers run first again.", Rule: InitOrder},
-	{Says: "RestartAllContainers allows no grace period and runs no preStop hook.", WhyNot: notYet},
+	{Says: "RestartAllContainers allows no grace period and runs no preStop hook.", WhyNot: "The kubelet does send SIGTERM and waits 2 s, so the model demands no grace and forbids none."},
 	{Says: "RestartAllContainers keeps the pod's volumes.", Rule: EmptyDirKept},
-	{Says: "RestartAllContainers keeps the pod's sandbox and IP address.", WhyNot: notYet},
-	{Says: "A condition is true while all containers are being restarted, and false afterwards.", WhyNot: notYet},
+	{Says: "RestartAllContainers keeps the pod's sandbox and IP address.", WhyNot: "The IP address is compared only while a container runs on, and here none does."},
+	{Says: "A condition is true while all containers are being restarted, and false afterwards.", WhyNot: merged},
 
 	// Conditions.
-	{Says: "The kubelet reports PodScheduled, PodReadyToStartContainers, Initialized, ContainersReady and Ready.", WhyNot: notYet},
+	{Says: "The kubelet reports Initialized, ContainersReady and Ready.", Rule: FieldsAgree},
 	{Says: "ContainersReady and Ready need every container to be ready.", Rule: ReadyNeeds},
 	{Says: "A pod turns Ready when its containers are ready and its readiness gates are true.", Rule: Conditions},
 	{Says: "A readiness gate with no condition counts as false.", Rule: Conditions},
-	{Says: "A pod that only a gate holds back is unready with the reason ReadinessGatesNotReady.", WhyNot: notYet},
+	{Says: "A pod that only a gate holds back is unready with the reason ReadinessGatesNotReady.", WhyNot: freeText},
 	{Says: "Initialized turns true when the init containers have succeeded.", Rule: Conditions},
-	{Says: "A pod with no init containers is Initialized before it has a sandbox.", WhyNot: notYet},
+	{Says: "A pod with no init containers is Initialized before it has a sandbox.", WhyNot: merged},
 	{Says: "PodReadyToStartContainers is true once the pod has a sandbox with a network.", Rule: Conditions},
-	{Says: "PodReadyToStartContainers is false while there is no sandbox, as after a reboot.", WhyNot: notYet},
+	{Says: "PodReadyToStartContainers is false while there is no sandbox, as after a reboot.", WhyNot: merged},
 	{Says: "A pod that the kubelet ends for pressure, a shutdown or a critical pod gets DisruptionTarget.", WhyNot: byGeneration},
-	{Says: "The kubelet gives DisruptionTarget for those three causes alone, and not for a pod's own limits.", WhyNot: notYet},
+	{Says: "The kubelet gives DisruptionTarget for those three causes alone, and not for a pod's own limits.", WhyNot: "A history does not show a pod's use of the disk, so such an eviction is not judged."},
 	{Says: "Preemption, a taint, the Eviction API and pod GC each give DisruptionTarget their own reason.", WhyNot: byControlPlane},
 
 	// Resizes.
 	{Says: "A resize restarts no container unless its resize policy asks for that.", Rule: NoUnexplained},
-	{Says: "A resize restarts a container whose resize policy is RestartContainer.", WhyNot: notYet},
+	{Says: "A resize restarts a container whose resize policy is RestartContainer.", Rule: RestartPolicy},
 	{Says: "A resize leaves the QoS class as it was.", Rule: QOSClass},
 	{Says: "PodResizePending marks a resize that must wait, and PodResizeInProgress one that is being applied.", WhyNot: byGeneration},
-	{Says: "A resize that can never fit is Infeasible, and a Deferred one goes ahead once there is room.", WhyNot: notYet},
+	{Says: "A resize that can never fit is Infeasible, and a Deferred one goes ahead once there is room.", WhyNot: resizing},
 
 	// Termination.
 	{Says: "The containers of a deleted pod get SIGTERM as soon as the kubelet knows.", Rule: GracePeriod},
@@ -108,12 +110,12 @@ var lifecycleStatements = []Statement{
 	{Says: "An image's STOPSIGNAL replaces SIGTERM.", WhyNot: notRecorded},
 	{Says: "A container's lifecycle.stopSignal replaces the image's, and shows in its status.", WhyNot: offByDefault},
 	{Says: "A preStop hook that outlasts the grace period earns 2 s more.", WhyNot: "A history's times are too coarse to show it."},
-	{Says: "A restart of the kubelet or the runtime gives a stopping pod its whole grace period again.", WhyNot: notYet},
+	{Says: "A restart of the kubelet or the runtime gives a stopping pod its whole grace period again.", WhyNot: "The model allows that, and demands only the first grace period."},
 	{Says: "A deleted pod reaches a terminal phase before it leaves the API.", Rule: Deletion},
-	{Says: "The exit codes decide whether a deleted pod is Succeeded or Failed.", WhyNot: notYet},
+	{Says: "The exit codes decide whether a deleted pod is Succeeded or Failed.", Rule: EndPhase},
 	{Says: "The kubelet removes a deleted pod from the API once it has stopped.", Rule: RestartPolicy},
 	{Says: "The kubelet stops a pod at once that was deleted by force.", Rule: Deletion},
-	{Says: "A pod that was deleted by force still gets a moment between SIGTERM and SIGKILL.", WhyNot: notYet},
+	{Says: "A pod that was deleted by force still gets a moment between SIGTERM and SIGKILL.", WhyNot: "A kubelet that was down at the deletion has been seen to send SIGKILL alone."},
 	{Says: "An unready or terminating pod is not a ready endpoint of its Services.", WhyNot: byControlPlane},
 
 	// Kubelet restarts.
@@ -141,7 +143,7 @@ var probeStatements = []Statement{
 	{Says: "A probe that outlasts its timeout has failed.", WhyNot: "A journal does not say how long a probe took."},
 	{Says: "A probe's own grace period replaces the pod's when that probe kills the container.", Rule: GracePeriod},
 	{Says: "A non-zero exit, an HTTP error or a gRPC status other than SERVING is no pass.", Rule: ReadyIsEarned},
-	{Says: "Exit code 0, an HTTP status from 200 to 399, an open port and SERVING are each a pass.", WhyNot: notYet},
+	{Says: "Exit code 0, an HTTP status from 200 to 399, an open port and SERVING are each a pass.", Rule: NoUnexplained},
 	{Says: "A probe with an unknown result changes nothing, and is tried again.", WhyNot: notRecorded},
 	{Says: "A network probe goes by its host, port, path, scheme, headers and service, and follows only local redirects.", WhyNot: notRecorded},
 }
@@ -152,7 +154,7 @@ var hookStatements = []Statement{
 	{Says: "A container is not Running or started until its postStart hook has returned.", Rule: PostStartHook},
 	{Says: "A failed postStart hook kills its container.", Rule: PostStartHook},
 	{Says: "A preStop hook runs when a deletion or a failed probe stops its container, and returns before SIGTERM.", Rule: PreStopHook},
-	{Says: "A preStop hook also runs when its pod is evicted or preempted.", WhyNot: notYet},
+	{Says: "A preStop hook also runs when its pod is evicted or preempted.", WhyNot: "The kubelet chooses the grace period then, and it may be too short for the hook to write a line."},
 	{Says: "A container that has exited by itself gets no preStop hook.", WhyNot: "A container that has exited cannot write to its journal."},
 	{Says: "The time that a preStop hook takes comes out of the grace period.", Rule: GracePeriod},
 	{Says: "A container is stopped even if its preStop hook fails or hangs.", Rule: GracePeriod},
@@ -196,7 +198,7 @@ var apiStatements = []Statement{
 	{Says: "A grace period of 0 means SIGKILL at once, with no preStop hook.", WhyNot: "The kubelet sends SIGTERM and allows 2 s even then."},
 	{Says: "A pod runs only on a node that its selector and required affinity match.", Rule: Admission},
 	{Says: "A host port that a pod declares is its own on that node.", Rule: HostPorts},
-	{Says: "An ephemeral container that is added to a pod runs in it, and gets a status.", WhyNot: notYet},
+	{Says: "An ephemeral container that is added to a pod runs in it, and gets a status.", WhyNot: "No spec or scenario adds one, and the model leaves them out."},
 	{Says: "Scheduling gates, groups, spread, priority, preemption policy and eviction responders place or move a pod.", WhyNot: byControlPlane},
 	{Says: "A pod does not start without its runtime class and its resource claims.", WhyNot: notRecorded},
 	{Says: "The DNS, hostname and host alias fields set the names that a container sees.", WhyNot: notRecorded},
@@ -209,23 +211,25 @@ var apiStatements = []Statement{
 	// PodStatus and PodCondition.
 	{Says: "An observed generation is one that the pod has had.", Rule: Generation},
 	{Says: "startTime is when the kubelet first took the pod on.", Rule: StartTime},
-	{Says: "startTime is set before any container starts.", WhyNot: notYet},
+	{Says: "startTime is set before any container starts.", Rule: FieldsAgree},
 	{Says: "podIP is the address that the pod was given.", Rule: PodIP},
 	{Says: "podIPs begins with podIP, and hostIPs with hostIP.", Rule: WellFormed},
-	{Says: "A pod that has started has its node's hostIP, and at most one address of each family.", WhyNot: notYet},
+	{Says: "A pod has at most one address of each family.", Rule: FieldsAgree},
 	{Says: "A status lists only the pod's own containers, each at most once.", Rule: WellFormed},
-	{Says: "A condition is True, False or Unknown, and its lastTransitionTime is when that last changed.", WhyNot: notYet},
+	{Says: "A condition's lastTransitionTime is when it last changed.", WhyNot: merged},
+	{Says: "A pod that has started has its node's hostIP.", WhyNot: "A history does not record a node's addresses."},
+	{Says: "A condition is True, False or Unknown.", Rule: FieldsAgree},
 
 	// ContainerStatus and its states.
 	{Says: "started is false for each new container until its startup probe has passed.", Rule: ReadyIsEarned},
-	{Says: "A container that no longer runs is neither started nor ready.", WhyNot: notYet},
-	{Says: "A plain init container is ready once it has succeeded.", WhyNot: notYet},
+	{Says: "A container that no longer runs is neither started nor ready.", Rule: FieldsAgree},
+	{Says: "A plain init container is ready once it has succeeded.", Rule: FieldsAgree},
 	{Says: "restartCount counts a container's restarts, though a node restart may reset it.", Rule: RestartCount},
 	{Says: "A terminated state has the container's exit code.", Rule: StatusIsTrue},
 	{Says: "lastState tells how the run before ended.", Rule: StatusIsTrue},
-	{Says: "A running container that never restarted has no lastState.", WhyNot: notYet},
-	{Says: "startedAt and finishedAt are when a container began and ended.", WhyNot: notYet},
+	{Says: "A running container that never restarted has no lastState.", Rule: FieldsAgree},
+	{Says: "startedAt and finishedAt are when a container began and ended.", Rule: StatusIsTrue},
 	{Says: "containerID is the runtime's ID for the container.", Rule: RuntimeAgrees},
-	{Says: "allocatedResources and resources follow the spec once a pod or a resize has been admitted.", WhyNot: notYet},
+	{Says: "allocatedResources and resources follow the spec once a pod or a resize has been admitted.", WhyNot: resizing},
 	{Says: "A status tells a container's image, user and mounts, and the health of its devices and volumes.", WhyNot: "A history has no second witness of them."},
 }

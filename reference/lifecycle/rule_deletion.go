@@ -1,0 +1,55 @@
+package lifecycle
+
+import "time"
+
+var deletion = Rule{
+	ID: Deletion, Source: podLifecycle,
+	Claim: "A deleted pod starts nothing more, and stays in the API until it has ended. One that was deleted by force is stopped within seconds, and so is each pod in a graceful shutdown.",
+	Needs: "a pod that was deleted or shut down",
+	Exceptions: []string{
+		"A start that was under way may finish, and a sidecar may be restarted while it waits for its turn.",
+		"A client, or the control plane on a lost node, may take a terminating pod from the API.",
+	},
+	status: func(c check, p *pod) {
+		if p.gone && p.terminal() || p.newlyTerminal() && p.shutDown.happened() {
+			c.held(p)
+		}
+		if asked := p.deleteRequests > 1 || p.deleted.before(p.deleteRequested); p.shortened == c.now && p.forced && !p.abandoned && !p.mirror && !p.node.unready.since(p.deleted) {
+			if c.sources.DeleteRequests {
+				c.expect(asked, p, nil, "removed-early", "was taken from the API before it had ended, and no client had asked for that.")
+			} else {
+				c.notJudged(p, "the history does not record who deleted a pod")
+			}
+		}
+	},
+	line: func(c check, p *pod, k *container, _ *run, l Line) {
+		before := lastOf(k.runs, 1)
+		if l.Action != Start || !p.deleted.happened() || p.mirror || p.gone && p.outcome != "" || k.role == sidecar {
+			return
+		}
+		// Once the kubelet has stopped it for the deletion, no earlier sync can be under way.
+		stopped := before != nil && before.asked.Time.Sub(p.deleted.Time) > -time.Second/2 && !k.stoppedAlone() && !k.reshaped.happened()
+		late := c.now.Time.Sub(latest(p.deleted.Time, p.syncFree(), p.node.runtimeRestart.end.Time)) > Prompt+2*p.lag()
+		if stopped || late {
+			c.expectEventually(p, k, question{what: "started after its pod had been deleted.", ask: func() answer { return answer{symptom: "started-after-deletion"} }})
+		}
+	},
+	due: func(c check, p *pod) {
+		for _, k := range p.containers {
+			since := latest(p.deleted.Time, p.node.quiet).Add(2 * leastGrace)
+			if p.forced && p.firstGrace == 0 && !p.mirror && k.mayRun(p) && p.postStartRunning() == nil && !k.stopBegunBefore(p.deleted) &&
+				c.overdue(p, "still-runs", since, Prompt) && k.runsAfter(p, since.Add(Prompt), c) {
+				c.broken(p, k, "still-runs", "still runs, long after its pod was deleted by force.")
+			}
+		}
+		if p.shutDown.happened() && !p.terminal() && !p.gone && p.postStartRunning() == nil && c.overdue(p, "survived-shutdown", p.stoppedBy(stop{p.node.shutdown.end.Time, 0}), Unhurried) {
+			c.broken(p, nil, "survived-shutdown", "was running when its node shut down, and is still %s.", p.status.Phase)
+		}
+	},
+}
+
+// stopBegunBefore reports whether the container was already being stopped, with another grace period.
+func (k *container) stopBegunBefore(at Moment) bool {
+	r := k.run()
+	return r != nil && r.asked.happened() && r.asked.Time.Before(at.Time.Add(-time.Second/2)) || k.killedByProbes() && k.probeBlamed
+}

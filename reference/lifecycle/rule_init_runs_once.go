@@ -1,0 +1,29 @@
+package lifecycle
+
+var initRunsOnce = Rule{
+	ID: InitRunsOnce, Source: initContainers,
+	Claim:      "An init container that has succeeded does not run again in the same sandbox.",
+	Needs:      "an init container that succeeded before a fault or a restart",
+	Exceptions: []string{"It runs again after a power cut, after a RestartAllContainers rule has matched, and if a restart cancelled its start."},
+	line: func(c check, p *pod, k *container, _ *run, l Line) {
+		if r := lastOf(k.runs, 1); l.Action == Start && k.role == plainInit && r != nil && r.exit.happened() && r.code == 0 {
+			expectNewSandbox(c, p, k, r.began, func() bool { return r.exitLost(p, k) })
+		}
+	},
+	container: func(c check, p *pod, k *container) {
+		if i := lastOf(k.instances, 1); k.role == plainInit && !k.journals(Start) && i != nil && k.instance().shown == c.now && i.end != nil && i.end.ExitCode == 0 {
+			expectNewSandbox(c, p, k, i.began(p), func() bool { return p.node.cut.near(i.began(p)) })
+		}
+	},
+	end: func(c check, p *pod) {
+		if p.keptRunning && p.has(func(k *container) bool { return k.role == plainInit && k.created() }) {
+			c.held(p)
+		}
+	},
+}
+
+func expectNewSandbox(c check, p *pod, k *container, began Moment, lost func() bool) {
+	c.expectEventually(p, k, question{what: "had succeeded, and ran again in the same sandbox.", wait: Prompt, ask: func() answer {
+		return brokenUnless(p.initializesAgain(began) || lost(), "ran-again")
+	}})
+}

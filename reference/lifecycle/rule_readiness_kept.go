@@ -1,0 +1,51 @@
+package lifecycle
+
+import v1 "k8s.io/api/core/v1"
+
+var readinessKept = Rule{
+	ID: ReadinessKept, Source: kubeletRestart,
+	Claim: "A kubelet restart alone changes no pod's readiness.",
+	Needs: "a running container and a kubelet restart",
+	Exceptions: []string{
+		"Its readiness probe failed meanwhile.",
+		"In a pod that is not Ready, a container with a readiness probe is unready until its next probe.",
+		"With the gate ChangeContainerStatusOnKubeletRestart, so is any container with a startup or readiness probe.",
+	},
+	container: func(c check, p *pod, k *container) {
+		i, n := k.instance(), p.node
+		if k.was == nil || !k.was.Ready || k.status.Ready || !k.shownRunning() || !n.justRestarted(c.now) || !i.inherited(p) {
+			return
+		}
+		symptom := "ready-flapped"
+		switch probed := k.probes[readiness] != nil; {
+		case probed && n.restart.begin.before(p.lastUnready), n.kubelet.Gates["ChangeContainerStatusOnKubeletRestart"] && (probed || k.probes[startup] != nil):
+			return
+		case !probed && k.probes[startup] == nil:
+			symptom = "ready-flapped-unprobed"
+		case n.restart.end.Time.Sub(i.began(p).Time) < Young+CatchUp && n.restart.begin.Time.Sub(i.began(p).Time) < Young:
+			symptom = "young-ready-flapped"
+		}
+		expectReadinessFailed(c, p, k, symptom, "turned unready at a kubelet restart, although no probe of it had failed.")
+	},
+	status: func(c check, p *pod) {
+		if p.node.justRestarted(c.now) {
+			expectPodStaysReady(c, p, "pod-ready-flapped")
+		}
+	},
+	end: func(c check, p *pod) {
+		if p.keptRunning && p.node.restart.since(p.arrived) {
+			c.held(p)
+		}
+	},
+}
+
+// expectPodStaysReady expects a cause for a pod's turn to unready while its containers are ready.
+func expectPodStaysReady(c check, p *pod, symptom string) {
+	at := c.now
+	if gate, changed := p.closedGate(); !isTrue(p.was, v1.PodReady) || isTrue(p.status, v1.PodReady) || !p.containersReady() || gate != "" || len(p.spec.readinessGates) > 0 && at.Time.Sub(changed) < Prompt {
+		return
+	}
+	c.expectEventually(p, nil, question{what: "turned unready, although its containers stayed ready.", ask: func() answer {
+		return brokenUnless(p.stopping(at) || p.node.unready.near(at), symptom)
+	}})
+}

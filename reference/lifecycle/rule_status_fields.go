@@ -1,0 +1,58 @@
+package lifecycle
+
+import (
+	"net/netip"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+)
+
+var statusFieldsAgree = Rule{
+	ID: FieldsAgree, Source: podAPI, anyFault: true,
+	Claim: "A pod with a running container has its conditions and a start time. A container that has ended is not ready or started, and its fields fit its state.",
+	Needs: "a status from a kubelet",
+	Exceptions: []string{
+		"A plain init container is ready once it has succeeded.",
+		"The kubelet leaves the flags of a container whose end it only guesses.",
+	},
+	status: expectWholeStatus, container: expectFieldsFitState,
+}
+
+func expectWholeStatus(c check, p *pod) {
+	s := p.status
+	if !p.has((*container).shownRunning) {
+		return
+	}
+	c.expect(s.StartTime != nil, p, nil, "no-start-time", "has a container running, and no start time.")
+	for _, kind := range [...]v1.PodConditionType{v1.PodInitialized, v1.ContainersReady, v1.PodReady} {
+		if indexOf(s, kind) < 0 {
+			c.broken(p, nil, "condition-missing", "has a container running, and no condition %s.", kind)
+		}
+	}
+	for _, condition := range s.Conditions {
+		if value := condition.Status; value != v1.ConditionTrue && value != v1.ConditionFalse && value != v1.ConditionUnknown {
+			c.broken(p, nil, "no-such-status", "has the status %q in its condition %s.", value, condition.Type)
+		}
+	}
+	if ips := s.PodIPs; len(ips) > 1 {
+		first, _ := netip.ParseAddr(ips[0].IP) // What is no address is of neither family.
+		sameFamily := func(other v1.PodIP) bool { ip, _ := netip.ParseAddr(other.IP); return ip.Is4() == first.Is4() }
+		c.expect(len(ips) == 2 && !slices.ContainsFunc(ips[1:], sameFamily), p, nil, "two-ips-of-a-family", "has the addresses %v.", ips)
+	}
+}
+
+func expectFieldsFitState(c check, p *pod, k *container) {
+	s, was := k.status, k.was
+	t, last := s.State.Terminated, s.LastTerminationState.Terminated
+	stayed := was != nil && (s.Ready && was.Ready || isStarted(s) && isStarted(was))
+	switch {
+	case k.role == plainInit && t != nil && t.ExitCode == 0 && t.Reason != statusUnknown:
+		c.expect(s.Ready || p.terminal(), p, k, "init-not-ready", "has succeeded, and is not ready.")
+	case s.State.Running == nil && stayed && was.State.Running != nil && (t == nil || t.Reason != statusUnknown):
+		c.broken(p, k, "ready-after-exit", "is %s, and still ready or started.", describe(s.State))
+	case s.State.Running != nil && was != nil && was.State.Running != nil:
+		c.expect(s.State.Running.StartedAt.Equal(&was.State.Running.StartedAt), p, k, "started-at-changed", "has one ID, and two times at which it started.")
+	case s.State.Running != nil && s.RestartCount == 0 && len(k.instances) == 1 && !k.mayCountAnew(p) && !k.miscounted && !p.node.cut.since(p.arrived):
+		c.expect(last == nil, p, k, "last-state-of-first-run", "has never restarted, and has a last state.")
+	}
+}
