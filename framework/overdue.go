@@ -23,14 +23,14 @@ func (r *Run) pending() (pending []lifecycle.Pending) {
 func (r *Run) violations() (count int) {
 	r.recorder.Consult(func(m *lifecycle.Model) {
 		for _, o := range m.Outcomes() {
-			count += len(slices.DeleteFunc(o.Findings, lifecycle.Finding.Known))
+			count += len(slices.DeleteFunc(o.Findings, func(f lifecycle.Finding) bool { return f.Known() || lifecycle.CodeOnly(f.Rule, f.Symptom) }))
 		}
 	})
 	return count
 }
 
 // CheckOverdue runs a barrier if a kubelet has let a deadline of the model pass, and
-// reports whether that showed a violation. Need and Await call it as they wait.
+// reports whether the history then shows a violation. Need and Await call it as they wait.
 func (r *Run) CheckOverdue(ctx context.Context) bool {
 	ginkgo.GinkgoHelper()
 	return r.checkOverdue(ctx, slices.DeleteFunc(r.pending(), func(p lifecycle.Pending) bool { return p.Unexplained }))
@@ -42,13 +42,12 @@ func (r *Run) checkOverdue(ctx context.Context, pending []lifecycle.Pending) boo
 	if len(late) == 0 || r.checking {
 		return false
 	}
-	before := r.violations()
 	r.barrier(ctx, func(n *Node) bool {
 		return slices.ContainsFunc(r.pending(), func(p lifecycle.Pending) bool {
 			return p.Node == n.Name && !p.Deadline.After(time.Now()) && !p.KnownBug && !p.Unexplained
 		})
 	})
-	return r.violations() > before
+	return r.violations() > 0
 }
 
 // barrier records how the nodes stand, once those that are suspect have run a sentinel.
@@ -80,6 +79,9 @@ func (r *Run) GiveUp(ctx context.Context, unmet string) {
 	ginkgo.Fail("waited in vain until " + unmet)
 }
 
+// longestDue bounds AwaitDue. A long grace period, say, is not waited out, and so not judged.
+const longestDue = 3 * time.Minute
+
 // AwaitDue waits until each thing that the model has as due, and that is worth
 // it, has been done or found overdue. Every spec ends with it, for what is due already.
 func (r *Run) AwaitDue(ctx context.Context, worthIt func(lifecycle.Pending) bool) {
@@ -87,7 +89,7 @@ func (r *Run) AwaitDue(ctx context.Context, worthIt func(lifecycle.Pending) bool
 	r.awaitedDue = true
 	r.barrier(ctx, func(*Node) bool { return false })
 	r.checked = time.Time{} // That barrier had no sentinel.
-	awaited := slices.DeleteFunc(r.pending(), func(p lifecycle.Pending) bool { return !worthIt(p) })
+	awaited := slices.DeleteFunc(r.pending(), func(p lifecycle.Pending) bool { return !worthIt(p) || time.Until(p.Deadline) > longestDue })
 	for {
 		pending := r.pending()
 		// One that falls due later than it did is the next of its kind.

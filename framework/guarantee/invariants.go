@@ -44,11 +44,16 @@ func judgeWait(j *judge.Judge, h *history.History) {
 	j.Case("wait", func(c *judge.Case) {
 		broken := false
 		for _, o := range j.Rules() {
-			if o.Findings = slices.DeleteFunc(o.Findings, lifecycle.Finding.Known); len(o.Findings) > 0 {
+			if o.Findings = slices.DeleteFunc(o.Findings, func(f lifecycle.Finding) bool { return f.Known() || onlyNoted(h, f.Rule, f.Symptom) }); len(o.Findings) > 0 {
 				broken = c.Include(o)
 			}
 		}
 		c.Given(broken, "%s, and no rule about pods was broken", h.End.Aborted)
 		c.Expect(false, "wait-ran-out", judge.At(h.Last), "The spec waited in vain until %s.", h.End.Unmet)
 	})
+}
+
+// onlyNoted reports whether a finding does not count. A spec runs once for each node only in a certification.
+func onlyNoted(h *history.History, rule lifecycle.RuleID, symptom string) bool {
+	return h.OnNode != "" && lifecycle.CodeOnly(rule, symptom)
 }

@@ -132,8 +132,7 @@ func judgeCase(h *history.History, o judge.Outcome) CaseVerdict {
 
 // add adds a finding. A spec's own finding is a known bug only if it is one of those predicted for the case.
 func (c *CaseVerdict) add(h *history.History, f judge.Finding, predicted []Bug) {
-	// A spec runs once for each node only in a certification.
-	if h.OnNode != "" && lifecycle.CodeOnly(f.Rule, f.Symptom) {
+	if onlyNoted(h, f.Rule, f.Symptom) {
 		c.Notes = append(c.Notes, f.Message+" Only the kubelet's code rules that out, so a certification does not fail on it.")
 		return
 	}

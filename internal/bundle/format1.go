@@ -1,12 +1,15 @@
 package bundle
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/invariant"
 	"github.com/podproof/podproof/framework/report"
+	"github.com/podproof/podproof/internal/artifacts"
 	"github.com/podproof/podproof/reference/lifecycle"
 )
 
@@ -27,6 +30,18 @@ var formatOneSymptoms = map[lifecycle.RuleID]string{
 	lifecycle.StartTime:     "start-time-changed",
 	lifecycle.QOSClass:      "qos-class-changed",
 	lifecycle.WellFormed:    "malformed",
+}
+
+// formatOneSpecSymptoms are what else the specs' own judges could find then, by the rules that have it now.
+var formatOneSpecSymptoms = map[lifecycle.RuleID]string{
+	lifecycle.ContainersKept:   "rejected rejected-for-node-affinity ip-changed container-state-changed",
+	lifecycle.ReadinessKept:    "ready-flapped young-ready-flapped ready-flapped-unprobed pod-ready-flapped",
+	lifecycle.EndedStaysEnded:  "outcome-changed readmitted-after-end container-state-appeared container-state-changed rejected-again",
+	lifecycle.PhaseFollowsInit: "not-pending phase-flaps phase-flaps-before-sidecar",
+	lifecycle.ProbesToTheEnd:   "probes-stopped stayed-ready",
+	lifecycle.ProbesTakeEffect: "stays-started stays-ready",
+	lifecycle.StatusIsTrue:     "wrong-exit-code exit-lost exit-made-up",
+	lifecycle.RestartPolicy:    "ran-again",
 }
 
 const unstartedSymptoms = "startup-not-passed started-by-kubelet-restart started-as-replacement sidecar-unprobed-after-exit"
@@ -54,25 +69,30 @@ type formatOne struct {
 
 func (f *formatOne) limit(rep *report.Report) {
 	for i := range rep.Guarantees {
-		if e := &rep.Guarantees[i]; e.Invariant {
-			f.limitInvariant(e)
-		}
+		f.limitEntry(&rep.Guarantees[i])
 	}
 	rep.Guarantees = slices.DeleteFunc(rep.Guarantees, func(e report.Entry) bool { return e.Invariant && formatOneSymptoms[invariant.Rule(e.ID)] == "" })
 }
 
-func (f *formatOne) limitInvariant(e *report.Entry) {
-	if e.KnownBugs = nil; e.Result != guarantee.NotApplicable {
-		e.Result = guarantee.Held
+func (f *formatOne) limitEntry(e *report.Entry) {
+	if e.Result != guarantee.Violated && e.Result != guarantee.KnownBug {
+		return
 	}
+	e.KnownBugs, e.Result = nil, guarantee.Held
 	for _, spec := range e.Specs {
+		if spec.Result == guarantee.Inconclusive {
+			e.Result = guarantee.Worse(e.Result, spec.Result)
+		}
 		for _, c := range spec.Cases {
+			if c.Result == guarantee.Inconclusive {
+				e.Result = guarantee.Worse(e.Result, c.Result)
+			}
 			for _, found := range c.Findings {
 				result := guarantee.Violated
 				if found.Bug != nil {
 					result = guarantee.KnownBug
 				}
-				if !slices.Contains(strings.Fields(formatOneSymptoms[invariant.Rule(e.ID)]), found.Symptom) {
+				if isNewer(found, e.Invariant) {
 					f.note(result, e.ID, spec.Spec, found)
 				} else if e.Result = guarantee.Worse(e.Result, result); found.Bug != nil {
 					e.KnownBugs = append(e.KnownBugs, *found.Bug)
@@ -80,6 +100,26 @@ func (f *formatOne) limitInvariant(e *report.Entry) {
 			}
 		}
 	}
+}
+
+func isNewer(found guarantee.Finding, ofInvariant bool) bool {
+	older := formatOneSymptoms[found.Rule]
+	if !ofInvariant {
+		older += " " + formatOneSpecSymptoms[found.Rule]
+	}
+	return found.Rule != "" && !slices.Contains(strings.Fields(older), found.Symptom)
+}
+
+// newerHistory returns a history in the bundle that no maker of format 1 can have written, if there is one.
+func newerHistory(dir artifacts.Dir, s *Statement) (name string, has bool) {
+	for _, name := range keysOf(s.Files) {
+		if strings.HasPrefix(name, report.HistoryDir+"/") && filepath.IsLocal(name) {
+			if header, _ := history.ReadHeader(dir.Path(name)); header.FormatVersion > 1 {
+				return name, true
+			}
+		}
+	}
+	return "", false
 }
 
 func (f *formatOne) note(result guarantee.Result, id, spec string, found guarantee.Finding) {

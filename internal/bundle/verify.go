@@ -64,6 +64,9 @@ func Verify(dir artifacts.Dir, s *Statement) (flaws, newer []string) {
 	if s.FormatVersion > 1 {
 		return (&audit{dir: dir, rules: present{}}).verify(s), nil
 	}
+	if name, has := newerHistory(dir, s); has {
+		return []string{"the statement has formatVersion 1, but " + name + " is of a later format"}, nil
+	}
 	old := &formatOne{}
 	flaws = (&audit{dir: dir, rules: old}).verify(s)
 	return flaws, old.newer

@@ -78,6 +78,25 @@ func TestWhatNewerRulesFindIsNoFlawOfAnOldBundle(t *testing.T) {
 	}
 }
 
+func TestWhatANewerRuleFindsInAGuaranteeIsShownApartToo(t *testing.T) {
+	s := openSample(t, "format-1")
+	s.edit(s.history("restart.catches-up", "kubelet-restart"), `"lastState":{"terminated"`, `"lastState":{"waiting"`)
+	var err error
+	s.Files, err = digests(s.dir)
+	s.must(err)
+	if flaws, newer := Verify(s.dir, s.Statement); len(flaws) > 0 || !strings.Contains(strings.Join(newer, "\n"), "violated: restart.catches-up") {
+		t.Errorf("it has the flaws %q, and newer rules find %q", flaws, newer)
+	}
+}
+
+func TestANewBundleCannotClaimTheOldRules(t *testing.T) {
+	s := openSample(t, "format-2")
+	s.FormatVersion = 1
+	if flaws, _ := Verify(s.dir, s.Statement); len(flaws) != 1 || !strings.Contains(flaws[0], "of a later format") {
+		t.Errorf("the flaws are %q", flaws)
+	}
+}
+
 func TestAStatementIsReadAsItWasWritten(t *testing.T) {
 	s := openSample(t, "format-2")
 	if flaws, newer := Verify(s.dir, s.Statement); len(flaws)+len(newer) > 0 || s.Profile.Result != Success {

@@ -87,9 +87,9 @@ func (t *trial) settle(ctx context.Context) {
 				}
 			}
 		}
-		return waitingFor == "" && (!hasOwners || time.Since(last) > ownerLag)
+		return waitingFor == "" && (!hasOwners || time.Since(last) > ownerLag) || t.overdue
 	})
-	if wait.Interrupted(err) && ctx.Err() == nil {
+	if ctx.Err() == nil && (wait.Interrupted(err) || t.overdue && waitingFor != "") {
 		t.GiveUp(ctx, "pod "+waitingFor+" has settled")
 	}
 	framework.Must(err)

@@ -44,7 +44,7 @@ type container struct {
 	// resizedBefore is set if its last resize may only have taken back an earlier one.
 	resizedBefore bool
 	// The last times that the API told of these.
-	oomKilled, startAborted, hookFailed, killing Moment
+	oomKilled, startAborted, hookFailed, killing, pulled Moment
 	// probeBlamed is set if the last Killing event named a probe.
 	probeBlamed bool
 	counts      [probeKinds]*countedProbe
@@ -237,6 +237,14 @@ func (i *instance) began(p *pod) Moment {
 	return i.shown
 }
 
+// beganAfter returns the soonest that an instance can have started. Without a run, its pod needs a start time.
+func (i *instance) beganAfter(p *pod) time.Time {
+	if i.run != nil {
+		return i.run.began.Time
+	}
+	return p.arrived.Time.Add(i.startedAt.Sub(p.status.StartTime.Time) - CatchUp)
+}
+
 // inherited reports whether the present kubelet may have found the instance running.
 func (i *instance) inherited(p *pod) bool { return p.node.inherited(i.began(p)) }
 
@@ -262,6 +270,11 @@ func (i *instance) diedAfter(p *pod) time.Time {
 // lost reports whether the runtime or the kubelet made up an instance's end.
 func (i *instance) lost() bool {
 	return slices.Contains([]string{"Unknown", statusUnknown, startError, "RestartingAllContainers"}, i.end.Reason)
+}
+
+// signalled reports whether an instance's exit code is that of SIGTERM or SIGKILL, and not for want of memory.
+func (i *instance) signalled() bool {
+	return (i.end.ExitCode == failedCode || i.end.ExitCode == sigtermCode) && !i.lost() && i.end.Reason != "OOMKilled"
 }
 
 // lostInCut reports whether the status of a moment is the first to show that the runtime found the container gone.

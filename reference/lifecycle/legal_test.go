@@ -372,7 +372,7 @@ var legal = map[RuleID][]func(s *story){
 	PodIP: {func(s *story) {
 		ip := s.run(onHostNetwork).Status.PodIP
 		s.create(onHostNetwork).lies(func(p *v1.PodStatus) { p.PodIP = ip })
-	}},
+	}, cut()},
 	Generation: {
 		func(s *story) {
 			a := s.run().change(func(*v1.PodSpec) {})
@@ -495,7 +495,21 @@ func TestWhatCannotBeSeenIsCountedAndNotExcused(t *testing.T) {
 			a := s.run()
 			s.fault(UnknownEffect, func() { a.main().sigkill() })
 		}},
-		"a container with no journal": {StatusIsTrue, func(s *story) { s.run(foreign) }},
+		"a signal's exit code with no journal and no event": {NoUnexplained, func(s *story) { s.run(foreign).main().sigkill() }},
+		"a kill that ends a Never pod, with no counters": {NoUnexplained, func(s *story) {
+			s.uncounted = true
+			s.run(never, foreign, probed(LivenessProbe, overHTTP)).event("Killing", "Stopping container main").main().sigterm()
+		}},
+		"a restart after exit 0 with no counters": {RestartPolicy, func(s *story) {
+			s.uncounted = true
+			s.run(onFailure, foreign, probed(LivenessProbe, overHTTP)).main().exit(0).start()
+		}},
+		"a container that may be waiting for its image": {RestartPolicy, func(s *story) { s.create(foreign).pause() }},
+		"a hook whose command the image may lack":       {PreStopHook, func(s *story) { s.run(foreign, sleepsInShell).delete(20).main().sigterm() }},
+		"a hook of a container that exits 0":            {PreStopHook, func(s *story) { s.run(foreign, hooked(PreStop, 10)).delete(20).main().exit(0) }},
+		"a sidecar that exits 0 first":                  {SidecarsStopLast, func(s *story) { s.run(withSidecar("sidecar", foreign)).delete(20).box("sidecar").exit(0) }},
+		"a late status with no sentinel":                {StatusIsTrue, func(s *story) { exitShownLate(s, 25) }},
+		"a container with no journal":                   {StatusIsTrue, func(s *story) { s.run(foreign) }},
 	} {
 		s := newStory()
 		tc.tell(s)

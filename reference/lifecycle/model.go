@@ -3,8 +3,8 @@
 // broken, was broken by a known bug, or could not be judged.
 //
 // A rule says what may happen, and what is due. Something is overdue only once
-// a Sentinel has shown that the kubelet is not merely slow. An excuse needs
-// evidence: that a pod has a probe explains no kill, and that the probe failed does.
+// a Sentinel, or probes that keep their pace, have shown that the kubelet is not merely
+// slow. An excuse needs evidence: that a pod has a probe explains no kill, and that the probe failed does.
 //
 // The model is pure. It reads no clock, and its memory follows the number of pods.
 package lifecycle
@@ -208,6 +208,9 @@ func (End) applyTo(m *Model) {
 				c.rule.end(c, p)
 			}
 		}
+	}
+	for _, p := range m.pods {
+		m.countLate(p)
 	}
 }
 

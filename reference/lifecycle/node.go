@@ -48,6 +48,9 @@ type node struct {
 	proven, provenAtFault time.Time
 	// caughtUp is when the first sentinel after the last restart had finished.
 	caughtUp Moment
+	// probed is the first journaled probe after the last restart, and onPace when a probe last showed the kubelet keeping time.
+	probed Moment
+	onPace time.Time
 }
 
 func (n *node) applyStatus(s *NodeStatus, now Moment) {
@@ -86,7 +89,18 @@ func (n *node) justRestarted(now Moment) bool {
 		return false
 	}
 	age := now.Time.Sub(n.restart.end.Time)
-	return n.restart.open() || age < retry || age < Stall && n.sentinel.before(n.restart.end)
+	probing := n.restart.end.before(n.probed) && now.Time.Sub(n.probed.Time) > Prompt+time.Duration(len(n.pods))*PerPod
+	return n.restart.open() || age < retry || age < Stall && n.sentinel.before(n.restart.end) && !probing
+}
+
+// applyProbe learns from a journaled probe that the kubelet is at work.
+func (n *node) applyProbe(spec *probeSpec, pace pace, now Moment) {
+	if n.probed.before(n.restart.end) {
+		n.probed = now
+	}
+	if pace.evenGaps >= evenGaps && (pace.gap-spec.period).Abs() < time.Second/2 {
+		n.onPace = now.Time
+	}
 }
 
 // add puts a pod on the node, and forgets those that have long been at rest.

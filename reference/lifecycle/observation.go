@@ -17,6 +17,14 @@ type Moment struct {
 func (m Moment) happened() bool           { return m.Seq > 0 }
 func (m Moment) before(other Moment) bool { return m.Seq < other.Seq }
 
+// orAfter returns the later of two moments.
+func (m Moment) orAfter(other Moment) Moment {
+	if m.before(other) {
+		return other
+	}
+	return m
+}
+
 // Observation is something that was done to a node or seen on it: one of the types of this file.
 type Observation interface{ applyTo(*Model) }
 

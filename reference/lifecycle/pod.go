@@ -38,8 +38,11 @@ type pod struct {
 	lastUnready Moment
 	// gateWasOpen is set once all its readiness gates have been true.
 	gateWasOpen bool
-	// addressed is when its IP last changed, or a container started while it had none.
+	// addressed is when its IP or its host's last changed, or a container started while it had none.
 	addressed Moment
+	// ip is the last that it had with a container running.
+	ip        string
+	hadHostIP bool
 	// outcome is its first terminal phase, and ended when that came.
 	outcome v1.PodPhase
 	ended   Moment
@@ -59,10 +62,11 @@ type pod struct {
 	uptime       time.Duration
 
 	questions []question
-	remarks   []remark
-	exercised []int32
-	watched   bool
-	visited   time.Time
+	// remarks are what rules have said of it, and late the symptoms whose allowance it has outrun.
+	remarks, late []remark
+	exercised     []int32
+	watched       bool
+	visited       time.Time
 }
 
 type earlyLine struct {
@@ -93,7 +97,10 @@ func (p *pod) applySpec(spec *podSpec, now Moment) {
 	for i, s := range spec.containers {
 		k := &container{}
 		if j := slices.IndexFunc(known, func(k *container) bool { return k.name == s.name }); j >= 0 {
-			if k = known[j]; p.status != nil && k.image != s.image {
+			if k = known[j]; p.status != nil {
+				s.probes, s.postStart, s.preStop, s.journaled = k.probes, k.postStart, k.preStop, k.journaled // The API lets no one change them.
+			}
+			if p.status != nil && k.image != s.image {
 				k.reshaped, k.newImage = now, now
 			} else if p.status != nil && k.size != s.size {
 				k.reshaped, k.resizedBefore = now, k.reshaped.happened()
@@ -132,7 +139,7 @@ func (p *pod) applyVersion(v PodVersion, now Moment) {
 	for _, k := range p.containers {
 		k.applyStatus(p, statusOf(p.status, k.name), now)
 	}
-	if p.status.PodIP != p.was.PodIP || p.status.PodIP == "" && p.has(func(k *container) bool { return k.stateChanged == now }) {
+	if p.status.PodIP != p.was.PodIP || p.status.HostIP != p.was.HostIP || p.status.PodIP == "" && p.has(func(k *container) bool { return k.stateChanged == now }) {
 		p.addressed = now
 	}
 	if cut := p.node.cut; p.cutShown.before(cut.begin) && (!cut.open() || p.has(func(k *container) bool { return k.lostInCut(now) })) {
@@ -158,6 +165,12 @@ func (p *pod) applyEvent(e Event, now Moment) *container {
 				k.miscounted = true
 			} else if k.postStart != nil {
 				k.hookFailed = now
+			}
+		}
+	case e.Reason == "Pulled":
+		for _, k := range p.containers {
+			if strings.Contains(e.Message, quote(k.image)) {
+				k.pulled = now
 			}
 		}
 	case e.Reason == "Killing":

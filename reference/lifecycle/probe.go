@@ -188,8 +188,8 @@ func (k *container) applyCounts(p *pod, counts ProbeCounts, now Moment) {
 			l.lost = now
 		case added != [2]int{}:
 			l.add(spec, added, cmp.Or(l.read, p.arrived), now)
-			// Results from around a replacement may be either container's.
-			if i := k.instance(); i == nil || l.read.before(i.shown) || p.node.fault.since(l.read) {
+			// Results from around a replacement may be either container's. A new kubelet counts from nothing.
+			if i, from := k.instance(), l.read.orAfter(p.node.restart.end); i == nil || i.count > 0 && from.before(i.shown) || p.node.fault.since(from) {
 				l.forgetStreak()
 			}
 			if kind != int(readiness) && l.streak[fail] >= spec.threshold[fail] {

@@ -166,3 +166,34 @@ func TestOneChangedFactIsCaught(t *testing.T) {
 		}
 	}
 }
+
+// A history may come from any kubelet, or from an editor, so no record may be taken for granted.
+func TestNoHistoryMakesTheModelPanic(t *testing.T) {
+	for seed := range seeds {
+		d := roll(seed)
+		records := slices.DeleteFunc(legalStory(d).records, func(record) bool { return d.IntN(10) == 0 })
+		for i := range records {
+			v, is := records[i].Observation.(PodVersion)
+			if !is || len(v.Status.ContainerStatuses) == 0 {
+				continue
+			}
+			c := &v.Status.ContainerStatuses[0]
+			switch (seed + d.IntN(3)) % 7 {
+			case 0, 1, 2:
+				c.ContainerID = ""
+			case 3:
+				v.Status.StartTime, v.Status.Conditions, c.Started = nil, nil, nil
+			case 4:
+				v.Spec = new(buildSpec(d.container()))
+			case 5:
+				c.State, c.LastTerminationState = c.LastTerminationState, c.State
+			default:
+				v.Status.ContainerStatuses = nil
+			}
+			records[i].Observation = v
+		}
+		if outcomes := replay(records).Outcomes(); len(outcomes) != len(rules) {
+			t.Errorf("seed %d: %d outcomes", seed, len(outcomes))
+		}
+	}
+}

@@ -47,11 +47,12 @@ func expectKept(c check, p *pod, k *container) {
 		c.broken(p, k, "container-state-changed", "had been running, has not ended, and is now %s.", describe(k.status.State))
 	}
 	// Without a journal, it takes a signal at the time of a restart to tell a kill from an exit.
+	// So a program that exits with such a code by itself, within seconds of a restart, is blamed on the restart.
 	for _, i := range k.instances {
-		if k.journals(Start) || i.shownEnded != c.now || i.deathChecked || i.end.ExitCode != failedCode && i.end.ExitCode != 143 {
+		if k.journals(Start) || i.shownEnded != c.now || i.deathChecked || i.end.ExitCode != failedCode && i.end.ExitCode != sigtermCode {
 			continue
 		}
-		d := death{instance: i, began: i.began(p), at: Moment{c.now.Seq, i.diedBy(p)}}
+		d := k.deathOf(p, nil, i)
 		atRestart := func(s span) bool { return s.since(d.began) && s.near(d.at) && noLaterThan(s.begin, d.at) }
 		if !atRestart(n.restart) && !atRestart(n.runtimeRestart) {
 			continue

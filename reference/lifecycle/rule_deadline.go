@@ -6,14 +6,13 @@ var deadline = Rule{
 	Needs:      "a pod with activeDeadlineSeconds",
 	Exceptions: []string{"A pod that had ended, or had another cause to stop, by then."},
 	status: func(c check, p *pod) {
-		_, by, _ := p.deadline()
-		s, _ := p.stop(c.now)
+		soonest, _, _ := p.deadline()
 		switch {
 		case !p.newlyTerminal():
 		case p.status.Reason == deadlineExceeded:
 			c.expect(p.pastDeadline(c.now.Time), p, nil, "too-soon", "failed with DeadlineExceeded, and no deadline had passed.")
-		case p.spec.deadline != nil && s.began.Equal(by) && c.now.Time.Sub(by) > slack && !p.abandoned && !p.givenUp.happened() && !p.deleted.happened() && !p.node.fault.since(p.arrived):
-			c.expect(!p.has(func(k *container) bool { r := k.run(); return r != nil && r.term.happened() && k.role == regular }),
+		case p.pastDeadline(c.now.Time) && !p.abandoned && !p.givenUp.happened() && !p.deleted.happened() && !p.shutDown.happened() && !p.node.fault.near(Moment{Time: soonest}):
+			c.expect(!p.has(func(k *container) bool { return k.role == regular && k.stoppedForDeadline(p) }),
 				p, nil, "wrong-outcome", "was stopped at its deadline, and is %s with the reason %q.", p.status.Phase, p.status.Reason)
 		}
 	},
@@ -23,4 +22,13 @@ var deadline = Rule{
 			c.broken(p, nil, "outlived", "has activeDeadlineSeconds %d, and is still %s long after.", *p.spec.deadline, p.status.Phase)
 		}
 	},
+}
+
+// stoppedForDeadline reports whether nothing but its pod's deadline explains that a container was stopped, or is not restarted.
+func (k *container) stoppedForDeadline(p *pod) bool {
+	if r := k.run(); r != nil && r.term.happened() {
+		return p.pastDeadline(r.term.Time) && k.failed(p, r, nil) == refuted && !k.reshaped.happened() && !p.restartedAll.happened()
+	}
+	i := k.instance()
+	return i != nil && i.end != nil && k.restartsAfter(i.end.ExitCode) && !p.node.cut.since(p.arrived)
 }

@@ -44,8 +44,43 @@ func deathInStatus(c check, p *pod, k *container) {
 	for _, i := range k.instances {
 		if r := i.run; i.end != nil && r != nil && !r.exit.happened() {
 			expectCause(c, p, k, death{run: r, began: r.began, at: c.now}, &r.deathChecked)
+		} else if !k.journals(Start) && i.shownEnded == c.now && i.signalled() {
+			d := k.deathOf(p, nil, i)
+			c.expectEventually(p, k, question{ask: func() answer {
+				if i.deathChecked || causeOf(p, k, d, "killed") == (answer{}) {
+					return answer{}
+				}
+				return answer{unknown: ownExitOrKill}
+			}})
 		}
 	}
+}
+
+const (
+	ownExitOrKill = "without a journal, a container's own exit cannot be told from a kill"
+	failedUnseen  = "a probe or a hook may have failed unseen"
+)
+
+// deathOf returns the end, past or yet to come, of a run or, if r is nil, of an instance.
+func (k *container) deathOf(p *pod, r *run, i *instance) death {
+	switch {
+	case r != nil && r.asked.happened():
+		return death{run: r, began: r.began, at: r.asked, stopped: true}
+	case r != nil:
+		return death{run: r, began: r.began, at: p.updated.orAfter(r.lastLine)}
+	case i.end != nil:
+		return death{instance: i, began: i.began(p), at: Moment{i.shownEnded.Seq, i.diedBy(p)}}
+	}
+	return death{instance: i, began: i.began(p), at: p.updated.orAfter(k.killing)}
+}
+
+// failed says whether a probe or a hook gave cause to stop a run or, if r is nil, an instance.
+func (k *container) failed(p *pod, r *run, i *instance) evidence {
+	if r == nil && i == nil || !k.stoppedAlone() {
+		return refuted
+	}
+	d := k.deathOf(p, r, i)
+	return max(k.probeFailed(p, d), k.postStartFailed(d))
 }
 
 // deathInEvent covers containers that keep no journal. Their own exits cannot be told from kills, but the kubelet announces its own.
@@ -87,11 +122,19 @@ func causeOf(p *pod, k *container, d death, symptom string) answer {
 	n, after := p.node, func(cause Moment) bool { return reaches(cause, d.began) && noLaterThan(cause, d.at) }
 	replaced := d.run != nil && d.run.replaced.happened() || d.instance != nil && d.instance != k.instance()
 	done, isDone := p.workDone()
+	// Only exits that the journal has are timed well.
+	vague := CatchUp
+	if p.has(func(k *container) bool {
+		r := k.run()
+		return k.role == regular && (r == nil || !r.exit.happened() || r.asked.happened())
+	}) {
+		vague = Prompt
+	}
 	switch {
 	case noLaterThan(p.deleted, d.at), p.abandoned, p.givenUp.happened() && (!replaced || p.mirror), p.pastDeadline(d.at.Time),
 		n.cut.since(d.began) && noLaterThan(n.cut.begin, d.at), n.shutdown.near(d.began) && noLaterThan(n.shutdown.begin, d.at),
 		after(k.reshaped), after(p.restartedAll), d.began.before(k.oomKilled) && !d.stopped,
-		k.role == sidecar && isDone && done.Sub(d.at.Time) < Prompt,
+		k.role == sidecar && isDone && done.Sub(d.at.Time) < vague,
 		!d.stopped && n.fault.near(d.began) && d.began.before(k.startAborted):
 		return answer{}
 	}
@@ -100,7 +143,7 @@ func causeOf(p *pod, k *container, d death, symptom string) answer {
 	case best == borneOut:
 		return answer{}
 	case best == unseen:
-		return answer{unknown: "a probe or a hook may have failed unseen"}
+		return answer{unknown: failedUnseen}
 	case n.pressure.since(d.began) && !replaced && !p.terminal():
 		return answer{unknown: "an eviction may not have been reported yet"}
 	case k.killedByProbes():
@@ -119,8 +162,8 @@ func (k *container) probeFailed(p *pod, d death) (best evidence) {
 		failure := claim{kind: kind, verdict: fail, at: d.at, began: d.began.Time.Add(-slack), since: d.began.Time, exactOrder: d.run != nil && d.stopped}
 		best = max(best, k.evidenceFor(p, d.run, failure))
 	}
-	// With no counts, an event that says what the kill was for still tells.
-	if best == unseen && d.began.before(k.killing) && k.killing.Time.Sub(d.at.Time).Abs() < Prompt && !k.probeBlamed {
+	// With no counts, an event that says what the kill was for still tells. One that ends the whole pod does not say.
+	if best == unseen && k.restartsAfter(failedCode) && d.began.before(k.killing) && k.killing.Time.Sub(d.at.Time).Abs() < Prompt && !k.probeBlamed {
 		return refuted
 	}
 	return best

@@ -28,18 +28,19 @@ var deletion = Rule{
 			return
 		}
 		// Once the kubelet has stopped it for the deletion, no earlier sync can be under way.
-		stopped := before != nil && before.asked.Time.Sub(p.deleted.Time) > -time.Second/2 && !k.stoppedAlone() && !k.reshaped.happened()
-		late := c.now.Time.Sub(latest(p.deleted.Time, p.syncFree(), p.node.runtimeRestart.end.Time)) > Prompt+2*p.lag()
-		if stopped || late {
-			c.expectEventually(p, k, question{what: "started after its pod had been deleted.", ask: func() answer { return answer{symptom: "started-after-deletion"} }})
+		stopped := before != nil && before.asked.Time.Sub(p.deleted.Time) > -time.Second/2 && k.failed(p, before, nil) == refuted && !k.reshaped.happened()
+		expectNoStart(c, p, k, c.now.Time, stopped)
+	},
+	container: func(c check, p *pod, k *container) {
+		hooked := p.has(func(k *container) bool { return k.postStart != nil })
+		if i := k.instance(); !k.journals(Start) && i != nil && i.shown == c.now && isSet(i.startedAt) && p.deleted.happened() && !p.mirror && k.role != sidecar && !hooked && i.count > 0 {
+			expectNoStart(c, p, k, i.began(p).Time.Add(-p.unseenStops()), false)
 		}
 	},
 	due: func(c check, p *pod) {
 		for _, k := range p.containers {
-			since := latest(p.deleted.Time, p.node.quiet).Add(2 * leastGrace)
-			if p.forced && p.firstGrace == 0 && !p.mirror && k.mayRun(p) && p.postStartRunning() == nil && !k.stopBegunBefore(p.deleted) &&
-				c.overdue(p, "still-runs", since, Prompt) && k.runsAfter(p, since.Add(Prompt), c) {
-				c.broken(p, k, "still-runs", "still runs, long after its pod was deleted by force.")
+			if p.forced && !p.mirror && k.mayRun(p) && p.postStartRunning() == nil {
+				expectGone(c, p, k)
 			}
 		}
 		if p.shutDown.happened() && !p.terminal() && !p.gone && p.postStartRunning() == nil && c.overdue(p, "survived-shutdown", p.stoppedBy(stop{p.node.shutdown.end.Time, 0}), Unhurried) {
@@ -48,8 +49,27 @@ var deletion = Rule{
 	},
 }
 
-// stopBegunBefore reports whether the container was already being stopped, with another grace period.
-func (k *container) stopBegunBefore(at Moment) bool {
+// expectNoStart judges a start in a deleted pod. surely is set if no sync from before the deletion can have made it.
+func expectNoStart(c check, p *pod, k *container, began time.Time, surely bool) {
+	if surely || began.Sub(latest(p.deleted.Time, p.syncFree(), p.node.runtimeRestart.end.Time)) > Prompt+2*p.lag() {
+		c.expectEventually(p, k, question{what: "started after its pod had been deleted.", ask: func() answer { return answer{symptom: "started-after-deletion"} }})
+	}
+}
+
+// expectGone expects a container of a pod that was deleted by force to stop. A stop that had begun keeps its grace period.
+func expectGone(c check, p *pod, k *container) {
+	since := latest(p.deleted.Time, p.node.quiet).Add(2 * leastGrace)
 	r := k.run()
-	return r != nil && r.asked.happened() && r.asked.Time.Before(at.Time.Add(-time.Second/2)) || k.killedByProbes() && k.probeBlamed
+	if _, most := k.graceAlone(p, r); r != nil && r.asked.happened() && r.asked.Time.Before(p.deleted.Time.Add(-time.Second/2)) || k.killedByProbes() && k.probeBlamed {
+		since = since.Add(most + p.firstGrace)
+	} else if p.firstGrace > 0 {
+		since = p.stoppedBy(stop{p.deleted.Time, p.firstGrace})
+	}
+	switch {
+	case !c.overdue(p, "still-runs", since, Prompt):
+	case k.runsAfter(p, since.Add(Prompt), c):
+		c.broken(p, k, "still-runs", "still runs, long after its pod was deleted by force.")
+	case c.ended:
+		c.notJudged(p, "the runtime was not read after a deletion by force")
+	}
 }

@@ -67,6 +67,11 @@ var containerEndIsFinal = Rule{
 		guess := func(t *v1.ContainerStateTerminated) bool {
 			return t.Reason == statusUnknown || t.Reason == "RestartingAllContainers"
 		}
+		if last := k.status.LastTerminationState.Terminated; last != nil && !guess(last) {
+			if i := k.find(last.ContainerID); i != nil && i.end != nil && !guess(i.end) && i.end.ExitCode != last.ExitCode {
+				c.broken(p, k, "last-state-changed", "had exit code %d, and its last state now has %d.", i.end.ExitCode, last.ExitCode)
+			}
+		}
 		i := k.find(k.status.ContainerID)
 		if i == nil || i.end == nil || i.shownEnded == c.now || guess(i.end) {
 			return

@@ -19,7 +19,7 @@ var gracePeriod = Rule{
 	},
 	container: func(c check, p *pod, k *container) {
 		for _, i := range k.instances {
-			if i.shownEnded == c.now && i.end.ExitCode == failedCode && i.end.Reason != "OOMKilled" && !i.lost() && !p.node.cut.since(i.began(p)) {
+			if i.shownEnded == c.now && i.end.ExitCode == failedCode && i.signalled() && !p.node.cut.since(i.began(p)) {
 				expectGrace(c, p, k, i)
 			}
 		}
@@ -57,11 +57,13 @@ func expectGrace(c check, p *pod, k *container, i *instance) {
 		switch died := i.diedBy(p); {
 		case r != nil && r.exit.happened(), r == nil && k.journals(Start):
 			return answer{} // That was its own exit code, or it was killed before its first line.
+		case !stopping && r != nil && !r.asked.happened() && k.owedSigterm(p, r):
+			return answer{symptom: "no-sigterm"}
 		case !known:
 			return answer{unknown: "the kubelet chose a pod's grace period"}
 		case stopping && died.Before(s.began) && (r == nil || !r.asked.happened()):
 			return answer{} // It died first, and no-unexplained-restart asks why.
-		case r != nil && !r.term.happened() && !k.ownStopSignal && stopping && s.grace >= 2*slack && s.began.Sub(r.began.Time) > slack && !p.node.fault.since(Moment{Seq: r.lastLine.Seq}.orAfter(p.deleted)):
+		case r != nil && !r.term.happened() && !k.ownStopSignal && stopping && s.grace >= 2*slack && s.began.Sub(r.began.Time) > slack && !p.node.mayHaveLostSignal(s.began):
 			return answer{symptom: "no-sigterm"}
 		default:
 			return brokenUnless(!died.Before(ends.Add(-slack)), "killed-early")
@@ -69,11 +71,16 @@ func expectGrace(c check, p *pod, k *container, i *instance) {
 	}})
 }
 
-func (m Moment) orAfter(other Moment) Moment {
-	if m.before(other) {
-		return other
-	}
-	return m
+// owedSigterm reports whether a run failed a probe for good, with time for a signal to reach it.
+func (k *container) owedSigterm(p *pod, r *run) bool {
+	failed, is := r.failedProbe()
+	least, _ := k.graceAlone(p, r)
+	return is && least >= 2*slack && !k.ownStopSignal && failed.Sub(r.began.Time) > slack && !p.node.mayHaveLostSignal(failed)
+}
+
+// mayHaveLostSignal reports whether a fault can have cut into a stop that began at a time. The runtime does not signal twice.
+func (n *node) mayHaveLostSignal(began time.Time) bool {
+	return began.Before(n.fault.begin.Time) || n.runtimeRestart.near(Moment{Time: began})
 }
 
 // expectKilled expects a container that got SIGTERM not to outlive its grace period.
@@ -83,7 +90,7 @@ func expectKilled(c check, p *pod, k *container) {
 			continue
 		}
 		_, most := k.graceAlone(p, r)
-		if p.deleted.happened() && !r.asked.Time.Before(p.deleted.Time.Add(-CatchUp)) && p.firstGrace > 0 && !k.killedByProbes() {
+		if p.deleted.happened() && !r.asked.Time.Before(p.deleted.Time.Add(-CatchUp)) && p.firstGrace > 0 && k.failed(p, r, nil) == refuted {
 			most = p.firstGrace
 		} else {
 			most = max(most, p.firstGrace)

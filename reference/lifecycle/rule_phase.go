@@ -34,8 +34,10 @@ func expectPhase(c check, p *pod) {
 		initializing := p.has(func(k *container) bool {
 			return unborn(k) || k.role == plainInit && k.shownRunning() && p.initializesAgain(p.arrived)
 		})
-		right, at := initializing || !regularOne((*container).shownRunning), c.now
-		c.expectEventually(p, nil, question{what: "is Pending, although its containers have been created and one of them runs.", ask: func() answer {
+		// While no regular container runs, the kubelet goes by the init containers and sidecars alone.
+		unsettled := p.initializesAgain(p.arrived) || p.has(func(k *container) bool { return k.role == sidecar || k.role == plainInit && !k.ready() })
+		right, at := initializing || unsettled && !regularOne((*container).shownRunning), c.now
+		c.expectEventually(p, nil, question{what: "is Pending, although its containers have been created and one of them runs or will again.", ask: func() answer {
 			// The API keeps the last phase of a pod that is stopping until its containers have stopped.
 			return brokenUnless(right || p.stopping(at) || p.node.shutdown.near(at) || p.node.pressure.near(at), "pending-while-running")
 		}})

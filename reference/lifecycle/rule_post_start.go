@@ -1,5 +1,7 @@
 package lifecycle
 
+import "time"
+
 const atLeastOnce = "The docs promise only that a hook is delivered at least once."
 
 var postStartHook = Rule{
@@ -16,13 +18,25 @@ var postStartHook = Rule{
 	container: expectPostStart,
 	due: func(c check, p *pod) {
 		for _, k := range p.containers {
-			r := k.run()
-			if r != nil && r.postStart.failed && r.alive(p, k) && !r.asked.happened() && !p.node.fault.since(r.began) &&
-				c.overdue(p, "failure-ignored", r.postStart.ended.Time.Add(k.unseenPreStop(p.spec.grace)), Prompt) {
+			if since, failed := k.ignoredPostStart(p); failed && c.overdue(p, "failure-ignored", since, Prompt) {
 				c.broken(p, k, "failure-ignored", "failed its postStart hook, and was not killed.")
 			}
 		}
 	},
+}
+
+// ignoredPostStart returns by when a running container whose hook has failed should have been stopped.
+func (k *container) ignoredPostStart(p *pod) (time.Time, bool) {
+	r, i := k.run(), k.instance()
+	switch {
+	case r != nil && (r.asked.happened() || !r.alive(p, k)):
+	case r != nil && r.postStart.failed:
+		return r.postStart.ended.Time.Add(k.unseenPreStop(p.spec.grace)), !p.node.fault.since(r.began)
+	// The event names neither the container nor the run, so there must be only one that it can be about.
+	case k.hookFailed.happened() && k.shownRunning() && i != nil && i.count == 0 && !p.has(func(other *container) bool { return other != k && other.postStart != nil }):
+		return k.hookFailed.Time.Add(p.spec.grace), !p.node.fault.near(i.began(p)) || k.hookFailed.Time.Add(p.spec.grace+Prompt).Before(p.node.fault.begin.Time)
+	}
+	return time.Time{}, false
 }
 
 func expectPostStart(c check, p *pod, k *container) {
@@ -35,8 +49,8 @@ func expectPostStart(c check, p *pod, k *container) {
 		symptom = "lost-in-restart"
 	}
 	if !k.journals(PostStart) {
-		if k.postStart.sleeps > slack && isSet(i.startedAt) && !p.stopping(at) && i.run != nil {
-			c.expect(at.Time.Sub(i.run.began.Time) >= k.postStart.sleeps-slack, p, k, symptom, "was shown as running before its postStart hook can have returned.")
+		if k.takesAtLeast(k.postStart) > slack && isSet(i.startedAt) && !p.stopping(at) && (i.run != nil || p.status.StartTime != nil && !p.mirror) {
+			c.expect(at.Time.Sub(i.beganAfter(p)) >= k.postStart.sleeps-slack, p, k, symptom, "was shown as running before its postStart hook can have returned.")
 		} else {
 			c.notJudged(p, "a hook keeps no journal")
 		}

@@ -32,8 +32,12 @@ var preStopHook = Rule{
 		}
 	},
 	container: func(c check, p *pod, k *container) {
-		if i := k.instance(); k.preStop != nil && !k.journals(Start) && i != nil && i.shownEnded == c.now && (i.end.ExitCode == 143 || i.end.ExitCode == failedCode) {
-			expectPreStop(c, p, k, nil, i.diedBy(p))
+		if i := k.instance(); k.preStop != nil && !k.journals(Start) && i != nil && i.shownEnded == c.now {
+			if i.signalled() {
+				expectPreStop(c, p, k, nil, i.diedBy(p))
+			} else if p.interrupted(c.now) {
+				c.notJudged(p, ownExitOrKill)
+			}
 		}
 	},
 }
@@ -47,6 +51,9 @@ func expectPreStop(c check, p *pod, k *container, r *run, signalled time.Time) {
 	c.expectEventually(p, k, question{what: "got SIGTERM before its preStop hook had run to its end.", wait: Prompt, early: p.terminal, ask: func() answer {
 		ends, known := p.graceEnds(k, r, at)
 		s, stopping := p.stop(at)
+		if r != nil && !stopping {
+			s.began, stopping = r.failedProbe()
+		}
 		switch {
 		case h.calls > 0 && !h.running():
 			return answer{}
@@ -58,7 +65,7 @@ func expectPreStop(c check, p *pod, k *container, r *run, signalled time.Time) {
 			return answer{symptom: "skipped"}
 		case k.journals(PreStop):
 			return answer{symptom: "cut-short"}
-		case k.preStop.sleeps > slack && stopping && (r == nil || r.asked.Time.After(s.began.Add(-CatchUp))):
+		case k.takesAtLeast(k.preStop) > slack && stopping && signalled.After(s.began.Add(-CatchUp)):
 			return brokenUnless(signalled.Sub(s.began) >= k.preStop.sleeps-slack, "cut-short")
 		}
 		return answer{unknown: "a hook keeps no journal"}

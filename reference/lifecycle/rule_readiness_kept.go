@@ -13,7 +13,7 @@ var readinessKept = Rule{
 	},
 	container: func(c check, p *pod, k *container) {
 		i, n := k.instance(), p.node
-		if k.was == nil || !k.was.Ready || k.status.Ready || !k.shownRunning() || !n.justRestarted(c.now) || !i.inherited(p) {
+		if i == nil || k.was == nil || !k.was.Ready || k.status.Ready || !k.shownRunning() || !n.justRestarted(c.now) || !i.inherited(p) {
 			return
 		}
 		symptom := "ready-flapped"
@@ -30,6 +30,7 @@ var readinessKept = Rule{
 	status: func(c check, p *pod) {
 		if p.node.justRestarted(c.now) {
 			expectPodStaysReady(c, p, "pod-ready-flapped")
+			expectConditionsKept(c, p)
 		}
 	},
 	end: func(c check, p *pod) {
@@ -37,6 +38,26 @@ var readinessKept = Rule{
 			c.held(p)
 		}
 	},
+}
+
+// expectConditionsKept expects a new kubelet to keep the conditions that others wrote, and the time since which a pod is Ready.
+func expectConditionsKept(c check, p *pod) {
+	if p.mirror || p.stopping(c.now) {
+		return
+	}
+	for _, gate := range p.spec.readinessGates {
+		if indexOf(p.was, gate.ConditionType) >= 0 && indexOf(p.status, gate.ConditionType) < 0 {
+			c.broken(p, nil, "gate-lost", "lost the condition of its readiness gate %s at a kubelet restart.", gate.ConditionType)
+		}
+	}
+	// A turn to unready and back may fall between two statuses, and then only the time shows it.
+	mayTurn := len(p.spec.readinessGates) > 0 || p.has(func(k *container) bool {
+		return k.was == nil || k.probes[readiness] != nil || k.probes[startup] != nil
+	})
+	if isTrue(p.was, v1.PodReady) && isTrue(p.status, v1.PodReady) && !mayTurn {
+		was, now := p.was.Conditions[indexOf(p.was, v1.PodReady)].LastTransitionTime, p.status.Conditions[indexOf(p.status, v1.PodReady)].LastTransitionTime
+		c.expect(was.Equal(&now), p, nil, "transition-time-moved", "stayed Ready through a kubelet restart, and got a new time since which it is.")
+	}
 }
 
 // expectPodStaysReady expects a cause for a pod's turn to unready while its containers are ready.

@@ -33,6 +33,8 @@ func countFollowsID(c check, p *pod, k *container) {
 		symptom = "count-not-raised"
 	case !replaced && count > was && k.status.State.Waiting == nil:
 		symptom = "count-raised-alone"
+	case replaced && k.skipsCount(p):
+		symptom = "count-jumped"
 	case replaced:
 		c.held(p)
 		return
@@ -43,6 +45,13 @@ func countFollowsID(c check, p *pod, k *container) {
 		symptom, k.miscounted = miscountedAfterCut, true
 	}
 	c.broken(p, k, symptom, "went from a restart count of %d to %d, with %s ID.", was, count, map[bool]string{true: "a new", false: "the same"}[replaced])
+}
+
+// skipsCount reports whether, with no journal to tell, the count rose by more than one between an instance and the one that it names as its last.
+func (k *container) skipsCount(p *pod) bool {
+	before, last := lastOf(k.instances, 1), k.status.LastTerminationState.Terminated
+	return !k.journals(Start) && before != nil && last != nil && last.ContainerID == before.id && k.status.RestartCount > before.count+1 &&
+		k.failedStarts == 0 && !p.node.fault.since(before.shown)
 }
 
 // countMatchesJournal needs only the end, because a count that has gone wrong stays wrong.

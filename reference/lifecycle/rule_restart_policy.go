@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -17,7 +18,7 @@ var restartPolicy = Rule{
 		"A new image, or a resize that asks for it, restarts a container whatever its policy.",
 		"An exit code that a power cut or a cancelled start kept from the kubelet counts as a failure.",
 		"An exit that matches a RestartAllContainers rule starts every container again.",
-		"A pod with a volume or a device to wait for, or an image of its own to pull, may take any time to its first start.",
+		"A pod with a volume or a device to wait for, or an image of its own to pull, may take any time until the kubelet says that it has the image.",
 	},
 	line: func(c check, p *pod, k *container, r *run, l Line) {
 		if before := lastOf(k.runs, 1); l.Action == Start && before != nil {
@@ -49,8 +50,8 @@ const NotRestarted = "not-restarted"
 
 const ownPolicyOverruled = "own-policy-overruled-by-power-cut"
 
-// failedCode stands for the exit code of a container that was killed or lost.
-const failedCode = 137
+// failedCode stands for the exit code of a container that was killed or lost, and sigtermCode is that of one that SIGTERM ended.
+const failedCode, sigtermCode = 137, 143
 
 // expectMayRestart judges a start that follows a run, or with no journal an instance.
 func expectMayRestart(c check, p *pod, k *container, r *run, i *instance) {
@@ -67,6 +68,7 @@ func expectMayRestart(c check, p *pod, k *container, r *run, i *instance) {
 	}
 	c.expectEventually(p, k, question{what: "ran again, which its restart policy does not allow after how it ended.", ask: func() answer {
 		var codes []int32
+		failed := refuted
 		if r != nil {
 			if i = r.instance; r.exit.happened() {
 				codes = append(codes, r.code)
@@ -74,7 +76,7 @@ func expectMayRestart(c check, p *pod, k *container, r *run, i *instance) {
 			if !r.exit.happened() || r.exitLost(p, k) || r.asked.happened() {
 				codes = append(codes, failedCode)
 			}
-		} else if k.stoppedAlone() {
+		} else if failed = k.failed(p, nil, i); failed == borneOut {
 			codes = append(codes, failedCode)
 		}
 		if i != nil && i.end != nil && (r == nil || !r.exit.happened() || i.lost()) {
@@ -83,7 +85,11 @@ func expectMayRestart(c check, p *pod, k *container, r *run, i *instance) {
 		unknownState := i != nil && i.end != nil && i.end.Reason == statusUnknown && p.node.fault.since(began)
 		// A plain init container that has succeeded is for init-runs-once to judge.
 		again := k.role == plainInit && slices.Contains(codes, 0) || reaches(p.restartedAll, began) || p.mirror && p.node.fault.since(began)
-		return brokenUnless(again || unknownState || slices.ContainsFunc(codes, k.restartsAfter) || reaches(k.reshaped, began) && noLaterThan(k.reshaped, at), symptom)
+		may := again || unknownState || slices.ContainsFunc(codes, k.restartsAfter) || reaches(k.reshaped, began) && noLaterThan(k.reshaped, at)
+		if !may && failed == unseen && k.restartsAfter(failedCode) {
+			return answer{unknown: failedUnseen}
+		}
+		return brokenUnless(may, symptom)
 	}})
 }
 
@@ -170,14 +176,18 @@ func expectStart(c check, p *pod, k *container, since time.Time) {
 	switch {
 	case k.mayRun(p):
 		return // Only the status is behind.
-	case k.status != nil && k.status.State.Waiting != nil && !slices.Contains([]string{"ContainerCreating", "PodInitializing", "CrashLoopBackOff", "RestartingAllContainers"}, k.status.State.Waiting.Reason):
+	case k.status != nil && k.status.State.Waiting != nil && failedToStart(k.status.State.Waiting.Reason):
 		c.notJudged(p, "a container could not be created")
 		return
 	case lost && p.spec.policy == v1.RestartPolicyNever && p.status.Phase == v1.PodPending:
 		symptom, what = "never-pod-pending-after-power-cut", "was still to start when the power was cut, and its pod has neither gone on nor failed."
-	case i == nil && (!k.journals(Start) || p.spec.needsOthers || p.node.kubelet.Gates[strictOrderGate]):
+	case i == nil && !k.pulled.happened() && (!k.journals(Start) || (p.spec.needsOthers || p.node.kubelet.Gates[strictOrderGate]) && !p.has((*container).created)):
+		if c.ended {
+			c.notJudged(p, "a container may have been waiting for its image, a volume or its turn")
+		}
 		return
 	case i == nil:
+		since = latest(since, k.pulled.Time)
 		symptom, what = "never-started", "has nothing to wait for, yet it does not start."
 	case i.end == nil || !k.restartsAfter(i.end.ExitCode) && (k.role != plainInit || i.end.ExitCode != 0) && i.shown.Seq > p.restartedAll.Seq:
 		return
@@ -192,6 +202,11 @@ func expectStart(c check, p *pod, k *container, since time.Time) {
 	if c.syncOverdue(p, symptom, since, Unhurried) {
 		c.broken(p, k, symptom, "%s", what)
 	}
+}
+
+// failedToStart reports whether a reason for waiting says that an image, a hook or the runtime gave an error.
+func failedToStart(reason string) bool {
+	return strings.Contains(reason, "Err") || strings.Contains(reason, "Image") || slices.Contains([]string{"RegistryUnavailable", "SignatureValidationFailed", statusUnknown}, reason)
 }
 
 // The gates of podproof's candidate kubelet, which may hold a pod back for another, or reject it for another.

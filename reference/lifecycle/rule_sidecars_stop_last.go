@@ -24,8 +24,12 @@ var sidecarsStopLast = Rule{
 		}
 	},
 	container: func(c check, p *pod, k *container) {
-		if i := k.instance(); k.role == sidecar && !k.journals(Start) && i != nil && i.shownEnded == c.now && i.end.ExitCode == 143 {
-			expectLast(c, p, k, nil, i.diedBy(p))
+		if i := k.instance(); k.role == sidecar && !k.journals(Start) && i != nil && i.shownEnded == c.now {
+			if i.end.ExitCode == sigtermCode {
+				expectLast(c, p, k, nil, i.diedBy(p))
+			} else if p.stopping(c.now) {
+				c.notJudged(p, ownExitOrKill)
+			}
 		}
 	},
 }

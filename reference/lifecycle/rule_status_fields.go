@@ -46,6 +46,8 @@ func expectFieldsFitState(c check, p *pod, k *container) {
 	t, last := s.State.Terminated, s.LastTerminationState.Terminated
 	stayed := was != nil && (s.Ready && was.Ready || isStarted(s) && isStarted(was))
 	switch {
+	case t != nil && t.Reason == "Completed" && t.ExitCode != 0:
+		c.broken(p, k, "completed-in-failure", "is %s.", describe(s.State))
 	case k.role == plainInit && t != nil && t.ExitCode == 0 && t.Reason != statusUnknown:
 		c.expect(s.Ready || p.terminal(), p, k, "init-not-ready", "has succeeded, and is not ready.")
 	case s.State.Running == nil && stayed && was.State.Running != nil && (t == nil || t.Reason != statusUnknown):

@@ -13,7 +13,7 @@ var statusMatchesJournal = Rule{
 	Needs: "a container that keeps a journal",
 	Exceptions: []string{
 		"A power cut, or a restart that cancels a start, loses the exit code.",
-		"SIGKILL may overtake a container that is already exiting.",
+		"SIGKILL may overtake a container that is exiting as its grace period ends.",
 		"A run that is over before the next status may show only as the last state, or in the restart count.",
 		"A container is not shown as running while its postStart hook runs.",
 	},
@@ -23,7 +23,7 @@ var statusMatchesJournal = Rule{
 				expectTrueEnd(c, p, k, i)
 			}
 		}
-		if i := k.instance(); i != nil && i.shownRunning == c.now && k.journals(Start) {
+		if i := k.instance(); i != nil && k.shownRunning() && (i.shownRunning == c.now || !p.stopping(c.now) && !p.node.pressure.since(p.arrived)) && k.journals(Start) {
 			before, last := lastOf(k.instances, 1), k.status.LastTerminationState.Terminated
 			c.expect(before == nil || last != nil || k.miscounted || k.mayCountAnew(p) || p.mirror, p, k, "last-state-missing", "has restarted, and its status does not say how its last run ended.")
 		}
@@ -44,7 +44,7 @@ var statusMatchesJournal = Rule{
 func expectTrueEnd(c check, p *pod, k *container, i *instance) {
 	at, code := c.now, i.end.ExitCode
 	c.expectEventually(p, k, question{what: "is shown as " + describe(v1.ContainerState{Terminated: i.end}) + ", which is not how or when it ended.", ask: func() answer {
-		r := i.run
+		r, stopping := i.run, p.interrupted(at) || k.role == sidecar && p.stopping(at)
 		switch {
 		case r == nil && (i.lost() || code != 0):
 			return answer{} // It may have died before its first line.
@@ -53,10 +53,12 @@ func expectTrueEnd(c check, p *pod, k *container, i *instance) {
 		case i.end.Reason == "Unknown" && code != 0 && r.exitMetRuntimeRestart(p) && !p.node.cut.since(r.began):
 			return answer{symptom: "exit-lost-in-runtime-restart"}
 		case i.lost() && code != 0:
-			return brokenUnless(p.node.cut.since(r.began) || r.exitLost(p, k) || p.stopping(at) || reaches(p.restartedAll, r.began), "exit-lost")
+			return brokenUnless(p.node.cut.since(r.began) || r.exitLost(p, k) || stopping || reaches(p.restartedAll, r.began), "exit-lost")
 		case r.exit.happened():
 			another := r.linkedByTime && slices.ContainsFunc(k.runs, func(other *run) bool { return other.code == code || !other.exit.happened() })
-			overtaken := code == failedCode && (r.asked.happened() || p.stopping(at) || i.end.Reason == "OOMKilled" || reaches(p.restartedAll, r.began))
+			ends, known := p.graceEnds(k, r, at)
+			killable := (r.asked.happened() || stopping) && (!known || ends.Sub(r.exit.Time) < Prompt/2)
+			overtaken := code == failedCode && (killable || i.end.Reason == "OOMKilled" || reaches(p.restartedAll, r.began))
 			if lived := i.end.FinishedAt.Sub(i.startedAt); code == r.code && isSet(i.startedAt) && !r.linkedByTime && !p.node.fault.since(r.began) {
 				return brokenUnless((lived-r.exit.Time.Sub(r.began.Time)).Abs() < Prompt, "wrong-times")
 			}

@@ -9,7 +9,7 @@ var unreadyHasCause = Rule{
 		"What a kubelet restart does to readiness is for readiness-kept to judge. Started may turn false then.",
 	},
 	container: func(c check, p *pod, k *container) {
-		if k.was == nil || !k.shownRunning() || k.was.State.Running == nil || p.node.justRestarted(c.now) && k.instance().inherited(p) {
+		if k.was == nil || !k.created() || !k.shownRunning() || k.was.State.Running == nil || p.node.justRestarted(c.now) && k.instance().inherited(p) {
 			return
 		}
 		if k.was.Ready && !k.status.Ready {

@@ -72,6 +72,7 @@ func (k *container) applyLine(p *pod, l Line, now Moment) *run {
 	default:
 		if kind, isProbe := kindOf(l.Action); isProbe && r.probes[kind] != nil {
 			r.probes[kind].addLine(k.probes[kind], l, now, p.node.inForce > 0)
+			p.node.applyProbe(k.probes[kind], r.probes[kind].pace, now)
 			if kind == startup && l.Detail == "pass" {
 				k.startedBefore = cmp.Or(k.startedBefore, now)
 			}
@@ -105,6 +106,16 @@ func (k *container) interruptions(n *node) int {
 		return n.faults - k.faultsAtLine
 	}
 	return max(0, n.faults-k.faultsAtLine-1)
+}
+
+// failedProbe returns when the journal shows the run to have failed its startup or liveness probe for good.
+func (r *run) failedProbe() (at time.Time, failed bool) {
+	for _, l := range [...]*probeResults{r.probes[startup], r.probes[liveness]} {
+		if l != nil && l.stands(fail) {
+			return l.turned[fail].Time, true
+		}
+	}
+	return at, false
 }
 
 // alive reports whether no witness has told of the run's end.

@@ -3,8 +3,10 @@ package lifecycle
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -62,8 +64,9 @@ type containerSpec struct {
 }
 
 type hookSpec struct {
-	// sleeps is how long it is known to take.
+	// sleeps is how long it is known to take. If exec is set, that needs an image that has the command.
 	sleeps time.Duration
+	exec   bool
 }
 
 const systemCriticalPriority = 2_000_000_000
@@ -140,12 +143,24 @@ func newHookSpec(h *v1.LifecycleHandler) *hookSpec {
 	case h == nil:
 		return nil
 	case h.Sleep != nil:
-		return &hookSpec{seconds(h.Sleep.Seconds)}
-	case h.Exec != nil && len(h.Exec.Command) == 2 && h.Exec.Command[0] == "sleep":
-		n, _ := strconv.ParseInt(h.Exec.Command[1], 10, 64) // Any other argument gives no known time.
-		return &hookSpec{seconds(n)}
+		return &hookSpec{sleeps: seconds(h.Sleep.Seconds)}
+	case h.Exec != nil:
+		if match := sleepCommand.FindStringSubmatch(strings.Join(h.Exec.Command, " ")); match != nil {
+			n, _ := strconv.ParseInt(match[1], 10, 64) // The pattern allows nothing else.
+			return &hookSpec{sleeps: seconds(n), exec: true}
+		}
 	}
 	return &hookSpec{}
+}
+
+var sleepCommand = regexp.MustCompile(`^(?:(?:/bin/)?sh -c )?(?:/bin/)?sleep (\d{1,9})$`)
+
+// takesAtLeast returns how long a hook must take. A container that keeps a journal has podproof's image, which has sleep.
+func (k *containerSpec) takesAtLeast(h *hookSpec) time.Duration {
+	if h.exec && !k.journals(Start) {
+		return 0
+	}
+	return h.sleeps
 }
 
 func (k *containerSpec) journals(a Action) bool { return slices.Contains(k.journaled, a) }

@@ -110,6 +110,10 @@ func hooked(kind Action, sleeps ...int64) option {
 	}
 }
 
+func sleepsInShell(_ *v1.PodSpec, c *v1.Container) {
+	c.Lifecycle = &v1.Lifecycle{PreStop: &v1.LifecycleHandler{Exec: &v1.ExecAction{Command: []string{"sh", "-c", "sleep 10"}}}}
+}
+
 func hookOf(c *v1.Container, kind Action) *v1.LifecycleHandler {
 	if c.Lifecycle == nil {
 		return nil

@@ -138,7 +138,7 @@ func replay(records []record) *Model {
 
 func journals(c *v1.Container, action Action) bool {
 	if hook := hookOf(c, action); action == PostStart || action == PreStop {
-		return c.WorkingDir == journaling && hook != nil && hook.Exec != nil
+		return c.WorkingDir == journaling && hook != nil && hook.Exec != nil && hook.Exec.Command == nil
 	}
 	probe := probeOf(c, action)
 	return c.WorkingDir == journaling && (probe == nil && action != StartupProbe && action != ReadinessProbe && action != LivenessProbe || probe != nil && probe.Exec != nil)

@@ -165,6 +165,11 @@ func (p *pod) stopping(now Moment) bool {
 	return stopping || p.terminal() && noLaterThan(p.ended, now) || noLaterThan(p.deleted, now)
 }
 
+// interrupted reports whether the pod has a reason to stop other than that its work is done.
+func (p *pod) interrupted(now Moment) bool {
+	return noLaterThan(p.deleted, now) || p.givenUp.happened() || p.shutDown.happened() || p.abandoned || p.pastDeadline(now.Time)
+}
+
 // graceEnds returns the soonest that the kubelet may send a container SIGKILL. It
 // is not known when the kubelet chooses the grace period, or has no cause to stop it.
 func (p *pod) graceEnds(k *container, r *run, now Moment) (soonest time.Time, known bool) {
@@ -183,8 +188,9 @@ func (p *pod) graceEnds(k *container, r *run, now Moment) (soonest time.Time, kn
 	done, isDone := p.workDone()
 	consider(isDone && k.role == sidecar, done, p.spec.grace)
 	least, _ := k.graceAlone(p, r)
-	consider(r != nil && r.asked.happened() && k.stoppedAlone(), cmp.Or(r, &run{}).asked.Time, least)
-	consider(r == nil && k.killing.happened() && k.stoppedAlone(), k.killing.Time.Add(-CatchUp), least)
+	alone := k.stoppedAlone() && (!known || k.failed(p, r, k.instance()) != refuted)
+	consider(r != nil && r.asked.happened() && alone, cmp.Or(r, &run{}).asked.Time, least)
+	consider(r == nil && k.killing.happened() && alone, k.killing.Time.Add(-CatchUp), least)
 	for _, other := range p.containers {
 		// The kill of a pod's last container for a probe or a hook is the stopping of the pod.
 		if o := other.run(); o != nil && k.role == sidecar && other.role == regular {
@@ -230,7 +236,7 @@ func (p *pod) postStartRunning() *container {
 			if r != nil && r.alive(p, k) && r.instance == nil && !k.journals(PostStart) {
 				return k
 			}
-		case !k.shownRunning() && k.notInRuntime.Seq <= k.inRuntime.Seq && !p.terminal():
+		case !k.shownRunning() && k.notInRuntime.Seq <= k.inRuntime.Seq && (!k.created() || k.inRuntime.happened()) && !p.terminal():
 			return k
 		}
 	}

@@ -130,13 +130,24 @@ func (c check) overdue(p *pod, symptom string, since time.Time, allowed time.Dur
 	switch {
 	case c.pending != nil:
 		*c.pending = append(*c.pending, Pending{Rule: c.rule.ID, Symptom: symptom, Pod: p.name, Node: n.name, Since: since, Deadline: deadline, KnownBug: c.known(p, symptom)})
-	case !c.now.Time.Before(deadline) && (!n.proven.Before(deadline) || c.now.Time.Sub(since) >= max(Stall+2*crowd, 2*allowed) || c.known(p, symptom)):
+	case !c.now.Time.Before(deadline) && (!latest(n.proven, n.onPace.Add(-Prompt)).Before(deadline) || c.now.Time.Sub(since) >= max(Stall+2*crowd, 2*allowed) || c.known(p, symptom)):
 		// A known bug is told by its course, which a slow kubelet does not follow.
 		return true
 	case c.ended && c.now.Time.Sub(since) > CatchUp:
 		c.notJudged(p, endedTooSoon)
+	case c.now.Time.After(deadline) && !slices.Contains(p.late, remark{c.index, symptom}):
+		p.late = append(p.late, remark{c.index, symptom})
 	}
 	return false
+}
+
+// countLate counts as not judged what came after its allowance, with nothing to show that the kubelet was not slow.
+func (m *Model) countLate(p *pod) {
+	for _, late := range p.late {
+		if c := m.checks[late.rule]; !c.said(p, late.text) && !c.said(p, endedTooSoon) {
+			c.notJudged(p, "the kubelet was late, and may only have been slow")
+		}
+	}
 }
 
 func (c check) known(p *pod, symptom string) bool {
@@ -201,8 +212,8 @@ func earliest(a, b time.Time) time.Time {
 }
 
 func seconds[N int32 | int64](n N) time.Duration {
-	const century = 100 * 365 * 24 * 3600 // Sums of such durations cannot overflow.
-	return time.Duration(min(int64(n), century/2)) * time.Second
+	const fiftyYears = 50 * 365 * 24 * 3600 // Sums of such durations cannot overflow.
+	return time.Duration(min(int64(n), fiftyYears)) * time.Second
 }
 
 // noLaterThan reports whether a cause happened, and no later than its effect, as far as can be told.

@@ -22,5 +22,5 @@ func Expect(c *judge.Case, pod *history.Pod) {
 	for _, s := range pod.States.After(fault.Begin) {
 		c.Expect(s.DeletionTimestamp == nil && !s.Deleted && s.UID == before.UID, "pod-replaced", s, "Pod %q was removed from the API.", pod.Name)
 	}
-	c.Given(len(pod.Journal.After(fault.Begin).Did(history.Term, history.Exit)) == 0, "a container of pod %q ended for a cause of its own", pod.Name)
+	c.Given(len(pod.Journal.After(fault.Begin).Did(history.Term, history.Exit, history.Start)) == 0, "a container of pod %q ended for a cause of its own", pod.Name)
 }
