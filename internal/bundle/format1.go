@@ -113,8 +113,12 @@ func isNewer(found guarantee.Finding, ofInvariant bool) bool {
 // newerHistory returns a history in the bundle that no maker of format 1 can have written, if there is one.
 func newerHistory(dir artifacts.Dir, s *Statement) (name string, has bool) {
 	for _, name := range keysOf(s.Files) {
-		if strings.HasPrefix(name, report.HistoryDir+"/") && filepath.IsLocal(name) {
-			if header, _ := history.ReadHeader(dir.Path(name)); header.FormatVersion > 1 {
+		if !strings.HasPrefix(name, report.HistoryDir+"/") || !filepath.IsLocal(name) {
+			continue
+		}
+		h, _ := history.ReadFile(dir.Path(name)) // What is wrong with it is found later.
+		for r := range h.Records() {
+			if r.FormatVersion > 1 {
 				return name, true
 			}
 		}
