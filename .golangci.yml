@@ -46,7 +46,7 @@ linters:
         reference-tests:
           files: ["**/reference/**"]
           deny:
-            - {pkg: k8s.io/kubernetes, desc: differential tests live in internal/differential}
+            - {pkg: k8s.io/kubernetes, desc: differential tests live in internal/selftest/differential}
             - {pkg: github.com/onsi/ginkgo, desc: the reference stands alone}
         framework:
           files: ["**/framework/**", "**/internal/**", "!**/suites/**", "!$test"]

@@ -32,20 +32,20 @@ build: ## Build bin/podproof
 	@start=$$(date +%s); (while sleep 30 >/dev/null 2>&1; do echo "... $$(($$(date +%s) - start))s so far"; done) & \
 		trap "kill $$!" EXIT; trap 'exit 130' INT TERM; \
 		GOOS= GOARCH= go run ./internal/witness/prebuild && \
-		go build -ldflags '-X github.com/podproof/podproof/internal/version.stamp=$(VERSION)' -o bin/ ./cmd/...
+		go build -ldflags '-X github.com/podproof/podproof/internal/base/version.stamp=$(VERSION)' -o bin/ ./cmd/...
 
 dist: ## Write archives and checksums to dist/; PLATFORMS='linux/arm64 darwin/arm64' picks others
-	go run ./internal/dist $(VERSION) $(PLATFORMS)
+	go run ./hack/dist $(VERSION) $(PLATFORMS)
 
 bench: build ## Measure the speed, and write bench.json; ARGS='full gate' picks some parts
-	go test ./framework/internal/recorder -run '^$$' -bench Scale -benchtime 3x
+	go test ./internal/harness/recorder -run '^$$' -bench Scale -benchtime 3x
 	bin/podproof bench $(value ARGS)
 
 soak: build ## Repeat the suite in random order; ARGS='--runs 20 --loaded 5' are the counts
 	bin/podproof soak $(value ARGS)
 
 interruptions: build ## Interrupt real runs in every way; ARGS='-run NAME' picks some
-	go test ./internal/interruption -count=1 -v -timeout 1h -podproof $(CURDIR)/bin/podproof $(value ARGS)
+	go test ./internal/selftest/interruption -count=1 -v -timeout 1h -podproof $(CURDIR)/bin/podproof $(value ARGS)
 
 mutants: build ## Check that each faulty build is caught; ARGS='NAME...' picks some
 	bin/podproof mutants $(value ARGS)

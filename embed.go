@@ -7,5 +7,5 @@ import "embed"
 // Files holds the module's pins, the kind configurations, the RBAC rules and the
 // source that goes into the candidate kubelet.
 //
-//go:embed go.mod go.sum kind-configs deploy/rbac.yaml reference/podsort/*.go internal/startorder/*.go
+//go:embed go.mod go.sum kind-configs deploy/rbac.yaml reference/podsort/*.go internal/harness/startorder/*.go
 var Files embed.FS

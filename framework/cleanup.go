@@ -14,7 +14,7 @@ import (
 
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/artifacts"
+	"github.com/podproof/podproof/internal/harness/artifacts"
 )
 
 // stage orders the clean-up. Pods can only be removed by a working kubelet, and

@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/podproof/podproof/framework/guarantee"
-	"github.com/podproof/podproof/internal/testbed"
+	"github.com/podproof/podproof/internal/harness/testbed"
 )
 
 // Label gives the node a label that only this spec uses, and returns it.

@@ -13,7 +13,7 @@ import (
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/podproof/podproof/framework/guarantee"
-	"github.com/podproof/podproof/internal/existing"
+	"github.com/podproof/podproof/internal/harness/existing"
 )
 
 // firstSparePort is below the ranges of node ports and of outgoing connections.

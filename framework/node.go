@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podproof/podproof/framework/history"
-	"github.com/podproof/podproof/framework/internal/recorder"
 	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/internal/harness/recorder"
 )
 
 // Node is a worker that a spec has to itself.

@@ -15,7 +15,7 @@ import (
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/workload"
-	"github.com/podproof/podproof/internal/testbed"
+	"github.com/podproof/podproof/internal/harness/testbed"
 )
 
 // OwnerLabel is the label by which an owner made with Template selects its pods.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/node"
-	"github.com/podproof/podproof/internal/agent"
-	"github.com/podproof/podproof/internal/command"
+	"github.com/podproof/podproof/internal/base/command"
+	"github.com/podproof/podproof/internal/harness/agent"
 )
 
 func (r *Run) agentOn(node string) agent.Agent {

@@ -16,11 +16,11 @@ import (
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
-	"github.com/podproof/podproof/framework/internal/recorder"
-	"github.com/podproof/podproof/internal/artifacts"
-	"github.com/podproof/podproof/internal/lease"
-	"github.com/podproof/podproof/internal/startorder"
-	"github.com/podproof/podproof/internal/testbed"
+	"github.com/podproof/podproof/internal/harness/artifacts"
+	"github.com/podproof/podproof/internal/harness/lease"
+	"github.com/podproof/podproof/internal/harness/recorder"
+	"github.com/podproof/podproof/internal/harness/startorder"
+	"github.com/podproof/podproof/internal/harness/testbed"
 	"github.com/podproof/podproof/reference/lifecycle"
 )
 

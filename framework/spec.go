@@ -17,7 +17,7 @@ import (
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/judge"
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/testbed"
+	"github.com/podproof/podproof/internal/harness/testbed"
 )
 
 // slow is the duration from which a spec is labelled Slow.

@@ -14,10 +14,10 @@ import (
 	"github.com/onsi/ginkgo/v2/types"
 
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/artifacts"
-	"github.com/podproof/podproof/internal/existing"
-	"github.com/podproof/podproof/internal/progress"
-	"github.com/podproof/podproof/internal/testbed"
+	"github.com/podproof/podproof/internal/base/progress"
+	"github.com/podproof/podproof/internal/harness/artifacts"
+	"github.com/podproof/podproof/internal/harness/existing"
+	"github.com/podproof/podproof/internal/harness/testbed"
 )
 
 // skeleton is the e2e framework's name for no cloud provider.

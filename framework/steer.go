@@ -25,12 +25,12 @@ func (n *Node) Fill(ctx context.Context, pod, container string, mebibytes int) {
 	n.tell(ctx, pod, container, history.Fill, mebibytes)
 }
 
-func (n *Node) tell(ctx context.Context, pod, container string, deed history.Deed, argument int) {
+func (n *Node) tell(ctx context.Context, pod, container string, action history.Action, argument int) {
 	ginkgo.GinkgoHelper()
 	var before history.Moment
 	n.run.View(func(h *history.History) { before = h.Last })
-	Must(n.workloads.Tell(ctx, pod, container, deed, argument))
-	n.run.Need(ctx, until.Did(pod, container, deed, 1, before))
+	Must(n.workloads.Tell(ctx, pod, container, action, argument))
+	n.run.Need(ctx, until.Did(pod, container, action, 1, before))
 }
 
 // AwaitDeath waits for a container to die, however it does, and notes whether
@@ -49,7 +49,7 @@ func (n *Node) AwaitDeath(ctx context.Context, pod, container string) {
 }
 
 // SetProbes changes what a container's probes answer, one kind after the other.
-func (n *Node) SetProbes(ctx context.Context, pod, container string, answer workload.Answer, kinds ...history.Deed) {
+func (n *Node) SetProbes(ctx context.Context, pod, container string, answer workload.Answer, kinds ...history.Action) {
 	ginkgo.GinkgoHelper()
 	Must(n.workloads.SetProbes(ctx, pod, container, answer, kinds...))
 }

@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	e2e "k8s.io/kubernetes/test/e2e/framework"
 
-	"github.com/podproof/podproof/internal/testbed"
+	"github.com/podproof/podproof/internal/harness/testbed"
 )
 
 const suiteName = "podproof"

@@ -13,7 +13,7 @@ import (
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
-	_ "github.com/podproof/podproof/internal/trial"
+	_ "github.com/podproof/podproof/internal/scenario/trial"
 )
 
 // recorded returns a history from a real cluster. One named for a bug's ID is from a release that has the bug.

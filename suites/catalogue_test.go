@@ -10,7 +10,7 @@ import (
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
-	"github.com/podproof/podproof/internal/kubebuild"
+	"github.com/podproof/podproof/internal/build/kubebuild"
 )
 
 // guarantees returns the catalogue without the invariants.

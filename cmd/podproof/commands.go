@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/existing"
-	"github.com/podproof/podproof/internal/kubebuild"
+	"github.com/podproof/podproof/internal/base/version"
+	"github.com/podproof/podproof/internal/build/kubebuild"
+	"github.com/podproof/podproof/internal/harness/existing"
 	"github.com/podproof/podproof/internal/runner"
-	"github.com/podproof/podproof/internal/version"
 )
 
 func (c *cli) list() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/podproof/podproof/framework/guarantee"
-	"github.com/podproof/podproof/internal/cache"
+	"github.com/podproof/podproof/internal/base/cache"
 )
 
 // disarmed runs podproof so that even a mistake it misses starts nothing: its

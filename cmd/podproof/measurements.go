@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/artifacts"
-	"github.com/podproof/podproof/internal/measure"
+	"github.com/podproof/podproof/internal/harness/artifacts"
 	"github.com/podproof/podproof/internal/runner"
+	"github.com/podproof/podproof/internal/selftest/measure"
 )
 
 // measurements returns the commands behind the make targets that measure the

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/podproof/podproof/internal/artifacts"
+	"github.com/podproof/podproof/internal/harness/artifacts"
 	"github.com/podproof/podproof/internal/runner"
 )
 

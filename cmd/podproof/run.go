@@ -12,8 +12,8 @@ import (
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/artifacts"
-	"github.com/podproof/podproof/internal/existing"
+	"github.com/podproof/podproof/internal/harness/artifacts"
+	"github.com/podproof/podproof/internal/harness/existing"
 	"github.com/podproof/podproof/internal/runner"
 )
 

@@ -8,24 +8,27 @@ import (
 	"time"
 )
 
-// Deed is what a container wrote in its journal.
-type Deed string
+// Action is what a container wrote in its journal.
+type Action string
+
+// Deed is the earlier name of Action.
+type Deed = Action
 
 // What a container reports. The detail of Exit is the exit code, of Fill the
 // mebibytes of memory taken, and of a probe "pass" or "fail". A hook has a line
 // with "begin", and then one with "pass" or "fail". Volume has "kept", "new" or
 // "lost", a colon, and the name of an emptyDir.
 const (
-	Start          Deed = "start"
-	Term           Deed = "term"
-	Exit           Deed = "exit"
-	Fill           Deed = "fill"
-	StartupProbe   Deed = "startup-probe"
-	ReadinessProbe Deed = "readiness-probe"
-	LivenessProbe  Deed = "liveness-probe"
-	PostStart      Deed = "post-start"
-	PreStop        Deed = "pre-stop"
-	Volume         Deed = "volume"
+	Start          Action = "start"
+	Term           Action = "term"
+	Exit           Action = "exit"
+	Fill           Action = "fill"
+	StartupProbe   Action = "startup-probe"
+	ReadinessProbe Action = "readiness-probe"
+	LivenessProbe  Action = "liveness-probe"
+	PostStart      Action = "post-start"
+	PreStop        Action = "pre-stop"
+	Volume         Action = "volume"
 )
 
 // Entry is one line of a node's journal. The containers of a spec share one
@@ -39,12 +42,12 @@ type Entry struct {
 	Container string  `json:"container"`
 	// Run counts the container's starts, from 1.
 	Run    int    `json:"run"`
-	Deed   Deed   `json:"deed"`
+	Deed   Action `json:"deed"`
 	Detail string `json:"detail,omitempty"`
 }
 
 // ParseEntry reads a line as a container wrote it:
-// uptime, pod, container, run, deed and, for some deeds, a detail.
+// uptime, pod, container, run, action and, for some actions, a detail.
 func ParseEntry(node, line string) (Entry, error) {
 	fields := strings.Fields(line)
 	if len(fields) == 5 || len(fields) == 6 {
@@ -53,7 +56,7 @@ func ParseEntry(node, line string) (Entry, error) {
 		if uptimeErr == nil && runErr == nil {
 			return Entry{
 				Node: node, Uptime: uptime, Pod: fields[1], Container: fields[2], Run: run,
-				Deed: Deed(fields[4]), Detail: strings.Join(fields[5:], ""),
+				Deed: Action(fields[4]), Detail: strings.Join(fields[5:], ""),
 			}, nil
 		}
 	}
@@ -83,9 +86,9 @@ func (j Journal) Of(container string) Journal {
 	return j.Where(func(e Entry) bool { return e.Container == container })
 }
 
-// Did returns the entries of these deeds.
-func (j Journal) Did(deeds ...Deed) Journal {
-	return j.Where(func(e Entry) bool { return slices.Contains(deeds, e.Deed) })
+// Did returns the entries of these actions.
+func (j Journal) Did(actions ...Action) Journal {
+	return j.Where(func(e Entry) bool { return slices.Contains(actions, e.Deed) })
 }
 
 // After returns the entries recorded after a moment.

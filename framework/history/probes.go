@@ -15,7 +15,7 @@ func ParseProbeCounts(counters map[string]int) []ProbeCount {
 		if len(parts) != 4 {
 			continue
 		}
-		probe := ProbeCount{Pod: parts[0], Container: parts[1], Probe: Deed(strings.ToLower(parts[2]) + "-probe")}
+		probe := ProbeCount{Pod: parts[0], Container: parts[1], Probe: Action(strings.ToLower(parts[2]) + "-probe")}
 		if n := len(counts); n == 0 || counts[n-1].Pod != probe.Pod || counts[n-1].Container != probe.Container || counts[n-1].Probe != probe.Probe {
 			counts = append(counts, probe)
 		}

@@ -207,7 +207,7 @@ type Probes struct {
 type ProbeCount struct {
 	Pod       string `json:"pod"`
 	Container string `json:"container"`
-	Probe     Deed   `json:"probe"`
+	Probe     Action `json:"probe"`
 	Passed    int    `json:"passed,omitempty"`
 	Failed    int    `json:"failed,omitempty"`
 }

@@ -50,8 +50,8 @@ func Replay(h *history.History) *lifecycle.Model {
 func (c *Checker) Model() *lifecycle.Model { return c.model }
 
 func journaled(c *v1.Container) (actions []lifecycle.Action) {
-	for _, deed := range workload.Journaled(c) {
-		actions = append(actions, lifecycle.Action(deed))
+	for _, action := range workload.Journaled(c) {
+		actions = append(actions, lifecycle.Action(action))
 	}
 	return actions
 }

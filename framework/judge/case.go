@@ -44,7 +44,7 @@ func (c *Case) Expect(held bool, symptom string, witness Witness, format string,
 }
 
 // ExpectNone expects a journal to be empty. The message gets the first entry's
-// container and deed appended.
+// container and action appended.
 func (c *Case) ExpectNone(entries history.Journal, symptom, format string, args ...any) bool {
 	var first history.Entry
 	if len(entries) > 0 {

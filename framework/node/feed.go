@@ -8,7 +8,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/podproof/podproof/internal/command"
+	"github.com/podproof/podproof/internal/base/command"
 )
 
 // feeder is a Shell that can give a script standard input.

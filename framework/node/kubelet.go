@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/podproof/podproof/framework/guarantee"
-	"github.com/podproof/podproof/internal/command"
+	"github.com/podproof/podproof/internal/base/command"
 )
 
 // changeLimit is longer than any spec.

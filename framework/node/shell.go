@@ -6,7 +6,7 @@ import (
 	"os/exec"
 	"slices"
 
-	"github.com/podproof/podproof/internal/command"
+	"github.com/podproof/podproof/internal/base/command"
 )
 
 // Shell is a way to act on a node as root, whether or not its kubelet is running.

@@ -18,7 +18,7 @@ import (
 	runtimeapi "k8s.io/cri-api/pkg/apis/runtime/v1"
 
 	"github.com/podproof/podproof/framework/history"
-	"github.com/podproof/podproof/internal/cache"
+	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/witness"
 	"github.com/podproof/podproof/internal/witness/cri"
 )

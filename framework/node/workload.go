@@ -33,10 +33,10 @@ func (w Workloads) Follow(ctx context.Context) (io.ReadWriteCloser, error) {
 }
 
 // Tell has a running container do history.Exit or history.Fill.
-func (w Workloads) Tell(ctx context.Context, pod, container string, deed history.Deed, argument int) error {
+func (w Workloads) Tell(ctx context.Context, pod, container string, action history.Action, argument int) error {
 	// Opening the pipe for reading too keeps this from blocking on a dead container.
 	const script = `[ -p "$1" ]; echo "$2" "$3" >"$1.new"; mv "$1.new" "$1.order"; echo 1<>"$1"`
-	_, err := w.node.Run(ctx, script, w.file(pod, container), string(deed), strconv.Itoa(argument))
+	_, err := w.node.Run(ctx, script, w.file(pod, container), string(action), strconv.Itoa(argument))
 	return err
 }
 
@@ -48,7 +48,7 @@ func (w Workloads) Alive(ctx context.Context, pod, container string) (bool, erro
 }
 
 // SetProbes changes what a container's probes answer from now on.
-func (w Workloads) SetProbes(ctx context.Context, pod, container string, answer workload.Answer, kinds ...history.Deed) error {
+func (w Workloads) SetProbes(ctx context.Context, pod, container string, answer workload.Answer, kinds ...history.Action) error {
 	args := []string{w.file(pod, container), string(answer)}
 	for _, kind := range kinds {
 		args = append(args, string(kind))

@@ -45,8 +45,8 @@ func running(restarts int32) change {
 }
 
 // did is a line that container main of pod a wrote.
-func did(deed history.Deed, uptime float64) history.Record {
-	return history.Record{Journal: &history.Entry{Pod: "a", Container: "main", Deed: deed, Uptime: uptime}}
+func did(action history.Action, uptime float64) history.Record {
+	return history.Record{Journal: &history.Entry{Pod: "a", Container: "main", Deed: action, Uptime: uptime}}
 }
 
 func node(name string, status v1.ConditionStatus) history.Record {
@@ -71,7 +71,7 @@ func TestConditionsAreMetNoSoonerThanTheySay(t *testing.T) {
 		{"Running waits for the restart", until.Running("a", "main", 1), records{start, pod("a", running(0)), start, pod("a", running(1))}},
 		{"Running allows more restarts", until.Running("a", "main", 1), records{pod("a", running(2)), start, start, start}},
 		{"Observed", until.Observed("a"), records{pod("a", generation(3, 0)), pod("a", generation(3, 2)), pod("a", generation(3, 3))}},
-		{"Did counts one deed after the moment", until.Did("a", "main", history.Start, 2, history.Moment{Seq: 2}), records{start, start, did(history.Exit, 0), start}},
+		{"Did counts one action after the moment", until.Did("a", "main", history.Start, 2, history.Moment{Seq: 2}), records{start, start, did(history.Exit, 0), start}},
 		{"Aged goes by the node's clock", until.Aged("a", 5*time.Second), records{did(history.Start, 100), did(history.LivenessProbe, 104.5), did(history.LivenessProbe, 105)}},
 		{
 			"Node", until.Node("worker", "lost", func(n history.Node) bool { return n.Ready != v1.ConditionTrue }),

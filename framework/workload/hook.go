@@ -12,7 +12,7 @@ import (
 
 // Hook adds an exec hook that journals its beginning, takes some time, and
 // journals its answer. kind is history.PostStart or history.PreStop.
-func Hook(kind history.Deed, takes time.Duration, answer Answer) Option {
+func Hook(kind history.Action, takes time.Duration, answer Answer) Option {
 	if takes == 0 && answer == Pass {
 		return HookRunning(kind)
 	}
@@ -20,7 +20,7 @@ func Hook(kind history.Deed, takes time.Duration, answer Answer) Option {
 }
 
 // HookRunning is Hook with any command, whose exit code is the answer.
-func HookRunning(kind history.Deed, command ...string) Option {
+func HookRunning(kind history.Action, command ...string) Option {
 	return func(c *v1.Container) {
 		setHook(c, kind, &v1.LifecycleHandler{Exec: &v1.ExecAction{Command: append(hookPrefix(kind), command...)}})
 	}
@@ -29,18 +29,18 @@ func HookRunning(kind history.Deed, command ...string) Option {
 // HTTPHook adds a hook that the container journals and passes at once. As
 // history.PostStart it races with the container's start, as any such hook does,
 // and one that finds the port still closed fails with no line in the journal.
-func HTTPHook(kind history.Deed) Option {
+func HTTPHook(kind history.Action) Option {
 	return func(c *v1.Container) {
 		setHook(c, kind, &v1.LifecycleHandler{HTTPGet: &v1.HTTPGetAction{}})
 		listenFor(c, kind, Pass)
 	}
 }
 
-func hookPrefix(kind history.Deed) []string {
+func hookPrefix(kind history.Action) []string {
 	return []string{program, protocol.Hook, string(kind), "--"}
 }
 
-func setHook(c *v1.Container, kind history.Deed, handler *v1.LifecycleHandler) {
+func setHook(c *v1.Container, kind history.Action, handler *v1.LifecycleHandler) {
 	if c.Lifecycle == nil {
 		c.Lifecycle = &v1.Lifecycle{}
 	}
@@ -55,7 +55,7 @@ func setHook(c *v1.Container, kind history.Deed, handler *v1.LifecycleHandler) {
 }
 
 // hookOf returns a container's hook of a kind, or nil.
-func hookOf(c *v1.Container, kind history.Deed) *v1.LifecycleHandler {
+func hookOf(c *v1.Container, kind history.Action) *v1.LifecycleHandler {
 	switch {
 	case c.Lifecycle != nil && kind == history.PostStart:
 		return c.Lifecycle.PostStart

@@ -9,27 +9,27 @@ import (
 	"github.com/podproof/podproof/internal/witness/protocol"
 )
 
-var probesAndHooks = []history.Deed{history.StartupProbe, history.ReadinessProbe, history.LivenessProbe, history.PostStart, history.PreStop}
+var probesAndHooks = []history.Action{history.StartupProbe, history.ReadinessProbe, history.LivenessProbe, history.PostStart, history.PreStop}
 
-// Journaled says, from a recorded container alone, which of its deeds are in the
+// Journaled says, from a recorded container alone, which of its actions are in the
 // journal whether they pass or fail: history.Start, which stands for its SIGTERM
 // and exit too, and then its probes and hooks. A TCP probe is never among them.
 // It is nil for a container that is not of this package, in any release.
-func Journaled(c *v1.Container) []history.Deed {
+func Journaled(c *v1.Container) []history.Action {
 	if c.Name == "" || getEnv(c, protocol.ContainerEnv) != c.Name ||
 		!slices.ContainsFunc(c.VolumeMounts, func(m v1.VolumeMount) bool { return m.MountPath == mountPath }) {
 		return nil
 	}
-	deeds := []history.Deed{history.Start}
+	actions := []history.Action{history.Start}
 	for _, kind := range probesAndHooks {
 		if l, listens := listenerOf(c, kind); listens && l.Speaks != protocol.TCP || execJournals(c, kind) {
-			deeds = append(deeds, kind)
+			actions = append(actions, kind)
 		}
 	}
-	return deeds
+	return actions
 }
 
-func execJournals(c *v1.Container, kind history.Deed) bool {
+func execJournals(c *v1.Container, kind history.Action) bool {
 	if probe := probeOf(c, kind); probe != nil && probe.Exec != nil {
 		// This holds of the shell scripts in old histories too.
 		return slices.Contains(probe.Exec.Command, string(kind))

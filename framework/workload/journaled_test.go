@@ -20,21 +20,21 @@ func TestJournaledNamesWhatShowsInBothOutcomes(t *testing.T) {
 	script := &v1.ExecAction{Command: []string{"sh", "-c", "...", "sh", "liveness-probe", "pass"}}
 	for name, c := range map[string]struct {
 		container v1.Container
-		want      []history.Deed
+		want      []history.Action
 	}{
 		"foreign": {v1.Container{Name: "main", LivenessProbe: &v1.Probe{ProbeHandler: v1.ProbeHandler{Exec: script}}}, nil},
-		"plain":   {built(), []history.Deed{history.Start}},
+		"plain":   {built(), []history.Action{history.Start}},
 		"exec": {
 			built(workload.Probe(history.StartupProbe, workload.Fail), workload.HookRunning(history.PostStart, "true")),
-			[]history.Deed{history.Start, history.StartupProbe, history.PostStart},
+			[]history.Action{history.Start, history.StartupProbe, history.PostStart},
 		},
 		"network": {
 			built(workload.TCPProbe(history.StartupProbe, workload.Pass), workload.GRPCProbe(history.ReadinessProbe, workload.Pass),
 				workload.HTTPProbe(history.LivenessProbe, workload.Pass), workload.HTTPHook(history.PreStop)),
-			[]history.Deed{history.Start, history.ReadinessProbe, history.LivenessProbe, history.PreStop},
+			[]history.Action{history.Start, history.ReadinessProbe, history.LivenessProbe, history.PreStop},
 		},
-		"not listening": {built(elsewhere), []history.Deed{history.Start}},
-		"replaced":      {built(workload.HTTPProbe(history.ReadinessProbe, workload.Pass), elsewhere), []history.Deed{history.Start}},
+		"not listening": {built(elsewhere), []history.Action{history.Start}},
+		"replaced":      {built(workload.HTTPProbe(history.ReadinessProbe, workload.Pass), elsewhere), []history.Action{history.Start}},
 		"an old history": {
 			v1.Container{
 				Name: "main", Env: []v1.EnvVar{{Name: "CONTAINER", Value: "main"}, {Name: "LISTEN", Value: ":80"}},
@@ -42,7 +42,7 @@ func TestJournaledNamesWhatShowsInBothOutcomes(t *testing.T) {
 				LivenessProbe: &v1.Probe{ProbeHandler: v1.ProbeHandler{Exec: script}},
 				Lifecycle:     &v1.Lifecycle{PreStop: &v1.LifecycleHandler{Exec: &v1.ExecAction{Command: []string{"echo", "pre-stop"}}}},
 			},
-			[]history.Deed{history.Start, history.LivenessProbe},
+			[]history.Action{history.Start, history.LivenessProbe},
 		},
 	} {
 		if got := workload.Journaled(&c.container); !slices.Equal(got, c.want) {

@@ -28,7 +28,7 @@ func Listens() Option {
 }
 
 // listenFor has the container answer a probe or hook, if that uses the network.
-func listenFor(c *v1.Container, kind history.Deed, answer Answer) {
+func listenFor(c *v1.Container, kind history.Action, answer Answer) {
 	if speaks, _ := target(c, kind); speaks != "" {
 		others := slices.DeleteFunc(listeners(c), func(l protocol.Listener) bool { return l.Deed == string(kind) })
 		port := firstPort + int32(slices.Index(probesAndHooks, kind))
@@ -38,7 +38,7 @@ func listenFor(c *v1.Container, kind history.Deed, answer Answer) {
 
 // target returns what a probe or hook speaks to its own pod, and on which port.
 // The port is 0 if it has a name or is another host's.
-func target(c *v1.Container, kind history.Deed) (speaks string, port int32) {
+func target(c *v1.Container, kind history.Action) (speaks string, port int32) {
 	var handler v1.ProbeHandler
 	if probe := probeOf(c, kind); probe != nil {
 		handler = probe.ProbeHandler
@@ -64,7 +64,7 @@ func target(c *v1.Container, kind history.Deed) (speaks string, port int32) {
 func listeners(c *v1.Container) []protocol.Listener {
 	all, _ := protocol.ParseListeners(getEnv(c, protocol.ListenEnv)) // In an old history it may be the user's own variable.
 	return slices.DeleteFunc(all, func(l protocol.Listener) bool {
-		speaks, port := target(c, history.Deed(l.Deed))
+		speaks, port := target(c, history.Action(l.Deed))
 		return speaks != l.Speaks || port != l.Port
 	})
 }
@@ -82,10 +82,10 @@ func setListeners(c *v1.Container, all []protocol.Listener) {
 		case protocol.GRPC:
 			handler.GRPC = &v1.GRPCAction{Port: l.Port}
 		}
-		if probe := probeOf(c, history.Deed(l.Deed)); probe != nil {
+		if probe := probeOf(c, history.Action(l.Deed)); probe != nil {
 			probe.ProbeHandler = handler
 		} else {
-			setHook(c, history.Deed(l.Deed), &v1.LifecycleHandler{HTTPGet: handler.HTTPGet})
+			setHook(c, history.Action(l.Deed), &v1.LifecycleHandler{HTTPGet: handler.HTTPGet})
 		}
 	}
 }
@@ -121,7 +121,7 @@ func assignPorts(containers []*v1.Container) {
 	}
 }
 
-func listenerOf(c *v1.Container, kind history.Deed) (protocol.Listener, bool) {
+func listenerOf(c *v1.Container, kind history.Action) (protocol.Listener, bool) {
 	for _, l := range listeners(c) {
 		if l.Deed == string(kind) {
 			return l, true

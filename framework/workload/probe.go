@@ -22,32 +22,32 @@ const (
 const ProbeTimeoutSeconds = 60
 
 // Probe adds an exec probe that journals each of its runs. kind is one of the
-// probe deeds of package history.
-func Probe(kind history.Deed, answer Answer) Option {
+// probe actions of package history.
+func Probe(kind history.Action, answer Answer) Option {
 	return ProbeWith(kind, ProbeHandler(kind, answer))
 }
 
 // ProbeHandler is the action of Probe.
-func ProbeHandler(kind history.Deed, answer Answer) v1.ProbeHandler {
+func ProbeHandler(kind history.Action, answer Answer) v1.ProbeHandler {
 	return v1.ProbeHandler{Exec: &v1.ExecAction{Command: []string{program, protocol.Probe, string(kind), string(answer)}}}
 }
 
 // HTTPProbe is Probe over HTTP, which the container answers itself.
-func HTTPProbe(kind history.Deed, answer Answer) Option {
+func HTTPProbe(kind history.Action, answer Answer) Option {
 	return networkProbe(kind, answer, v1.ProbeHandler{HTTPGet: &v1.HTTPGetAction{}})
 }
 
 // GRPCProbe is Probe over gRPC, which the container answers itself.
-func GRPCProbe(kind history.Deed, answer Answer) Option {
+func GRPCProbe(kind history.Action, answer Answer) Option {
 	return networkProbe(kind, answer, v1.ProbeHandler{GRPC: &v1.GRPCAction{}})
 }
 
 // TCPProbe is Probe over TCP. It fails by finding its port closed, so only its passes are journaled.
-func TCPProbe(kind history.Deed, answer Answer) Option {
+func TCPProbe(kind history.Action, answer Answer) Option {
 	return networkProbe(kind, answer, v1.ProbeHandler{TCPSocket: &v1.TCPSocketAction{}})
 }
 
-func networkProbe(kind history.Deed, answer Answer, handler v1.ProbeHandler) Option {
+func networkProbe(kind history.Action, answer Answer, handler v1.ProbeHandler) Option {
 	return func(c *v1.Container) {
 		ProbeWith(kind, handler)(c)
 		listenFor(c, kind, answer)
@@ -56,7 +56,7 @@ func networkProbe(kind history.Deed, answer Answer, handler v1.ProbeHandler) Opt
 
 // ProbeWith adds a probe that runs every second. One failure counts, except
 // that a startup probe never gives up.
-func ProbeWith(kind history.Deed, handler v1.ProbeHandler) Option {
+func ProbeWith(kind history.Action, handler v1.ProbeHandler) Option {
 	return func(c *v1.Container) {
 		probe := &v1.Probe{ProbeHandler: handler, PeriodSeconds: 1, TimeoutSeconds: ProbeTimeoutSeconds, FailureThreshold: 1}
 		switch kind {
@@ -74,7 +74,7 @@ func ProbeWith(kind history.Deed, handler v1.ProbeHandler) Option {
 }
 
 // probeOf returns a container's probe of a kind, or nil.
-func probeOf(c *v1.Container, kind history.Deed) *v1.Probe {
+func probeOf(c *v1.Container, kind history.Action) *v1.Probe {
 	switch kind {
 	case history.StartupProbe:
 		return c.StartupProbe

@@ -21,7 +21,7 @@ import (
 
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/workload"
-	"github.com/podproof/podproof/internal/cache"
+	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/witness"
 	"github.com/podproof/podproof/internal/witness/protocol"
 )
@@ -180,7 +180,7 @@ func (s *sandbox) awaitEntry(entry string) {
 	s.await(entry, func() bool { return slices.Contains(s.entries(), entry) })
 }
 
-// entries returns the container's, each as its run, deed and detail.
+// entries returns the container's, each as its run, action and detail.
 func (s *sandbox) entries() (entries []string) {
 	s.t.Helper()
 	content, err := os.ReadFile(s.path("journal"))

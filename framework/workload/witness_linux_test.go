@@ -140,7 +140,7 @@ func (s *sandbox) passes(handler v1.ProbeHandler) bool {
 }
 
 func TestHTTPAndGRPCProbesObeyAndLinger(t *testing.T) {
-	for name, probe := range map[string]func(history.Deed, workload.Answer) workload.Option{"http": workload.HTTPProbe, "grpc": workload.GRPCProbe} {
+	for name, probe := range map[string]func(history.Action, workload.Answer) workload.Option{"http": workload.HTTPProbe, "grpc": workload.GRPCProbe} {
 		t.Run(name, func(t *testing.T) {
 			s := newSandbox(t, workload.New("web", workload.Lingers(), probe(history.ReadinessProbe, workload.Pass), probe(history.LivenessProbe, workload.Fail)))
 			expect := func(ready, live bool) {

@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/artifacts"
+	"github.com/podproof/podproof/internal/harness/artifacts"
 )
 
 func (j *job) loadBaseline() (err error) {

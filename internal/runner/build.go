@@ -13,10 +13,10 @@ import (
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
 	_ "k8s.io/kubernetes/pkg/features" // Registers the pinned release's gates.
 
-	"github.com/podproof/podproof/internal/cluster"
-	"github.com/podproof/podproof/internal/kubebuild"
-	"github.com/podproof/podproof/internal/startorder"
-	"github.com/podproof/podproof/internal/testbed"
+	"github.com/podproof/podproof/internal/build/kubebuild"
+	"github.com/podproof/podproof/internal/harness/startorder"
+	"github.com/podproof/podproof/internal/harness/testbed"
+	"github.com/podproof/podproof/internal/provision/cluster"
 )
 
 func (j *job) loadConfig() (err error) {

@@ -13,7 +13,7 @@ import (
 	"syscall"
 
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/artifacts"
+	"github.com/podproof/podproof/internal/harness/artifacts"
 )
 
 // CheckOptions are the arguments of `podproof check`.

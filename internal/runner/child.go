@@ -14,8 +14,8 @@ import (
 	ginkgorun "github.com/onsi/ginkgo/v2/ginkgo/run"
 
 	"github.com/podproof/podproof/framework"
-	"github.com/podproof/podproof/internal/testbed"
-	"github.com/podproof/podproof/internal/trial"
+	"github.com/podproof/podproof/internal/harness/testbed"
+	"github.com/podproof/podproof/internal/scenario/trial"
 )
 
 // The names under which podproof starts itself again.

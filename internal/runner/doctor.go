@@ -9,10 +9,10 @@ import (
 	"sigs.k8s.io/kind/pkg/apis/config/defaults"
 
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/cache"
-	"github.com/podproof/podproof/internal/engine"
-	"github.com/podproof/podproof/internal/host"
-	"github.com/podproof/podproof/internal/kubebuild"
+	"github.com/podproof/podproof/internal/base/cache"
+	"github.com/podproof/podproof/internal/build/kubebuild"
+	"github.com/podproof/podproof/internal/provision/engine"
+	"github.com/podproof/podproof/internal/provision/host"
 )
 
 // Doctor says what a run would use and what is missing, and changes nothing.

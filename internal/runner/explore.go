@@ -15,12 +15,12 @@ import (
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/explore"
-	"github.com/podproof/podproof/internal/kubebuild"
-	"github.com/podproof/podproof/internal/progress"
+	"github.com/podproof/podproof/internal/base/progress"
+	"github.com/podproof/podproof/internal/build/kubebuild"
+	"github.com/podproof/podproof/internal/harness/testbed"
 	"github.com/podproof/podproof/internal/scenario"
-	"github.com/podproof/podproof/internal/testbed"
-	"github.com/podproof/podproof/internal/trial"
+	"github.com/podproof/podproof/internal/scenario/explore"
+	"github.com/podproof/podproof/internal/scenario/trial"
 )
 
 // ExploreOptions are the flags of `podproof explore`.

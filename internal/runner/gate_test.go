@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/artifacts"
-	"github.com/podproof/podproof/internal/testbed"
+	"github.com/podproof/podproof/internal/harness/artifacts"
+	"github.com/podproof/podproof/internal/harness/testbed"
 )
 
 func textsOf(specs ...testbed.Listing) (texts []string) {

@@ -10,11 +10,11 @@ import (
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/artifacts"
-	"github.com/podproof/podproof/internal/cluster"
-	"github.com/podproof/podproof/internal/kubebuild"
-	"github.com/podproof/podproof/internal/progress"
-	"github.com/podproof/podproof/internal/testbed"
+	"github.com/podproof/podproof/internal/base/progress"
+	"github.com/podproof/podproof/internal/build/kubebuild"
+	"github.com/podproof/podproof/internal/harness/artifacts"
+	"github.com/podproof/podproof/internal/harness/testbed"
+	"github.com/podproof/podproof/internal/provision/cluster"
 )
 
 // job is a run whose options have been checked.

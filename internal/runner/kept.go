@@ -9,9 +9,9 @@ import (
 	"os/exec"
 	"syscall"
 
-	"github.com/podproof/podproof/internal/cache"
-	"github.com/podproof/podproof/internal/cluster"
-	"github.com/podproof/podproof/internal/engine"
+	"github.com/podproof/podproof/internal/base/cache"
+	"github.com/podproof/podproof/internal/provision/cluster"
+	"github.com/podproof/podproof/internal/provision/engine"
 )
 
 // Kubectl replaces this process with a kubectl aimed at the newest kept cluster.

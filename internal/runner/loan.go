@@ -7,8 +7,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/podproof/podproof/internal/existing"
-	"github.com/podproof/podproof/internal/progress"
+	"github.com/podproof/podproof/internal/base/progress"
+	"github.com/podproof/podproof/internal/harness/existing"
 )
 
 // loan is the venue that is an existing cluster.

@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/artifacts"
+	"github.com/podproof/podproof/internal/harness/artifacts"
 )
 
 // MergeOptions are the arguments of `podproof report`.

@@ -14,11 +14,11 @@ import (
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/artifacts"
-	"github.com/podproof/podproof/internal/mutant"
-	"github.com/podproof/podproof/internal/progress"
-	"github.com/podproof/podproof/internal/testbed"
-	"github.com/podproof/podproof/internal/trial"
+	"github.com/podproof/podproof/internal/base/progress"
+	"github.com/podproof/podproof/internal/harness/artifacts"
+	"github.com/podproof/podproof/internal/harness/testbed"
+	"github.com/podproof/podproof/internal/scenario/trial"
+	"github.com/podproof/podproof/internal/selftest/mutant"
 )
 
 // noFault stands, among the names of mutants, for the run with none switched on.

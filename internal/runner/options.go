@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 
 	"github.com/podproof/podproof/framework/guarantee"
-	"github.com/podproof/podproof/internal/command"
-	"github.com/podproof/podproof/internal/existing"
+	"github.com/podproof/podproof/internal/base/command"
+	"github.com/podproof/podproof/internal/harness/existing"
 )
 
 // Options are the flags of `podproof run`.

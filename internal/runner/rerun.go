@@ -9,8 +9,8 @@ import (
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/artifacts"
-	"github.com/podproof/podproof/internal/testbed"
+	"github.com/podproof/podproof/internal/harness/artifacts"
+	"github.com/podproof/podproof/internal/harness/testbed"
 )
 
 // findFailed makes the job that of the report in its artifacts folder, with

@@ -9,9 +9,9 @@ import (
 	"os"
 
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/bundle"
-	"github.com/podproof/podproof/internal/progress"
-	"github.com/podproof/podproof/internal/testbed"
+	"github.com/podproof/podproof/internal/base/progress"
+	"github.com/podproof/podproof/internal/cli/bundle"
+	"github.com/podproof/podproof/internal/harness/testbed"
 )
 
 // venue is a cluster for a run: one that podproof makes, or one that it borrows.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/podproof/podproof/framework/guarantee"
-	"github.com/podproof/podproof/internal/testbed"
+	"github.com/podproof/podproof/internal/harness/testbed"
 )
 
 // selectable returns a spec of each kind that a selection tells apart.

@@ -13,16 +13,16 @@ import (
 	"sigs.k8s.io/kind/pkg/apis/config/defaults"
 
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/cache"
-	"github.com/podproof/podproof/internal/candidate"
-	"github.com/podproof/podproof/internal/cluster"
-	"github.com/podproof/podproof/internal/command"
-	"github.com/podproof/podproof/internal/engine"
-	"github.com/podproof/podproof/internal/host"
-	"github.com/podproof/podproof/internal/kubebuild"
-	"github.com/podproof/podproof/internal/nodeimage"
-	"github.com/podproof/podproof/internal/progress"
-	"github.com/podproof/podproof/internal/testbed"
+	"github.com/podproof/podproof/internal/base/cache"
+	"github.com/podproof/podproof/internal/base/command"
+	"github.com/podproof/podproof/internal/base/progress"
+	"github.com/podproof/podproof/internal/build/candidate"
+	"github.com/podproof/podproof/internal/build/kubebuild"
+	"github.com/podproof/podproof/internal/build/nodeimage"
+	"github.com/podproof/podproof/internal/harness/testbed"
+	"github.com/podproof/podproof/internal/provision/cluster"
+	"github.com/podproof/podproof/internal/provision/engine"
+	"github.com/podproof/podproof/internal/provision/host"
 )
 
 // session is the venue that is a kind cluster of podproof's own, as far as it has been set up.

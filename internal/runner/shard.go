@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/testbed"
+	"github.com/podproof/podproof/internal/harness/testbed"
 )
 
 // usualTime stands for the time of a spec that does not say how long it takes.

@@ -15,8 +15,8 @@ import (
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/archive"
-	"github.com/podproof/podproof/internal/artifacts"
+	"github.com/podproof/podproof/internal/base/archive"
+	"github.com/podproof/podproof/internal/harness/artifacts"
 )
 
 // Sonobuoy is Run as a plugin of Sonobuoy's: on the cluster that it is in, with

@@ -16,10 +16,10 @@ import (
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/artifacts"
-	"github.com/podproof/podproof/internal/command"
-	"github.com/podproof/podproof/internal/progress"
-	"github.com/podproof/podproof/internal/testbed"
+	"github.com/podproof/podproof/internal/base/command"
+	"github.com/podproof/podproof/internal/base/progress"
+	"github.com/podproof/podproof/internal/harness/artifacts"
+	"github.com/podproof/podproof/internal/harness/testbed"
 	"github.com/podproof/podproof/internal/witness"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/kubebuild"
-	"github.com/podproof/podproof/internal/testbed"
+	"github.com/podproof/podproof/internal/build/kubebuild"
+	"github.com/podproof/podproof/internal/harness/testbed"
 )
 
 var trackedReleases = []string{"v1.29.4", "v1.30.3", "v1.31.4", "v1.32.3", "v1.33.4", "v1.34.3", "v1.35.4", "v1.36.3", kubebuild.Version}

@@ -13,11 +13,11 @@ import (
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/invariant"
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/nodeimage"
-	"github.com/podproof/podproof/internal/progress"
+	"github.com/podproof/podproof/internal/base/progress"
+	"github.com/podproof/podproof/internal/build/nodeimage"
+	"github.com/podproof/podproof/internal/harness/testbed"
 	"github.com/podproof/podproof/internal/scenario"
-	"github.com/podproof/podproof/internal/testbed"
-	"github.com/podproof/podproof/internal/trial"
+	"github.com/podproof/podproof/internal/scenario/trial"
 )
 
 // TryOptions are the arguments of `podproof try`.

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/artifacts"
-	"github.com/podproof/podproof/internal/bundle"
+	"github.com/podproof/podproof/internal/cli/bundle"
+	"github.com/podproof/podproof/internal/harness/artifacts"
 )
 
 // Verify does `podproof verify` and returns its exit code, which is 0 only for

@@ -21,8 +21,8 @@ func isBusybox(image string) bool {
 func (in *Input) CheckImages(loaded []string) error {
 	for _, o := range slices.Concat(in.AllObjects(), in.patched) {
 		for _, c := range o.Containers() {
-			if c.Image != Steerable && !isBusybox(c.Image) && !slices.ContainsFunc(loaded, func(other string) bool { return sameImage(c.Image, other) }) {
-				have := strings.Join(append([]string{"busybox", Steerable}, loaded...), ", ")
+			if c.Image != ScriptedImage && !isBusybox(c.Image) && !slices.ContainsFunc(loaded, func(other string) bool { return sameImage(c.Image, other) }) {
+				have := strings.Join(append([]string{"busybox", ScriptedImage}, loaded...), ", ")
 				return in.sources[o.Manifest].At(c.Path+".image").Errorf(
 					"podproof's own cluster pulls nothing, and has only %s; save %q to an archive, and add --load-image ARCHIVE", have, c.Image)
 			}

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/podproof/podproof/internal/document"
+	"github.com/podproof/podproof/internal/base/document"
 )
 
 // Input is what some files come to.
@@ -172,8 +172,8 @@ func (in *Input) object(d document.Node) (Object, error) {
 	in.asNew(o)
 	spec, _ := o.PodSpec()
 	for _, c := range o.Containers() {
-		if c.Image == Steerable {
-			if err := checkSteerable(c.Container, spec, d.At(c.Path)); err != nil {
+		if c.Image == ScriptedImage {
+			if err := checkScripted(c.Container, spec, d.At(c.Path)); err != nil {
 				return o, err
 			}
 		}

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	strictjson "sigs.k8s.io/json"
 
-	"github.com/podproof/podproof/internal/document"
+	"github.com/podproof/podproof/internal/base/document"
 )
 
 // checkPatch applies a patch to a copy of its object. The pods of a trial must
@@ -25,8 +25,8 @@ func (k *stepChecker) checkPatch(p *Patch, at document.Node) error {
 	if !bytes.HasPrefix(p.With, []byte("{")) {
 		return at.Errorf("expected a mapping, the patch")
 	}
-	if bytes.Contains(p.With, fmt.Appendf(nil, `"image":%q`, Steerable)) {
-		return at.Errorf("a patch cannot make a container steerable")
+	if bytes.Contains(p.With, fmt.Appendf(nil, `"image":%q`, ScriptedImage)) {
+		return at.Errorf("a patch cannot make a container scripted")
 	}
 	original, found := k.made.Find(cmp.Or(p.Kind, "Pod"), p.Name)
 	if !found {

@@ -111,13 +111,13 @@ type Taint struct {
 	Effect v1.TaintEffect `json:"effect,omitempty"`
 }
 
-// Exit makes a steerable container exit.
+// Exit makes a scripted container exit.
 type Exit struct {
 	InContainer
 	Code uint8 `json:"code"`
 }
 
-// Probe changes what a probe of a steerable container answers.
+// Probe changes what a probe of a scripted container answers.
 type Probe struct {
 	InContainer
 	// Kind is startup, readiness or liveness, and Answer is pass or fail.

@@ -36,7 +36,7 @@ func realized(t *testing.T, content string) *v1.Container {
 
 func TestOnlyExecHooksAreJournaledUnlessItListens(t *testing.T) {
 	c := realized(t, probed)
-	if got, want := workload.Journaled(c), []history.Deed{history.Start, history.PostStart}; !slices.Equal(got, want) {
+	if got, want := workload.Journaled(c), []history.Action{history.Start, history.PostStart}; !slices.Equal(got, want) {
 		t.Errorf("it journals %v, want %v", got, want)
 	}
 	if command := strings.Join(c.Lifecycle.PostStart.Exec.Command, " "); !strings.HasSuffix(command, " -- sleep 65") {
@@ -49,7 +49,7 @@ func TestOnlyExecHooksAreJournaledUnlessItListens(t *testing.T) {
 
 func TestAListeningContainerTellsItsProbesApart(t *testing.T) {
 	c := realized(t, listening+probeStep)
-	if got, want := workload.Journaled(c), []history.Deed{history.Start, history.ReadinessProbe, history.LivenessProbe, history.PostStart, history.PreStop}; !slices.Equal(got, want) {
+	if got, want := workload.Journaled(c), []history.Action{history.Start, history.ReadinessProbe, history.LivenessProbe, history.PostStart, history.PreStop}; !slices.Equal(got, want) {
 		t.Errorf("it journals %v, want %v", got, want)
 	}
 	ports := []int32{c.StartupProbe.TCPSocket.Port.IntVal, c.ReadinessProbe.HTTPGet.Port.IntVal, c.LivenessProbe.GRPC.Port, c.Lifecycle.PreStop.HTTPGet.Port.IntVal}

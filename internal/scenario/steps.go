@@ -9,7 +9,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/podproof/podproof/internal/document"
+	"github.com/podproof/podproof/internal/base/document"
 )
 
 const (
@@ -160,8 +160,8 @@ func (k *stepChecker) checkContainer(s Step, at document.Node) error {
 		return at.At("container").Errorf("pod %q has no container %q", target.Name, target.Container)
 	}
 	c := pod.Containers()[i]
-	if s.Resize == nil && c.Image != Steerable {
-		return at.Errorf("only a container with `image: %s` can be steered, and %q has %q", Steerable, c.Name, c.Image)
+	if s.Resize == nil && c.Image != ScriptedImage {
+		return at.Errorf("only a container with `image: %s` can be steered, and %q has %q", ScriptedImage, c.Name, c.Image)
 	}
 	if s.Probe == nil {
 		return nil

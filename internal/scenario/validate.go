@@ -23,7 +23,7 @@ import (
 	"k8s.io/kubernetes/pkg/registry/core/pod"
 	"k8s.io/kubernetes/pkg/registry/scheduling/priorityclass"
 
-	"github.com/podproof/podproof/internal/document"
+	"github.com/podproof/podproof/internal/base/document"
 )
 
 var strategies = map[string]rest.RESTCreateStrategy{

@@ -17,8 +17,8 @@ import (
 	"sync"
 
 	"github.com/podproof/podproof"
-	"github.com/podproof/podproof/internal/cache"
-	"github.com/podproof/podproof/internal/command"
+	"github.com/podproof/podproof/internal/base/cache"
+	"github.com/podproof/podproof/internal/base/command"
 )
 
 // home is this package's folder in the module.

@@ -40,9 +40,9 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			for _, s := range daemonPods(h, "daemon", h.Last) {
 				c.Expect(updated(s), "not-updated", s, "Pod %q is still of the old revision.", s.Name)
 			}
-			deeds := h.Journal.Did(history.Start, history.Exit)
-			for i := 1; i < len(deeds); i++ {
-				c.Expect(deeds[i].Deed != deeds[i-1].Deed, "surged", deeds[i], "Pod %q started while pod %q still ran.", deeds[i].Pod, deeds[i-1].Pod)
+			actions := h.Journal.Did(history.Start, history.Exit)
+			for i := 1; i < len(actions); i++ {
+				c.Expect(actions[i].Deed != actions[i-1].Deed, "surged", actions[i], "Pod %q started while pod %q still ran.", actions[i].Pod, actions[i-1].Pod)
 			}
 		})
 	},

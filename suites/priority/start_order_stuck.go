@@ -10,7 +10,7 @@ import (
 	"github.com/podproof/podproof/framework/judge"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
-	"github.com/podproof/podproof/internal/startorder"
+	"github.com/podproof/podproof/internal/harness/startorder"
 	"github.com/podproof/podproof/suites/internal/contest"
 )
 

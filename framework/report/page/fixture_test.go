@@ -64,8 +64,8 @@ func priority(value int32) func(*history.PodVersion) {
 	return func(p *history.PodVersion) { p.Spec.Priority = &value }
 }
 
-func (s *story) journal(pod string, run int, deed history.Deed, detail string) int {
-	return s.add(history.Record{Journal: &history.Entry{Node: "worker", Pod: pod, Container: "main", Run: run, Deed: deed, Detail: detail}})
+func (s *story) journal(pod string, run int, action history.Action, detail string) int {
+	return s.add(history.Record{Journal: &history.Entry{Node: "worker", Pod: pod, Container: "main", Run: run, Deed: action, Detail: detail}})
 }
 
 func (s *story) fault(name string, proof map[string]string) {

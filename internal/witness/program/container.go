@@ -130,22 +130,22 @@ func (c *container) obey() {
 	if os.Rename(c.self+".order", taken) != nil {
 		return
 	}
-	var deed string
+	var action string
 	var argument int
 	order, err := os.ReadFile(taken)
 	if err == nil {
-		_, err = fmt.Sscan(string(order), &deed, &argument)
+		_, err = fmt.Sscan(string(order), &action, &argument)
 	}
 	switch {
 	case err != nil:
-	case deed == exit:
+	case action == exit:
 		c.quit(argument)
-	case deed == fill:
+	case action == fill:
 		if err = takeMemory(argument); err == nil {
 			c.log(fill, strconv.Itoa(argument))
 		}
 	default:
-		err = errors.New("there is no such deed")
+		err = errors.New("there is no such action")
 	}
 	if err != nil {
 		complain(fmt.Errorf("the order %q: %w", order, err))

@@ -6,29 +6,29 @@ import (
 	"time"
 )
 
-func runProbe(deed, first string) error {
+func runProbe(action, first string) error {
 	j, err := joinRun()
-	if err == nil && !j.probe(deed, first) {
+	if err == nil && !j.probe(action, first) {
 		return errFail
 	}
 	return err
 }
 
-func runHook(deed string, command []string) error {
+func runHook(action string, command []string) error {
 	j, err := joinRun()
 	if err != nil {
 		return err
 	}
-	j.log(deed, begin)
+	j.log(action, begin)
 	if len(command) > 0 {
 		cmd := exec.Command(command[0], command[1:]...)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 		if err := cmd.Run(); err != nil {
-			j.log(deed, fail)
+			j.log(action, fail)
 			return err
 		}
 	}
-	j.log(deed, pass)
+	j.log(action, pass)
 	return nil
 }
 

@@ -17,7 +17,7 @@ import (
 	"github.com/podproof/podproof/internal/witness/protocol"
 )
 
-// The deeds and details that the witness names itself. Package history has
+// The actions and details that the witness names itself. Package history has
 // them too, but would bring the Kubernetes API into every probe.
 const (
 	start          = "start"
@@ -155,14 +155,14 @@ func announcedRun(name string) (int, error) {
 }
 
 // answer returns what a spec last told a probe to say, or else its first answer.
-func (j *journal) answer(deed, first string) string {
-	told, _ := os.ReadFile(j.self + "." + deed) // It is absent until a spec gives one.
+func (j *journal) answer(action, first string) string {
+	told, _ := os.ReadFile(j.self + "." + action) // It is absent until a spec gives one.
 	return cmp.Or(strings.TrimSpace(string(told)), first)
 }
 
 // probe journals a probe, and reports whether it passes.
-func (j *journal) probe(deed, first string) bool {
-	answer := j.answer(deed, first)
-	j.log(deed, answer)
+func (j *journal) probe(action, first string) bool {
+	answer := j.answer(action, first)
+	j.log(action, answer)
 	return answer == pass
 }

@@ -12,9 +12,9 @@ const Program = "witness"
 
 // The witness's commands. With none, it is a container's program.
 const (
-	// Probe takes a deed, and the answer until a spec gives another.
+	// Probe takes a action, and the answer until a spec gives another.
 	Probe = "probe"
-	// Hook takes a deed, "--" and any command.
+	// Hook takes a action, "--" and any command.
 	Hook = "hook"
 	// Pause takes a duration, and then gives an answer.
 	Pause = "pause"

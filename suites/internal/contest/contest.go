@@ -7,7 +7,7 @@ import (
 
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/judge"
-	"github.com/podproof/podproof/internal/startorder"
+	"github.com/podproof/podproof/internal/harness/startorder"
 	"github.com/podproof/podproof/reference/admission"
 )
 

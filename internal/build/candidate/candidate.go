@@ -1,0 +1,87 @@
+// Package candidate builds a kubelet that has the two priority gates, by
+// editing a scratch copy of the pinned Kubernetes module.
+package candidate
+
+import (
+	"context"
+	_ "embed"
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"github.com/podproof/podproof"
+	"github.com/podproof/podproof/internal/base/cache"
+	"github.com/podproof/podproof/internal/base/progress"
+	"github.com/podproof/podproof/internal/build/kubebuild"
+	"github.com/podproof/podproof/internal/build/sourceedit"
+)
+
+// HooksFile is the file that the candidate adds to the kubelet's own package.
+const HooksFile = "pkg/kubelet/podproof.go"
+
+//go:embed hooks.go.txt
+var hooks string
+
+// Kubelet returns the path of the candidate kubelet, from the cache if it is there.
+func Kubelet(ctx context.Context, store cache.Dir, log *progress.Log) (string, error) {
+	changes, err := Changes()
+	if err != nil {
+		return "", err
+	}
+	key, err := changes.Key(ctx)
+	if err != nil {
+		return "", err
+	}
+	dir, err := store.Ensure(ctx, "candidate-"+key, func(dir string) error {
+		return log.Step("Compiling the candidate kubelet", func() error {
+			return kubebuild.WithModule(dir, func(m kubebuild.Module) error {
+				if err := changes.Apply(ctx, m); err != nil {
+					return err
+				}
+				return m.Build(ctx, kubebuild.KubernetesModule+"/cmd/kubelet", filepath.Join(dir, "kubelet"))
+			})
+		})
+	})
+	return filepath.Join(dir, "kubelet"), err
+}
+
+// Changes returns what gives a kubelet the gates.
+func Changes() (sourceedit.Changes, error) {
+	kubelet := func(method string) sourceedit.Func {
+		return sourceedit.Func{File: "pkg/kubelet/kubelet.go", Name: "Kubelet." + method}
+	}
+	own, err := ownSource()
+	return sourceedit.Changes{
+		Own:   own,
+		Added: map[string]string{HooksFile: hooks},
+		Edits: []sourceedit.Edit{
+			kubelet("HandlePodAdditions").After("sort.Sort", "podproofSort(pods)"),
+			kubelet("HandlePodAdditions").After("kl.allocationManager.AddPod", "podproofAdmitted(pod)"),
+			kubelet("SyncPod").Before("kl.containerRuntime.SyncPod", "if !podproofTakeTurn(ctx, pod, podStatus) { return }"),
+			kubelet("SyncTerminatingPod").AtStart("podproofQueue.Leave(pod.UID)"),
+		},
+	}, err
+}
+
+// ownSource returns the packages that the hooks import. startorder leaves
+// internal/ in the scratch module, so that the kubelet may import it.
+func ownSource() (map[string]string, error) {
+	own := map[string]string{}
+	for _, dir := range []string{"reference/podsort", "internal/harness/startorder"} {
+		names, err := fs.Glob(podproof.Files, dir+"/*.go")
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			if strings.HasSuffix(name, "_test.go") {
+				continue
+			}
+			content, err := fs.ReadFile(podproof.Files, name)
+			if err != nil {
+				return nil, err
+			}
+			own[strings.TrimPrefix(name, "internal/harness/")] = string(content)
+		}
+	}
+	return own, nil
+}

@@ -1,0 +1,107 @@
+package kubebuild
+
+import (
+	"context"
+	"debug/buildinfo"
+	"debug/elf"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"time"
+
+	"github.com/podproof/podproof/internal/base/cache"
+	"github.com/podproof/podproof/internal/base/command"
+	"github.com/podproof/podproof/internal/base/progress"
+)
+
+// binaryFolders are where, under the folder the user names, conda-forge's
+// packages and Kubernetes' own archives keep their programs.
+var binaryFolders = []string{".", "bin", "server/bin", "kubernetes/server/bin"}
+
+var (
+	machines       = map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64, "ppc64le": elf.EM_PPC64, "s390x": elf.EM_S390}
+	printedVersion = regexp.MustCompile(`^Kubernetes (v\d+\.\d+\.\d+\S*)`)
+)
+
+func fromFolder(ctx context.Context, dir string) (Source, error) {
+	files := map[string]string{}
+	for _, p := range kubernetesPrograms {
+		for _, folder := range binaryFolders {
+			if info, err := os.Stat(filepath.Join(dir, folder, p.name)); err == nil && !info.IsDir() && files[p.name] == "" {
+				files[p.name] = filepath.Join(dir, folder, p.name)
+			}
+		}
+		if files[p.name] == "" {
+			return Source{}, fmt.Errorf("%s is not a Kubernetes checkout, and has no %s in it or in its bin or server/bin", dir, p.name)
+		}
+		if err := checkProgram(files[p.name]); err != nil {
+			return Source{}, err
+		}
+	}
+	version, err := askVersion(ctx, files["kube-apiserver"])
+	if err != nil {
+		return Source{}, err
+	}
+	kubelet, err := KubeletVersion(ctx, files["kubelet"])
+	if err != nil {
+		return Source{}, err
+	}
+	return Source{Version: version, Release: func(ctx context.Context, store cache.Dir, log *progress.Log) (Release, error) {
+		return assemble(ctx, store, log, version, files)
+	}}, CheckSkew(kubelet, version)
+}
+
+// KubeletVersion checks that a file is a kubelet that the nodes can run, and
+// returns its version.
+func KubeletVersion(ctx context.Context, path string) (string, error) {
+	if err := checkProgram(path); err != nil {
+		return "", err
+	}
+	// Every Kubernetes server answers --version alike.
+	if info, err := buildinfo.ReadFile(path); err == nil && filepath.Dir(info.Path) == KubernetesModule+"/cmd" && filepath.Base(info.Path) != "kubelet" {
+		return "", fmt.Errorf("%s is %s, not a kubelet", path, filepath.Base(info.Path))
+	}
+	return askVersion(ctx, path)
+}
+
+func checkProgram(path string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	file, err := elf.Open(path)
+	if err != nil {
+		return fmt.Errorf("%s is not a Linux program", path)
+	}
+	defer func() { _ = file.Close() }()
+	if file.Machine != machines[runtime.GOARCH] {
+		return fmt.Errorf("%s is built for the architecture %s, and the nodes are %s", path, file.Machine, runtime.GOARCH)
+	}
+	if info.Mode()&0o111 == 0 {
+		return fmt.Errorf("%s is not executable; run chmod +x on it", path)
+	}
+	return nil
+}
+
+func askVersion(ctx context.Context, path string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	program, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	out, err := command.Run(ctx, program, "--version")
+	if err != nil {
+		return "", fmt.Errorf("asking %s for its version: %w", path, err)
+	}
+	match := printedVersion.FindStringSubmatch(out)
+	switch {
+	case match == nil:
+		return "", fmt.Errorf("%s is not a Kubernetes program: --version prints %.60q", path, out)
+	case match[1][1] == '0':
+		return "", fmt.Errorf("%s calls itself %s; build it with Kubernetes' make, or set k8s.io/component-base/version.gitVersion with -ldflags", path, match[1])
+	}
+	return match[1], nil
+}

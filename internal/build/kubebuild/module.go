@@ -1,0 +1,111 @@
+// Package kubebuild gets the programs of a Kubernetes release: from the Go
+// modules that podproof pins, or from a version, folder or checkout of the user's.
+package kubebuild
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/podproof/podproof"
+	"github.com/podproof/podproof/internal/base/cache"
+	"github.com/podproof/podproof/internal/base/command"
+)
+
+// Version is the Kubernetes release that go.mod pins.
+const Version = "v1.37.2"
+
+// KubernetesModule is the path of Kubernetes' main module.
+const KubernetesModule = "k8s.io/kubernetes"
+
+// goEnv is the same for every build, and matches the Makefile's, so that all
+// of them share Go's build cache.
+var goEnv = []string{
+	"CGO_ENABLED=0", "GOFLAGS=-trimpath -buildvcs=false", "GOWORK=off",
+	"GOOS=linux", "GOARCH=" + runtime.GOARCH,
+}
+
+// Module is a Go module that can build Kubernetes.
+type Module struct {
+	Dir string
+	// Version is what its programs are stamped with.
+	Version string
+	// env overrides goEnv.
+	env []string
+}
+
+// WithModule calls use with a scratch module inside parent that has podproof's
+// pins, and removes it after.
+func WithModule(parent string, use func(Module) error) error {
+	m := Module{Dir: filepath.Join(parent, "module"), Version: Version}
+	for _, name := range []string{"go.mod", "go.sum"} {
+		if err := m.WriteFile(name, pin(name)); err != nil {
+			return err
+		}
+	}
+	if err := use(m); err != nil {
+		return err
+	}
+	return os.RemoveAll(m.Dir)
+}
+
+// Key names a build by the pins, the compiler, its flags and further inputs.
+func Key(ctx context.Context, inputs ...string) (string, error) {
+	compiler, err := command.Run(ctx, "go", "env", "GOVERSION")
+	if err != nil {
+		return "", err
+	}
+	common := []string{pin("go.sum"), compiler, strings.Join(goEnv, " "), linkerFlags(Version)}
+	return cache.Key(append(common, inputs...)...), nil
+}
+
+func pin(name string) string {
+	content, err := fs.ReadFile(podproof.Files, name)
+	if err != nil {
+		panic(err) // The compiler embedded it.
+	}
+	return string(content)
+}
+
+// WriteFile adds a file to the module.
+func (m Module) WriteFile(name, content string) error {
+	path := filepath.Join(m.Dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(content), 0o644)
+}
+
+// Go runs the go command in the module.
+func (m Module) Go(ctx context.Context, args ...string) (string, error) {
+	cmd := command.New(ctx, "go", args...)
+	cmd.Dir = m.Dir
+	cmd.Env = slices.Concat(os.Environ(), goEnv, m.env)
+	return command.Output(cmd)
+}
+
+// Build compiles a main package into the file out.
+func (m Module) Build(ctx context.Context, pkg, out string) error {
+	_, err := m.Go(ctx, "build", "-ldflags", linkerFlags(m.Version), "-o", out, pkg)
+	return err
+}
+
+func linkerFlags(stamp string) string {
+	v := version.MustParseSemantic(stamp)
+	flags := []string{"-s", "-w"}
+	for _, pkg := range []string{"k8s.io/component-base/version", "k8s.io/client-go/pkg/version"} {
+		flags = append(flags,
+			fmt.Sprintf("-X %s.gitVersion=%s", pkg, stamp),
+			fmt.Sprintf("-X %s.gitMajor=%s", pkg, strconv.Itoa(int(v.Major()))),
+			fmt.Sprintf("-X %s.gitMinor=%s", pkg, strconv.Itoa(int(v.Minor()))))
+	}
+	return strings.Join(flags, " ")
+}

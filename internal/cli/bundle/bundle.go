@@ -1,0 +1,160 @@
+// Package bundle turns a run of the node profile into a statement of
+// conformance, and checks such a statement against its histories.
+package bundle
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/report"
+	"github.com/podproof/podproof/internal/base/version"
+	"github.com/podproof/podproof/internal/harness/artifacts"
+)
+
+// FormatVersion is the version of the conformance.yaml that this package writes.
+// Format 1 has the same fields, and was judged by fewer rules.
+const FormatVersion = 2
+
+// Result is what came of the profile.
+type Result string
+
+// The results, best first.
+const (
+	Success Result = "success"
+	Partial Result = "partial"
+	Failure Result = "failure"
+)
+
+// Statement is conformance.yaml.
+type Statement struct {
+	FormatVersion int    `json:"formatVersion"`
+	Notice        string `json:"notice"`
+	Product       string `json:"product"`
+	// Suite is podproof's version.
+	Suite string `json:"suite"`
+	Findings
+	// Problems are the run's, as in its report. With any, there is no success.
+	Problems []string `json:"problems,omitempty"`
+	// Files holds the digest of each file, by its path in the bundle.
+	Files map[string]string `json:"files,omitempty"`
+}
+
+// Findings is the part of a statement that follows from the histories.
+type Findings struct {
+	Kubernetes string  `json:"kubernetes"`
+	Profile    Profile `json:"profile"`
+	// PowerCut is "real", "simulated" or "none".
+	PowerCut string `json:"powerCut"`
+	Nodes    []Node `json:"nodes,omitempty"`
+}
+
+// Profile is what was asked of the nodes, and what came of it.
+type Profile struct {
+	Name    guarantee.Profile `json:"name"`
+	Version int               `json:"version"`
+	Result  Result            `json:"result"`
+}
+
+// Node is one node, and what came of the profile on it.
+type Node struct {
+	Name string `json:"name"`
+	history.Machine
+	Kubelet       string          `json:"kubelet"`
+	KubeletDigest string          `json:"kubeletDigest"`
+	FeatureGates  map[string]bool `json:"featureGates"`
+
+	Result Result `json:"result"`
+	// Guarantees holds the result of each required guarantee, and of each invariant.
+	Guarantees map[string]guarantee.Result `json:"guarantees"`
+	Skips      []Skip                      `json:"skips"`
+	KnownBugs  []KnownBug                  `json:"knownBugs"`
+}
+
+// Skip is a spec, or one of its cases, that has no verdict.
+type Skip struct {
+	Guarantee string `json:"guarantee"`
+	Spec      string `json:"spec"`
+	Case      string `json:"case,omitempty"`
+	Reason    string `json:"reason"`
+	// Excused is set when this Kubernetes does not have the behaviour. Any other skip rules out success.
+	Excused bool `json:"excused"`
+}
+
+// KnownBug is a bug of upstream's that showed.
+type KnownBug struct {
+	Guarantee string `json:"guarantee"`
+	ID        string `json:"id"`
+	Link      string `json:"link"`
+}
+
+// sealed matches the files of a bundle, other than the statement.
+var sealed = []string{report.LogFile, report.JSONFile, report.JUnitFile, report.HTMLFile, report.MarkdownFile, report.HistoryPath("*", "*")}
+
+// Write adds the statement to a run's folder. Nothing in it may change afterwards.
+func Write(dir artifacts.Dir, rep *report.Report, findings Findings) error {
+	files, err := digests(dir)
+	if err != nil {
+		return err
+	}
+	// Keys come out sorted, so the long parts are written apart, after what a reader came for.
+	nodes := findings.Nodes
+	findings.Nodes = nil
+	head, headErr := yaml.Marshal(Statement{
+		FormatVersion: FormatVersion, Notice: report.Notice, Product: rep.Product, Suite: version.String(), Findings: findings, Problems: rep.Problems,
+	})
+	body, bodyErr := yaml.Marshal(map[string][]Node{"nodes": nodes})
+	tail, tailErr := yaml.Marshal(map[string]map[string]string{"files": files})
+	if err := errors.Join(headErr, bodyErr, tailErr); err != nil {
+		return err
+	}
+	return os.WriteFile(dir.Path(report.ConformanceFile), slices.Concat(head, body, tail), 0o644)
+}
+
+func digests(dir artifacts.Dir) (map[string]string, error) {
+	files := map[string]string{}
+	for _, pattern := range sealed {
+		names, err := fs.Glob(os.DirFS(string(dir)), pattern)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			if files[name], err = digest(dir.Path(name)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return files, nil
+}
+
+func digest(path string) (string, error) {
+	// A bundle comes from someone else, and a link to a device would never end.
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return "", fmt.Errorf("%s is not a plain file", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	sum := sha256.New()
+	_, err = io.Copy(sum, file)
+	return fmt.Sprintf("sha256:%x", sum.Sum(nil)), err
+}
+
+// Bugs returns the IDs of the node's known bugs, each once.
+func (n Node) Bugs() (ids []string) {
+	for _, bug := range n.KnownBugs {
+		ids = append(ids, bug.ID)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}

@@ -1,0 +1,121 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
+	kind "sigs.k8s.io/kind/pkg/cluster"
+	kindexec "sigs.k8s.io/kind/pkg/exec"
+
+	"github.com/podproof/podproof/internal/base/command"
+	"github.com/podproof/podproof/internal/build/nodeimage"
+)
+
+// Spec says what cluster to make.
+type Spec struct {
+	Config *Config
+	Image  string
+	// ForeignImage is set for an image that podproof did not build.
+	ForeignImage bool
+	FeatureGates map[string]bool
+}
+
+// offlinePatches leave out the add-ons, whose images come from a registry and
+// which no spec uses, and let a kubelet start on cgroup v1. Releases that lack
+// that setting only warn of it.
+var offlinePatches = []string{
+	"kind: InitConfiguration\nskipPhases: [preflight, addon/coredns, addon/kube-proxy]\n",
+	"kind: KubeletConfiguration\nfailCgroupV1: false\n",
+}
+
+// cniConfig is all the network that the specs need: an address for each pod,
+// and host ports.
+const cniConfig = `{"cniVersion": "1.0.0", "name": "podproof", "plugins": [
+  {"type": "ptp", "ipam": {"type": "host-local", "ranges": [[{"subnet": %q}]], "routes": [{"dst": "0.0.0.0/0"}]}},
+  {"type": "portmap", "capabilities": {"portMappings": true}}
+]}`
+
+// Create makes the cluster and waits until every node is Ready.
+func (c *Cluster) Create(ctx context.Context, spec Spec) error {
+	config, err := c.kindConfig(spec)
+	if err != nil {
+		return err
+	}
+	if err := c.createWithKind(ctx, config, spec.Image); err != nil {
+		return err
+	}
+	if c.Version, err = c.Engine.Run(ctx, "exec", c.ControlPlane(), "cat", "/kind/version"); err != nil {
+		return err
+	}
+	if err := c.connectPods(ctx); err != nil {
+		return err
+	}
+	_, err = c.kubectl(ctx, "wait", "--for=condition=Ready", "--timeout=3m", "nodes", "--all")
+	return err
+}
+
+func (c *Cluster) kindConfig(spec Spec) (*v1alpha4.Cluster, error) {
+	config := spec.Config.kind.DeepCopy()
+	config.Networking.DisableDefaultCNI = true
+	config.Networking.KubeProxyMode = "none"
+	config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, offlinePatches...)
+	config.FeatureGates = maps.Clone(spec.FeatureGates)
+	if !spec.ForeignImage {
+		return config, nil
+	}
+	dropIn, err := nodeimage.HostSettings()
+	if err != nil {
+		return nil, err
+	}
+	mount := v1alpha4.Mount{HostPath: c.Path("host-settings.conf"), ContainerPath: nodeimage.HostSettingsPath, Readonly: true}
+	for i := range config.Nodes {
+		config.Nodes[i].ExtraMounts = append(config.Nodes[i].ExtraMounts, mount)
+	}
+	return config, os.WriteFile(mount.HostPath, dropIn, 0o644)
+}
+
+func (c *Cluster) createWithKind(ctx context.Context, config *v1alpha4.Cluster, image string) error {
+	// kind takes no context. Removing the nodes makes its next step fail.
+	created := make(chan struct{})
+	defer close(created)
+	go c.removeNodesOnCancel(ctx, created)
+
+	err := c.Engine.WithPath(func() error {
+		return c.provider().Create(c.Name,
+			kind.CreateWithV1Alpha4Config(config), kind.CreateWithNodeImage(image),
+			kind.CreateWithKubeconfigPath(c.Kubeconfig()), kind.CreateWithRetain(true))
+	})
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if failed := kindexec.RunErrorForError(err); failed != nil {
+		return errors.Join(err, errors.New(command.Tail(string(failed.Output))))
+	}
+	return err
+}
+
+// connectPods gives each node a network for the pod addresses it was assigned.
+func (c *Cluster) connectPods(ctx context.Context) error {
+	if _, err := c.kubectl(ctx, "wait", "--for=jsonpath={.spec.podCIDR}", "--timeout=2m", "nodes", "--all"); err != nil {
+		return err
+	}
+	out, err := c.kubectl(ctx, "get", "nodes", "-o", `jsonpath={range .items[*]}{.metadata.name} {.spec.podCIDR}{"\n"}{end}`)
+	if err != nil {
+		return err
+	}
+	var running errgroup.Group
+	for line := range strings.Lines(out) {
+		running.Go(func() error {
+			node, subnet, _ := strings.Cut(strings.TrimSpace(line), " ")
+			script := `cd /etc/cni/net.d && printf %s "$1" >podproof.new && mv podproof.new 10-podproof.conflist`
+			return c.on(ctx, node, nil, "sh", "-c", script, "sh", fmt.Sprintf(cniConfig, subnet))
+		})
+	}
+	return running.Wait()
+}

@@ -1,0 +1,132 @@
+// Package engine drives the container engine that holds a cluster's nodes:
+// Docker, or Podman with a store and a network namespace of podproof's own.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/podproof/podproof/internal/base/cache"
+	"github.com/podproof/podproof/internal/base/command"
+)
+
+// NodeImageRepository names the node images that podproof builds. kind pulls
+// any image that Podman does not hold under localhost.
+const NodeImageRepository = "localhost/podproof/node"
+
+// Kind names an engine.
+type Kind string
+
+// The engines.
+const (
+	Docker Kind = "docker"
+	Podman Kind = "podman"
+)
+
+// Engine is an engine that is ready for use.
+type Engine struct {
+	Kind Kind
+	// Program runs the engine's command line.
+	Program string
+	// netns is the file of Podman's network namespace; Docker has none.
+	netns string
+	// pullProgram is Program with the host's network.
+	pullProgram string
+	store       cache.Dir
+	release     func()
+}
+
+// Open prepares an engine. Close it when done.
+func Open(ctx context.Context, kind Kind, store cache.Dir) (*Engine, error) {
+	program, err := exec.LookPath(string(kind))
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{Kind: kind, Program: program, pullProgram: program, store: store}
+	if kind == Podman {
+		if err := e.isolate(ctx); err != nil {
+			return nil, fmt.Errorf("giving Podman a network namespace: %w", err)
+		}
+	}
+	return e, nil
+}
+
+// Run runs the engine's command line and returns what it printed.
+func (e *Engine) Run(ctx context.Context, args ...string) (string, error) {
+	return command.Run(ctx, e.Program, args...)
+}
+
+// InNetwork returns a command line that runs args where the nodes can be reached.
+func (e *Engine) InNetwork(args ...string) []string {
+	if e.netns == "" {
+		return args
+	}
+	return append([]string{"nsenter", "--net=" + e.netns, "--"}, args...)
+}
+
+// Exec returns a command line that runs its further arguments in a container.
+func (e *Engine) Exec(ctx context.Context, container string) ([]string, error) {
+	if e.Kind == Docker {
+		return []string{e.Program, "exec", "-i", container}, nil
+	}
+	// Podman's own exec takes a hundred times the CPU, and a run has thousands.
+	pid, err := e.Run(ctx, "inspect", "--format", "{{.State.Pid}}", container)
+	// The container's processes have its name as their host name. Checking that
+	// keeps a command off whatever has the PID once the container is dead.
+	const inside = `[ "$(uname -n)" = "$0" ] || { echo "$0 is not running" >&2; exit 1; }; exec "$@"`
+	return []string{"nsenter", "--target", pid, "--all", "env", "-i", "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+		"sh", "-c", inside, container}, err
+}
+
+// WithPath calls use with Program first on $PATH, where kind looks for it.
+func (e *Engine) WithPath(use func() error) error {
+	old := os.Getenv("PATH")
+	if err := os.Setenv("PATH", filepath.Dir(e.Program)+string(os.PathListSeparator)+old); err != nil {
+		return err
+	}
+	defer func() { _ = os.Setenv("PATH", old) }()
+	return use()
+}
+
+// HasImage reports whether the engine holds an image.
+func (e *Engine) HasImage(ctx context.Context, ref string) bool {
+	_, err := e.Run(ctx, "image", "inspect", ref)
+	return err == nil
+}
+
+// Fetch makes the engine hold an image that podproof did not build: it takes
+// the user's own copy if there is one, and pulls otherwise.
+func (e *Engine) Fetch(ctx context.Context, ref string) error {
+	if e.HasImage(ctx, ref) {
+		return nil
+	}
+	if e.Kind == Podman {
+		if _, err := command.Run(ctx, "podman", "image", "exists", ref); err == nil {
+			_, err := command.Run(ctx, "sh", "-c", `podman save "$1" | "$2" load`, "sh", ref, e.Program)
+			return err
+		}
+	}
+	if strings.HasPrefix(ref, "localhost/") {
+		return fmt.Errorf("%s has no image %s", e.Kind, ref)
+	}
+	_, err := command.Run(ctx, e.pullProgram, "pull", Qualify(ref))
+	return err
+}
+
+// Qualify spells out the registry of a short image name, as Docker and kind
+// read it; Podman refuses to guess.
+func Qualify(ref string) string {
+	first, _, nested := strings.Cut(ref, "/")
+	switch {
+	case !nested:
+		return "docker.io/library/" + ref
+	case first == "localhost" || strings.ContainsAny(first, ".:"):
+		return ref
+	default:
+		return "docker.io/" + ref
+	}
+}

@@ -1,0 +1,174 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/gofrs/flock"
+
+	"github.com/podproof/podproof/internal/base/cache"
+	"github.com/podproof/podproof/internal/base/command"
+)
+
+// containersConf keeps Podman within limits that a host without systemd, or
+// without the right to raise its own, can grant.
+const containersConf = `[containers]
+default_ulimits = ["nofile=%[1]d:%[1]d", "nproc=%[2]d:%[2]d"]
+pids_limit = 0
+log_driver = "k8s-file"
+
+[engine]
+cgroup_manager = "cgroupfs"
+events_logger = "none"
+runtime = "runc"
+tmp_dir = %[3]q
+
+[network]
+network_backend = "netavark"
+network_config_dir = %[4]q
+`
+
+const storageConf = `[storage]
+driver = "overlay"
+graphroot = %q
+runroot = %q
+`
+
+// wrapper stands in for podman. kind mounts /lib/modules into every node, and
+// Podman refuses a folder that is not there; the nodes load no modules.
+const wrapper = `#!/bin/sh
+for arg; do
+	shift
+	[ "$arg" = /lib/modules:/lib/modules:ro ] && [ ! -d /lib/modules ] && arg=%s:/lib/modules:ro
+	set -- "$@" "$arg"
+done
+export CONTAINERS_CONF=%s CONTAINERS_STORAGE_CONF=%s
+exec %s "$@"
+`
+
+// runDir holds what must not outlive a boot. Its path is short because Podman
+// puts sockets under it.
+func (e *Engine) runDir() string {
+	return filepath.Join("/run/podproof", cache.Key(string(e.store))[:8])
+}
+
+// isolate gives Podman a store, networks and a network namespace that only
+// podproof uses. The namespace has no way out, and firewall rules made in it
+// are not the host's.
+func (e *Engine) isolate(ctx context.Context) error {
+	unlock, err := e.store.Lock(ctx, "podman")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+
+	e.netns = filepath.Join(e.runDir(), "netns")
+	if err := e.configure(); err != nil {
+		return err
+	}
+	if _, err := command.Run(ctx, "nsenter", "--net="+e.netns, "true"); err != nil {
+		if err := os.WriteFile(e.netns, nil, 0o600); err != nil {
+			return err
+		}
+		if _, err := command.Run(ctx, "unshare", "--net="+e.netns, "ip", "link", "set", "lo", "up"); err != nil {
+			return err
+		}
+	}
+	users := e.users()
+	if err := users.RLock(); err != nil {
+		return err
+	}
+	e.release = func() { _ = users.Close() }
+	return nil
+}
+
+// users is held, shared, by every process that has the engine open.
+func (e *Engine) users() *flock.Flock {
+	return flock.New(e.store.Path("locks", "podman-users"))
+}
+
+func (e *Engine) configure() error {
+	files, processes, err := limits()
+	if err != nil {
+		return err
+	}
+	run, podman := e.runDir(), e.Program
+	containers, storage, noModules := filepath.Join(run, "containers.conf"), filepath.Join(run, "storage.conf"), filepath.Join(run, "empty")
+	e.Program, e.pullProgram = e.store.Path("podman", "bin", "podman"), e.store.Path("podman", "podman-with-network")
+	script := func(args ...string) string {
+		for i := range args {
+			args[i] = command.Quote(args[i])
+		}
+		return fmt.Sprintf(wrapper, noModules, containers, storage, strings.Join(args, " "))
+	}
+	for _, dir := range []string{noModules, filepath.Dir(e.Program)} {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
+	}
+	for path, content := range map[string]string{
+		containers:    fmt.Sprintf(containersConf, files, processes, filepath.Join(run, "tmp"), e.store.Path("podman", "networks")),
+		storage:       fmt.Sprintf(storageConf, e.store.Path("podman", "storage"), filepath.Join(run, "storage")),
+		e.Program:     script(e.InNetwork(podman)...),
+		e.pullProgram: script(podman),
+	} {
+		// Another run may be reading the file, so replace it in one step.
+		if err := os.WriteFile(path+".new", []byte(content), 0o700); err != nil {
+			return err
+		}
+		if err := os.Rename(path+".new", path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// limits returns how many open files and processes a node may be granted.
+func limits() (files, processes uint64, err error) {
+	var nofile syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &nofile); err != nil {
+		return 0, 0, err
+	}
+	text, err := os.ReadFile("/proc/sys/kernel/pid_max")
+	if err != nil {
+		return 0, 0, err
+	}
+	pidMax, err := strconv.ParseUint(strings.TrimSpace(string(text)), 10, 64)
+	return min(nofile.Max, 1<<20), min(pidMax-1, 30000), err
+}
+
+// Close removes Podman's network namespace, unless a cluster or another
+// podproof still uses it.
+func (e *Engine) Close(ctx context.Context) error {
+	if e.Kind != Podman {
+		return nil
+	}
+	unlock, err := e.store.Lock(ctx, "podman")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+
+	e.release()
+	users := e.users()
+	defer func() { _ = users.Close() }()
+	if alone, err := users.TryLock(); err != nil || !alone {
+		return err
+	}
+	if containers, err := e.Run(ctx, "ps", "--all", "--quiet"); err != nil || containers != "" {
+		return err
+	}
+	if _, err := command.Run(ctx, "umount", "--lazy", e.netns); err != nil {
+		return err
+	}
+	if err := os.RemoveAll(e.runDir()); err != nil {
+		return err
+	}
+	_ = os.Remove(filepath.Dir(e.runDir())) // It stays while another cache uses it.
+	return nil
+}

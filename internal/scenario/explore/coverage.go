@@ -1,0 +1,126 @@
+package explore
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/internal/scenario"
+	"github.com/podproof/podproof/internal/scenario/trial"
+)
+
+var (
+	moments  = []string{"creating", "during init", "starting up", "unready", "ready", "in back-off", "terminating", "ended", "rejected"}
+	features = []string{"init container", "sidecar", "startup probe", "readiness probe", "liveness probe", "Always", "OnFailure", "Never", "restart rules", "priority", "host port", "node selector", "no grace"}
+)
+
+type combination struct{ fault, moment, feature string }
+
+// coverage counts pod-and-fault cases by what the history shows, and not by what the scenario aimed at.
+type coverage struct {
+	cases int
+	// counts has the combinations, and each fault and moment with no feature.
+	counts       map[combination]int
+	combinations int
+}
+
+func (c *coverage) add(h *history.History) {
+	if c.counts == nil {
+		c.counts = map[combination]int{}
+	}
+	for _, fault := range h.Faults {
+		for _, pod := range trial.Pods(h) {
+			s, there := pod.States.At(fault.End)
+			if before, ok := pod.States.At(fault.Begin); ok && (fault.Name == scenario.Shutdown || s.Deleted) {
+				s = before
+			}
+			if !there || s.Deleted || !slices.Contains(scenario.Faults(), fault.Name) {
+				continue
+			}
+			c.cases++
+			c.counts[combination{fault.Name, momentOf(s), ""}]++
+			for _, feature := range featuresOf(s) {
+				key := combination{fault.Name, momentOf(s), feature}
+				if c.counts[key]++; c.counts[key] == 1 {
+					c.combinations++
+				}
+			}
+		}
+	}
+}
+
+func momentOf(s history.State) string {
+	has := func(match func(v1.ContainerStatus) bool) bool { return slices.ContainsFunc(s.Containers(), match) }
+	running := func(k v1.ContainerStatus) bool { return k.State.Running != nil }
+	switch {
+	case s.Terminal() && !has(func(k v1.ContainerStatus) bool { return k.ContainerID != "" }):
+		return "rejected"
+	case s.Terminal():
+		return "ended"
+	case s.DeletionTimestamp != nil:
+		return "terminating"
+	case has(func(k v1.ContainerStatus) bool {
+		return k.State.Waiting != nil && k.State.Waiting.Reason == "CrashLoopBackOff" || k.RestartCount > 0 && k.State.Terminated != nil && k.State.Terminated.ExitCode == 1
+	}):
+		return "in back-off"
+	case s.Ready():
+		return "ready"
+	case !has(running):
+		return "creating"
+	case s.Status.Phase == v1.PodPending:
+		return "during init"
+	case has(func(k v1.ContainerStatus) bool { return running(k) && k.Started != nil && !*k.Started }):
+		return "starting up"
+	}
+	return "unready"
+}
+
+func featuresOf(s history.State) []string {
+	has := map[string]bool{
+		string(s.Spec.RestartPolicy): true, "priority": s.Spec.PriorityClassName != "", "node selector": len(s.Spec.NodeSelector) > 0,
+		"no grace": s.Spec.TerminationGracePeriodSeconds != nil && *s.Spec.TerminationGracePeriodSeconds == 0,
+	}
+	for i, c := range slices.Concat(s.Spec.InitContainers, s.Spec.Containers) {
+		init := i < len(s.Spec.InitContainers)
+		for feature, present := range map[string]bool{
+			"init container": init && c.RestartPolicy == nil, "sidecar": init && c.RestartPolicy != nil, "restart rules": !init && c.RestartPolicy != nil,
+			"startup probe": c.StartupProbe != nil, "readiness probe": c.ReadinessProbe != nil, "liveness probe": c.LivenessProbe != nil, "host port": len(c.Ports) > 0,
+		} {
+			has[feature] = has[feature] || present
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(features), func(feature string) bool { return !has[feature] })
+}
+
+func faults() []string {
+	return slices.DeleteFunc(scenario.Faults(), func(fault string) bool { return fault == scenario.NoFault })
+}
+
+func (c *coverage) String() string {
+	return fmt.Sprintf("%d pod-and-fault cases, %d of %d combinations", c.cases, c.combinations, len(faults())*len(moments)*len(features))
+}
+
+// table has the cases of each fault at each moment. With missing set, it has instead the features that they lack.
+func (c *coverage) table(missing bool) string {
+	table := "| The pod was | " + strings.Join(faults(), " | ") + " |\n" + strings.Repeat("|---", len(faults())+1) + "|\n"
+	for _, moment := range moments {
+		table += "| " + moment
+		for _, fault := range faults() {
+			cases := c.counts[combination{fault, moment, ""}]
+			lacking := slices.DeleteFunc(slices.Clone(features), func(feature string) bool { return c.counts[combination{fault, moment, feature}] > 0 })
+			switch {
+			case !missing:
+				table += fmt.Sprintf(" | %d", cases)
+			case cases == 0:
+				table += " | all"
+			default:
+				table += " | " + strings.Join(lacking, ", ")
+			}
+		}
+		table += " |\n"
+	}
+	return table
+}

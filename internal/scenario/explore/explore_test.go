@@ -1,0 +1,107 @@
+package explore
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/report"
+	"github.com/podproof/podproof/internal/base/progress"
+	"github.com/podproof/podproof/internal/scenario"
+)
+
+var release = history.Component{Version: "v1.37.2"}
+
+func expectValid(t *testing.T, s scenario.Scenario) {
+	t.Helper()
+	if _, err := scenario.Load([]string{"-"}, strings.NewReader(text(s))); err != nil {
+		t.Fatalf("%v in:\n%s", err, text(s))
+	}
+}
+
+func TestASeedGivesTheSameValidScenarios(t *testing.T) {
+	seen := map[string]bool{}
+	for number := 1; number <= 10; number++ {
+		s := Generate(7, number, release)
+		expectValid(t, s)
+		if seen[text(s)] || text(s) != text(Generate(7, number, release)) || text(s) == text(Generate(8, number, release)) {
+			t.Errorf("scenario %d does not follow from its seed and number alone", number)
+		}
+		seen[text(s)] = true
+		if old := text(Generate(7, number, history.Component{Version: "v1.30.3"})); strings.Contains(old, "restartPolicyRules") {
+			t.Errorf("scenario %d has restart rules on 1.30", number)
+		}
+	}
+}
+
+func TestEveryReductionIsValid(t *testing.T) {
+	for i, pod := range podsOf(Generate(1, 1, release))[:8] {
+		all := casts(Generate(1, 1, release), pod.Name)
+		s := all[len(all)-1]
+		ways := append(removals(s, pod.Name), simplifications(s, pod.Name)...)
+		for j, way := range ways {
+			if j%8 == i {
+				expectValid(t, apply(s, way))
+			}
+		}
+		expectValid(t, apply(s, ways...))
+		expectValid(t, merge([]scenario.Scenario{s, s}))
+	}
+}
+
+// faulty stands for a cluster on which a power cut breaks each pod with a liveness probe that is there.
+type faulty struct{ bug *guarantee.Bug }
+
+func (f faulty) Try(_ context.Context, _ string, s scenario.Scenario) (*history.History, *report.Report) {
+	<-time.After(30 * time.Second)
+	var findings []guarantee.Finding
+	for i, step := range s.Steps {
+		if step.Create != nil && scenario.New(s.Steps[i:]...).HasFault(scenario.PowerCut) &&
+			slices.ContainsFunc(step.Create.Containers(), func(c scenario.Container) bool { return c.LivenessProbe != nil }) {
+			findings = append(findings, guarantee.Finding{Symptom: "broke", Message: "It broke.", Pod: step.Create.GetName(), Bug: f.bug})
+		}
+	}
+	spec := report.Spec{Verdict: guarantee.Verdict{Cases: []guarantee.CaseVerdict{{Name: "restart-policy", Findings: findings}}}}
+	return &history.History{}, &report.Report{Guarantees: []report.Entry{{ID: guarantee.Tried, Specs: []report.Spec{spec}}}}
+}
+
+func (faulty) Discard(string) {}
+
+func TestFindingsAreGroupedAndShrunk(t *testing.T) {
+	known := faulty{&guarantee.Bug{ID: "1234", Link: "a link"}}
+	for name, tc := range map[string]struct {
+		cluster faulty
+		strict  bool
+		want    string
+	}{
+		"new":                     {faulty{}, false, "pods: 1, containers: 1, steps: 2; it showed in 3 of 3 replays"},
+		"known":                   {known, false, "a known bug: a link"},
+		"known with the list off": {known, true, "pods: 1, containers: 1, steps: 2; it showed in 3 of 3 replays"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := &Search{Seed: 2, Duration: 6 * time.Minute, Strict: tc.strict, Release: release, Cluster: tc.cluster, Explorers: 1, Workers: 8, Log: progress.New(io.Discard)}
+				dir := t.TempDir()
+				if err := s.Run(t.Context()); err != nil {
+					t.Fatal(err)
+				}
+				summary, err := s.Write(dir, func(file string) string { return "try " + file })
+				if err != nil || len(s.groups) != 1 || s.groups[0].pods < 2 || !strings.Contains(summary, tc.want) {
+					t.Fatalf("%v; want one group of several pods, with %q, in:\n%s", err, tc.want, summary)
+				}
+				draft, err := os.ReadFile(filepath.Join(dir, report.FindingsDir, "broke.md"))
+				if wanted := !s.groups[0].known; wanted != (err == nil) || wanted && !strings.Contains(string(draft), "livenessProbe") {
+					t.Errorf("the draft is %q, %v", draft, err)
+				}
+			})
+		})
+	}
+}

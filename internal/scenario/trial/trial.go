@@ -1,0 +1,111 @@
+// Package trial runs a scenario as a spec.
+package trial
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/internal/harness/testbed"
+	"github.com/podproof/podproof/internal/scenario"
+	"github.com/podproof/podproof/reference/lifecycle"
+)
+
+// Listing returns the spec that a scenario is, with no more reach and hazards than it needs.
+func Listing(name string, s scenario.Scenario) testbed.Listing {
+	entry, _ := guarantee.Find(guarantee.Tried)
+	spec := guarantee.Spec{Name: name, Judge: judgeScenario}
+	entry.Reach = guarantee.OwnPods
+	need := func(needed bool, reach guarantee.Reach, hazards ...guarantee.Hazard) {
+		if needed {
+			entry.Reach, spec.Hazards = max(entry.Reach, reach), append(spec.Hazards, hazards...)
+		}
+	}
+	for _, step := range s.Steps {
+		need(step.Fault != "" && step.Fault != scenario.NoFault || step.Kubelet != "" || step.Label != nil || step.Taint != nil, guarantee.WholeNode)
+		need(step.Fault == scenario.PowerCut, guarantee.WholeNode, guarantee.PowerCut)
+		need(step.Fault == scenario.Shutdown, guarantee.KubeletConfig, guarantee.Shutdown, guarantee.KubeletSettings)
+		need(step.Taint != nil && step.Taint.Effect == v1.TaintEffectNoExecute, guarantee.WholeNode, guarantee.Eviction)
+	}
+	for _, o := range s.AllObjects() {
+		if pod, _ := o.PodSpec(); pod != nil {
+			// The scheduler preempts for any class, and the kubelet for the critical ones.
+			class := classOf(s, pod)
+			need(strings.HasPrefix(class, "system-") || class != "" && o.Pod() == nil, guarantee.WholeNode, guarantee.Eviction)
+		}
+	}
+	slices.Sort(spec.Hazards)
+	spec.Hazards = slices.Compact(spec.Hazards)
+	return testbed.Listing{Guarantee: entry, Spec: spec, Workers: 1}
+}
+
+// Register adds a trial to the Ginkgo suite.
+func Register(described testbed.Trial) error {
+	var s scenario.Scenario
+	if err := json.Unmarshal(described.Scenario, &s); err != nil {
+		return err
+	}
+	l := Listing(described.Name, s)
+	framework.Guarantee(l.Guarantee.Guarantee, framework.Spec{
+		Name: l.Spec.Name, Workers: l.Workers, Hazards: l.Spec.Hazards, Judge: l.Spec.Judge,
+		Cause: func(ctx context.Context, r *framework.Run) { (&trial{Run: r, scenario: s}).run(ctx) },
+	})
+	return nil
+}
+
+type trial struct {
+	*framework.Run
+	scenario scenario.Scenario
+	// flushed is set while nothing has been done since the kubelet last caught up.
+	flushed bool
+	// kubeletDown is set between a step that stops it and one that starts it.
+	kubeletDown bool
+	// overdue is set if the last look found the kubelet overdue.
+	overdue bool
+	cuts    int
+}
+
+func (t *trial) run(ctx context.Context) {
+	if t.scenario.HasFault(scenario.Shutdown) {
+		// logind allows 5 s as it is; for more, the kubelet would rewrite its configuration.
+		t.Node().Configure(ctx, node.KubeletSettings{ShutdownGracePeriod: "5s"})
+	}
+	// Pods find at once what they refer to.
+	for _, makesPods := range []bool{false, true} {
+		for _, o := range t.scenario.Objects {
+			if (o.Containers() != nil) == makesPods {
+				t.create(ctx, o)
+			}
+		}
+	}
+	t.take(ctx, t.scenario.Steps)
+	t.settle(ctx)
+	t.Mark(ctx, "settled")
+	t.AwaitDue(ctx, func(p lifecycle.Pending) bool {
+		// A pod that crashes over and over always has a back-off to wait out.
+		if p.Rule == lifecycle.RestartPolicy && p.Symptom == lifecycle.NotRestarted {
+			return time.Until(p.Since) < longestBackOff
+		}
+		return time.Until(p.Since) < longestWait
+	})
+}
+
+// What falls due later than this after the last step is not waited for, and so not judged.
+const (
+	longestWait    = 65 * time.Second
+	longestBackOff = 12 * time.Second
+)
+
+// bystander describes a pod of podproof's own.
+func (t *trial) bystander(name string) *workload.Pod {
+	return workload.New(scenario.OwnPrefix + name).On(t.Node().Name).Once().
+		With(func(p *v1.Pod) { p.Spec.Tolerations = []v1.Toleration{{Operator: v1.TolerationOpExists}} })
+}

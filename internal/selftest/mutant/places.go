@@ -1,0 +1,64 @@
+package mutant
+
+import (
+	"github.com/podproof/podproof/internal/build/candidate"
+	"github.com/podproof/podproof/internal/build/sourceedit"
+)
+
+// file is a path in the Kubernetes module. Few packages import those that are
+// edited, so little has to be compiled again.
+type file string
+
+func (f file) fn(name string) sourceedit.Func {
+	return sourceedit.Func{File: string(f), Name: name}
+}
+
+const (
+	gateHooks        file = candidate.HooksFile
+	kubeletMain      file = "pkg/kubelet/kubelet.go"
+	kubeletPods      file = "pkg/kubelet/kubelet_pods.go"
+	activeDeadline   file = "pkg/kubelet/active_deadline.go"
+	emptyDir         file = "pkg/volume/emptydir/empty_dir.go"
+	podWorkers       file = "pkg/kubelet/pod_workers.go"
+	allocation       file = "pkg/kubelet/allocation/allocation_manager.go"
+	pressureEviction file = "pkg/kubelet/eviction/eviction_manager.go"
+	containerStart   file = "pkg/kubelet/kuberuntime/kuberuntime_container.go"
+	runtimeManager   file = "pkg/kubelet/kuberuntime/kuberuntime_manager.go"
+	admission        file = "pkg/kubelet/lifecycle/predicate.go"
+	nodeShutdown     file = "pkg/kubelet/nodeshutdown/nodeshutdown_manager.go"
+	criticalPods     file = "pkg/kubelet/preemption/preemption.go"
+	probeManager     file = "pkg/kubelet/prober/prober_manager.go"
+	probeWorker      file = "pkg/kubelet/prober/worker.go"
+	conditions       file = "pkg/kubelet/status/generate.go"
+	statusManager    file = "pkg/kubelet/status/status_manager.go"
+
+	// The kubelet admits pods with a function in the first of these.
+	schedulerEvents file = "pkg/scheduler/eventhandlers.go"
+	scheduleOne     file = "pkg/scheduler/schedule_one.go"
+	schedulingQueue file = "pkg/scheduler/backend/queue/scheduling_queue.go"
+	portsPlugin     file = "pkg/scheduler/framework/plugins/nodeports/node_ports.go"
+	resourcesPlugin file = "pkg/scheduler/framework/plugins/noderesources/fit.go"
+	preemption      file = "pkg/scheduler/framework/preemption/executor.go"
+
+	daemonController     file = "pkg/controller/daemon/daemon_controller.go"
+	daemonUpdate         file = "pkg/controller/daemon/update.go"
+	deploymentController file = "pkg/controller/deployment/deployment_controller.go"
+	disruptionController file = "pkg/controller/disruption/disruption.go"
+	indexedJobs          file = "pkg/controller/job/indexed_job_utils.go"
+	jobController        file = "pkg/controller/job/job_controller.go"
+	podGC                file = "pkg/controller/podgc/gc_controller.go"
+	replicaSetController file = "pkg/controller/replicaset/replica_set.go"
+	taintEviction        file = "pkg/controller/tainteviction/taint_eviction.go"
+
+	replicaSetStrategy file = "pkg/registry/apps/replicaset/strategy.go"
+	evictionAPI        file = "pkg/registry/core/pod/storage/eviction.go"
+	priorityAdmission  file = "plugin/pkg/admission/priority/admission.go"
+)
+
+// The functions that several areas edit.
+var (
+	addPods           = kubeletMain.fn("Kubelet.HandlePodAdditions")
+	podStatus         = kubeletPods.fn("Kubelet.generateAPIPodStatus")
+	containerStatuses = kubeletPods.fn("Kubelet.convertToAPIContainerStatuses")
+	podActions        = runtimeManager.fn("kubeGenericRuntimeManager.computePodActions")
+)
