@@ -1,11 +1,11 @@
 package history
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"time"
 
@@ -20,6 +20,8 @@ const (
 	// The longest spec writes less than a fiftieth of either.
 	MaxRecords = 100_000
 	MaxBytes   = 48 << 20
+	// MaxUnzipped is the most that is read from a gzip, since a small file can hold gigabytes.
+	MaxUnzipped = 128 << 20
 )
 
 // Why a file cannot be read whole. Read wraps one of them, with the line.
@@ -71,8 +73,8 @@ func ReadFile(path string) (*History, error) {
 	return Read(file)
 }
 
-// Read reads a history. With an error it also returns the part it could read,
-// which must never be judged a pass.
+// Read reads a history, plain or in gzip. With an error it also returns the part
+// it could read, which must never be judged a pass.
 func Read(in io.Reader) (*History, error) {
 	return Stream(in, func(Record) {})
 }
@@ -98,36 +100,36 @@ func Stream(in io.Reader, visit func(Record)) (*History, error) {
 }
 
 // Ended reports whether the history being written to a file has its end record,
-// without reading the rest.
+// without decoding the rest.
 func Ended(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
+	var final []byte
+	for line := range linesOf(path) {
+		final = append(final[:0], line...)
 	}
-	defer func() { _ = file.Close() }()
-	const longestEnd = 64 << 10
-	if _, err := file.Seek(-longestEnd, io.SeekEnd); err != nil {
-		_, _ = file.Seek(0, io.SeekStart) // The file is shorter than that.
-	}
-	tail, err := io.ReadAll(file)
-	if err != nil {
-		return false
-	}
-	tail = bytes.TrimSuffix(tail, []byte("\n"))
-	var r struct{ End *End }
-	return json.Unmarshal(tail[bytes.LastIndexByte(tail, '\n')+1:], &r) == nil && r.End != nil
+	r, err := decode(final)
+	return err == nil && r.End != nil
 }
 
 // ReadHeader returns the header of the history being written to a file, once it is there.
 func ReadHeader(path string) (Header, bool) {
-	file, err := os.Open(path)
-	if err != nil {
-		return Header{}, false
+	for line := range linesOf(path) {
+		if r, err := decode(line); err == nil && r.Header != nil {
+			return *r.Header, true
+		}
+		break
 	}
-	defer func() { _ = file.Close() }()
-	var r struct{ Header *Header }
-	if json.NewDecoder(io.LimitReader(file, MaxLineSize)).Decode(&r) != nil || r.Header == nil {
-		return Header{}, false
+	return Header{}, false
+}
+
+// linesOf yields the lines of a file, as far as it can be read.
+func linesOf(path string) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		file, err := os.Open(path)
+		if err != nil {
+			return
+		}
+		defer func() { _ = file.Close() }()
+		for lines := newScanner(file); lines.Scan() && yield(lines.Bytes()); {
+		}
 	}
-	return *r.Header, true
 }

@@ -8,15 +8,24 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
+
+// newScanner splits a history into lines, however it was saved.
+func newScanner(in io.Reader) *bufio.Scanner {
+	lines := bufio.NewScanner(transform.NewReader(unzip(in), unicode.BOMOverride(transform.Nop)))
+	lines.Buffer(make([]byte, 64<<10), MaxLineSize)
+	lines.Split(splitKeepingNewline)
+	return lines
+}
 
 // scan reads a history record by record, and keeps none. visit gets each
 // record, and its size in the file.
 func scan(in io.Reader, visit func(r Record, size int)) error {
 	var g grammar
-	lines := bufio.NewScanner(in)
-	lines.Buffer(make([]byte, 64<<10), MaxLineSize)
-	lines.Split(splitKeepingNewline)
+	lines := newScanner(in)
 	for lines.Scan() {
 		r, err := g.parse(lines.Bytes())
 		if err != nil {

@@ -2,9 +2,7 @@ package recorder_test
 
 import (
 	"bytes"
-	"compress/gzip"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
@@ -20,16 +18,7 @@ import (
 
 // multiplied returns the real history of the profile scale with 11 pods, with each resident pod many times.
 func multiplied(b *testing.B, times int) (header history.Header, records []history.Record, names []string) {
-	file, err := os.Open("testdata/11-pods.jsonl.gz")
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer func() { _ = file.Close() }()
-	unzipped, err := gzip.NewReader(file)
-	if err != nil {
-		b.Fatal(err)
-	}
-	h, err := history.Read(unzipped)
+	h, err := history.ReadFile("testdata/11-pods.jsonl.gz")
 	if err != nil {
 		b.Fatal(err)
 	}
