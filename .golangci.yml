@@ -55,7 +55,7 @@ linters:
         suites:
           files: ["**/suites/**", "!$test"]
           deny:
-            - {pkg: github.com/podproof/podproof/internal/runner, desc: the runner stands on the suites}
+            - {pkg: github.com/podproof/podproof/internal/cli, desc: the commands stand on the suites}
         examples:
           files: ["**/examples/**"]
           deny:

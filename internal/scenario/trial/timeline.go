@@ -11,11 +11,11 @@ import (
 	"github.com/podproof/podproof/framework/report"
 )
 
-// longestStory is how many changes are told of a pod between two faults.
-const longestStory = 8
+// maxChanges is how many changes are told of a pod between two faults.
+const maxChanges = 8
 
-// Story tells what happened to each pod: how it stood as each fault came, and what followed.
-func Story(h *history.History) string {
+// Timeline tells what happened to each pod: how it stood as each fault came, and what followed.
+func Timeline(h *history.History) string {
 	var out strings.Builder
 	faults := slices.DeleteFunc(slices.Clone(h.Faults), func(f history.Fault) bool { return f.Name == "kubelet-settings" })
 	for _, pod := range Pods(h) {
@@ -52,8 +52,8 @@ func tell(states history.States, start bool) string {
 		return words[len(words)-1]
 	case len(words) == 1:
 		return "stayed " + words[0]
-	case len(words) > longestStory:
-		words = slices.Concat(words[:longestStory/2], []string{"..."}, words[len(words)-longestStory/2:])
+	case len(words) > maxChanges:
+		words = slices.Concat(words[:maxChanges/2], []string{"..."}, words[len(words)-maxChanges/2:])
 	}
 	return strings.Join(words, " → ")
 }

@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/podproof/podproof/framework/invariant"
+)
+
+func TestListHasTheInvariantsAndTheirBugs(t *testing.T) {
+	var out bytes.Buffer
+	var all []listed
+	if err := errors.Join(printList(&out, true), json.Unmarshal(out.Bytes(), &all)); err != nil {
+		t.Fatal(err)
+	}
+	rules := slices.DeleteFunc(all, func(l listed) bool { return !l.Invariant })
+	if len(rules) != len(invariant.All()) {
+		t.Fatalf("it lists %d invariants", len(rules))
+	}
+	ports := rules[slices.IndexFunc(rules, func(l listed) bool { return l.ID == "invariant.host-port-exclusive" })]
+	if len(ports.KnownBugs) != 1 || ports.KnownBugs[0].ID != "132037" {
+		t.Errorf("got %+v", ports)
+	}
+}

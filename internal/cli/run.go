@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/report"
+	"github.com/podproof/podproof/internal/base/usage"
+	"github.com/podproof/podproof/internal/harness/artifacts"
+	"github.com/podproof/podproof/internal/harness/existing"
+	"github.com/podproof/podproof/internal/run"
+)
+
+func (c *cli) run() *cobra.Command {
+	var o run.Options
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Run the suites on a new kind cluster, or on an existing one, and report",
+		Long: `Run the suites on a new kind cluster, or on an existing one, and report.
+
+Exit codes:
+  0  something was exercised, and nothing was violated or inconclusive
+  1  a guarantee was violated; with --baseline, something got worse
+  2  bad flags or files, a selection that matches nothing, or nodes that are refused
+  3  no verdict: set-up failed, the run was cut short, or a guarantee was inconclusive`,
+		Args: cobra.NoArgs,
+		RunE: c.action(func(cmd *cobra.Command, _ []string) (int, error) {
+			if err := complete(cmd, &o); err != nil {
+				return 0, err
+			}
+			return run.Run(cmd.Context(), o, cmd.OutOrStdout())
+		}),
+	}
+	addRunFlags(cmd, &o)
+	return cmd
+}
+
+// complete fills in the options' defaults, and refuses an empty value: an unset
+// variable in a script must not turn one kind of run into another.
+func complete(cmd *cobra.Command, o *run.Options) error {
+	for _, name := range []string{"kubeconfig", "context", "kubernetes", "kubelet", "node-image", "profile", "disrupt-nodes", "reboot-command", "baseline", "shard"} {
+		if f := cmd.Flag(name); f != nil && f.Changed && f.Value.String() == "" {
+			return usage.Wrap(errors.New("--" + name + " is empty"))
+		}
+	}
+	o.Artifacts = cmp.Or(o.Artifacts, artifacts.Default())
+	return nil
+}
+
+func (c *cli) sonobuoy() *cobra.Command {
+	var o run.Options
+	cmd := &cobra.Command{
+		Use: "sonobuoy", Short: "Run as a plugin of Sonobuoy's, with the flags of run", Args: cobra.NoArgs, Hidden: true,
+		RunE: c.action(func(cmd *cobra.Command, _ []string) (int, error) {
+			return report.ExitOK, runAsPlugin(cmd.Context(), o, cmd.OutOrStdout())
+		}),
+	}
+	addRunFlags(cmd, &o)
+	return cmd
+}
+
+func addRunFlags(cmd *cobra.Command, o *run.Options) {
+	f := cmd.Flags()
+	f.SortFlags = false
+	f.SetNormalizeFunc(synonyms)
+	f.StringArrayVar(&o.Focus, "focus", nil, "run only specs whose guarantee ID and name match `RE` (repeatable)")
+	f.StringArrayVar(&o.Skip, "skip", nil, "leave out specs that match `RE` (repeatable)")
+	f.StringVar(&o.LabelFilter, "label-filter", "", "Ginkgo label `QUERY` over the area, Disruptive, Slow and Candidate")
+	f.StringVar(&o.Profile, "profile", "", "run and require the profile `NAME`: default, gate, node or scale")
+	f.StringVar(&o.Shard, "shard", "", "run only part `I/N` of the selection")
+	f.BoolVar(&o.RerunFailed, "rerun-failed", false, "repeat what failed in the run that is in the artifacts folder")
+	addClusterFlags(cmd, o)
+	f.StringVar(&o.Baseline, "baseline", "", "fail only on what is worse than in the report.json `FILE`")
+	f.StringVar(&o.Product, "product", "", "`NAME` and version of what --profile node certifies")
+	f.IntVar(&o.Procs, "procs", 0, "run `N` specs at once (default enough to keep the workers busy)")
+	f.BoolVar(&o.Shuffle, "shuffle", false, "run the specs in random order, and not the longest first")
+
+	var ids, profiles []string
+	for _, e := range guarantee.All() {
+		ids = append(ids, e.ID)
+	}
+	for _, p := range guarantee.Profiles() {
+		profiles = append(profiles, string(p))
+	}
+	for name, words := range map[string][]string{"focus": ids, "skip": ids, "profile": profiles} {
+		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+	}
+}
+
+// addClusterFlags adds the flags that run, try and explore share.
+func addClusterFlags(cmd *cobra.Command, o *run.Options) {
+	f := cmd.Flags()
+	f.SortFlags = false
+	f.StringVar(&o.Kubernetes, "kubernetes", "", "test `X`: a version, a folder of release binaries, or a Kubernetes checkout")
+	f.StringVar(&o.Kubelet, "kubelet", "", "put the kubelet `FILE` on the workers")
+	f.StringVar(&o.NodeImage, "node-image", "", "use the node image `REF` instead of building one")
+	f.StringVar(&o.KindConfig, "kind-config", "", "kind `FILE` that describes the cluster (default kind-configs/default.yaml)")
+	f.StringVar(&o.FeatureGates, "feature-gates", "", "gates for every component, as `K=V,...`")
+	f.BoolVar(&o.Keep, "keep", false, "keep the cluster afterwards")
+	f.BoolVar(&o.Reuse, "reuse", false, "run on the newest kept cluster, and keep it")
+	borrowing := flag.NewFlagSet("", flag.ContinueOnError)
+	o.Existing.AddFlags(borrowing)
+	f.AddGoFlagSet(borrowing)
+	f.BoolVar(&o.DryRun, "dry-run", false, "print what would be touched, and touch nothing")
+	f.BoolVar(&o.Strict, "strict", false, "fail on known upstream bugs too")
+	f.DurationVar(&o.Timeout, "timeout", time.Hour, "give up after this long, builds included")
+	f.StringVar(&o.Artifacts, "artifacts", "", "write reports and histories to `DIR` (default $ARTIFACTS, then _artifacts)")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("allow", cobra.FixedCompletions(existing.Consents(), cobra.ShellCompDirectiveNoFileComp)))
+}
+
+// synonyms accepts the names that e2e.test and kubetest2's ginkgo tester have for the same flags.
+func synonyms(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+	ours := map[string]string{"focus-regex": "focus", "skip-regex": "skip", "parallel": "procs", "report-dir": "artifacts"}[name]
+	return pflag.NormalizedName(cmp.Or(ours, strings.TrimPrefix(name, "ginkgo.")))
+}

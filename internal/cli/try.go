@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/podproof/podproof/internal/base/usage"
+	"github.com/podproof/podproof/internal/scenario"
+	"github.com/podproof/podproof/internal/scenario/explore"
+	"github.com/podproof/podproof/internal/scenario/trial"
+)
+
+func (c *cli) try() *cobra.Command {
+	var o trial.Options
+	cmd := &cobra.Command{
+		Use:   "try FILE...",
+		Short: "Put your own manifests, or a scenario, through faults",
+		Long: `Put your own manifests, or a scenario, through faults on one worker, and judge
+what happened. A FILE may be a folder, or - for standard input. It writes the
+reports of run, and exits as run does.`,
+		Example: "  podproof try web.yaml --fault kubelet-restart --fault power-cut",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: c.action(func(cmd *cobra.Command, args []string) (int, error) {
+			if err := complete(cmd, &o.Options); err != nil {
+				return 0, err
+			}
+			o.Files, o.Stdin = args, cmd.InOrStdin()
+			return trial.Try(cmd.Context(), o, cmd.OutOrStdout())
+		}),
+	}
+	cmd.Flags().StringSliceVar(&o.Faults, "fault", nil,
+		"inject `NAME`: "+strings.Join(scenario.Faults(), ", ")+" (repeatable; default kubelet-restart, or for a scenario its own steps alone)")
+	cmd.Flags().StringArrayVar(&o.LoadImages, "load-image", nil, "give the workers the images in `ARCHIVE`, from docker save (repeatable)")
+	addClusterFlags(cmd, &o.Options)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("fault", cobra.FixedCompletions(scenario.Faults(), cobra.ShellCompDirectiveNoFileComp)))
+	return cmd
+}
+
+func (c *cli) explore() *cobra.Command {
+	var o explore.Options
+	cmd := &cobra.Command{
+		Use:   "explore",
+		Short: "Generate scenarios from a seed, and shrink those that break a rule",
+		Long: `Generate scenarios from a seed, and shrink those that break a rule. Each finding
+gets a scenario and a draft bug report in the artifacts folder. Known bugs are
+only counted; with --strict they are findings too. It exits as run does.`,
+		Args: cobra.NoArgs,
+		RunE: c.action(func(cmd *cobra.Command, _ []string) (int, error) {
+			if err := complete(cmd, &o.Options); err != nil {
+				return 0, err
+			}
+			if cmd.Flag("print").Changed && o.Print < 1 {
+				return 0, usage.Wrap(errors.New("--print: scenarios count from 1"))
+			}
+			if !cmd.Flag("timeout").Changed {
+				o.Timeout += max(o.Duration, 0)
+			}
+			return explore.Explore(cmd.Context(), o, cmd.OutOrStdout())
+		}),
+	}
+	f := cmd.Flags()
+	f.Uint64Var(&o.Seed, "seed", 1, "the same `N` gives the same scenarios")
+	f.DurationVar(&o.Duration, "duration", 10*time.Minute, "stop generating and shrinking after this long")
+	f.IntVar(&o.Procs, "procs", 0, "run `N` generated scenarios at once (default one for each core, on up to half the workers)")
+	f.IntVar(&o.Print, "print", 0, "print the seed's scenario number `N`, and run none")
+	addClusterFlags(cmd, &o.Options)
+	f.Lookup("timeout").Usage += ", and by default --duration more"
+	return cmd
+}

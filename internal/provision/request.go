@@ -1,0 +1,158 @@
+package provision
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	utilfeature "k8s.io/apiserver/pkg/util/feature"
+	_ "k8s.io/kubernetes/pkg/features" // Registers the pinned release's gates.
+
+	"github.com/podproof/podproof/internal/base/usage"
+	"github.com/podproof/podproof/internal/build/kubebuild"
+	"github.com/podproof/podproof/internal/harness/existing"
+	"github.com/podproof/podproof/internal/harness/startorder"
+	"github.com/podproof/podproof/internal/harness/testbed"
+	"github.com/podproof/podproof/internal/provision/cluster"
+)
+
+// Options are the flags that choose a cluster, or shape one.
+type Options struct {
+	Kubernetes, Kubelet, NodeImage, KindConfig, FeatureGates string
+	// LoadImages are archives for the workers.
+	LoadImages  []string
+	Keep, Reuse bool
+	Existing    existing.Options
+}
+
+// Check finds the flags that cannot go together.
+func (o Options) Check() error {
+	shaped := o.Kubernetes+o.NodeImage+o.KindConfig+o.FeatureGates != ""
+	switch {
+	case o.Reuse && shaped:
+		return errors.New("--reuse takes the kept cluster as it is, so no flag that shapes a cluster can go with it")
+	case o.Existing.Given() && (o.Keep || o.Reuse || shaped || o.Kubelet != ""):
+		return errors.New("an existing cluster is tested as it is, so --kubernetes, --kubelet, --node-image, --kind-config, --feature-gates, --keep and --reuse cannot go with it")
+	case o.Existing.Given() && len(o.LoadImages) > 0:
+		return errors.New("--load-image is for a cluster of podproof's own; an existing one pulls its images")
+	}
+	if _, err := name.ParseReference(o.NodeImage); o.NodeImage != "" && err != nil {
+		return fmt.Errorf("--node-image: %w", err)
+	}
+	return o.Existing.Check()
+}
+
+// Request is Options whose files have been read, and the specs that the cluster is for.
+type Request struct {
+	Options
+	Source kubebuild.Source
+
+	specs  []testbed.Listing
+	config *cluster.Config
+	gates  map[string]bool
+	// kubeletVersion is that of --kubelet.
+	kubeletVersion string
+}
+
+// Resolve reads what the options name. workers, if set, is how many of the default cluster's the specs have use for.
+func (o Options) Resolve(ctx context.Context, specs []testbed.Listing, workers int) (*Request, error) {
+	r := &Request{Options: o, specs: specs}
+	if o.Existing.Given() {
+		return r, nil
+	}
+	if err := r.loadConfig(workers); err != nil {
+		return nil, usage.Wrap(err)
+	}
+	if err := r.resolveWithGrace(ctx); err != nil {
+		return nil, err
+	}
+	return r, usage.Wrap(r.parseGates())
+}
+
+func (r *Request) loadConfig(workers int) (err error) {
+	if r.config, err = cluster.LoadConfig(r.KindConfig); err != nil {
+		return err
+	}
+	if workers > 0 && r.KindConfig == "" {
+		r.config.KeepWorkers(workers)
+	}
+	if r.NodeImage == "" {
+		r.NodeImage = r.config.Image()
+	}
+	for _, l := range r.specs {
+		if l.Workers > r.config.Workers() {
+			return fmt.Errorf("kind config %s has %d worker, and %q needs %d; add one, or leave the spec out with --skip",
+				r.KindConfig, r.config.Workers(), l.Text(), l.Workers)
+		}
+	}
+	return nil
+}
+
+// resolveGrace is how long resolving may go on after a signal. It is quick as a rule, and a run that gets past it writes a report.
+const resolveGrace = 3 * time.Second
+
+func (r *Request) resolveWithGrace(signalled context.Context) error {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(signalled))
+	defer cancel()
+	defer context.AfterFunc(signalled, func() { time.AfterFunc(resolveGrace, cancel) })()
+	err := r.resolveBuild(ctx)
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("the run was cut short before it began: %w", context.Cause(signalled))
+	}
+	return usage.Wrap(err)
+}
+
+func (r *Request) resolveBuild(ctx context.Context) (err error) {
+	if r.Kubernetes != "" && r.NodeImage != "" {
+		return fmt.Errorf("--kubernetes builds a node image, so it cannot go with the image %s", r.NodeImage)
+	}
+	if r.Source, err = kubebuild.Resolve(ctx, r.Kubernetes); err != nil {
+		return fmt.Errorf("--kubernetes: %w", err)
+	}
+	if r.Kubelet == "" {
+		return nil
+	}
+	r.kubeletVersion, err = kubebuild.KubeletVersion(ctx, r.Kubelet)
+	// The version of an image or a kept cluster is checked once it is known.
+	if err == nil && r.NodeImage == "" && !r.Reuse {
+		err = kubebuild.CheckSkew(r.kubeletVersion, r.Source.Version)
+	}
+	if err != nil {
+		return fmt.Errorf("--kubelet: %w", err)
+	}
+	return nil
+}
+
+// parseGates merges --feature-gates over the kind file's.
+func (r *Request) parseGates() error {
+	r.gates = map[string]bool{}
+	maps.Copy(r.gates, r.config.FeatureGates())
+	for pair := range strings.SplitSeq(r.FeatureGates, ",") {
+		if strings.TrimSpace(pair) == "" {
+			continue
+		}
+		gate, value, _ := strings.Cut(pair, "=")
+		on, err := strconv.ParseBool(strings.TrimSpace(value))
+		if err != nil {
+			return fmt.Errorf("--feature-gates: %q is not Name=true or Name=false", pair)
+		}
+		r.gates[strings.TrimSpace(gate)] = on
+	}
+	for _, gate := range []string{startorder.Gate, startorder.StrictGate} {
+		if _, set := r.gates[gate]; set {
+			return fmt.Errorf("feature gate %s: the specs that need it turn it on themselves, for one kubelet", gate)
+		}
+	}
+	if r.NodeImage != "" || r.Source.Version != kubebuild.Version {
+		return nil // Only the pinned release's gates are compiled in.
+	}
+	if err := utilfeature.DefaultMutableFeatureGate.DeepCopy().SetFromMap(r.gates); err != nil {
+		return fmt.Errorf("feature gates of Kubernetes %s: %w", kubebuild.Version, err)
+	}
+	return nil
+}

@@ -1,0 +1,84 @@
+// Package run runs specs on a cluster and reports on them, and judges and merges the results of earlier runs.
+package run
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/internal/base/command"
+	"github.com/podproof/podproof/internal/provision"
+)
+
+// Options are the flags of `podproof run`.
+type Options struct {
+	Selection
+	provision.Options
+	DryRun bool
+
+	Baseline    string
+	Shard       string
+	RerunFailed bool
+	Product     string
+
+	Shuffle   bool
+	Strict    bool
+	Procs     int
+	Timeout   time.Duration
+	Artifacts string
+
+	// Progress, if set, hears of each spec that ends, and of how many there are.
+	Progress func(spec string, result guarantee.Result, total int)
+}
+
+// Check finds the mistakes that need no file to find.
+func (o Options) Check() error {
+	switch {
+	case o.Procs < 0:
+		return fmt.Errorf("--procs: %d is negative", o.Procs)
+	case o.Timeout <= 0:
+		return fmt.Errorf("--timeout: %s is not a positive duration", o.Timeout)
+	case o.certifies() && (o.Shard != "" || o.RerunFailed || o.Baseline != ""):
+		return errors.New("--profile node certifies one whole run, so --shard, --rerun-failed and --baseline cannot go with it")
+	case o.Product != "" && !o.certifies():
+		return errors.New("--product names what --profile node certifies, and needs that flag")
+	case o.Shard != "" && o.RerunFailed:
+		return errors.New("--rerun-failed keeps the earlier run's shard, so --shard cannot go with it")
+	}
+	return o.Options.Check()
+}
+
+// certifies reports whether the run tries each node in turn, and writes a bundle.
+func (o Options) certifies() bool {
+	return o.Profile == string(guarantee.Node)
+}
+
+// CommandLine is a command of podproof's, with the flags that set the same cluster up again.
+func (o Options) CommandLine(words ...string) string {
+	e := o.Existing
+	line := slices.Concat(os.Args[:1], words, Flag("load-image", o.LoadImages...),
+		Flag("kubernetes", o.Kubernetes), Flag("kubelet", o.Kubelet), Flag("node-image", o.NodeImage), Flag("kind-config", o.KindConfig), Flag("feature-gates", o.FeatureGates),
+		Flag("kubeconfig", e.Kubeconfig), Flag("context", e.Context), Flag("disrupt-nodes", e.DisruptNodes), Flag("allow", e.Allow.String()), Flag("image-mirror", e.ImageMirror))
+	for _, flag := range []struct {
+		name string
+		set  bool
+	}{{"--in-cluster", e.InCluster}, {"--reuse", o.Reuse}, {"--strict", o.Strict}} {
+		if flag.set {
+			line = append(line, flag.name)
+		}
+	}
+	return command.Line(line...)
+}
+
+// Flag returns the words that pass each of a flag's values, other than empty ones.
+func Flag(name string, values ...string) (words []string) {
+	for _, value := range values {
+		if value != "" {
+			words = append(words, "--"+name, value)
+		}
+	}
+	return words
+}

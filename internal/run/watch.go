@@ -1,0 +1,106 @@
+package run
+
+import (
+	"fmt"
+	"maps"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/report"
+)
+
+// watch runs cmd, and announces each spec as its history ends.
+func (s *Suite) watch(cmd *exec.Cmd, workers []string) error {
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	s.finished, s.began = map[string]report.Spec{}, map[string]time.Time{}
+	exited := make(chan error, 1)
+	go func() { exited <- cmd.Wait() }()
+	tick := time.NewTicker(time.Second)
+	defer tick.Stop()
+	defer s.Log.Show()
+	for {
+		select {
+		case <-tick.C:
+			s.collect()
+			s.Log.Show(s.board(workers)...)
+		case err := <-exited:
+			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // Specs that outstayed an interruption.
+			s.collect()
+			if err := s.Dir.CleanUpFailures(s.Specs); err != nil {
+				return err
+			}
+			if err != nil && !s.failed() {
+				return fmt.Errorf("the suite failed outside any guarantee; see %s: %w", report.LogFile, err)
+			}
+			return nil
+		}
+	}
+}
+
+func (s *Suite) collect() {
+	for _, l := range s.Specs {
+		if _, done := s.finished[l.Text()]; done || !history.Ended(s.Dir.History(l)) {
+			continue
+		}
+		spec := s.Dir.Judge(l.Guarantee.ID, l.Name())
+		s.finished[l.Text()] = spec
+		s.Log.Printf("%2d/%d  %-14s  %s (%.0fs)", len(s.finished), len(s.Specs), spec.Result, l.Text(), spec.Seconds)
+		if s.Progress != nil {
+			s.Progress(l.Text(), spec.Result, len(s.Specs))
+		}
+	}
+}
+
+// board says what each worker is running, and what is left.
+func (s *Suite) board(workers []string) []string {
+	doing, waiting := map[string]string{}, []string{}
+	for _, l := range s.Specs {
+		if _, done := s.finished[l.Text()]; done {
+			continue
+		}
+		header, running := history.ReadHeader(s.Dir.History(l))
+		if !running {
+			waiting = append(waiting, l.Guarantee.Area())
+			continue
+		}
+		if s.began[l.Text()].IsZero() {
+			s.began[l.Text()] = time.Now()
+		}
+		for _, node := range header.Nodes {
+			doing[node] = fmt.Sprintf("%3.0fs  %s", time.Since(s.began[l.Text()]).Seconds(), l.Text())
+		}
+	}
+	running := len(s.Specs) - len(s.finished) - len(waiting)
+	lines := []string{"", fmt.Sprintf("%d done, %d running, %d left%s", len(s.finished), running, len(waiting), byArea(waiting))}
+	for _, worker := range workers {
+		lines = append(lines, fmt.Sprintf("  %-24s%s", worker, doing[worker]))
+	}
+	return lines
+}
+
+// byArea counts runs of the same area.
+func byArea(areas []string) string {
+	var counts []string
+	for first, i := 0, 1; i <= len(areas); i++ {
+		if i == len(areas) || areas[i] != areas[first] {
+			counts, first = append(counts, fmt.Sprintf("%d %s", i-first, areas[first])), i
+		}
+	}
+	if len(counts) == 0 {
+		return ""
+	}
+	return ": " + strings.Join(counts, ", ")
+}
+
+// failed reports whether Ginkgo had a spec to fail.
+func (s *Suite) failed() bool {
+	rep := report.New(slices.Collect(maps.Values(s.finished)))
+	return len(s.finished) < len(s.Specs) || rep.Count(guarantee.Violated)+rep.Count(guarantee.Inconclusive) > 0
+}
