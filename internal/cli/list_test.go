@@ -21,7 +21,7 @@ func TestListHasTheInvariantsAndTheirBugs(t *testing.T) {
 		t.Fatalf("it lists %d invariants", len(rules))
 	}
 	ports := rules[slices.IndexFunc(rules, func(l listed) bool { return l.ID == "invariant.host-port-exclusive" })]
-	if len(ports.KnownBugs) != 1 || ports.KnownBugs[0].ID != "132037" {
+	if len(ports.KnownBugs) != 2 || ports.KnownBugs[0].ID != "132037" || ports.KnownBugs[1].ID != "104824" {
 		t.Errorf("got %+v", ports)
 	}
 }
