@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -15,39 +16,23 @@ import (
 
 // Decode fills a value that has JSON tags, as kubectl would, and refuses fields that it lacks.
 func (n Node) Decode(into any) error {
-	return n.decodeWith(Node.asKubectl, into)
+	return n.decode(asKubectl, into)
 }
 
 // DecodeYAML is Decode for a value that also has YAML tags, read as kind would.
 func (n Node) DecodeYAML(into any) error {
-	return n.decodeWith(Node.asKind, into)
+	return n.decode(asKind, into)
 }
 
-type decoder func(n Node, into any) error
-
-func (n Node) decodeWith(decode decoder, into any) error {
-	if err := decode(n, into); err != nil {
-		return n.blame(decode, reflect.TypeOf(into), err)
-	}
-	return nil
-}
-
-func (n Node) asKind(into any) error {
-	content, err := yaml.Marshal(n.yaml)
-	if err != nil {
-		return err
-	}
+func asKind(content []byte, into any) error {
 	strict := yaml.NewDecoder(bytes.NewReader(content))
 	strict.KnownFields(true)
 	return strict.Decode(into)
 }
 
-func (n Node) asKubectl(into any) error {
-	// Kubernetes reads an older YAML, in which "yes" is true.
-	content, err := yaml.Marshal(n.yaml)
-	if err == nil {
-		content, err = kubeyaml.YAMLToJSON(content)
-	}
+// asKubectl reads an older YAML, in which "yes" is true.
+func asKubectl(content []byte, into any) error {
+	content, err := kubeyaml.YAMLToJSON(content)
 	if err != nil {
 		return err
 	}
@@ -55,37 +40,47 @@ func (n Node) asKubectl(into any) error {
 	return errors.Join(err, errors.Join(unknown...))
 }
 
-// blame finds the innermost node that does not decode. The decoder's own errors
-// have no line, and some of them no field.
-func (n Node) blame(decode decoder, t reflect.Type, err error) error {
+// decode names the innermost node that does not decode. The libraries' own
+// errors have no line, and some of them no field.
+func (n Node) decode(unmarshal func([]byte, any) error, into any) error {
+	content, err := yaml.Marshal(n.yaml)
+	if err == nil {
+		err = unmarshal(content, into)
+	}
+	if err == nil {
+		return nil
+	}
+	t := reflect.TypeOf(into)
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	decodesItself := reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]())
-	isList := t.Kind() == reflect.Slice && n.yaml.Kind == yaml.SequenceNode
-	isMapping := (t.Kind() == reflect.Struct || t.Kind() == reflect.Map) && n.IsMapping()
-	if decodesItself {
-		return n.Errorf("%v", err)
-	}
-	if !isList && !isMapping {
+	switch {
+	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()): // Its own error is the best.
+	case t.Kind() == reflect.Slice && n.isList():
+		for _, item := range n.Items() {
+			if err := item.decode(unmarshal, reflect.New(t.Elem()).Interface()); err != nil {
+				return err
+			}
+		}
+	case (t.Kind() == reflect.Struct || t.Kind() == reflect.Map) && n.IsMapping():
+		for pair := range slices.Chunk(n.yaml.Content, 2) {
+			field, inner := n.with(pair[0].Value, pair[1]), typeOf(t, pair[0].Value)
+			if inner == nil {
+				return n.with(pair[0].Value, pair[0]).Errorf("there is no such field")
+			}
+			if err := field.decode(unmarshal, reflect.New(inner).Interface()); err != nil {
+				return err
+			}
+		}
+	default:
 		return n.Errorf("expected %s, and found %s", expected(t), n.found())
-	}
-	for _, c := range n.children() {
-		inner := typeOf(t, c.name)
-		if inner == nil {
-			c.yaml = &yaml.Node{Line: c.line}
-			return c.Errorf("there is no such field")
-		}
-		if err := decode(c.Node, reflect.New(inner).Interface()); err != nil {
-			return c.blame(decode, inner, err)
-		}
 	}
 	return n.Errorf("%v", err)
 }
 
-// typeOf returns the type of a child, or nil.
+// typeOf returns the type of a field, or nil.
 func typeOf(parent reflect.Type, name string) reflect.Type {
-	if parent.Kind() != reflect.Struct {
+	if parent.Kind() == reflect.Map {
 		return parent.Elem()
 	}
 	for _, field := range reflect.VisibleFields(parent) {

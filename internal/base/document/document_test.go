@@ -38,16 +38,19 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		t.Fatalf("the plain file gives %v", want)
 	}
 	for name, content := range map[string]string{
-		"empty documents":  "---\n# nothing\n---\n" + plain + "---\n---\n" + plain + "---\n",
-		"Windows":          "\ufeff" + strings.ReplaceAll(plain+"---\n"+plain, "\n", "\r\n"),
-		"UTF-16 LE":        utf16(unicode.LittleEndian),
-		"UTF-16 BE":        utf16(unicode.BigEndian),
-		"JSON in a row":    asJSON + asJSON + "\n",
-		"JSON's escapes":   asJSON + `{"metadata": {"name": "caf\u00e9"}, "spec": {"hostNetwork": true}}`,
-		"a list of merges": plain + "---\n<<: [{metadata: {name: café}}, {metadata: {}, spec: {hostNetwork: true}}]\n",
-		"JSON and YAML":    asJSON + "\n---\n" + plain,
-		"older YAML":       strings.Replace(plain, "true", "yes", 1) + "---\n" + plain,
-		"a merge":          plain + "---\nmetadata: {name: café}\nspec: {<<: {hostNetwork: false}, hostNetwork: true}\n",
+		"empty documents":         "---\n# nothing\n---\n" + plain + "---\n---\n" + plain + "---\n",
+		"Windows":                 "\ufeff" + strings.ReplaceAll(plain+"---\n"+plain, "\n", "\r\n"),
+		"UTF-16 LE":               utf16(unicode.LittleEndian),
+		"UTF-16 BE":               utf16(unicode.BigEndian),
+		"JSON in a row":           asJSON + asJSON + "\n",
+		"JSON's escapes":          asJSON + `{"metadata": {"name": "caf\u00e9"}, "spec": {"hostNetwork": true}}`,
+		"a list of merges":        plain + "---\n<<: [{metadata: {name: café}}, {metadata: {}, spec: {hostNetwork: true}}]\n",
+		"JSON and YAML":           asJSON + "\n---\n" + plain,
+		"JSON on its own lines":   asJSON + "\n{\"metadata\"\n:\n{\"name\": \"café\", \"labels\": null}, \"spec\": {\"hostNetwork\": true}}",
+		"a merge after the field": plain + "---\nmetadata: {name: café}\nspec: {hostNetwork: true, <<: {hostNetwork: false}}\n",
+		"two merges":              plain + "---\n<<: {metadata: {name: café}}\n<<: {metadata: {}, spec: {hostNetwork: true}}\n",
+		"older YAML":              strings.Replace(plain, "true", "yes", 1) + "---\n" + plain,
+		"a merge":                 plain + "---\nmetadata: {name: café}\nspec: {<<: {hostNetwork: false}, hostNetwork: true}\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := readPods(content)
@@ -75,6 +78,32 @@ func TestEscapesThatOnlyJSONHas(t *testing.T) {
 	}
 }
 
+func TestAQuotedMergeKeyIsText(t *testing.T) {
+	if pods, err := readPods(`metadata: {annotations: {"<<": a}}`); err != nil || pods[0].Annotations["<<"] != "a" {
+		t.Errorf("it gives %v, %v", pods, err)
+	}
+}
+
+func TestAFieldIsFoundThroughAliasesAndMerges(t *testing.T) {
+	documents, err := document.Read("in.yaml", strings.NewReader("base: &base {a: 1, b: [x, z]}\nmore: {a: 2, <<: [*base, {b: [], c: 3}]}\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]string{"more.a": "2", "more.b[1]": "z", "more.c": "3", "more.b[2]": "", "more.b[-1]": "", "more.d.a": ""} {
+		if got := documents[0].At(path).Text(); got != want {
+			t.Errorf("%s is %q, want %q", path, got, want)
+		}
+	}
+}
+
+func TestOnlyAliasesCountTowardsTheirLimit(t *testing.T) {
+	const values = document.MaxExpanded / 16
+	documents, err := document.Read("in.yaml", strings.NewReader("["+strings.Repeat("1,", values)+"last]"))
+	if err != nil || documents[0].At(fmt.Sprint(values)).Text() != "last" {
+		t.Error(err)
+	}
+}
+
 func TestErrorsNameTheLineAndTheField(t *testing.T) {
 	const head = "spec:\n  containers:\n  - name: a\n  - name: b\n"
 	laughs := "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n"
@@ -89,11 +118,25 @@ func TestErrorsNameTheLineAndTheField(t *testing.T) {
 		head + "    command: sleep\n":                      "line 5: spec.containers[1].command: expected a list",
 		head + "    resources: {limits: {cpu: lots}}\n":    "line 5: spec.containers[1].resources.limits.cpu: quantities must",
 		head + "    livenessProbe: {exec: {comand: []}}\n": "line 5: spec.containers[1].livenessProbe.exec.comand: there is no",
-		"name: a\n":             "line 1: name: there is no such field",
-		head + "spec: {}\n":     "line 5: spec: it is given twice, first on line 1",
-		head + "\timage: x\n":   "line 5 is indented with a tab",
-		"{}\n\n{\n\"spek\": 1}": "line 4: spek: there is no such field",
-		laughs:                  "limit of 16 MiB",
+		"name: a\n":                                          "line 1: name: there is no such field",
+		head + "spec: {}\n":                                  "line 5: spec: it is given twice, first on line 1",
+		head + "\timage: x\n":                                "line 5 is indented with a tab",
+		"{}\n\n{\n\"spek\": 1}":                              "line 4: spek: there is no such field",
+		"```yaml\n" + head + "```\n":                         "line 1 is a Markdown fence",
+		"```\n" + head:                                       "in.yaml: line 1: found character that cannot start any token",
+		head + "```\n":                                       "line 5 is a Markdown fence",
+		head + "    image: *other\n" + head:                  "line 5: unknown anchor 'other'",
+		head + "    image: \x1b[0m\n" + head:                 "line 5: control characters",
+		head + "    image: caf\xe9\n":                        "line 5 is not UTF-8",
+		"{\"metadata\":\n{\"name\": \"caf\xe9\"}}":           "line 2 is not UTF-8",
+		"a\x00:\x00 \x001\x00\n\x00":                         "line 1 is not UTF-8",
+		"{\"spec\": {},\n\"spec\": {}}":                      "line 2: spec: it is given twice, first on line 1",
+		"{\"spec\": {\n\"hostname\": 1.50}}":                 `line 2: spec.hostname: expected text (put it in quotes), and found "1.50"`,
+		"{\"spec\": {\n":                                     "line 1: did not find expected",
+		head + "    <<:\n      imgae: x\n":                   "line 6: spec.containers[1].imgae: there is no such field",
+		head + "    <<: x\n":                                 "line 5: <<: only mappings can be merged",
+		"a: &a [*a]\n":                                       "limit of 100 levels",
+		laughs:                                               "limit of 16 MiB",
 		strings.Repeat("[", 500) + strings.Repeat("]", 500):  "limit of 100 levels",
 		strings.Repeat("[", document.MaxSize):                "max depth",
 		strings.Repeat("# padding\n", document.MaxSize/10+1): "limit of 4 MiB",

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,8 +17,8 @@ type Node struct {
 	// yaml is the value, or if it is missing the nearest that is there.
 	yaml    *yaml.Node
 	missing bool
-	// spaces names odd white space in the file, which may be what an error comes from.
-	spaces error
+	// hint names an odd line of the file, which may be what an error comes from.
+	hint error
 }
 
 // Errorf returns an error that names the node's file, line and field.
@@ -26,12 +27,12 @@ func (n Node) Errorf(format string, args ...any) error {
 	if n.path != "" {
 		where += n.path + ": "
 	}
-	return errors.Join(errors.New(where+fmt.Sprintf(format, args...)), n.spaces)
+	return errors.Join(errors.New(where+fmt.Sprintf(format, args...)), n.hint)
 }
 
 // Exists reports whether the file has the node, and not as null.
 func (n Node) Exists() bool {
-	return !n.missing && n.yaml.Tag != "!!null"
+	return !n.missing && n.yaml.Tag != nullTag
 }
 
 // Text returns the value of a scalar, or "".
@@ -47,24 +48,36 @@ func (n Node) IsMapping() bool {
 	return !n.missing && n.yaml.Kind == yaml.MappingNode
 }
 
-// At returns the node at a path such as spec.containers[0].name.
-func (n Node) At(path string) Node {
-	found := n
-	for _, part := range strings.FieldsFunc(path, func(r rune) bool { return strings.ContainsRune(".[]", r) }) {
-		found = found.child(part)
-	}
-	found.path = strings.TrimPrefix(n.path+"."+path, ".")
-	return found
+func (n Node) isList() bool {
+	return !n.missing && n.yaml.Kind == yaml.SequenceNode
 }
 
-func (n Node) child(name string) Node {
-	for _, c := range n.children() {
-		if c.name == name {
-			return c.Node
+// At returns the node at a path such as spec.containers[0].name.
+func (n Node) At(path string) Node {
+	n = n.with(path, n.yaml)
+	for _, part := range strings.FieldsFunc(path, func(r rune) bool { return strings.ContainsRune(".[]", r) }) {
+		child := n.child(part)
+		n.yaml, n.missing = cmp.Or(child, n.yaml), child == nil
+	}
+	return n
+}
+
+// with returns a value that stands at a path below the node.
+func (n Node) with(path string, value *yaml.Node) Node {
+	n.path, n.yaml = strings.TrimPrefix(n.path+"."+path, "."), value
+	return n
+}
+
+func (n Node) child(name string) *yaml.Node {
+	if i, err := strconv.Atoi(name); err == nil && n.isList() && i >= 0 && i < len(n.yaml.Content) {
+		return n.yaml.Content[i]
+	}
+	for i := 0; n.IsMapping() && i < len(n.yaml.Content); i += 2 {
+		if n.yaml.Content[i].Value == name {
+			return n.yaml.Content[i+1]
 		}
 	}
-	n.missing = true
-	return n
+	return nil
 }
 
 // Without returns a mapping less one of its fields.
@@ -82,34 +95,8 @@ func (n Node) Without(field string) Node {
 
 // Items returns the items of a list.
 func (n Node) Items() (items []Node) {
-	for _, c := range n.children() {
-		if n.yaml.Kind == yaml.SequenceNode {
-			items = append(items, c.Node)
-		}
+	for i := 0; n.isList() && i < len(n.yaml.Content); i++ {
+		items = append(items, Node{file: n.file, path: fmt.Sprintf("%s[%d]", n.path, i), yaml: n.yaml.Content[i], hint: n.hint})
 	}
 	return items
-}
-
-type child struct {
-	Node
-	// name is a key or an index, and line is where that stands.
-	name string
-	line int
-}
-
-func (n Node) children() (all []child) {
-	for i, content := range n.yaml.Content {
-		c := child{Node: Node{file: n.file, yaml: content, spaces: n.spaces}, line: content.Line}
-		switch {
-		case n.missing:
-		case n.yaml.Kind == yaml.SequenceNode:
-			c.name, c.path = strconv.Itoa(i), fmt.Sprintf("%s[%d]", n.path, i)
-			all = append(all, c)
-		case i%2 == 1:
-			c.name, c.line = n.yaml.Content[i-1].Value, n.yaml.Content[i-1].Line
-			c.path = strings.TrimPrefix(n.path+"."+c.name, ".")
-			all = append(all, c)
-		}
-	}
-	return all
 }
