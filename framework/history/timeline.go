@@ -17,8 +17,8 @@ type Line struct {
 	Text   string
 }
 
-// Timeline tells one pod's story: the faults, each change of its status, and
-// its journal, with a probe's repeats left out.
+// Timeline lists what happened to one pod: the faults, each change of its
+// status, and its journal, with a probe's repeats left out.
 func (h *History) Timeline(name string) []Line {
 	var lines []Line
 	for _, f := range h.Faults {
@@ -36,13 +36,13 @@ func (h *History) Timeline(name string) []Line {
 		}
 		before = now
 	}
-	told := map[string]string{}
+	lastDetail := map[string]string{}
 	for _, e := range pod.Journal {
 		what := fmt.Sprintf("%s (run %d): %s", e.Container, e.Run, e.Deed)
-		if detail, repeat := told[what]; !repeat || detail != e.Detail {
+		if detail, repeat := lastDetail[what]; !repeat || detail != e.Detail {
 			lines = append(lines, Line{e.At, "journal", strings.TrimSpace(what + " " + e.Detail)})
 		}
-		told[what] = e.Detail
+		lastDetail[what] = e.Detail
 	}
 	slices.SortStableFunc(lines, func(a, b Line) int { return a.At.Seq - b.At.Seq })
 	return lines

@@ -7,13 +7,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 )
 
 // TestInChromium shares one browser, which takes longer to start than any check takes to run.
 func TestInChromium(t *testing.T) {
-	p := startChromium(t).newTab(t)
+	p := startChromium(t)
 	t.Run("hostile names", func(t *testing.T) { checkHostileNames(t, p.open(t, hostileRun(t).write(t), hostile)) })
 	t.Run("policy", func(t *testing.T) { checkPolicy(t, p.open(t, mixedRun(t).write(t), "")) })
 	t.Run("anchor", func(t *testing.T) { checkAnchor(t, p.open(t, mixedRun(t).write(t), "restart.held")) })
@@ -35,7 +39,7 @@ func checkHostileNames(t *testing.T, p *tab) {
 	expectEqual(t, "the fault", p.texts(".flag.faults"), []string{hostile + " (simulated) on worker"})
 	expectEqual(t, "the pods", p.texts(".first .title"), []string{hostile, "__proto__", "Nodes and owners"})
 	p.do(`document.querySelectorAll("details").forEach(d => d.open = true); document.querySelector(".chart").focus()`)
-	p.press("End")
+	p.press(kb.End)
 	expectEqual(t, "elements made from names", evaluate[float64](p, `document.querySelectorAll("img, [onerror], main script, a:not([href^='#'])").length`), 0)
 	expectEqual(t, "a script ran", evaluate[bool](p, `"pwned" in window`), false)
 }
@@ -56,7 +60,7 @@ func checkPolicy(t *testing.T, p *tab) {
 func checkAnchor(t *testing.T, p *tab) {
 	const drawn = `[...document.querySelectorAll(".chart")].map(c => c.closest(".entry[open]").id)`
 	expectEqual(t, "timelines drawn", evaluate[[]string](p, drawn), []string{"restart.held"})
-	p.press("Tab")
+	p.press(kb.Tab)
 	expectEqual(t, "where Tab leads", evaluate[string](p, "document.activeElement.parentElement.id"), "restart.held")
 	expectEqual(t, "in view", evaluate[bool](p, "document.activeElement.getBoundingClientRect().top < 200"), true)
 	expectEqual(t, "breaks of other guarantees in the same history", p.texts(".track .break"), []string{})
@@ -88,18 +92,18 @@ func checkFilters(t *testing.T, p *tab) {
 		expectEqual(t, "count", p.texts(".filters [role=status]"), []string{fmt.Sprintf("%d of 5", len(c.want))})
 	}
 	expectEqual(t, "with no match", p.texts("h2, .no-match"), []string{"No guarantee matches the filters."})
-	p.press("/", "Tab", "Enter")
+	p.press("/", kb.Tab, kb.Enter)
 	expectEqual(t, "guarantees after Clear", len(p.texts(".entry h3")), 5)
 }
 
 func checkKeyboard(t *testing.T, p *tab) {
-	p.press("Tab", "Tab", "Tab", "Enter") // Past the heading and the link, to "Show line".
+	p.press(kb.Tab, kb.Tab, kb.Tab, kb.Enter) // Past the heading and the link, to "Show line".
 	expectEqual(t, "focus", evaluate[string](p, "document.activeElement.className"), "chart")
 	expectEqual(t, "the diff", p.texts("[aria-current] .change"), []string{"Ready: False → True", "main ready: false → true"})
-	p.press("ArrowLeft")
+	p.press(kb.ArrowLeft)
 	expectEqual(t, "one event back", p.texts(chosenLine), []string{"5"})
 	expectContains(t, p.texts(".spoken")[0], "slow: ", "power-cut (simulated) ends")
-	p.press("ArrowDown")
+	p.press(kb.ArrowDown)
 	expectEqual(t, "one pod down", p.texts(chosenPod), []string{"calm"})
 	p.press("b")
 	expectEqual(t, "the next break", p.texts(chosenPod+", "+chosenLine), []string{"slow", "6"})
@@ -118,7 +122,8 @@ func checkKeyboard(t *testing.T, p *tab) {
 func checkContrast(t *testing.T, p *tab) {
 	var backgrounds []string
 	for _, scheme := range []string{"dark", "light"} {
-		p.call("Emulation.setEmulatedMedia", params{Features: []feature{{"prefers-color-scheme", scheme}}})
+		_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+		must(t, err)
 		backgrounds = append(backgrounds, evaluate[string](p, "getComputedStyle(document.body).backgroundColor"))
 		expectEqual(t, "faint text in "+scheme, evaluate[[]string](p, `{
 			const light = colour => colour.match(/\d+/g).map(c => ((c / 255 + .055) / 1.055) ** 2.4)
@@ -134,7 +139,7 @@ func checkContrast(t *testing.T, p *tab) {
 }
 
 func checkLongLog(t *testing.T, p *tab) {
-	s := newStory("a.b", "only")
+	s := newHistory("a.b", "only")
 	var last int
 	for run := range 450 {
 		last = s.journal("looping", run, history.Start, "")

@@ -10,23 +10,23 @@ import (
 )
 
 // cluster returns the subject for all that is not a pod.
-func (d drafter) cluster(events []event) subject {
-	for _, k := range d.Kubelets {
+func (b timelineBuilder) cluster(events []event) subject {
+	for _, k := range b.Kubelets {
 		text := fmt.Sprintf("%s runs kubelet %s", k.Node, k.Version)
 		if k.Candidate {
 			text += ", the candidate"
 		}
-		events = append(events, d.event(k.At, "kubelet", text))
+		events = append(events, b.event(k.At, "kubelet", text))
 	}
 	before := map[string]fields{}
-	for _, n := range d.Nodes {
+	for _, n := range b.Nodes {
 		name, now := "Node "+n.Name, nodeFields(n)
-		events = d.appendChange(events, d.event(n.At, "node", name), before[name], now)
+		events = b.appendChange(events, b.event(n.At, "node", name), before[name], now)
 		before[name] = now
 	}
-	for _, o := range d.Owners {
+	for _, o := range b.Owners {
 		name, now := ownerFields(o)
-		events = d.appendChange(events, d.event(o.At, "owner", name), before[name], now)
+		events = b.appendChange(events, b.event(o.At, "owner", name), before[name], now)
 		before[name] = now
 	}
 	sortEvents(events)

@@ -17,26 +17,26 @@ import (
 	"github.com/podproof/podproof/framework/report"
 )
 
-// story makes up a history, with one record every 100 ms.
-type story struct {
+// historyBuilder makes up a history, with one record every 100 ms.
+type historyBuilder struct {
 	records []history.Record
 }
 
-func newStory(id, spec string) *story {
-	s := &story{}
+func newHistory(id, spec string) *historyBuilder {
+	s := &historyBuilder{}
 	s.add(history.Record{FormatVersion: history.FormatVersion, Header: &history.Header{Guarantee: id, Spec: spec}})
 	return s
 }
 
 // add returns the record's line.
-func (s *story) add(r history.Record) int {
+func (s *historyBuilder) add(r history.Record) int {
 	r.Seq = len(s.records) + 1
 	r.Time = time.Unix(1_700_000_000, 0).Add(time.Duration(len(s.records)) * 100 * time.Millisecond)
 	s.records = append(s.records, r)
 	return r.Seq
 }
 
-func (s *story) pod(name string, edits ...func(*history.PodVersion)) int {
+func (s *historyBuilder) pod(name string, edits ...func(*history.PodVersion)) int {
 	version := &history.PodVersion{
 		Metadata: metav1.ObjectMeta{Name: name},
 		Spec:     &v1.PodSpec{Containers: []v1.Container{{Name: "main"}}},
@@ -64,21 +64,21 @@ func priority(value int32) func(*history.PodVersion) {
 	return func(p *history.PodVersion) { p.Spec.Priority = &value }
 }
 
-func (s *story) journal(pod string, run int, action history.Action, detail string) int {
+func (s *historyBuilder) journal(pod string, run int, action history.Action, detail string) int {
 	return s.add(history.Record{Journal: &history.Entry{Node: "worker", Pod: pod, Container: "main", Run: run, Deed: action, Detail: detail}})
 }
 
-func (s *story) fault(name string, proof map[string]string) {
+func (s *historyBuilder) fault(name string, proof map[string]string) {
 	s.add(history.Record{Fault: &history.FaultStep{Name: name, Node: "worker", Simulated: true}})
 	s.add(history.Record{Fault: &history.FaultStep{Name: name, Node: "worker", Simulated: true, Ended: true, Proof: proof}})
 }
 
-func (s *story) powerCut() {
+func (s *historyBuilder) powerCut() {
 	s.fault("power-cut", map[string]string{"podProcessesKilled": "2"})
 }
 
 // end closes the history and returns its file's content.
-func (s *story) end(t *testing.T) []byte {
+func (s *historyBuilder) end(t *testing.T) []byte {
 	t.Helper()
 	s.add(history.Record{End: &history.End{}})
 	var out bytes.Buffer
@@ -88,7 +88,7 @@ func (s *story) end(t *testing.T) []byte {
 	return out.Bytes()
 }
 
-func (s *story) history(t *testing.T) *history.History {
+func (s *historyBuilder) history(t *testing.T) *history.History {
 	t.Helper()
 	h, err := history.Read(bytes.NewReader(s.end(t)))
 	must(t, err)
@@ -141,7 +141,7 @@ func outcome(id string, result guarantee.Result, file string, findings ...guaran
 
 // mixedRun has a guarantee of each result, and an invariant that broke in the history of one that held.
 func mixedRun(t *testing.T) *run {
-	s := newStory("restart.held", "only")
+	s := newHistory("restart.held", "only")
 	s.pod("calm", running(true, 0))
 	s.pod("slow", running(false, 0))
 	s.powerCut()
@@ -166,7 +166,7 @@ const hostile = `"'>--></script></title></svg><img src=x onerror="window.pwned=1
 
 // hostileRun has hostile in every string that a cluster or a history file can set.
 func hostileRun(t *testing.T) *run {
-	s := newStory(startOrderID, hostile)
+	s := newHistory(startOrderID, hostile)
 	s.pod("__proto__")
 	s.add(history.Record{Node: &history.Node{Name: hostile, Ready: hostile, Labels: map[string]string{hostile: hostile}}})
 	s.fault(hostile, map[string]string{hostile: hostile})
@@ -193,7 +193,7 @@ func hostileRun(t *testing.T) *run {
 
 // crowdedRun takes pods through a power cut, and has a finding for every other one.
 func crowdedRun(t *testing.T, pods int) *run {
-	s := newStory(startOrderID, "only")
+	s := newHistory(startOrderID, "only")
 	name := func(i int) string { return fmt.Sprintf("pod-%04d", i) }
 	for i := range pods {
 		s.pod(name(i))

@@ -16,11 +16,11 @@ import (
 // however many guarantees were judged on it.
 type histories struct {
 	timelines []*timeline
-	byPath    map[string]digest
+	byPath    map[string]historyView
 }
 
-// digest is what the page keeps of one history.
-type digest struct {
+// historyView is what the page keeps of one history.
+type historyView struct {
 	guarantee  string
 	timeline   *timeline
 	startOrder *startOrder
@@ -29,14 +29,14 @@ type digest struct {
 
 func readHistories(rep *report.Report, root string) *histories {
 	cited := citedLines(rep)
-	all := &histories{byPath: map[string]digest{}}
+	all := &histories{byPath: map[string]historyView{}}
 	for _, path := range slices.Sorted(maps.Keys(cited)) {
 		file := path
 		if !filepath.IsAbs(file) {
 			file = filepath.Join(root, file)
 		}
 		h, err := history.ReadFile(file)
-		d := digest{guarantee: h.Guarantee, problem: withoutPath(err)}
+		d := historyView{guarantee: h.Guarantee, problem: withoutPath(err)}
 		if h.Last.Seq > 0 {
 			d.timeline = newTimeline(h, cited[path])
 			d.timeline.ID = fmt.Sprintf("timeline:%d", len(all.timelines))

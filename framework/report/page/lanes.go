@@ -69,8 +69,8 @@ func containers(pod *history.Pod) []container {
 	return all
 }
 
-func (d drafter) phaseLane(pod *history.Pod) lane {
-	return lane{Witness: "API", Spans: d.spans(pod, func(s history.State) (look, string) {
+func (b timelineBuilder) phaseLane(pod *history.Pod) lane {
+	return lane{Witness: "API", Spans: b.spans(pod, func(s history.State) (look, string) {
 		look, label := lookWaiting, string(s.Status.Phase)
 		switch {
 		case s.Status.Phase == v1.PodSucceeded:
@@ -92,8 +92,8 @@ func (d drafter) phaseLane(pod *history.Pod) lane {
 	})}
 }
 
-func (d drafter) statusLane(pod *history.Pod, c container) lane {
-	return lane{Container: c.name, Role: c.role, Witness: "API", Spans: d.spans(pod, func(s history.State) (look, string) {
+func (b timelineBuilder) statusLane(pod *history.Pod, c container) lane {
+	return lane{Container: c.name, Role: c.role, Witness: "API", Spans: b.spans(pod, func(s history.State) (look, string) {
 		status := s.Container(c.name)
 		look, label := lookWaiting, history.Describe(status.State)
 		switch state := status.State; {
@@ -116,7 +116,7 @@ func (d drafter) statusLane(pod *history.Pod, c container) lane {
 }
 
 // spans joins the states that read the same. Nothing is drawn for an empty label, or once the pod is gone.
-func (d drafter) spans(pod *history.Pod, describe func(history.State) (look, string)) []span {
+func (b timelineBuilder) spans(pod *history.Pod, describe func(history.State) (look, string)) []span {
 	var spans []span
 	previous := ""
 	for _, s := range pod.States {
@@ -128,10 +128,10 @@ func (d drafter) spans(pod *history.Pod, describe func(history.State) (look, str
 			continue
 		}
 		if previous != "" {
-			spans[len(spans)-1].To = d.time(s.At)
+			spans[len(spans)-1].To = b.time(s.At)
 		}
 		if previous = label; label != "" {
-			spans = append(spans, span{d.time(s.At), d.time(d.Last), look, label})
+			spans = append(spans, span{b.time(s.At), b.time(b.Last), look, label})
 		}
 	}
 	return spans
@@ -139,35 +139,35 @@ func (d drafter) spans(pod *history.Pod, describe func(history.State) (look, str
 
 // journalLane has a span for each run. It takes nothing from the API, so that
 // the two witnesses can be seen to disagree.
-func (d drafter) journalLane(pod *history.Pod, c container) lane {
+func (b timelineBuilder) journalLane(pod *history.Pod, c container) lane {
 	l := lane{Container: c.name, Role: c.role, Witness: "journal"}
 	entries := pod.Journal.Of(c.name).Did(history.Start, history.Exit)
 	for i, start := range entries {
 		if start.Deed != history.Start {
 			continue
 		}
-		end, how := d.Last, ""
+		end, how := b.Last, ""
 		if i+1 < len(entries) {
 			end, how = entries[i+1].At, ", no exit written"
 		}
 		if i+1 < len(entries) && entries[i+1].Deed == history.Exit && entries[i+1].Run == start.Run {
 			how = ", exit " + entries[i+1].Detail
-		} else if fault, ok := d.killer(start, end); ok {
+		} else if fault, ok := b.killingFault(start, end); ok {
 			end, how = fault.Begin, ", killed by "+fault.Name
 		}
-		l.Spans = append(l.Spans, span{d.time(start.At), d.time(end), lookRan, fmt.Sprintf("run %d%s", start.Run, how)})
+		l.Spans = append(l.Spans, span{b.time(start.At), b.time(end), lookRan, fmt.Sprintf("run %d%s", start.Run, how)})
 	}
 	return l
 }
 
-// killer returns the first fault between a start and a moment that proved it killed the node's pods.
-func (d drafter) killer(start history.Entry, until history.Moment) (history.Fault, bool) {
-	i := slices.IndexFunc(d.Faults, func(f history.Fault) bool {
+// killingFault returns the first fault between a start and a moment that proved it killed the node's pods.
+func (b timelineBuilder) killingFault(start history.Entry, until history.Moment) (history.Fault, bool) {
+	i := slices.IndexFunc(b.Faults, func(f history.Fault) bool {
 		killed := f.Proof["podProcessesKilled"]
 		return killed != "" && killed != "0" && f.Node == start.Node && start.At.Before(f.Begin) && f.Begin.Before(until)
 	})
 	if i < 0 {
 		return history.Fault{}, false
 	}
-	return d.Faults[i], true
+	return b.Faults[i], true
 }

@@ -36,51 +36,30 @@ type document struct {
 // relative to historyRoot unless they are absolute. A history that is missing
 // or damaged is named as such on the page, and is not an error.
 func Write(file string, rep *report.Report, historyRoot string) error {
-	content, err := render(rep, historyRoot)
-	if err != nil {
-		return fmt.Errorf("rendering %s: %w", file, err)
-	}
-	return os.WriteFile(file, content, 0o644)
-}
-
-func render(rep *report.Report, historyRoot string) ([]byte, error) {
-	layout, err := template.ParseFS(assets, "assets/*.html")
-	if err != nil {
-		return nil, err
-	}
-	style, err := concatenate("assets/*.css")
-	if err != nil {
-		return nil, err
-	}
-	script, err := concatenate("assets/*.js")
-	if err != nil {
-		return nil, err
-	}
+	style, script := concatenate("assets/*.css"), concatenate("assets/*.js")
 	histories := readHistories(rep, historyRoot)
 	entries := newEntries(rep, histories)
 	var out bytes.Buffer
-	err = layout.ExecuteTemplate(&out, "page.html", document{
+	err := template.Must(template.ParseFS(assets, "assets/*.html")).ExecuteTemplate(&out, "page.html", document{
 		Policy: policy(style, script), Style: template.CSS(style), Script: template.JS(script),
 		Verdict: newVerdict(rep, entries), Sections: sections(entries), Areas: areas(entries), Timelines: histories.timelines,
 	})
-	return out.Bytes(), err
+	if err != nil {
+		return fmt.Errorf("rendering %s: %w", file, err)
+	}
+	return os.WriteFile(file, out.Bytes(), 0o644)
 }
 
-func concatenate(pattern string) (string, error) {
-	names, err := fs.Glob(assets, pattern)
-	if err != nil {
-		return "", err
-	}
+// concatenate joins assets. They are in the program, so reading them cannot fail.
+func concatenate(pattern string) string {
 	var all []byte
+	names, _ := fs.Glob(assets, pattern)
 	for _, name := range names {
-		content, err := assets.ReadFile(name)
-		if err != nil {
-			return "", err
-		}
+		content, _ := assets.ReadFile(name)
 		all = append(all, content...)
 	}
 	// A browser hashes the text after it has turned CRLF into LF.
-	return string(bytes.ReplaceAll(all, []byte("\r\n"), []byte("\n"))), nil
+	return string(bytes.ReplaceAll(all, []byte("\r\n"), []byte("\n")))
 }
 
 // policy lets the page load nothing, run only its own script and style, and

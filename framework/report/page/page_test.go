@@ -111,7 +111,7 @@ func TestAnInvariantPointsIntoAnotherSpecsHistory(t *testing.T) {
 }
 
 func TestABadHistoryDoesNotStopThePage(t *testing.T) {
-	s := newStory("a.b", "only")
+	s := newHistory("a.b", "only")
 	s.pod("early")
 	s.pod("late")
 	whole := string(s.end(t))

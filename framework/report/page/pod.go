@@ -14,35 +14,35 @@ import (
 )
 
 // pod returns a pod's lanes and its log. events are the Kubernetes events about it.
-func (d drafter) pod(pod *history.Pod, events []event) subject {
-	s := subject{Name: pod.Name, About: about(pod), Lanes: []lane{d.phaseLane(pod)}}
+func (b timelineBuilder) pod(pod *history.Pod, events []event) subject {
+	s := subject{Name: pod.Name, About: about(pod), Lanes: []lane{b.phaseLane(pod)}}
 	journalLane := map[string]int{}
 	for _, c := range containers(pod) {
-		s.Lanes = append(s.Lanes, d.statusLane(pod, c), d.journalLane(pod, c))
+		s.Lanes = append(s.Lanes, b.statusLane(pod, c), b.journalLane(pod, c))
 		journalLane[c.name] = len(s.Lanes) - 1
 	}
 
 	var before fields
 	for i, state := range pod.States {
-		e, now := d.event(state.At, "status", ""), podFields(state)
+		e, now := b.event(state.At, "status", ""), podFields(state)
 		if i == 0 {
 			e.Text = "created"
 		} else if state.UID != pod.States[i-1].UID {
 			e.Text, before = "created again, with a new UID", nil
 		}
-		events = d.appendChange(events, e, before, now)
+		events = b.appendChange(events, e, before, now)
 		before = now
 	}
 
-	told := map[string]string{}
+	lastDetail := map[string]string{}
 	for _, entry := range pod.Journal {
 		what := fmt.Sprintf("%s (run %d): %s", entry.Container, entry.Run, entry.Deed)
-		detail, seen := told[what]
-		told[what] = entry.Detail
-		if seen && detail == entry.Detail && strings.HasSuffix(string(entry.Deed), "-probe") && !d.cited[entry.At.Seq] {
+		detail, seen := lastDetail[what]
+		lastDetail[what] = entry.Detail
+		if seen && detail == entry.Detail && strings.HasSuffix(string(entry.Deed), "-probe") && !b.cited[entry.At.Seq] {
 			continue
 		}
-		e := d.event(entry.At, "journal", strings.TrimSpace(what+" "+entry.Detail))
+		e := b.event(entry.At, "journal", strings.TrimSpace(what+" "+entry.Detail))
 		e.Lane = journalLane[entry.Container]
 		events = append(events, e)
 	}

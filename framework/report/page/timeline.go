@@ -48,34 +48,34 @@ type event struct {
 	Changes []change `json:"changes,omitempty"`
 }
 
-// drafter makes the parts of a timeline.
-type drafter struct {
+// timelineBuilder makes the parts of a timeline.
+type timelineBuilder struct {
 	*history.History
 	// cited are the lines that findings point at. They are kept even when they tell nothing new.
 	cited map[int]bool
 }
 
 func newTimeline(h *history.History, cited map[int]bool) *timeline {
-	d := drafter{h, cited}
-	t := &timeline{End: d.time(h.Last)}
+	b := timelineBuilder{h, cited}
+	t := &timeline{End: b.time(h.Last)}
 	for _, f := range h.Faults {
 		name := f.Name
 		if f.Simulated {
 			name += " (simulated)"
 		}
-		b := band{From: d.time(f.Begin), To: t.End, Label: name}
+		bar := band{From: b.time(f.Begin), To: t.End, Label: name}
 		if slices.ContainsFunc(h.Nodes, func(n history.Node) bool { return n.Name != f.Node }) {
-			b.Label += " on " + f.Node // The band also crosses the pods of other nodes.
+			bar.Label += " on " + f.Node // The band also crosses the pods of other nodes.
 		}
-		t.Shared = append(t.Shared, d.event(f.Begin, "fault", name+" begins on "+f.Node))
+		t.Shared = append(t.Shared, b.event(f.Begin, "fault", name+" begins on "+f.Node))
 		if f.Ended {
-			b.To = d.time(f.End)
-			t.Shared = append(t.Shared, d.event(f.End, "fault", name+" ends"+facts(f.Proof)))
+			bar.To = b.time(f.End)
+			t.Shared = append(t.Shared, b.event(f.End, "fault", name+" ends"+facts(f.Proof)))
 		}
-		t.Faults = append(t.Faults, b)
+		t.Faults = append(t.Faults, bar)
 	}
 	for _, m := range h.Marks {
-		t.Shared = append(t.Shared, d.event(m.At, "mark", m.Name+facts(m.Facts)))
+		t.Shared = append(t.Shared, b.event(m.At, "mark", m.Name+facts(m.Facts)))
 	}
 	sortEvents(t.Shared)
 
@@ -83,33 +83,33 @@ func newTimeline(h *history.History, cited map[int]bool) *timeline {
 	var others []event
 	for _, e := range h.Events {
 		if pod := h.Pod(e.Name); e.Kind == "Pod" && len(pod.States) > 0 {
-			ofPod[e.Name] = append(ofPod[e.Name], d.event(e.At, "event", e.Reason+": "+e.Message))
+			ofPod[e.Name] = append(ofPod[e.Name], b.event(e.At, "event", e.Reason+": "+e.Message))
 		} else {
-			others = append(others, d.event(e.At, "event", fmt.Sprintf("%s %s, %s: %s", e.Kind, e.Name, e.Reason, e.Message)))
+			others = append(others, b.event(e.At, "event", fmt.Sprintf("%s %s, %s: %s", e.Kind, e.Name, e.Reason, e.Message)))
 		}
 	}
-	t.Cluster = d.cluster(others)
+	t.Cluster = b.cluster(others)
 	for _, pod := range h.Pods {
-		t.Pods = append(t.Pods, d.pod(pod, ofPod[pod.Name]))
+		t.Pods = append(t.Pods, b.pod(pod, ofPod[pod.Name]))
 	}
 	return t
 }
 
 // time keeps a moment within the history, whatever the runner's clock did.
-func (d drafter) time(at history.Moment) int64 {
-	return max(0, min(at.Time.Sub(d.First.Time), d.Last.Time.Sub(d.First.Time)).Milliseconds())
+func (b timelineBuilder) time(at history.Moment) int64 {
+	return max(0, min(at.Time.Sub(b.First.Time), b.Last.Time.Sub(b.First.Time)).Milliseconds())
 }
 
-func (d drafter) event(at history.Moment, source, text string) event {
-	return event{Line: at.Seq, At: d.time(at), Source: source, Text: text}
+func (b timelineBuilder) event(at history.Moment, source, text string) event {
+	return event{Line: at.Seq, At: b.time(at), Source: source, Text: text}
 }
 
 // appendChange adds an event for a new version of something, unless nothing that is shown changed.
-func (d drafter) appendChange(events []event, e event, before, now fields) []event {
+func (b timelineBuilder) appendChange(events []event, e event, before, now fields) []event {
 	if e.Changes = diff(before, now); len(e.Changes) > 0 {
 		return append(events, e)
 	}
-	if d.cited[e.Line] {
+	if b.cited[e.Line] {
 		e.Text = strings.TrimSpace(e.Text + " (no change in the fields shown)")
 		return append(events, e)
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 func TestLanesShowBothWitnesses(t *testing.T) {
-	s := newStory("a.b", "only")
+	s := newHistory("a.b", "only")
 	s.pod("web")
 	s.journal("web", 1, history.Start, "")
 	s.pod("web", running(true, 0))
@@ -39,14 +39,14 @@ func TestLanesShowBothWitnesses(t *testing.T) {
 }
 
 func TestAFaultThatNeverEndedLastsToTheEnd(t *testing.T) {
-	s := newStory("a.b", "only")
+	s := newHistory("a.b", "only")
 	s.add(history.Record{Fault: &history.FaultStep{Name: "node-loss"}})
 	s.pod("web")
 	expectEqual(t, "faults", newTimeline(s.history(t), nil).Faults, []band{{100, 300, "node-loss"}})
 }
 
 func TestStatusChangesAreDiffs(t *testing.T) {
-	s := newStory("a.b", "only")
+	s := newHistory("a.b", "only")
 	s.pod("web", running(false, 0))
 	s.pod("web", running(true, 1))
 	s.pod("web", func(p *history.PodVersion) { p.Status.Phase = v1.PodFailed })
@@ -67,7 +67,7 @@ func TestALaggingConditionIsNamed(t *testing.T) {
 }
 
 func TestARepeatIsLeftOutUnlessAFindingCitesIt(t *testing.T) {
-	s := newStory("a.b", "only")
+	s := newHistory("a.b", "only")
 	created := s.pod("web")
 	s.pod("web")
 	citedState := s.pod("web")
@@ -83,7 +83,7 @@ func TestARepeatIsLeftOutUnlessAFindingCitesIt(t *testing.T) {
 }
 
 func TestStartOrderCountsFromTheFault(t *testing.T) {
-	s := newStory(startOrderID, "stock")
+	s := newHistory(startOrderID, "stock")
 	for name, value := range map[string]int32{"critical": 2_000_000_000, "high": 10, "low": -5, "also-low": -5, "stuck": 7} {
 		s.pod(name, priority(value))
 		s.journal(name, 1, history.Start, "")

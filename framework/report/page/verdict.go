@@ -9,19 +9,14 @@ import (
 
 // verdict is the top of the page.
 type verdict struct {
+	*report.Report
 	Word, Sentence string
 	// Tone is the result whose colour and sign the verdict borrows.
-	Tone     guarantee.Result
-	ExitCode int
-
-	Kubernetes, NodeImage string
-	Problems, Caveats     []string
-	Baseline              *report.Comparison
-	Tallies               []tally
+	Tone    guarantee.Result
+	Tallies []tally
 	// Totals are the choices of the result filter.
 	Totals    []count
 	Simulated []string
-	NotJudged int
 }
 
 type tally struct {
@@ -35,14 +30,11 @@ type count struct {
 }
 
 func newVerdict(rep *report.Report, entries []entry) verdict {
-	v := verdict{
-		ExitCode: rep.ExitCode(), Kubernetes: rep.Kubernetes, NodeImage: rep.NodeImage, Problems: rep.Problems,
-		Totals: counts(entries), Caveats: rep.Caveats(), Baseline: rep.Baseline, NotJudged: rep.NotJudged(),
-	}
+	v := verdict{Report: rep, Totals: counts(entries)}
 	v.Word, v.Sentence = rep.Conclusion()
 	v.Tone = map[int]guarantee.Result{
 		report.ExitOK: guarantee.Held, report.ExitViolated: guarantee.Violated, report.ExitNoVerdict: guarantee.Inconclusive,
-	}[v.ExitCode]
+	}[rep.ExitCode()]
 	for _, k := range []kind{stock, invariant, candidate} {
 		ofKind := slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.kind != k })
 		if len(ofKind) > 0 {
