@@ -8,13 +8,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/distribution/reference"
 	v1 "k8s.io/api/core/v1"
 )
 
 func isBusybox(image string) bool {
-	ref, err := name.ParseReference(image)
-	return err == nil && path.Base(ref.Context().RepositoryStr()) == "busybox"
+	ref, err := reference.ParseDockerRef(image)
+	return err == nil && path.Base(reference.Path(ref)) == "busybox"
 }
 
 // CheckImages refuses an image that is neither built in nor one of those loaded.
@@ -32,9 +32,9 @@ func (in *Input) CheckImages(loaded []string) error {
 }
 
 func sameImage(a, b string) bool {
-	first, err := name.ParseReference(a)
-	second, otherErr := name.ParseReference(b)
-	return err == nil && otherErr == nil && first.Name() == second.Name()
+	first, err := reference.ParseDockerRef(a)
+	second, otherErr := reference.ParseDockerRef(b)
+	return err == nil && otherErr == nil && first.String() == second.String()
 }
 
 var imageField = regexp.MustCompile(`"image":("[^"\\]*")`)

@@ -79,8 +79,8 @@ func read(path string, stdin io.Reader) ([]document.Node, error) {
 	return all, errs
 }
 
-// needless are the kinds that come with workloads, and that their pods can do without.
-var needless = []string{"Service", "Namespace", "ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding", "Ingress", "NetworkPolicy"}
+// leftOutKinds are the kinds that come with workloads, and that their pods can do without.
+var leftOutKinds = []string{"Service", "Namespace", "ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding", "Ingress", "NetworkPolicy"}
 
 func (in *Input) add(d document.Node) error {
 	switch found := d.At("kind").Text(); {
@@ -88,7 +88,7 @@ func (in *Input) add(d document.Node) error {
 		return in.addScenario(d)
 	case strings.HasSuffix(found, "List") && (found == "List" || kinds[strings.TrimSuffix(found, "List")].empty != nil):
 		return in.addEach(d.At("items"))
-	case slices.Contains(needless, found):
+	case slices.Contains(leftOutKinds, found):
 		in.notice("Left out %s %q, which pods here do without.", found, d.At("metadata.name").Text())
 	default:
 		o, err := in.object(d)

@@ -2,6 +2,7 @@ package scenario_test
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -99,8 +100,44 @@ func TestALoadedImageIsFoundByAnyOfItsNames(t *testing.T) {
 	if err := in.CheckImages([]string{"docker.io/library/nginx:latest"}); err != nil {
 		t.Error(err)
 	}
+	if err := in.CheckImages([]string{"index.docker.io/nginx"}); err != nil {
+		t.Error(err)
+	}
 	if err := in.CheckImages([]string{"nginx:1.27"}); err == nil {
 		t.Error("another tag would do")
+	}
+}
+
+// BenchmarkLoad should show the same time for a pod at every size.
+func BenchmarkLoad(b *testing.B) {
+	for _, pods := range []int{1000, 10_000} {
+		var objects, steps strings.Builder
+		for i := range pods {
+			fmt.Fprintf(&objects, "%s---\n", strings.Replace(web, "web", fmt.Sprint("web-", i), 1))
+			fmt.Fprintf(&steps, "- delete: {name: web-%d}\n", i)
+		}
+		b.Run(fmt.Sprint(pods), func(b *testing.B) {
+			for b.Loop() {
+				in, err := load(objects.String() + "kind: Scenario\nformatVersion: 1\nsteps:\n" + steps.String())
+				if err != nil || len(in.Objects) != pods {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*pods), "µs/pod")
+		})
+	}
+}
+
+func TestANameIsFreeAgainOnlyForAStepAndIfDeleted(t *testing.T) {
+	const (
+		head   = "---\nkind: Scenario\nformatVersion: 1\nsteps:\n"
+		remove = "- delete: {name: web}\n"
+		create = "- create: {apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: [{name: a, image: busybox}]}}\n"
+	)
+	for content, free := range map[string]bool{web + head + remove + create: true, web + head + create: false, web + "---\n" + web + head + remove: false} {
+		if _, err := load(content); (err == nil) != free || !free && !strings.Contains(err.Error(), "there is already a Pod") {
+			t.Errorf("%q gives %v", content, err)
+		}
 	}
 }
 

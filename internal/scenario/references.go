@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
@@ -15,23 +14,51 @@ const OwnPrefix = "podproof-"
 
 // Find returns the first object of a kind and name.
 func (s Scenario) Find(kind, name string) (Object, bool) {
-	all := s.AllObjects()
-	if i := slices.IndexFunc(all, func(o Object) bool { return o.Kind() == kind && o.GetName() == name }); i >= 0 {
-		return all[i], true
+	for _, o := range s.AllObjects() {
+		if o.GetName() == name && o.Kind() == kind {
+			return o, true
+		}
 	}
 	return Object{}, false
 }
 
+// index is Find for many look-ups.
+type index map[objectKey]Object
+
+type objectKey struct{ kind, name string }
+
+func newIndex(objects []Object) index {
+	all := index{}
+	for _, o := range objects {
+		all.add(o)
+	}
+	return all
+}
+
+func (all index) add(o Object) {
+	if _, found := all.Find(o.Kind(), o.GetName()); !found {
+		all[objectKey{o.Kind(), o.GetName()}] = o
+	}
+}
+
+func (all index) Find(kind, name string) (Object, bool) {
+	o, found := all[objectKey{kind, name}]
+	return o, found
+}
+
 // checkReferences refuses what would only show as a pod that never starts.
 func (in *Input) checkReferences() error {
-	seen := map[string]bool{}
-	for _, o := range in.AllObjects() {
-		source, key := in.sources[o.Manifest], o.Kind()+"/"+o.GetName()
-		deleted := slices.ContainsFunc(in.Steps, func(s Step) bool { return s.Delete != nil && s.Delete.Name == o.GetName() })
-		if seen[key] && (!deleted || slices.Contains(in.Objects, o)) {
+	all, atStart, deleted := newIndex(in.AllObjects()), len(in.Objects), map[string]bool{}
+	for _, step := range in.Steps {
+		if step.Delete != nil {
+			deleted[step.Delete.Name] = true
+		}
+	}
+	for i, o := range in.AllObjects() {
+		source := in.sources[o.Manifest]
+		if first, _ := all.Find(o.Kind(), o.GetName()); first != o && (i < atStart || !deleted[o.GetName()]) {
 			return source.At("metadata.name").Errorf("there is already a %s named %q, and all go into one namespace", o.Kind(), o.GetName())
 		}
-		seen[key] = true
 		spec, path := o.PodSpec()
 		if spec == nil {
 			continue
@@ -39,11 +66,11 @@ func (in *Input) checkReferences() error {
 		if strings.HasPrefix(o.GetName(), OwnPrefix) {
 			return source.At("metadata.name").Errorf("names that begin with %s are podproof's own", OwnPrefix)
 		}
-		if !in.provideClass(spec) {
+		if !in.provideClass(spec, all) {
 			return source.At(path+".priorityClassName").Errorf("no file has the PriorityClass %q", spec.PriorityClassName)
 		}
-		for _, r := range references(o) {
-			_, found := in.Find(r.kind, r.name)
+		for _, r := range dependencies(o) {
+			_, found := all.Find(r.kind, r.name)
 			switch {
 			case found, r.optional != nil && *r.optional, r.name == "kube-root-ca.crt":
 			case r.kind == "ConfigMap":
@@ -58,16 +85,17 @@ func (in *Input) checkReferences() error {
 
 // provideClass reports whether a pod's class is at hand. A pod that was read
 // from a cluster has its class's value, which is enough to make one.
-func (in *Input) provideClass(spec *v1.PodSpec) bool {
+func (in *Input) provideClass(spec *v1.PodSpec, all index) bool {
 	if spec.PriorityClassName == "" && spec.Priority != nil && *spec.Priority != 0 {
 		spec.PriorityClassName = fmt.Sprint("priority", *spec.Priority)
 	}
 	name := spec.PriorityClassName
-	_, found := in.Find("PriorityClass", name)
+	_, found := all.Find("PriorityClass", name)
 	found = found || name == "" || name == "system-node-critical" || name == "system-cluster-critical"
 	if !found && spec.Priority != nil {
-		found = true
-		in.Objects = append(in.Objects, NewClass(name, *spec.Priority))
+		class := NewClass(name, *spec.Priority)
+		in.Objects, found = append(in.Objects, class), true
+		all.add(class)
 	}
 	spec.Priority, spec.PreemptionPolicy = nil, nil
 	return found
@@ -81,52 +109,52 @@ func NewClass(name string, value int32) Object {
 	}}
 }
 
-type reference struct {
+type dependency struct {
 	path, kind, name string
 	optional         *bool
 }
 
-func references(o Object) (all []reference) {
+func dependencies(o Object) (all []dependency) {
 	spec, path := o.PodSpec()
 	for i, volume := range spec.Volumes {
-		all = append(all, volumeReferences(volume, fmt.Sprintf("%s.volumes[%d]", path, i))...)
+		all = append(all, volumeDependencies(volume, fmt.Sprintf("%s.volumes[%d]", path, i))...)
 	}
 	for _, c := range o.Containers() {
 		for i, from := range c.EnvFrom {
 			at := fmt.Sprintf("%s.envFrom[%d]", c.Path, i)
 			if r := from.ConfigMapRef; r != nil {
-				all = append(all, reference{at, "ConfigMap", r.Name, r.Optional})
+				all = append(all, dependency{at, "ConfigMap", r.Name, r.Optional})
 			} else if r := from.SecretRef; r != nil {
-				all = append(all, reference{at, "Secret", r.Name, r.Optional})
+				all = append(all, dependency{at, "Secret", r.Name, r.Optional})
 			}
 		}
 		for i, env := range c.Env {
 			switch at, from := fmt.Sprintf("%s.env[%d]", c.Path, i), env.ValueFrom; {
 			case from == nil:
 			case from.ConfigMapKeyRef != nil:
-				all = append(all, reference{at, "ConfigMap", from.ConfigMapKeyRef.Name, from.ConfigMapKeyRef.Optional})
+				all = append(all, dependency{at, "ConfigMap", from.ConfigMapKeyRef.Name, from.ConfigMapKeyRef.Optional})
 			case from.SecretKeyRef != nil:
-				all = append(all, reference{at, "Secret", from.SecretKeyRef.Name, from.SecretKeyRef.Optional})
+				all = append(all, dependency{at, "Secret", from.SecretKeyRef.Name, from.SecretKeyRef.Optional})
 			}
 		}
 	}
 	return all
 }
 
-func volumeReferences(v v1.Volume, at string) (all []reference) {
+func volumeDependencies(v v1.Volume, at string) (all []dependency) {
 	switch {
 	case v.ConfigMap != nil:
-		all = append(all, reference{at, "ConfigMap", v.ConfigMap.Name, v.ConfigMap.Optional})
+		all = append(all, dependency{at, "ConfigMap", v.ConfigMap.Name, v.ConfigMap.Optional})
 	case v.Secret != nil:
-		all = append(all, reference{at, "Secret", v.Secret.SecretName, v.Secret.Optional})
+		all = append(all, dependency{at, "Secret", v.Secret.SecretName, v.Secret.Optional})
 	case v.PersistentVolumeClaim != nil:
-		all = append(all, reference{at, "PersistentVolumeClaim", v.PersistentVolumeClaim.ClaimName, nil})
+		all = append(all, dependency{at, "PersistentVolumeClaim", v.PersistentVolumeClaim.ClaimName, nil})
 	case v.Projected != nil:
 		for _, source := range v.Projected.Sources {
 			if r := source.ConfigMap; r != nil {
-				all = append(all, reference{at, "ConfigMap", r.Name, r.Optional})
+				all = append(all, dependency{at, "ConfigMap", r.Name, r.Optional})
 			} else if r := source.Secret; r != nil {
-				all = append(all, reference{at, "Secret", r.Name, r.Optional})
+				all = append(all, dependency{at, "Secret", r.Name, r.Optional})
 			}
 		}
 	}

@@ -22,14 +22,14 @@ const (
 type stepChecker struct {
 	input *Input
 	// made holds the objects so far.
-	made Scenario
+	made index
 	// stopped is the step that stopped the kubelet, while it is down, and outage the waits since.
 	stopped *document.Node
 	outage  time.Duration
 }
 
 func (in *Input) checkSteps() error {
-	k := stepChecker{input: in, made: Scenario{Objects: slices.Clone(in.Objects)}}
+	k := stepChecker{input: in, made: newIndex(in.Objects)}
 	for i, step := range in.Steps {
 		if err := k.check(step, in.steps[i]); err != nil {
 			return err
@@ -55,7 +55,7 @@ func (k *stepChecker) check(s Step, at document.Node) error {
 	case "kubelet":
 		return k.checkKubelet(s.Kubelet, at)
 	case "create":
-		k.made.Objects = append(k.made.Objects, *s.Create)
+		k.made.add(*s.Create)
 	case "delete":
 		return k.checkTarget(s.Delete.Kind, s.Delete.Name, at)
 	case "evict":

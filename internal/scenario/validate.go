@@ -49,11 +49,11 @@ func validate(o Object, source document.Node) error {
 	ctx = request.WithRequestInfo(ctx, &request.RequestInfo{IsResourceRequest: true, APIGroup: resource.Group, APIVersion: resource.Version, Resource: resource.Resource})
 	err = rest.BeforeCreate(strategy, ctx, internal)
 	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok && refusal.ErrStatus.Details != nil && len(refusal.ErrStatus.Details.Causes) > 0 {
-		var errs error
+		var errs []error
 		for _, cause := range refusal.ErrStatus.Details.Causes {
-			errs = errors.Join(errs, source.At(cause.Field).Errorf("%.400s", cause.Message))
+			errs = append(errs, source.At(cause.Field).Errorf("%.400s", cause.Message))
 		}
-		return errs
+		return errors.Join(errs...)
 	}
 	if err != nil {
 		return source.Errorf("%v", err)
