@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/distribution/reference"
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
 	_ "k8s.io/kubernetes/pkg/features" // Registers the pinned release's gates.
 
@@ -41,7 +41,7 @@ func (o Options) Check() error {
 	case o.Existing.Given() && len(o.LoadImages) > 0:
 		return errors.New("--load-image is for a cluster of podproof's own; an existing one pulls its images")
 	}
-	if _, err := name.ParseReference(o.NodeImage); o.NodeImage != "" && err != nil {
+	if _, err := reference.ParseAnyReference(o.NodeImage); o.NodeImage != "" && err != nil {
 		return fmt.Errorf("--node-image: %w", err)
 	}
 	return o.Existing.Check()

@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
+
+	"al.essio.dev/pkg/shellescape"
 )
 
 const (
@@ -57,18 +57,10 @@ func Tail(output string) string {
 
 // Quote makes text one word for a POSIX shell.
 func Quote(text string) string {
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return shellescape.Quote(text)
 }
-
-var plainWord = regexp.MustCompile(`^[\w./,:=@+-]+$`)
 
 // Line writes words as a command for people to read and paste.
 func Line(words ...string) string {
-	words = slices.Clone(words)
-	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			words[i] = Quote(word)
-		}
-	}
-	return strings.Join(words, " ")
+	return shellescape.QuoteCommand(words)
 }

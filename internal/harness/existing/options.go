@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/distribution/reference"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podproof/podproof/framework/guarantee"
@@ -114,7 +114,7 @@ func Busybox(mirror string) (string, error) {
 		mirror = "docker.io/library"
 	}
 	image := strings.TrimSuffix(mirror, "/") + "/" + nodeimage.PublishedBusybox
-	if _, err := name.NewTag(image); err != nil || strings.Contains(mirror, "://") {
+	if _, err := reference.ParseNormalizedNamed(image); err != nil {
 		return "", fmt.Errorf("--image-mirror: %q is not a registry with an optional path, such as registry.example:5000/mirror", mirror)
 	}
 	return image, nil

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/distribution/reference"
+
 	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/base/command"
 )
@@ -120,13 +122,8 @@ func (e *Engine) Fetch(ctx context.Context, ref string) error {
 // Qualify spells out the registry of a short image name, as Docker and kind
 // read it; Podman refuses to guess.
 func Qualify(ref string) string {
-	first, _, nested := strings.Cut(ref, "/")
-	switch {
-	case !nested:
-		return "docker.io/library/" + ref
-	case first == "localhost" || strings.ContainsAny(first, ".:"):
-		return ref
-	default:
-		return "docker.io/" + ref
+	if named, err := reference.ParseNormalizedNamed(ref); err == nil {
+		return named.String()
 	}
+	return ref // The engine says what is wrong with it.
 }

@@ -14,11 +14,13 @@ import (
 )
 
 func TestQualify(t *testing.T) {
+	digest := "@sha256:" + strings.Repeat("0a1b", 16)
 	for ref, want := range map[string]string{
 		"busybox":                      "docker.io/library/busybox",
 		"busybox:1.37":                 "docker.io/library/busybox:1.37",
 		"kindest/node:v1.37.0":         "docker.io/kindest/node:v1.37.0",
-		"kindest/node@sha256:0a1b":     "docker.io/kindest/node@sha256:0a1b",
+		"kindest/node" + digest:        "docker.io/kindest/node" + digest,
+		"docker.io/busybox":            "docker.io/library/busybox",
 		"registry.k8s.io/pause:3.10":   "registry.k8s.io/pause:3.10",
 		"mirror:5000/kindest/node":     "mirror:5000/kindest/node",
 		"localhost/podproof/node:0a1b": "localhost/podproof/node:0a1b",
