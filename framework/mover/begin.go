@@ -2,7 +2,6 @@ package mover
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	v1 "k8s.io/api/core/v1"
@@ -16,7 +15,7 @@ import (
 // if the owner changed meanwhile, and the caller should try again.
 func (m *Mover) begin(ctx context.Context, namespace, name, node string) (*move, error) {
 	pod, o, err := m.podAndOwner(ctx, namespace, name)
-	if err != nil || o != nil && o.claimed() {
+	if err != nil || o.claimed() {
 		return nil, err
 	}
 	kind, err := m.check(ctx, pod, o, node)
@@ -43,12 +42,8 @@ func (m *Mover) podAndOwner(ctx context.Context, namespace, name string) (*v1.Po
 	if err != nil {
 		return nil, nil, err
 	}
-	ref, ok := ownerRefOf(pod)
-	if !ok {
-		return pod, nil, nil
-	}
-	o, err := ref.get(ctx, m.client)
-	if err != nil && !errors.Is(err, errOwnerGone) {
+	o, err := ownerOf(ctx, m.client, pod)
+	if err != nil {
 		return nil, nil, err
 	}
 	// Another move of this pod may have ended just before the owner was read.
@@ -108,21 +103,14 @@ func (m *Mover) newRecord(ctx context.Context, pod *v1.Pod, o *owner, kind podmo
 		Clone:         cloneName(o.ref.name),
 		Labels:        podmove.AdoptionLabels(pod),
 		Scheduler:     o.template.Spec.SchedulerName,
+		Spared:        strays(pods, nil),
 	}
 	if kind == podmove.Deployment {
 		rec.Deployment = metav1.GetControllerOf(o.meta).Name
-	}
-	for _, older := range podmove.NewPendingInvalidPods(nil, pods, podmove.InvalidScheduler) {
-		rec.Spared = append(rec.Spared, podRef{older.Name, older.UID})
 	}
 	return rec, nil
 }
 
 func refuse(namespace, pod, reason string) error {
 	return &podmove.Refusal{Pod: namespace + "/" + pod, Reason: reason}
-}
-
-func isRefusal(err error) bool {
-	_, ok := errors.AsType[*podmove.Refusal](err)
-	return ok
 }

@@ -14,7 +14,10 @@ import (
 	"k8s.io/client-go/util/retry"
 )
 
-var errClaimLost = errors.New("lost the claim on the pod's owner")
+var (
+	errClaimLost = errors.New("lost the claim on the pod's owner")
+	errOwnerGone = errors.New("the pod's owner was deleted")
+)
 
 // claim is the sole right to change an owner. Every write to the owner checks
 // it, at the resourceVersion written to.
@@ -62,18 +65,25 @@ func (c *claim) store(ctx context.Context, o *owner, rec record, p patch) error 
 // load reads the owner and its record, provided that the claim stands.
 func (c *claim) load(ctx context.Context) (*owner, record, error) {
 	o, err := c.owner.get(ctx, c.client)
-	if errors.Is(err, errOwnerGone) {
-		c.lost.Store(true)
-	}
 	if err != nil {
 		return nil, record{}, err
 	}
+	if o == nil {
+		return c.lose(errOwnerGone)
+	}
 	rec, err := o.record()
-	if err != nil || rec.Holder != c.holder {
-		c.lost.Store(true)
-		return nil, record{}, errClaimLost
+	if err != nil && o.claimed() {
+		return c.lose(fmt.Errorf("%w: %w", errClaimLost, err))
+	}
+	if rec.Holder != c.holder {
+		return c.lose(errClaimLost)
 	}
 	return o, rec, nil
+}
+
+func (c *claim) lose(cause error) (*owner, record, error) {
+	c.lost.Store(true)
+	return nil, record{}, cause
 }
 
 // update changes the record and the owner in one write, which also renews the claim.

@@ -22,12 +22,17 @@ import (
 // deletes no clone without it.
 const unadoptedAnnotation = "podproof.io/unadopted"
 
+// cloneSuffix is how many random characters end a clone's name.
+const cloneSuffix = 5
+
 // cloneName is chosen here and not by the API server, so that it can be
 // recorded before the clone exists. It is also a valid label value.
 func cloneName(owner string) string {
-	const suffix = 5
-	prefix := owner[:min(len(owner), validation.LabelValueMaxLength-suffix-1)]
-	return strings.TrimRight(prefix, ".") + "-" + rand.String(suffix)
+	return clonePrefix(owner) + rand.String(cloneSuffix)
+}
+
+func clonePrefix(owner string) string {
+	return strings.TrimRight(owner[:min(len(owner), validation.LabelValueMaxLength-cloneSuffix-1)], ".") + "-"
 }
 
 func (m *move) startClone(ctx context.Context) error {

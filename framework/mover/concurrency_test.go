@@ -72,6 +72,11 @@ func TestMoverThatWasTakenForDeadStandsDown(t *testing.T) {
 		c.expectError(err, "lost the claim")
 		c.expectUndone()
 	})
+	inCluster(t, "to a record that it cannot read", podmove.Deployment, func(t *testing.T, c *cluster) {
+		damage := func() { recording("{")(c) }
+		_, err := c.mover(nil, hooks{podmove.DisableScheduler: damage}).Move(t.Context(), namespace, original, target)
+		c.expectError(err, "lost the claim on the pod's owner: cannot read annotation podproof.io/move")
+	})
 	inCluster(t, "while its successor is at work", podmove.Deployment, func(t *testing.T, c *cluster) {
 		takeOver := func() {
 			edit(c, replicaSets, "web", func(rs *appsv1.ReplicaSet) {

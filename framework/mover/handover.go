@@ -1,6 +1,7 @@
 package mover
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,9 +41,6 @@ func (m *move) commit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if original == nil {
-		return errOriginalGone
-	}
 	if ref, _ := ownerRefOf(original); ref != m.owner {
 		return fmt.Errorf("the pod no longer belongs to %v", m.owner)
 	}
@@ -51,11 +49,11 @@ func (m *move) commit(ctx context.Context) error {
 
 var errOriginalGone = errors.New("the pod ended or was deleted during the move")
 
-// activeOriginal returns nil and no error if the original has ended or been deleted.
+// activeOriginal returns errOriginalGone if the original has ended or been deleted.
 func (m *move) activeOriginal(ctx context.Context) (*v1.Pod, error) {
 	pod, err := getPod(ctx, m.client, m.owner.namespace, m.rec.Original.Name)
 	if !isActive(pod) || pod.UID != m.rec.Original.UID {
-		return nil, err
+		return nil, cmp.Or(err, errOriginalGone)
 	}
 	return pod, nil
 }
@@ -86,7 +84,7 @@ func (m *move) labelOrDiscardClone(ctx context.Context) error {
 		return err
 	}
 	original, err := m.activeOriginal(ctx)
-	if err != nil {
+	if err != nil && !errors.Is(err, errOriginalGone) {
 		return err
 	}
 	if !rec.Committed || original != nil || !isActive(clone) {

@@ -11,6 +11,7 @@ package mover
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -88,7 +89,7 @@ func (m *Mover) Move(ctx context.Context, namespace, pod, node string) (Result, 
 	if mv != nil {
 		result, err = mv.run(ctx)
 	}
-	if err != nil && !isRefusal(err) {
+	if _, refused := errors.AsType[*podmove.Refusal](err); err != nil && !refused {
 		err = fmt.Errorf("moving pod %s/%s to node %s: %w", namespace, pod, node, err)
 	}
 	return result, err

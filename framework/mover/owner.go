@@ -2,21 +2,17 @@ package mover
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/podproof/podproof/reference/podmove"
 )
-
-var errOwnerGone = errors.New("the pod's owner was deleted")
 
 // ownerRef identifies a ReplicaSet or a ReplicationController.
 type ownerRef struct {
@@ -90,13 +86,21 @@ func fromReplicationController(rc *v1.ReplicationController) *owner {
 	}
 }
 
-// get returns errOwnerGone also for an owner that is being deleted, which adopts nothing.
+// ownerOf returns nil and no error if the pod has no owner that could be claimed.
+func ownerOf(ctx context.Context, client kubernetes.Interface, pod *v1.Pod) (*owner, error) {
+	if ref, ok := ownerRefOf(pod); ok {
+		return ref.get(ctx, client)
+	}
+	return nil, nil
+}
+
+// get returns nil and no error if the owner is gone, or is being deleted and so adopts nothing.
 func (r ownerRef) get(ctx context.Context, client kubernetes.Interface) (*owner, error) {
 	o, err := r.getByName(ctx, client)
-	if apierrors.IsNotFound(err) || err == nil && (o.ref != r || o.meta.DeletionTimestamp != nil) {
-		return nil, errOwnerGone
+	if err != nil || o.ref != r || o.meta.DeletionTimestamp != nil {
+		return nil, ignoreNotFound(err)
 	}
-	return o, err
+	return o, nil
 }
 
 func (r ownerRef) getByName(ctx context.Context, client kubernetes.Interface) (*owner, error) {

@@ -48,7 +48,7 @@ type podRef struct {
 }
 
 func (o *owner) claimed() bool {
-	return o.meta.Annotations[recordAnnotation] != ""
+	return o != nil && o.meta.Annotations[recordAnnotation] != ""
 }
 
 // record decodes the record of a claimed owner.

@@ -12,7 +12,8 @@ import (
 
 // Recover ends every unfinished move in a namespace, or in all namespaces if
 // that is empty. It finishes a move whose original has been deleted, and
-// undoes any other.
+// undoes any other. A move that it cannot end, or whose record it cannot read,
+// is named in the error and does not hold up the others.
 //
 // It takes over from a mover only after that has been silent for its own
 // LockTTL; a live one is left to finish, and Recover waits for it. Cancelling
@@ -28,17 +29,14 @@ func (m *Mover) Recover(ctx context.Context, namespace string) error {
 		recovering.Go(func() { _, errs[i] = m.recoverOwner(ctx, o) })
 	}
 	recovering.Wait()
-	if err := errors.Join(errs...); err != nil {
-		return err
-	}
-	return m.sweep(ctx, namespace)
+	return errors.Join(append(errs, m.sweep(ctx, namespace))...)
 }
 
 // recoverFor ends any move that stands in the way of moving a pod. The result
 // is empty unless it finished a move of that pod to that node.
 func (m *Mover) recoverFor(ctx context.Context, namespace, pod, node string) (Result, error) {
-	o, err := m.claimedOwnerOf(ctx, namespace, pod)
-	if o == nil {
+	o, err := m.findOwner(ctx, namespace, pod)
+	if !o.claimed() {
 		return Result{}, err
 	}
 	result, err := m.recoverOwner(ctx, o)
@@ -51,8 +49,8 @@ func (m *Mover) recoverFor(ctx context.Context, namespace, pod, node string) (Re
 	return result, err
 }
 
-// claimedOwnerOf returns the pod's owner if it carries a record, and otherwise nil.
-func (m *Mover) claimedOwnerOf(ctx context.Context, namespace, name string) (*owner, error) {
+// findOwner returns the pod's owner, or nil if it has none that could be claimed.
+func (m *Mover) findOwner(ctx context.Context, namespace, name string) (*owner, error) {
 	pod, err := getPod(ctx, m.client, namespace, name)
 	if err != nil {
 		return nil, err
@@ -60,15 +58,7 @@ func (m *Mover) claimedOwnerOf(ctx context.Context, namespace, name string) (*ow
 	if pod == nil || metav1.GetControllerOf(pod) == nil && pod.Annotations[CloneOfAnnotation] != "" {
 		return m.ownerRecording(ctx, namespace, name)
 	}
-	ref, ok := ownerRefOf(pod)
-	if !ok {
-		return nil, nil
-	}
-	o, err := ref.get(ctx, m.client)
-	if errors.Is(err, errOwnerGone) || err == nil && !o.claimed() {
-		return nil, nil
-	}
-	return o, err
+	return ownerOf(ctx, m.client, pod)
 }
 
 // ownerRecording finds the owner of a pod that cannot name it: an original
@@ -83,7 +73,7 @@ func (m *Mover) ownerRecording(ctx context.Context, namespace, pod string) (*own
 	return nil, err
 }
 
-// recoverOwner returns when the move recorded on o has ended, by its own mover's hand or by ours.
+// recoverOwner returns when the move recorded on o has ended, whether its own mover ends it or this one.
 func (m *Mover) recoverOwner(ctx context.Context, o *owner) (Result, error) {
 	rec, err := o.record()
 	if err != nil {
@@ -109,11 +99,8 @@ func (m *Mover) takeOver(ctx context.Context, ref ownerRef, last record) (*move,
 	heard := time.Now()
 	err := poll(ctx, func(ctx context.Context) (bool, error) {
 		o, err := ref.get(ctx, m.client)
-		if errors.Is(err, errOwnerGone) || err == nil && !o.claimed() {
-			return true, nil
-		}
-		if err != nil {
-			return false, err
+		if !o.claimed() {
+			return true, err
 		}
 		rec, err := o.record()
 		if err != nil || rec.Clone != last.Clone {

@@ -125,6 +125,40 @@ func TestRecover(t *testing.T) {
 	})
 }
 
+func TestRecoverGoesOnPastAnUnreadableRecord(t *testing.T) {
+	const unreadable = `{"formatVersion": 2}`
+	inCluster(t, "of another owner", podmove.Deployment, func(t *testing.T, c *cluster) {
+		c.crashAt(podmove.DisableScheduler)
+		c.locked(func() {
+			c.must(c.store.Delete(replicaSets, namespace, "web"))
+			c.create(replicaSets, &appsv1.ReplicaSet{
+				ObjectMeta: metav1.ObjectMeta{Name: "other", Annotations: map[string]string{"podproof.io/move": unreadable}},
+				Spec:       appsv1.ReplicaSetSpec{Replicas: new(int32(0))},
+			})
+		})
+		c.expectError(c.mover(nil, nil).Recover(t.Context(), namespace), "ReplicaSet shop/other: format version 2 needs a newer mover")
+		c.expectPodsOn(source, source)
+		c.locked(func() { c.expectDeploymentPaused(false) })
+	})
+	inCluster(t, "and leaves its move alone", podmove.Deployment, func(t *testing.T, c *cluster) {
+		c.crashAt(podmove.DisableScheduler)
+		var clone string
+		c.locked(func() {
+			clone = c.clone()
+			recording(unreadable)(c)
+		})
+		c.expectError(c.mover(nil, nil).Recover(t.Context(), namespace), "needs a newer mover")
+		if !c.exists(clone) {
+			t.Error("the clone is gone")
+		}
+		c.locked(func() {
+			if !c.get(deployments, "web").(*appsv1.Deployment).Spec.Paused {
+				t.Error("the Deployment was resumed")
+			}
+		})
+	})
+}
+
 func TestOwnerDeletedInMidMove(t *testing.T) {
 	deleteOwner := func(c *cluster) { c.must(c.store.Delete(replicaSets, namespace, "web")) }
 	expectSwept := func(c *cluster) {

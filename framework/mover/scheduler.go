@@ -29,9 +29,6 @@ func (m *move) checkAgain(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if original == nil {
-		return errOriginalGone
-	}
 	_, err = m.mover.check(ctx, original, o, m.node)
 	if refusal, ok := errors.AsType[*podmove.Refusal](err); ok {
 		// A Refusal would promise that nothing was ever changed.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/podproof/podproof/reference/podmove"
@@ -33,8 +33,8 @@ func (m *move) deleteStraysOnce(ctx context.Context) error {
 		return err
 	}
 	var errs []error
-	for _, stray := range podmove.NewPendingInvalidPods(m.spared(), pods, podmove.InvalidScheduler) {
-		switch deleted, err := deletePod(ctx, m.client, stray.Namespace, podRef{stray.Name, stray.UID}); {
+	for _, stray := range strays(pods, m.rec.Spared) {
+		switch deleted, err := deletePod(ctx, m.client, m.owner.namespace, stray); {
 		case err != nil:
 			errs = append(errs, fmt.Errorf("deleting pod %s: %w", stray.Name, err))
 		case deleted:
@@ -44,11 +44,12 @@ func (m *move) deleteStraysOnce(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-// spared stands in for the list of pods from before the move.
-func (m *move) spared() *v1.PodList {
-	var list v1.PodList
-	for _, pod := range m.rec.Spared {
-		list.Items = append(list.Items, v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: m.owner.namespace, Name: pod.Name, UID: pod.UID}})
+// strays returns the pods that wait for the invalid scheduler, but for the spared ones.
+func strays(pods *v1.PodList, spared []podRef) (found []podRef) {
+	for _, pod := range podmove.NewPendingInvalidPods(nil, pods, podmove.InvalidScheduler) {
+		if ref := (podRef{pod.Name, pod.UID}); !slices.Contains(spared, ref) {
+			found = append(found, ref)
+		}
 	}
-	return &list
+	return found
 }

@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 )
 
 // sweep deletes the clones and resumes the Deployments of moves that have no
@@ -23,36 +24,32 @@ func (m *Mover) sweep(ctx context.Context, namespace string) error {
 	if err != nil {
 		return fmt.Errorf("looking for paused Deployments: %w", err)
 	}
-	recorded, err := m.recordedClones(ctx, namespace)
+	owners, err := claimedOwners(ctx, m.client, namespace)
 	if err != nil {
 		return fmt.Errorf("looking for unfinished moves: %w", err)
 	}
+	recorded := func(namespace, clone string) bool {
+		return slices.ContainsFunc(owners, func(o *owner) bool { return o.ref.namespace == namespace && o.records(clone) })
+	}
 	var errs []error
 	for _, pod := range pods.Items {
-		if isUnadopted(&pod) && !recorded[types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}] {
+		if isUnadopted(&pod) && !recorded(pod.Namespace, pod.Name) {
 			errs = append(errs, discardClone(ctx, m.client, pod.Namespace, pod.Name))
 		}
 	}
 	for _, d := range paused.Items {
-		if clone := d.Labels[pausedForLabel]; !recorded[types.NamespacedName{Namespace: d.Namespace, Name: clone}] {
+		if clone := d.Labels[pausedForLabel]; !recorded(d.Namespace, clone) {
 			errs = append(errs, resume(ctx, m.client, d.Namespace, d.Name, clone))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func (m *Mover) recordedClones(ctx context.Context, namespace string) (map[types.NamespacedName]bool, error) {
-	owners, err := claimedOwners(ctx, m.client, namespace)
-	if err != nil {
-		return nil, err
+// records reports whether the owner's record is of a clone. One that cannot be
+// read may be of any clone that is named after the owner.
+func (o *owner) records(clone string) bool {
+	if rec, err := o.record(); err == nil {
+		return rec.Clone == clone
 	}
-	clones := map[types.NamespacedName]bool{}
-	for _, o := range owners {
-		rec, err := o.record()
-		if err != nil {
-			return nil, err
-		}
-		clones[types.NamespacedName{Namespace: o.ref.namespace, Name: rec.Clone}] = true
-	}
-	return clones, nil
+	return strings.HasPrefix(clone, clonePrefix(o.ref.name))
 }

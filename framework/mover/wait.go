@@ -18,37 +18,27 @@ const (
 	defaultLockTTL      = 30 * time.Second
 	// controllerTimeout is how long a controller may take to observe a change.
 	controllerTimeout = 2 * time.Minute
-
-	// Controllers usually answer within milliseconds, kubelets within seconds.
-	firstPollInterval = 10 * time.Millisecond
-	maxPollInterval   = 400 * time.Millisecond
 )
 
 var (
+	// Controllers usually answer within milliseconds, kubelets within seconds.
+	pollBackoff     = wait.Backoff{Steps: 10, Duration: 10 * time.Millisecond, Factor: 2, Cap: 400 * time.Millisecond}
 	conflictBackoff = wait.Backoff{Steps: 12, Duration: 5 * time.Millisecond, Factor: 1.5, Jitter: 0.5}
 	strayBackoff    = wait.Backoff{Steps: 3, Duration: 500 * time.Millisecond, Factor: 2}
 )
 
-type condition func(ctx context.Context) (done bool, err error)
-
 // poll asks until the condition holds or fails, or ctx ends.
-func poll(ctx context.Context, holds condition) error {
-	for interval := firstPollInterval; ctx.Err() == nil; interval = min(2*interval, maxPollInterval) {
-		if done, err := holds(ctx); done || err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(interval):
-		}
+func poll(ctx context.Context, holds wait.ConditionWithContextFunc) error {
+	if err := ctx.Err(); err != nil {
+		return err
 	}
-	return ctx.Err()
+	return pollBackoff.DelayFunc().Until(ctx, true, true, holds)
 }
 
 // await polls for as long as the claim stands. No attempt outlasts the claim's
 // TTL. It rides out conflicts, and transient errors until the claim lapses or,
 // if renewals still get through, for the time of two such attempts.
-func (c *claim) await(ctx context.Context, what string, limit time.Duration, holds condition) error {
+func (c *claim) await(ctx context.Context, what string, limit time.Duration, holds wait.ConditionWithContextFunc) error {
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	var last error

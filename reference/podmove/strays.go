@@ -15,7 +15,12 @@ func NewPendingInvalidPods(before, after *v1.PodList, scheduler string) []*v1.Po
 	if after == nil {
 		return nil
 	}
-	old := identities(before)
+	old := map[identity]bool{}
+	if before != nil {
+		for i := range before.Items {
+			old[identify(&before.Items[i])] = true
+		}
+	}
 	var strays []*v1.Pod
 	for i := range after.Items {
 		pod := &after.Items[i]
@@ -34,15 +39,4 @@ type identity struct {
 
 func identify(pod *v1.Pod) identity {
 	return identity{pod.Namespace, pod.Name, pod.UID}
-}
-
-func identities(list *v1.PodList) map[identity]bool {
-	if list == nil {
-		return nil
-	}
-	set := make(map[identity]bool, len(list.Items))
-	for i := range list.Items {
-		set[identify(&list.Items[i])] = true
-	}
-	return set
 }
