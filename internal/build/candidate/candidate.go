@@ -28,18 +28,9 @@ func Kubelet(ctx context.Context, store cache.Dir, log *progress.Log) (string, e
 	if err != nil {
 		return "", err
 	}
-	key, err := changes.Key(ctx)
-	if err != nil {
-		return "", err
-	}
-	dir, err := store.Ensure(ctx, "candidate-"+key, func(dir string) error {
+	dir, err := changes.Cached(ctx, store, "candidate", nil, func(m kubebuild.Module, dir string) error {
 		return log.Step("Compiling the candidate kubelet", func() error {
-			return kubebuild.WithModule(dir, func(m kubebuild.Module) error {
-				if err := changes.Apply(ctx, m); err != nil {
-					return err
-				}
-				return m.Build(ctx, kubebuild.KubernetesModule+"/cmd/kubelet", filepath.Join(dir, "kubelet"))
-			})
+			return m.Build(ctx, kubebuild.KubernetesModule+"/cmd/kubelet", filepath.Join(dir, "kubelet"))
 		})
 	})
 	return filepath.Join(dir, "kubelet"), err
@@ -63,25 +54,17 @@ func Changes() (sourceedit.Changes, error) {
 	}, err
 }
 
-// ownSource returns the packages that the hooks import. startorder leaves
-// internal/ in the scratch module, so that the kubelet may import it.
+// ownSource returns the embedded packages, which the hooks import. startorder
+// leaves internal/ in the scratch module, so that the kubelet may import it.
 func ownSource() (map[string]string, error) {
 	own := map[string]string{}
-	for _, dir := range []string{"reference/podsort", "internal/harness/startorder"} {
-		names, err := fs.Glob(podproof.Files, dir+"/*.go")
-		if err != nil {
-			return nil, err
+	err := fs.WalkDir(podproof.Files, ".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || filepath.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") {
+			return err
 		}
-		for _, name := range names {
-			if strings.HasSuffix(name, "_test.go") {
-				continue
-			}
-			content, err := fs.ReadFile(podproof.Files, name)
-			if err != nil {
-				return nil, err
-			}
-			own[strings.TrimPrefix(name, "internal/harness/")] = string(content)
-		}
-	}
-	return own, nil
+		content, err := podproof.Files.ReadFile(name)
+		own[strings.TrimPrefix(name, "internal/harness/")] = string(content)
+		return err
+	})
+	return own, err
 }

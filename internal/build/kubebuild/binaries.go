@@ -73,7 +73,7 @@ func checkProgram(path string) error {
 	}
 	file, err := elf.Open(path)
 	if err != nil {
-		return fmt.Errorf("%s is not a Linux program", path)
+		return fmt.Errorf("%s is not a Linux program: %w", path, err)
 	}
 	defer func() { _ = file.Close() }()
 	if file.Machine != machines[runtime.GOARCH] {

@@ -35,7 +35,7 @@ func TestKubeletVersion(t *testing.T) {
 		{"another program", fakeProgram(t, "etcd", "etcd Version: 3.6.0"), outcome{problem: "etcd is not a Kubernetes program"}},
 		{"another part of Kubernetes", proxy, outcome{problem: "is kube-proxy, not a kubelet"}},
 		{"wrong path", "absent", outcome{problem: "absent: no such file"}},
-		{"a folder", ".", outcome{problem: "not a Linux program"}},
+		{"a folder", ".", outcome{problem: "not a Linux program: read .: is a directory"}},
 		{"a script", write(t, "script", "#!/bin/sh\necho Kubernetes v1.36.1\n", 0o755), outcome{problem: "not a Linux program"}},
 		{"wrong architecture", write(t, "foreign", foreignProgram(t), 0o755), outcome{problem: "built for the architecture EM_SPARCV9"}},
 		{"just downloaded", write(t, "download", string(native), 0o644), outcome{problem: "chmod +x"}},

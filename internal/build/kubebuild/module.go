@@ -4,13 +4,13 @@ package kubebuild
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
@@ -57,14 +57,17 @@ func WithModule(parent string, use func(Module) error) error {
 	return os.RemoveAll(m.Dir)
 }
 
-// Key names a build by the pins, the compiler, its flags and further inputs.
-func Key(ctx context.Context, inputs ...string) (string, error) {
+// Cached returns the folder of a build, and calls build to fill it if the cache
+// lacks it. A build is known by the pins, the compiler, its flags and further inputs.
+func Cached(ctx context.Context, store cache.Dir, name string, inputs []string, build func(m Module, dir string) error) (string, error) {
 	compiler, err := command.Run(ctx, "go", "env", "GOVERSION")
 	if err != nil {
 		return "", err
 	}
 	common := []string{pin("go.sum"), compiler, strings.Join(goEnv, " "), linkerFlags(Version)}
-	return cache.Key(append(common, inputs...)...), nil
+	return store.Ensure(ctx, name+"-"+cache.Key(append(common, inputs...)...), func(dir string) error {
+		return WithModule(dir, func(m Module) error { return build(m, dir) })
+	})
 }
 
 func pin(name string) string {
@@ -92,6 +95,21 @@ func (m Module) Go(ctx context.Context, args ...string) (string, error) {
 	return command.Output(cmd)
 }
 
+// goJSON runs the go command in a module, and decodes what it prints.
+func goJSON[T any](ctx context.Context, m Module, args ...string) (answer T, err error) {
+	out, err := m.Go(ctx, args...)
+	if err == nil {
+		err = json.Unmarshal([]byte(out), &answer)
+	}
+	return answer, err
+}
+
+// Upstream returns the source of the Kubernetes that the module pins.
+func (m Module) Upstream(ctx context.Context) (fs.FS, error) {
+	downloaded, err := goJSON[struct{ Dir string }](ctx, m, "mod", "download", "-json", KubernetesModule)
+	return os.DirFS(downloaded.Dir), err
+}
+
 // Build compiles a main package into the file out.
 func (m Module) Build(ctx context.Context, pkg, out string) error {
 	_, err := m.Go(ctx, "build", "-ldflags", linkerFlags(m.Version), "-o", out, pkg)
@@ -102,10 +120,7 @@ func linkerFlags(stamp string) string {
 	v := version.MustParseSemantic(stamp)
 	flags := []string{"-s", "-w"}
 	for _, pkg := range []string{"k8s.io/component-base/version", "k8s.io/client-go/pkg/version"} {
-		flags = append(flags,
-			fmt.Sprintf("-X %s.gitVersion=%s", pkg, stamp),
-			fmt.Sprintf("-X %s.gitMajor=%s", pkg, strconv.Itoa(int(v.Major()))),
-			fmt.Sprintf("-X %s.gitMinor=%s", pkg, strconv.Itoa(int(v.Minor()))))
+		flags = append(flags, fmt.Sprintf("-X %[1]s.gitVersion=%[2]s -X %[1]s.gitMajor=%[3]d -X %[1]s.gitMinor=%[4]d", pkg, stamp, v.Major(), v.Minor()))
 	}
 	return strings.Join(flags, " ")
 }

@@ -64,17 +64,11 @@ func Pinned(ctx context.Context, store cache.Dir, log *progress.Log) (Release, e
 }
 
 func buildPinned(ctx context.Context, store cache.Dir, log *progress.Log, name string, programs []program) (string, error) {
-	key, err := Key(ctx, pauseSource, fmt.Sprint(programs))
-	if err != nil {
-		return "", err
-	}
-	return store.Ensure(ctx, name+"-"+key, func(dir string) error {
-		return WithModule(dir, func(m Module) error {
-			if err := m.WriteFile("pause/main.go", pauseSource); err != nil {
-				return err
-			}
-			return m.buildAll(ctx, log, programs, dir)
-		})
+	return Cached(ctx, store, name, []string{pauseSource, fmt.Sprint(programs)}, func(m Module, dir string) error {
+		if err := m.WriteFile("pause/main.go", pauseSource); err != nil {
+			return err
+		}
+		return m.buildAll(ctx, log, programs, dir)
 	})
 }
 

@@ -43,10 +43,9 @@ func Resolve(ctx context.Context, name string) (Source, error) {
 }
 
 func resolve(ctx context.Context, name string) (Source, error) {
-	if name == "" {
-		return Source{Version: Version, Release: Pinned}, nil
-	}
 	switch info, err := os.Stat(name); {
+	case name == "":
+		return fromVersion(Version), nil
 	case errors.Is(err, fs.ErrNotExist) && versionPattern.MatchString(name):
 		return fromVersion("v" + strings.TrimPrefix(name, "v")), nil
 	case errors.Is(err, fs.ErrNotExist):

@@ -2,11 +2,8 @@ package kubebuild
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -43,9 +40,6 @@ func fromVersion(version string) Source {
 }
 
 func installFromConda(ctx context.Context, version, dir string) error {
-	if _, err := exec.LookPath("micromamba"); err != nil {
-		return errors.New("micromamba, which could install it from conda-forge, is not on $PATH")
-	}
 	prefix := filepath.Join(dir, "conda")
 	defer func() { _ = os.RemoveAll(prefix) }()
 	args := []string{"create", "--yes", "--quiet", "--no-deps", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}
@@ -53,7 +47,7 @@ func installFromConda(ctx context.Context, version, dir string) error {
 		args = append(args, fmt.Sprintf("kubernetes-%s==%s", part, version[1:]))
 	}
 	if _, err := command.Run(ctx, "micromamba", args...); err != nil {
-		return errors.New("micromamba could not install it from conda-forge")
+		return fmt.Errorf("it could not be installed from conda-forge: %w", err)
 	}
 	return os.Rename(filepath.Join(prefix, "bin"), filepath.Join(dir, "bin"))
 }
@@ -79,29 +73,21 @@ func compileModules(ctx context.Context, log *progress.Log, version, dir string)
 // Its go.mod replaces the staging modules with folders, which holds only inside
 // its own tree, so those are required at their published versions.
 func (m Module) requireRelease(ctx context.Context) error {
-	var downloaded struct{ GoMod string }
-	if err := m.goJSON(ctx, &downloaded, "mod", "download", "-json", KubernetesModule+"@"+m.Version); err != nil {
+	downloaded, err := goJSON[struct{ GoMod string }](ctx, m, "mod", "download", "-json", KubernetesModule+"@"+m.Version)
+	if err != nil {
 		return err
 	}
-	var upstream struct {
+	upstream, err := goJSON[struct {
 		Go      string
 		Replace []struct{ Old struct{ Path string } }
-	}
-	if err := m.goJSON(ctx, &upstream, "mod", "edit", "-json", downloaded.GoMod); err != nil {
+	}](ctx, m, "mod", "edit", "-json", downloaded.GoMod)
+	if err != nil {
 		return err
 	}
 	edits := []string{"mod", "edit", "-go=" + upstream.Go, "-require=" + KubernetesModule + "@" + m.Version}
 	for _, staged := range upstream.Replace {
 		edits = append(edits, fmt.Sprintf("-replace=%[1]s=%[1]s@v0%[2]s", staged.Old.Path, strings.TrimPrefix(m.Version, "v1")))
 	}
-	_, err := m.Go(ctx, edits...)
+	_, err = m.Go(ctx, edits...)
 	return err
-}
-
-func (m Module) goJSON(ctx context.Context, into any, args ...string) error {
-	out, err := m.Go(ctx, args...)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal([]byte(out), into)
 }

@@ -2,7 +2,6 @@ package sourceedit
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -11,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/build/kubebuild"
 )
 
@@ -27,9 +27,18 @@ type Changes struct {
 	Edits []Edit
 }
 
-// Key names a build by its changes and further inputs.
-func (c Changes) Key(ctx context.Context, inputs ...string) (string, error) {
-	return kubebuild.Key(ctx, append([]string{fmt.Sprintf("%#v", c)}, inputs...)...)
+func (c Changes) key() string {
+	return fmt.Sprintf("%#v", c)
+}
+
+// Cached is kubebuild.Cached, with the changes made in the module that build gets.
+func (c Changes) Cached(ctx context.Context, store cache.Dir, name string, inputs []string, build func(m kubebuild.Module, dir string) error) (string, error) {
+	return kubebuild.Cached(ctx, store, name, append([]string{c.key()}, inputs...), func(m kubebuild.Module, dir string) error {
+		if err := c.apply(ctx, m); err != nil {
+			return err
+		}
+		return build(m, dir)
+	})
 }
 
 // Files returns every added or edited file of the Kubernetes module, by its path.
@@ -58,9 +67,9 @@ func (c Changes) Files(upstream fs.FS) (map[string]string, error) {
 	return files, nil
 }
 
-// Apply makes a scratch module build from its own, changed copy of Kubernetes.
-func (c Changes) Apply(ctx context.Context, m kubebuild.Module) error {
-	upstream, err := Upstream(ctx, m)
+// apply makes a scratch module build from its own, changed copy of Kubernetes.
+func (c Changes) apply(ctx context.Context, m kubebuild.Module) error {
+	upstream, err := m.Upstream(ctx)
 	if err != nil {
 		return err
 	}
@@ -80,17 +89,4 @@ func (c Changes) Apply(ctx context.Context, m kubebuild.Module) error {
 	}
 	_, err = m.Go(ctx, "mod", "edit", "-replace", kubebuild.KubernetesModule+"=./"+copyDir)
 	return err
-}
-
-// Upstream returns the source of the Kubernetes that a module pins.
-func Upstream(ctx context.Context, m kubebuild.Module) (fs.FS, error) {
-	out, err := m.Go(ctx, "mod", "download", "-json", kubebuild.KubernetesModule)
-	if err != nil {
-		return nil, err
-	}
-	var module struct{ Dir string }
-	if err := json.Unmarshal([]byte(out), &module); err != nil {
-		return nil, fmt.Errorf("reading the answer of go mod download: %w", err)
-	}
-	return os.DirFS(module.Dir), nil
 }

@@ -118,10 +118,7 @@ func TestEveryChangeChangesTheKey(t *testing.T) {
 		{Edits: []Edit{edit.Importing("os")}},
 		{Edits: []Edit{openTill.Before("ring", "a()")}},
 	} {
-		key, err := changes.Key(t.Context())
-		if err != nil {
-			t.Fatal(err)
-		}
+		key := changes.key()
 		if earlier, taken := seen[key]; taken {
 			t.Errorf("changes %d and %d have the same key", earlier, i)
 		}

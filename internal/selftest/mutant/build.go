@@ -41,20 +41,11 @@ func Build(ctx context.Context, store cache.Dir, log *progress.Log) (kubebuild.R
 	if err != nil {
 		return kubebuild.Release{}, err
 	}
-	key, err := changes.Key(ctx, filepath.Base(stock.Dir))
-	if err != nil {
-		return kubebuild.Release{}, err
-	}
-	dir, err := store.Ensure(ctx, "mutants-"+key, func(dir string) error {
+	dir, err := changes.Cached(ctx, store, "mutants", []string{filepath.Base(stock.Dir)}, func(m kubebuild.Module, dir string) error {
 		if err := linkUnchanged(stock.Dir, dir); err != nil {
 			return err
 		}
-		return kubebuild.WithModule(dir, func(m kubebuild.Module) error {
-			if err := changes.Apply(ctx, m); err != nil {
-				return err
-			}
-			return compile(ctx, m, dir, log)
-		})
+		return compile(ctx, m, dir, log)
 	})
 	return kubebuild.Release{Version: stock.Version, Dir: dir}, err
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/invariant"
 	"github.com/podproof/podproof/internal/build/kubebuild"
-	"github.com/podproof/podproof/internal/build/sourceedit"
 	"github.com/podproof/podproof/internal/selftest/mutant/inject"
 	"github.com/podproof/podproof/reference/lifecycle"
 	_ "github.com/podproof/podproof/suites"
@@ -74,7 +73,7 @@ func TestEachGuaranteeHasAMutantOrAReason(t *testing.T) {
 }
 
 func TestEachEditFindsItsPlaceInThePinnedRelease(t *testing.T) {
-	upstream, err := sourceedit.Upstream(t.Context(), kubebuild.Module{Dir: "."})
+	upstream, err := kubebuild.Module{Dir: "."}.Upstream(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
