@@ -47,14 +47,10 @@ func Clean(ctx context.Context, caches bool, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	records, err := cluster.Records(store)
-	if err != nil {
-		return err
-	}
-	if len(records) == 0 {
+	records, errs := cluster.Records(store)
+	if len(records) == 0 && errs == nil {
 		_, _ = fmt.Fprintln(out, "There is no cluster to remove.")
 	}
-	var errs error
 	for _, record := range records {
 		errs = errors.Join(errs, removeCluster(ctx, store, record, out))
 	}

@@ -212,7 +212,7 @@ func (k *kindCluster) loadBusybox(ctx context.Context) error {
 		return err
 	}
 	if !strings.Contains(held, image) {
-		image = engine.Qualify(nodeimage.PublishedBusybox)
+		image = "docker.io/library/" + nodeimage.PublishedBusybox
 		if err := k.log.Step("Loading "+image+" into the workers", func() error { return k.cluster.LoadImage(ctx, image) }); err != nil {
 			return err
 		}

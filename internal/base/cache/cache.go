@@ -75,18 +75,25 @@ func (d Dir) Ensure(ctx context.Context, name string, build func(dir string) err
 	if _, err := os.Stat(entry); err == nil {
 		return entry, nil
 	}
-	// The compiler of a run that was killed may still be writing, so no two builds have one folder.
-	partials := entry + ".partial"
-	_ = os.RemoveAll(partials)
-	defer func() { _ = os.RemoveAll(partials) }() // The next build removes what is left.
-	partial := filepath.Join(partials, rand.Text())
-	if err := os.MkdirAll(partial, 0o755); err != nil {
+	partial, remove, err := d.Scratch(name)
+	if err != nil {
 		return "", err
 	}
+	defer remove()
 	if err := build(partial); err != nil {
 		return "", err
 	}
 	return entry, os.Rename(partial, entry)
+}
+
+// Scratch makes a folder for a build, whose lock the caller holds. The programs
+// of a run that was killed may still be writing, so no two builds have one folder.
+func (d Dir) Scratch(name string) (dir string, remove func(), err error) {
+	partials := d.Path("builds", name+".partial")
+	remove = func() { _ = os.RemoveAll(partials) } // The next build removes what is left.
+	remove()
+	dir = filepath.Join(partials, rand.Text())
+	return dir, remove, os.MkdirAll(dir, 0o755)
 }
 
 // Lock waits for the named lock. It is freed by unlock or when the process dies.

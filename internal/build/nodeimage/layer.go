@@ -2,19 +2,13 @@ package nodeimage
 
 import (
 	"archive/tar"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path"
 	"regexp"
-	"runtime"
 
-	"github.com/google/go-containerregistry/pkg/name"
-	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/empty"
-	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 )
 
@@ -28,20 +22,23 @@ type entry struct {
 	link    string
 }
 
-// writeLayer writes entries to a new tar file in dir and returns its path.
-func writeLayer(dir string, entries []entry) (_ string, err error) {
-	file, err := os.CreateTemp(dir, "layer-*.tar")
-	if err != nil {
-		return "", err
+// newLayer returns a tar file of entries, which is written anew for each reader.
+func newLayer(entries ...entry) tarball.Opener {
+	return func() (io.ReadCloser, error) {
+		reader, writer := io.Pipe()
+		go func() { writer.CloseWithError(writeTar(writer, entries)) }()
+		return reader, nil
 	}
-	archive := tar.NewWriter(file)
-	defer func() { err = errors.Join(err, archive.Close(), file.Close()) }()
+}
+
+func writeTar(out io.Writer, entries []entry) error {
+	archive := tar.NewWriter(out)
 	for _, e := range entries {
 		if err := e.write(archive); err != nil {
-			return "", fmt.Errorf("adding %s: %w", e.name, err)
+			return fmt.Errorf("adding %s: %w", e.name, err)
 		}
 	}
-	return file.Name(), nil
+	return archive.Close()
 }
 
 func (e entry) write(archive *tar.Writer) error {
@@ -73,10 +70,10 @@ func readFromTar(tarPath string, match *regexp.Regexp) ([]entry, error) {
 	for archive := tar.NewReader(file); ; {
 		header, err := archive.Next()
 		switch {
-		case errors.Is(err, io.EOF) && len(entries) > 0:
+		case errors.Is(err, io.EOF):
 			return entries, nil
 		case err != nil:
-			return nil, fmt.Errorf("looking for %s in %s: %w", match, tarPath, err)
+			return nil, err
 		case header.Typeflag == tar.TypeDir || !match.MatchString(path.Clean(header.Name)):
 			continue
 		}
@@ -86,38 +83,4 @@ func readFromTar(tarPath string, match *regexp.Regexp) ([]entry, error) {
 		}
 		entries = append(entries, entry{name: path.Clean(header.Name), mode: header.Mode, link: header.Linkname, content: content})
 	}
-}
-
-// newImage stacks tar files into an image. They stay uncompressed, because the
-// image never crosses a network.
-func newImage(config v1.Config, layers ...string) (v1.Image, error) {
-	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
-		OS: "linux", Architecture: runtime.GOARCH, Config: config, RootFS: v1.RootFS{Type: "layers"},
-	})
-	if err != nil {
-		return nil, err
-	}
-	for _, file := range layers {
-		layer, err := tarball.LayerFromFile(file, tarball.WithCompressionLevel(gzip.NoCompression))
-		if err != nil {
-			return nil, err
-		}
-		if image, err = mutate.AppendLayers(image, layer); err != nil {
-			return nil, err
-		}
-	}
-	return image, nil
-}
-
-// writeArchive writes images, by name, in the format of `docker save`.
-func writeArchive(file string, images map[string]v1.Image) error {
-	tagged := map[name.Tag]v1.Image{}
-	for ref, image := range images {
-		tag, err := name.NewTag(ref)
-		if err != nil {
-			return err
-		}
-		tagged[tag] = image
-	}
-	return tarball.MultiWriteToFile(file, tagged)
 }

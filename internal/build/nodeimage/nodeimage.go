@@ -7,24 +7,29 @@ import (
 	"context"
 	"embed"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
 	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/base/progress"
 	"github.com/podproof/podproof/internal/build/kubebuild"
-	"github.com/podproof/podproof/internal/provision/engine"
 )
 
 // sources holds the node's own files, and this package's code, which is as
 // much an input of the image as they are.
 //
-//go:embed files layer.go nodeimage.go podimages.go
+//go:embed files image.go layer.go nodeimage.go podimages.go
 var sources embed.FS
+
+// Repository names the node images that podproof builds. kind pulls any image
+// that Podman does not hold under localhost.
+const Repository = "localhost/podproof/node"
 
 // HostSettingsPath is where a node keeps the drop-in of HostSettings.
 const HostSettingsPath = "/etc/systemd/system/kubelet.service.d/05-host-settings.conf"
@@ -42,6 +47,12 @@ func HostSettings() ([]byte, error) {
 	return sources.ReadFile("files" + HostSettingsPath)
 }
 
+// Engine is the container engine that holds node images.
+type Engine interface {
+	HasImage(ctx context.Context, ref string) bool
+	Load(ctx context.Context, archive string) error
+}
+
 type builder struct {
 	release kubebuild.Release
 	rootfs  string
@@ -50,13 +61,13 @@ type builder struct {
 
 // Ensure returns the name of a node image of release on base, from Rootfs, and
 // builds it unless the engine has it.
-func Ensure(ctx context.Context, base string, release kubebuild.Release, eng *engine.Engine, store cache.Dir, log *progress.Log) (string, error) {
+func Ensure(ctx context.Context, base string, release kubebuild.Release, eng Engine, store cache.Dir, log *progress.Log) (string, error) {
 	inputs := []string{filepath.Base(release.Dir), filepath.Base(filepath.Dir(base))}
 	if err := eachFile(".", func(name string, content []byte) { inputs = append(inputs, name, string(content)) }); err != nil {
 		return "", err
 	}
 	key := cache.Key(inputs...)
-	ref := fmt.Sprintf("%s:%s-%s", engine.NodeImageRepository, strings.ReplaceAll(release.Version, "+", "_"), key)
+	ref := fmt.Sprintf("%s:%s-%s", Repository, strings.ReplaceAll(release.Version, "+", "_"), key)
 
 	unlock, err := store.Lock(ctx, "image-"+key)
 	if err != nil {
@@ -67,48 +78,42 @@ func Ensure(ctx context.Context, base string, release kubebuild.Release, eng *en
 		log.Printf("Using the cached node image %s", ref)
 		return ref, nil
 	}
-	b := builder{release: release, rootfs: base, scratch: store.Path("builds", "image-"+key+".partial")}
-	if err := os.MkdirAll(b.scratch, 0o755); err != nil {
+	scratch, remove, err := store.Scratch("image-" + key)
+	if err != nil {
 		return "", err
 	}
-	defer func() { _ = os.RemoveAll(b.scratch) }()
+	defer remove()
 	return ref, log.Step("Assembling the node image "+ref, func() error {
-		archive, err := b.assemble(ctx, ref)
-		if err != nil {
+		archive := filepath.Join(scratch, "node.tar")
+		if err := (builder{release: release, rootfs: base, scratch: scratch}).assemble(ctx, archive, ref); err != nil {
 			return err
 		}
-		_, err = eng.Run(ctx, "load", "--input", archive)
-		return err
+		return eng.Load(ctx, archive)
 	})
 }
 
-func (b builder) assemble(ctx context.Context, ref string) (string, error) {
+func (b builder) assemble(ctx context.Context, archive, ref string) error {
 	names, err := imageNames(ctx, b.release)
 	if err != nil {
-		return "", err
+		return err
 	}
 	entries, err := b.systemFiles(names["pause"])
 	if err != nil {
-		return "", err
+		return err
 	}
 	images, err := b.podImages(ctx, names)
 	if err != nil {
-		return "", err
+		return err
 	}
-	layer, err := writeLayer(b.scratch, append(entries, images...))
-	if err != nil {
-		return "", err
-	}
-	image, err := newImage(v1.Config{
-		Entrypoint: []string{"/usr/local/bin/entrypoint"},
-		Env:        []string{searchPath, "container=docker"},
-		StopSignal: "37", // SIGRTMIN+3 asks systemd to halt.
-	}, b.rootfs, layer)
-	if err != nil {
-		return "", err
-	}
-	archive := filepath.Join(b.scratch, "node.tar")
-	return archive, writeArchive(archive, map[string]v1.Image{ref: image})
+	debian := func() (io.ReadCloser, error) { return os.Open(b.rootfs) }
+	return writeArchive(archive, map[string]image{ref: {
+		config: v1.Config{
+			Entrypoint: []string{"/usr/local/bin/entrypoint"},
+			Env:        []string{searchPath, "container=docker"},
+			StopSignal: "37", // SIGRTMIN+3 asks systemd to halt.
+		},
+		layers: []tarball.Opener{debian, newLayer(append(entries, images...)...)},
+	}})
 }
 
 func (b builder) systemFiles(pauseImage string) ([]entry, error) {

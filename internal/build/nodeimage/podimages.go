@@ -1,16 +1,17 @@
 package nodeimage
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
 	"github.com/podproof/podproof/internal/base/command"
 	"github.com/podproof/podproof/internal/build/kubebuild"
@@ -51,23 +52,22 @@ func (b builder) podImages(ctx context.Context, names map[string]string) ([]entr
 	if err != nil {
 		return nil, err
 	}
-	everyNode, err := b.programImages(names, nil, "pause")
+	libraries, err := b.fromRootfs(cLibrary)
 	if err != nil {
 		return nil, err
 	}
-	if everyNode[WorkloadImage], err = newImage(v1.Config{Cmd: []string{"sh"}, Env: []string{searchPath}}, busybox); err != nil {
-		return nil, err
+	archives := map[string]map[string]image{
+		"every-node.tar": {
+			names["pause"]: b.programImage("pause"),
+			WorkloadImage:  {config: v1.Config{Cmd: []string{"sh"}, Env: []string{searchPath}}, layers: []tarball.Opener{busybox}},
+		},
+		"control-plane.tar": {},
 	}
-	libraries, err := b.libraryLayer()
-	if err != nil {
-		return nil, err
-	}
-	controlPlaneOnly, err := b.programImages(names, []string{busybox, libraries}, controlPlane...)
-	if err != nil {
-		return nil, err
+	for _, program := range controlPlane {
+		archives["control-plane.tar"][names[program]] = b.programImage(program, busybox, newLayer(libraries...))
 	}
 	var entries []entry
-	for name, images := range map[string]map[string]v1.Image{"every-node.tar": everyNode, "control-plane.tar": controlPlaneOnly} {
+	for name, images := range archives {
 		file := filepath.Join(b.scratch, name)
 		if err := writeArchive(file, images); err != nil {
 			return nil, err
@@ -100,48 +100,40 @@ var wrappers = map[string]string{"etcd": etcdWrapper, "kube-controller-manager":
 // only as long as the run.
 var programEnv = []string{searchPath, "GOGC=400", "ETCD_UNSAFE_NO_FSYNC=true"}
 
-// programImages makes an image of each program, on top of base layers.
-func (b builder) programImages(names map[string]string, base []string, programs ...string) (map[string]v1.Image, error) {
-	images := map[string]v1.Image{}
-	for _, program := range programs {
-		entries := []entry{{name: "usr/bin/" + program, mode: 0o755, source: b.release.Path(program)}}
-		if wrapper := wrappers[program]; wrapper != "" {
-			entries = append(entries, entry{name: "usr/local/bin/" + program, mode: 0o755, content: []byte(wrapper)})
-		}
-		layer, err := writeLayer(b.scratch, entries)
-		if err != nil {
-			return nil, err
-		}
-		config := v1.Config{Entrypoint: []string{program}, Env: programEnv}
-		if images[names[program]], err = newImage(config, append(slices.Clone(base), layer)...); err != nil {
-			return nil, err
-		}
+// programImage makes an image of a program, on top of base layers.
+func (b builder) programImage(program string, base ...tarball.Opener) image {
+	entries := []entry{{name: "usr/bin/" + program, mode: 0o755, source: b.release.Path(program)}}
+	if wrapper := wrappers[program]; wrapper != "" {
+		entries = append(entries, entry{name: "usr/local/bin/" + program, mode: 0o755, content: []byte(wrapper)})
 	}
-	return images, nil
+	return image{config: v1.Config{Entrypoint: []string{program}, Env: programEnv}, layers: append(base, newLayer(entries...))}
 }
 
-// libraryLayer holds the C library, for releases that are not linked statically.
-func (b builder) libraryLayer() (string, error) {
-	entries, err := readFromTar(b.rootfs, regexp.MustCompile(`^(lib|lib64|usr/lib(64)?/([^/]+/)?(ld-linux[^/]*|lib(c|dl|m|pthread|resolv|rt)\.so\.\d+))$`))
-	if err != nil {
-		return "", err
+// cLibrary matches what a release needs that is not linked statically.
+const cLibrary = `^(lib|lib64|usr/lib(64)?/([^/]+/)?(ld-linux[^/]*|lib(c|dl|m|pthread|resolv|rt)\.so\.\d+))$`
+
+// fromRootfs returns the files of the Debian system that match, and at least one.
+func (b builder) fromRootfs(pattern string) ([]entry, error) {
+	entries, err := readFromTar(b.rootfs, regexp.MustCompile(pattern))
+	if len(entries) == 0 {
+		return nil, fmt.Errorf("looking for %s in %s: %w", pattern, b.rootfs, cmp.Or(err, os.ErrNotExist))
 	}
-	return writeLayer(b.scratch, entries)
+	return entries, nil
 }
 
-func (b builder) busyboxLayer(ctx context.Context) (string, error) {
-	found, err := readFromTar(b.rootfs, regexp.MustCompile(`^usr/bin/busybox$`))
+func (b builder) busyboxLayer(ctx context.Context) (tarball.Opener, error) {
+	found, err := b.fromRootfs(`^usr/bin/busybox$`)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	program := found[0].content
 	local := filepath.Join(b.scratch, "busybox")
 	if err := os.WriteFile(local, program, 0o755); err != nil {
-		return "", err
+		return nil, err
 	}
 	applets, err := command.Run(ctx, local, "--list")
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	entries := []entry{{name: "tmp/", mode: 0o1777}, {name: "bin/", mode: 0o755}, {name: "bin/busybox", mode: 0o755, content: program}}
 	for applet := range strings.FieldsSeq(applets) {
@@ -149,5 +141,5 @@ func (b builder) busyboxLayer(ctx context.Context) (string, error) {
 			entries = append(entries, entry{name: "bin/" + applet, link: "busybox"})
 		}
 	}
-	return writeLayer(b.scratch, entries)
+	return newLayer(entries...), nil
 }

@@ -4,12 +4,12 @@ package cluster
 
 import (
 	"context"
+	"crypto/rand"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	kind "sigs.k8s.io/kind/pkg/cluster"
@@ -96,7 +96,7 @@ func (c *Cluster) LoadImage(ctx context.Context, ref string) error {
 	if err := c.Engine.Fetch(ctx, ref); err != nil {
 		return err
 	}
-	archive := c.Path("image.tar")
+	archive := c.Path("image-" + rand.Text() + ".tar") // Runs may share the cluster.
 	defer func() { _ = os.Remove(archive) }()
 	if _, err := c.Engine.Run(ctx, "save", "--output", archive, ref); err != nil {
 		return err
@@ -199,22 +199,5 @@ func (c *Cluster) Delete(ctx context.Context) error {
 func (c *Cluster) killNodes(ctx context.Context) {
 	if nodes, _ := c.Nodes(ctx); len(nodes) > 0 {
 		_, _ = c.Engine.Run(ctx, append([]string{"kill"}, nodes...)...)
-	}
-}
-
-// removeNodesOnCancel keeps the nodes down from when ctx ends until done closes.
-func (c *Cluster) removeNodesOnCancel(ctx context.Context, done <-chan struct{}) {
-	select {
-	case <-done:
-		return
-	case <-ctx.Done():
-	}
-	for {
-		c.killNodes(context.WithoutCancel(ctx))
-		select {
-		case <-done:
-			return
-		case <-time.After(time.Second):
-		}
 	}
 }

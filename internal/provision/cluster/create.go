@@ -7,8 +7,10 @@ import (
 	"maps"
 	"os"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 	kind "sigs.k8s.io/kind/pkg/cluster"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
@@ -81,10 +83,12 @@ func (c *Cluster) kindConfig(spec Spec) (*v1alpha4.Cluster, error) {
 }
 
 func (c *Cluster) createWithKind(ctx context.Context, config *v1alpha4.Cluster, image string) error {
-	// kind takes no context. Removing the nodes makes its next step fail.
+	// kind takes no context. Keeping the nodes down makes its next step fail.
 	created := make(chan struct{})
 	defer close(created)
-	go c.removeNodesOnCancel(ctx, created)
+	defer context.AfterFunc(ctx, func() {
+		wait.Until(func() { c.killNodes(context.WithoutCancel(ctx)) }, time.Second, created)
+	})()
 
 	err := c.Engine.WithPath(func() error {
 		return c.provider().Create(c.Name,

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -61,10 +60,11 @@ func (r Record) Save() error {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(r.Path(recordFile+".new"), content, 0o600); err != nil {
+	draft := r.Path(recordFile + "." + rand.Text()) // Runs may share the cluster.
+	if err := os.WriteFile(draft, content, 0o600); err != nil {
 		return err
 	}
-	return os.Rename(r.Path(recordFile+".new"), r.Path(recordFile))
+	return os.Rename(draft, r.Path(recordFile))
 }
 
 // Use marks the cluster as in use until release is called or the process dies.
@@ -82,16 +82,18 @@ func (r Record) InUse() (bool, error) {
 	return !free, err
 }
 
-// Records returns the clusters that podproof has made and not removed, newest first.
+// Records returns the clusters that podproof has made and not removed, newest
+// first. A damaged record is named in the error, and the others are still returned.
 func Records(store cache.Dir) ([]Record, error) {
 	entries, err := os.ReadDir(store.Path("clusters"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	var records []Record
+	var damaged error
 	for _, entry := range entries {
 		r := Record{dir: store.Path("clusters", entry.Name())}
-		content, err := os.ReadFile(filepath.Join(r.dir, recordFile))
+		content, err := os.ReadFile(r.Path(recordFile))
 		if errors.Is(err, fs.ErrNotExist) {
 			continue // Its run is about to write it, or died before it made anything.
 		}
@@ -99,12 +101,13 @@ func Records(store cache.Dir) ([]Record, error) {
 			err = json.Unmarshal(content, &r)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("reading %s: %w", r.Path(recordFile), err)
+			damaged = errors.Join(damaged, fmt.Errorf("reading %s: %w", r.Path(recordFile), err))
+			continue
 		}
 		records = append(records, r)
 	}
 	slices.SortFunc(records, func(a, b Record) int { return b.Created.Compare(a.Created) })
-	return records, nil
+	return records, damaged
 }
 
 // Newest returns the latest cluster that came up and was kept.

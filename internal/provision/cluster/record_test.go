@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/provision/cluster"
 	"github.com/podproof/podproof/internal/provision/engine"
@@ -83,14 +85,30 @@ func TestAClusterIsInUseUntilItsLastUserIsDone(t *testing.T) {
 	}
 }
 
-func TestADamagedRecordIsNamed(t *testing.T) {
+func TestADamagedRecordIsNamedAndHidesNoOther(t *testing.T) {
 	store := cache.Dir(t.TempDir())
-	path := leave(t, store, 0, "busybox").Path("cluster.json")
+	path, whole := leave(t, store, 0, "busybox").Path("cluster.json"), leave(t, store, 0, "busybox")
 	if err := os.WriteFile(path, []byte("{"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := cluster.Records(store); err == nil || !strings.Contains(err.Error(), path) {
-		t.Errorf("Records = %v, want an error that names %s", err, path)
+	found, err := cluster.Records(store)
+	if err == nil || !strings.Contains(err.Error(), path) || len(found) != 1 || found[0].Name != whole.Name {
+		t.Errorf("Records = %+v, %v; want %s, and an error that names %s", found, err, whole.Name, path)
+	}
+}
+
+func TestRunsThatShareAClusterSaveItsRecordAtOnce(t *testing.T) {
+	store := cache.Dir(t.TempDir())
+	r := leave(t, store, 0, "busybox")
+	var saving errgroup.Group
+	for range 200 {
+		saving.Go(r.Save)
+	}
+	if err := saving.Wait(); err != nil {
+		t.Error(err)
+	}
+	if got, err := cluster.Newest(store); err != nil || got.Name != r.Name {
+		t.Errorf("Newest = %s, %v; want %s", got.Name, err, r.Name)
 	}
 }
 

@@ -27,7 +27,7 @@ func CheckDocker(ctx context.Context) error {
 	answer, cancel := context.WithTimeout(ctx, dockerAnswerTimeout)
 	defer cancel()
 	if _, err := command.Run(answer, "docker", "version", "--format", "{{.Server.Version}}"); err != nil {
-		return errors.New("no engine answers `docker version`")
+		return fmt.Errorf("no engine answers `docker version`: %w", err)
 	}
 	if err := runPrivileged(ctx); err != nil {
 		return fmt.Errorf("it cannot run a privileged container: %w", err)

@@ -8,17 +8,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 
 	"github.com/distribution/reference"
 
 	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/base/command"
 )
-
-// NodeImageRepository names the node images that podproof builds. kind pulls
-// any image that Podman does not hold under localhost.
-const NodeImageRepository = "localhost/podproof/node"
 
 // Kind names an engine.
 type Kind string
@@ -100,6 +95,12 @@ func (e *Engine) HasImage(ctx context.Context, ref string) bool {
 	return err == nil
 }
 
+// Load adds the images of an archive to the engine.
+func (e *Engine) Load(ctx context.Context, archive string) error {
+	_, err := e.Run(ctx, "load", "--input", archive)
+	return err
+}
+
 // Fetch makes the engine hold an image that podproof did not build: it takes
 // the user's own copy if there is one, and pulls otherwise.
 func (e *Engine) Fetch(ctx context.Context, ref string) error {
@@ -112,18 +113,14 @@ func (e *Engine) Fetch(ctx context.Context, ref string) error {
 			return err
 		}
 	}
-	if strings.HasPrefix(ref, "localhost/") {
+	// Docker and kind read a short name as one on Docker Hub; Podman refuses to guess.
+	full, err := reference.ParseNormalizedNamed(ref)
+	if err != nil {
+		return err
+	}
+	if reference.Domain(full) == "localhost" {
 		return fmt.Errorf("%s has no image %s", e.Kind, ref)
 	}
-	_, err := command.Run(ctx, e.pullProgram, "pull", Qualify(ref))
+	_, err = command.Run(ctx, e.pullProgram, "pull", full.String())
 	return err
-}
-
-// Qualify spells out the registry of a short image name, as Docker and kind
-// read it; Podman refuses to guess.
-func Qualify(ref string) string {
-	if named, err := reference.ParseNormalizedNamed(ref); err == nil {
-		return named.String()
-	}
-	return ref // The engine says what is wrong with it.
 }

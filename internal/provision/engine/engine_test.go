@@ -8,28 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/podproof/podproof/internal/base/cache"
-	"github.com/podproof/podproof/internal/base/command"
 	"github.com/podproof/podproof/internal/provision/engine"
 )
-
-func TestQualify(t *testing.T) {
-	digest := "@sha256:" + strings.Repeat("0a1b", 16)
-	for ref, want := range map[string]string{
-		"busybox":                      "docker.io/library/busybox",
-		"busybox:1.37":                 "docker.io/library/busybox:1.37",
-		"kindest/node:v1.37.0":         "docker.io/kindest/node:v1.37.0",
-		"kindest/node" + digest:        "docker.io/kindest/node" + digest,
-		"docker.io/busybox":            "docker.io/library/busybox",
-		"registry.k8s.io/pause:3.10":   "registry.k8s.io/pause:3.10",
-		"mirror:5000/kindest/node":     "mirror:5000/kindest/node",
-		"localhost/podproof/node:0a1b": "localhost/podproof/node:0a1b",
-	} {
-		if got := engine.Qualify(ref); got != want {
-			t.Errorf("Qualify(%q) = %q, want %q", ref, got, want)
-		}
-	}
-}
 
 // fakeDocker puts first on $PATH a docker that fails one subcommand, and
 // returns a function that gives the command lines it has been run with.
@@ -40,7 +23,7 @@ func fakeDocker(t *testing.T, failing string) (calls func() []string) {
 	script := fmt.Sprintf(`#!/bin/sh
 echo "$*" >>%s
 [ "$1" != %s ] || { echo "$1 is denied" >&2; exit 1; }
-`, command.Quote(log), command.Quote(failing))
+`, shellescape.Quote(log), shellescape.Quote(failing))
 	if err := os.WriteFile(filepath.Join(dir, "docker"), []byte(script), 0o755); err != nil {
 		t.Fatal(err)
 	}
@@ -66,7 +49,7 @@ func TestCheckDocker(t *testing.T) {
 		calls               []string
 	}{
 		{"it works", "", "", whole},
-		{"no daemon", "version", "no engine answers", whole[:1]},
+		{"no daemon", "version", "no engine answers `docker version`: docker: exit status 1: version is denied", whole[:1]},
 		{"it answers but cannot run", "run", "cannot run a privileged container: docker: exit status 1: run is denied", whole},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -90,12 +73,17 @@ func TestCheckDocker(t *testing.T) {
 }
 
 func TestFetchPullsOnlyWhatItMust(t *testing.T) {
+	digest := "sha256:" + strings.Repeat("0a", 32)
 	for _, tc := range []struct {
 		name, ref, failing, want string
 		calls                    []string
 	}{
 		{"held", "kindest/node:v1", "", "", []string{"image inspect"}},
 		{"absent", "kindest/node:v1", "image", "", []string{"image inspect", "pull docker.io/kindest/node:v1"}},
+		{"short", "busybox:1.37", "image", "", []string{"image inspect", "pull docker.io/library/busybox:1.37"}},
+		{"by digest", "kindest/node@" + digest, "image", "", []string{"image inspect", "pull docker.io/kindest/node@" + digest}},
+		{"on a port", "mirror:5000/node", "image", "", []string{"image inspect", "pull mirror:5000/node"}},
+		{"not a name", "kindest/Node", "image", "must be lowercase", []string{"image inspect"}},
 		{"absent and local", "localhost/mine", "image", "docker has no image localhost/mine", []string{"image inspect"}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/gofrs/flock"
 
 	"github.com/podproof/podproof/internal/base/cache"
@@ -27,6 +28,7 @@ cgroup_manager = "cgroupfs"
 events_logger = "none"
 runtime = "runc"
 tmp_dir = %[3]q
+helper_binaries_dir = [%[5]q, "%[6]s"]
 
 [network]
 network_backend = "netavark"
@@ -50,6 +52,21 @@ done
 export CONTAINERS_CONF=%s CONTAINERS_STORAGE_CONF=%s
 exec %s "$@"
 `
+
+// netavarkWrapper gives the network namespace a DNS server of its own. Podman
+// has one folder for the whole machine, and no setting for it. While the server
+// that is noted there runs, in whatever namespace, netavark starts no other.
+const netavarkWrapper = `#!/bin/sh
+for arg; do
+	shift
+	[ "$arg" = /run/containers/networks ] && arg=%s
+	set -- "$@" "$arg"
+done
+PATH=%s:$PATH exec netavark "$@"
+`
+
+// HelperDirs are where Podman's own helper programs are, which are not on $PATH.
+var HelperDirs = []string{"/usr/local/libexec/podman", "/usr/local/lib/podman", "/usr/libexec/podman", "/usr/lib/podman"}
 
 // runDir holds what must not outlive a boot. Its path is short because Podman
 // puts sockets under it.
@@ -100,22 +117,23 @@ func (e *Engine) configure() error {
 	run, podman := e.runDir(), e.Program
 	containers, storage, noModules := filepath.Join(run, "containers.conf"), filepath.Join(run, "storage.conf"), filepath.Join(run, "empty")
 	e.Program, e.pullProgram = e.store.Path("podman", "bin", "podman"), e.store.Path("podman", "podman-with-network")
+	// Scripts are kept in the cache, since /run may be mounted noexec.
+	helpers := e.store.Path("podman", "helpers")
 	script := func(args ...string) string {
-		for i := range args {
-			args[i] = command.Quote(args[i])
-		}
-		return fmt.Sprintf(wrapper, noModules, containers, storage, strings.Join(args, " "))
+		return fmt.Sprintf(wrapper, noModules, containers, storage, shellescape.QuoteCommand(args))
 	}
-	for _, dir := range []string{noModules, filepath.Dir(e.Program)} {
+	for _, dir := range []string{noModules, filepath.Dir(e.Program), helpers} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err
 		}
 	}
 	for path, content := range map[string]string{
-		containers:    fmt.Sprintf(containersConf, files, processes, filepath.Join(run, "tmp"), e.store.Path("podman", "networks")),
-		storage:       fmt.Sprintf(storageConf, e.store.Path("podman", "storage"), filepath.Join(run, "storage")),
-		e.Program:     script(e.InNetwork(podman)...),
-		e.pullProgram: script(podman),
+		containers: fmt.Sprintf(containersConf, files, processes, filepath.Join(run, "tmp"), e.store.Path("podman", "networks"),
+			helpers, strings.Join(HelperDirs, `", "`)),
+		storage:                            fmt.Sprintf(storageConf, e.store.Path("podman", "storage"), filepath.Join(run, "storage")),
+		e.Program:                          script(e.InNetwork(podman)...),
+		e.pullProgram:                      script(podman),
+		filepath.Join(helpers, "netavark"): fmt.Sprintf(netavarkWrapper, run, strings.Join(HelperDirs, ":")),
 	} {
 		// Another run may be reading the file, so replace it in one step.
 		if err := os.WriteFile(path+".new", []byte(content), 0o700); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/base/command"
+	"github.com/podproof/podproof/internal/build/nodeimage"
 )
 
 // Tidy removes the network namespace that a killed run may have left.
@@ -25,7 +26,7 @@ func Tidy(ctx context.Context, store cache.Dir) error {
 // RemoveImages removes the node images that podproof built, from both engines.
 func RemoveImages(ctx context.Context, store cache.Dir) error {
 	// Without a Docker that answers, there are no images in it to remove.
-	if refs, _ := command.Run(ctx, "docker", "images", "--format", "{{.Repository}}:{{.Tag}}", NodeImageRepository); refs != "" {
+	if refs, _ := command.Run(ctx, "docker", "images", "--format", "{{.Repository}}:{{.Tag}}", nodeimage.Repository); refs != "" {
 		if _, err := command.Run(ctx, "docker", append([]string{"rmi"}, strings.Fields(refs)...)...); err != nil {
 			return err
 		}

@@ -62,8 +62,7 @@ func present(tool string) bool {
 	if _, err := exec.LookPath(tool); err == nil {
 		return true
 	}
-	// Podman's own helpers are not on $PATH.
-	return slices.ContainsFunc([]string{"/", "/usr/lib/podman", "/usr/libexec/podman", "/usr/local/libexec/podman"}, func(dir string) bool {
+	return slices.ContainsFunc(append([]string{"/"}, engine.HelperDirs...), func(dir string) bool {
 		info, err := os.Stat(filepath.Join(dir, tool))
 		return err == nil && !info.IsDir()
 	})

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/podproof/podproof/internal/base/command"
@@ -86,19 +85,12 @@ func (f Facts) planImage(p *Plan) {
 }
 
 func (f Facts) installCommand(packages []string) string {
-	renamed := func(old, name string) string {
-		names := slices.Clone(packages)
-		if i := slices.Index(names, old); i >= 0 {
-			names[i] = name
-		}
-		return strings.Join(names, " ")
-	}
 	list := strings.Join(packages, " ")
 	switch {
 	case f.is("debian"):
 		return "sudo apt-get update && sudo apt-get install -y --no-install-recommends " + list
 	case f.is("fedora"), f.is("rhel"):
-		return "sudo dnf install -y " + renamed("iproute2", "iproute")
+		return "sudo dnf install -y " + strings.Replace(list, "iproute2", "iproute", 1)
 	case f.is("arch"):
 		return "sudo pacman -S --needed " + list
 	case f.is("suse"):
