@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
+	"math"
 	"os"
 	"time"
 
@@ -99,37 +99,33 @@ func Stream(in io.Reader, visit func(Record)) (*History, error) {
 	return h, err
 }
 
-// Ended reports whether the history being written to a file has its end record,
-// without decoding the rest.
+// Ended reports whether the history being written to a file has its end record.
 func Ended(path string) bool {
-	var final []byte
-	for line := range linesOf(path) {
-		final = append(final[:0], line...)
-	}
-	r, err := decode(final)
-	return err == nil && r.End != nil
+	return peek(path, math.MaxInt).End != nil
 }
 
 // ReadHeader returns the header of the history being written to a file, once it is there.
 func ReadHeader(path string) (Header, bool) {
-	for line := range linesOf(path) {
-		if r, err := decode(line); err == nil && r.Header != nil {
-			return *r.Header, true
-		}
-		break
+	if header := peek(path, 1).Header; header != nil {
+		return *header, true
 	}
 	return Header{}, false
 }
 
-// linesOf yields the lines of a file, as far as it can be read.
-func linesOf(path string) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		file, err := os.Open(path)
-		if err != nil {
-			return
-		}
-		defer func() { _ = file.Close() }()
-		for lines := newScanner(file); lines.Scan() && yield(lines.Bytes()); {
-		}
+// peek decodes one line of a file: that of a number, or the last if there are
+// fewer. The record is empty if the line is not whole.
+func peek(path string, number int) (r Record) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Record{}
 	}
+	defer func() { _ = file.Close() }()
+	var line []byte
+	for lines := newScanner(file); number > 0 && lines.Scan(); number-- {
+		line = append(line[:0], lines.Bytes()...)
+	}
+	if json.Unmarshal(line, &r) != nil {
+		return Record{}
+	}
+	return r
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -117,15 +116,6 @@ func TestAnUnreadableFileIsNamedWithItsLine(t *testing.T) {
 		_, err := Read(strings.NewReader(test.content))
 		if !errors.Is(err, test.want) || !strings.HasPrefix(err.Error(), fmt.Sprintf("line %d: ", test.line)) {
 			t.Errorf("%s: got %v, want %v at line %d", test.name, err, test.want, test.line)
-		}
-	}
-}
-
-func TestTheFastDecoderAgreesWithTheStandardOne(t *testing.T) {
-	for line := range bytes.Lines(sample(t)) {
-		var fast, standard Record
-		if err := errors.Join(decoder.Unmarshal(line, &fast), json.Unmarshal(line, &standard)); err != nil || !reflect.DeepEqual(fast, standard) {
-			t.Errorf("they differ on line %d: %v", standard.Seq, err)
 		}
 	}
 }

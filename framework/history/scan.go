@@ -51,7 +51,8 @@ func (g *grammar) parse(line []byte) (Record, error) {
 			return Record{}, err
 		}
 	}
-	r, err := decode(line)
+	var r Record
+	err := json.Unmarshal(line, &r)
 	if err != nil && !g.ended && line[0] == '{' && !bytes.HasSuffix(line, []byte("\n")) {
 		return r, fmt.Errorf("%w in the middle of a record", ErrCutShort)
 	}
