@@ -20,7 +20,7 @@ unexport ARGS
 e2e: build ## Create a cluster, run the suites and report; ARGS='...' passes flags
 	bin/podproof run $(value ARGS)
 
-test: ## Run the tests that need no cluster
+test: ## Run the tests that need no cluster, and check that what was released is kept
 	go test ./...
 
 lint: $(GOLANGCI_LINT) ## Run go vet and golangci-lint
