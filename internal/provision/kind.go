@@ -16,6 +16,7 @@ import (
 	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/base/command"
 	"github.com/podproof/podproof/internal/base/progress"
+	"github.com/podproof/podproof/internal/base/skew"
 	"github.com/podproof/podproof/internal/base/usage"
 	"github.com/podproof/podproof/internal/build/candidate"
 	"github.com/podproof/podproof/internal/build/kubebuild"
@@ -55,7 +56,7 @@ func newKindCluster(r *Request) (_ ClusterProvider, err error) {
 		return nil, usage.Wrap(fmt.Errorf("--reuse: %w", err))
 	}
 	if r.Kubelet != "" {
-		err = kubebuild.CheckSkew(r.kubeletVersion, k.kept.Version)
+		err = skew.Check(r.kubeletVersion, k.kept.Version)
 	}
 	return k, usage.Wrap(err)
 }
@@ -173,7 +174,7 @@ func (k *kindCluster) checkImage(ctx context.Context) error {
 	if k.Kubelet == "" {
 		return nil
 	}
-	return usage.Wrap(kubebuild.CheckSkew(k.kubeletVersion, version))
+	return usage.Wrap(skew.Check(k.kubeletVersion, version))
 }
 
 func (k *kindCluster) createCluster(ctx context.Context) error {
@@ -206,13 +207,13 @@ func (k *kindCluster) reuseCluster(ctx context.Context) (err error) {
 
 // loadBusybox makes sure that the workers hold the image of the specs' pods.
 func (k *kindCluster) loadBusybox(ctx context.Context) error {
-	image := nodeimage.WorkloadImage
+	image := testbed.LocalBusybox
 	held, err := k.engine.Run(ctx, "exec", k.cluster.ControlPlane(), "ctr", "--namespace", "k8s.io", "images", "list", "--quiet")
 	if err != nil {
 		return err
 	}
 	if !strings.Contains(held, image) {
-		image = "docker.io/library/" + nodeimage.PublishedBusybox
+		image = "docker.io/library/" + testbed.PublishedBusybox
 		if err := k.log.Step("Loading "+image+" into the workers", func() error { return k.cluster.LoadImage(ctx, image) }); err != nil {
 			return err
 		}
@@ -246,7 +247,7 @@ func (k *kindCluster) installCandidate(ctx context.Context) error {
 	if k.cluster.UserBuild || !slices.ContainsFunc(k.specs, func(l testbed.Listing) bool { return l.Spec.Candidate }) {
 		return nil
 	}
-	if err := kubebuild.CheckSkew(kubebuild.Version, k.cluster.Version); err != nil {
+	if err := skew.Check(kubebuild.Version, k.cluster.Version); err != nil {
 		k.log.Printf("The candidate kubelet cannot join a control plane of %s, so its specs do not apply", k.cluster.Version)
 		return nil
 	}

@@ -13,6 +13,7 @@ import (
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
 	_ "k8s.io/kubernetes/pkg/features" // Registers the pinned release's gates.
 
+	"github.com/podproof/podproof/internal/base/skew"
 	"github.com/podproof/podproof/internal/base/usage"
 	"github.com/podproof/podproof/internal/build/kubebuild"
 	"github.com/podproof/podproof/internal/harness/existing"
@@ -120,7 +121,7 @@ func (r *Request) resolveBuild(ctx context.Context) (err error) {
 	r.kubeletVersion, err = kubebuild.KubeletVersion(ctx, r.Kubelet)
 	// The version of an image or a kept cluster is checked once it is known.
 	if err == nil && r.NodeImage == "" && !r.Reuse {
-		err = kubebuild.CheckSkew(r.kubeletVersion, r.Source.Version)
+		err = skew.Check(r.kubeletVersion, r.Source.Version)
 	}
 	if err != nil {
 		return fmt.Errorf("--kubelet: %w", err)

@@ -14,6 +14,7 @@ import (
 	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/base/command"
 	"github.com/podproof/podproof/internal/base/progress"
+	"github.com/podproof/podproof/internal/base/skew"
 )
 
 // binaryFolders are where, under the folder the user names, conda-forge's
@@ -50,7 +51,7 @@ func fromFolder(ctx context.Context, dir string) (Source, error) {
 	}
 	return Source{Version: version, Release: func(ctx context.Context, store cache.Dir, log *progress.Log) (Release, error) {
 		return assemble(ctx, store, log, version, files)
-	}}, CheckSkew(kubelet, version)
+	}}, skew.Check(kubelet, version)
 }
 
 // KubeletVersion checks that a file is a kubelet that the nodes can run, and

@@ -13,13 +13,8 @@ import (
 
 	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/base/progress"
+	"github.com/podproof/podproof/internal/base/skew"
 )
-
-// oldest is the first release with sidecars on by default, which the suites use.
-var oldest = version.MajorMinor(1, 29)
-
-// maxSkew is how many minor releases a kubelet may be behind its API server.
-const maxSkew = 3
 
 var versionPattern = regexp.MustCompile(`^v?\d+\.\d+\.\d+(-[0-9A-Za-z.]+)?$`)
 
@@ -36,8 +31,8 @@ func Resolve(ctx context.Context, name string) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	if v, err := version.ParseSemantic(source.Version); err != nil || v.Major() != 1 || v.Minor() < oldest.Minor() {
-		return Source{}, fmt.Errorf("%s is not supported; the suites need Kubernetes %s or a later 1.x", source.Version, oldest)
+	if v, err := version.ParseSemantic(source.Version); err != nil || v.Major() != 1 || v.Minor() < skew.Oldest.Minor() {
+		return Source{}, fmt.Errorf("%s is not supported; the suites need Kubernetes %s or a later 1.x", source.Version, skew.Oldest)
 	}
 	return source, nil
 }
@@ -58,21 +53,4 @@ func resolve(ctx context.Context, name string) (Source, error) {
 		return fromCheckout(ctx, name)
 	}
 	return fromFolder(ctx, name)
-}
-
-// CheckSkew returns why a kubelet may not join a control plane, or nil.
-func CheckSkew(kubelet, controlPlane string) error {
-	k, kubeletErr := version.ParseGeneric(kubelet)
-	c, controlPlaneErr := version.ParseGeneric(controlPlane)
-	switch err := errors.Join(kubeletErr, controlPlaneErr); {
-	case err != nil:
-		return err
-	case k.Major() != c.Major() || k.Minor() > c.Minor():
-		return fmt.Errorf("kubelet %s is newer than the control plane, %s; choose a newer one with --kubernetes", kubelet, controlPlane)
-	case k.Minor()+maxSkew < c.Minor():
-		return fmt.Errorf("kubelet %s is more than %d minor releases behind the control plane, %s; choose an older one with --kubernetes", kubelet, maxSkew, controlPlane)
-	case k.Minor() < oldest.Minor():
-		return fmt.Errorf("kubelet %s is not supported; the suites need %s or later", kubelet, oldest)
-	}
-	return nil
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/base/progress"
 	"github.com/podproof/podproof/internal/build/kubebuild"
+	"github.com/podproof/podproof/internal/harness/testbed"
 )
 
 // sources holds the node's own files, and this package's code, which is as
@@ -62,7 +63,7 @@ type builder struct {
 // Ensure returns the name of a node image of release on base, from Rootfs, and
 // builds it unless the engine has it.
 func Ensure(ctx context.Context, base string, release kubebuild.Release, eng Engine, store cache.Dir, log *progress.Log) (string, error) {
-	inputs := []string{filepath.Base(release.Dir), filepath.Base(filepath.Dir(base))}
+	inputs := []string{filepath.Base(release.Dir), filepath.Base(filepath.Dir(base)), testbed.LocalBusybox}
 	if err := eachFile(".", func(name string, content []byte) { inputs = append(inputs, name, string(content)) }); err != nil {
 		return "", err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/podproof/podproof/internal/base/progress"
 	"github.com/podproof/podproof/internal/build/kubebuild"
 	"github.com/podproof/podproof/internal/build/nodeimage"
+	"github.com/podproof/podproof/internal/harness/testbed"
 )
 
 var quiet = progress.New(io.Discard)
@@ -56,7 +57,7 @@ func TestTheNodeCarriesTheImagesOfItsPods(t *testing.T) {
 		want         map[string]file
 	}{
 		{"every-node.tar", pauseImage, map[string]file{"usr/bin/pause": {mode: 0o755, content: "pause"}, "bin/sh": {}}},
-		{"every-node.tar", nodeimage.WorkloadImage, map[string]file{"bin/sleep": {mode: 0o777, link: "busybox"}, "tmp": {mode: 0o1777}}},
+		{"every-node.tar", testbed.LocalBusybox, map[string]file{"bin/sleep": {mode: 0o777, link: "busybox"}, "tmp": {mode: 0o1777}}},
 		{"control-plane.tar", serverImage, map[string]file{
 			"usr/bin/kube-apiserver": {mode: 0o755, content: "kube-apiserver"}, libc: {mode: 0o755, content: "libc"}, "etc/os-release": {},
 		}},

@@ -15,13 +15,8 @@ import (
 
 	"github.com/podproof/podproof/internal/base/command"
 	"github.com/podproof/podproof/internal/build/kubebuild"
+	"github.com/podproof/podproof/internal/harness/testbed"
 )
-
-// PublishedBusybox is the image on Docker Hub, for nodes that carry none of their own.
-const PublishedBusybox = "busybox:1.37"
-
-// WorkloadImage is the busybox that the node image carries for the specs' pods.
-const WorkloadImage = "localhost/podproof/busybox:local"
 
 const searchPath = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
@@ -58,8 +53,8 @@ func (b builder) podImages(ctx context.Context, names map[string]string) ([]entr
 	}
 	archives := map[string]map[string]image{
 		"every-node.tar": {
-			names["pause"]: b.programImage("pause"),
-			WorkloadImage:  {config: v1.Config{Cmd: []string{"sh"}, Env: []string{searchPath}}, layers: []tarball.Opener{busybox}},
+			names["pause"]:       b.programImage("pause"),
+			testbed.LocalBusybox: {config: v1.Config{Cmd: []string{"sh"}, Env: []string{searchPath}}, layers: []tarball.Opener{busybox}},
 		},
 		"control-plane.tar": {},
 	}

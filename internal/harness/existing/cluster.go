@@ -16,7 +16,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podproof/podproof/internal/base/progress"
-	"github.com/podproof/podproof/internal/build/nodeimage"
 	"github.com/podproof/podproof/internal/harness/agent"
 	"github.com/podproof/podproof/internal/harness/lease"
 	"github.com/podproof/podproof/internal/harness/testbed"
@@ -76,14 +75,14 @@ func Survey(ctx context.Context, connection Connection, o Options) (*Cluster, er
 	}
 	target.Image, err = Busybox(o.ImageMirror)
 	if o.ImageMirror == "" && !slices.ContainsFunc(nodes, lacksLocalImage) {
-		target.Image = nodeimage.WorkloadImage
+		target.Image = testbed.LocalBusybox
 	}
 	return &Cluster{Connection: connection, Version: census.version, Target: target}, err
 }
 
 // lacksLocalImage reports whether a node is of another image than podproof's, which carries a busybox.
 func lacksLocalImage(node v1.Node) bool {
-	return !slices.ContainsFunc(node.Status.Images, func(i v1.ContainerImage) bool { return slices.Contains(i.Names, nodeimage.WorkloadImage) })
+	return !slices.ContainsFunc(node.Status.Images, func(i v1.ContainerImage) bool { return slices.Contains(i.Names, testbed.LocalBusybox) })
 }
 
 func (c *Cluster) base() agent.Base {

@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/pager"
 
-	"github.com/podproof/podproof/internal/build/kubebuild"
+	"github.com/podproof/podproof/internal/base/skew"
 	"github.com/podproof/podproof/internal/harness/lease"
 	"github.com/podproof/podproof/internal/harness/testbed"
 )
@@ -154,7 +154,7 @@ func (c census) unfit(node v1.Node) (reasons []string) {
 	if info.OperatingSystem != "linux" {
 		reasons = append(reasons, fmt.Sprintf("it runs %q, not Linux", info.OperatingSystem))
 	}
-	if err := kubebuild.CheckSkew(info.KubeletVersion, c.version); err != nil {
+	if err := skew.Check(info.KubeletVersion, c.version); err != nil {
 		reasons = append(reasons, err.Error())
 	}
 	return reasons

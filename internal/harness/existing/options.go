@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/podproof/podproof/framework/guarantee"
-	"github.com/podproof/podproof/internal/build/nodeimage"
+	"github.com/podproof/podproof/internal/harness/testbed"
 )
 
 // The words of --allow that are not hazards.
@@ -113,7 +113,7 @@ func Busybox(mirror string) (string, error) {
 	if mirror == "" {
 		mirror = "docker.io/library"
 	}
-	image := strings.TrimSuffix(mirror, "/") + "/" + nodeimage.PublishedBusybox
+	image := strings.TrimSuffix(mirror, "/") + "/" + testbed.PublishedBusybox
 	if _, err := reference.ParseNormalizedNamed(image); err != nil {
 		return "", fmt.Errorf("--image-mirror: %q is not a registry with an optional path, such as registry.example:5000/mirror", mirror)
 	}

@@ -23,6 +23,14 @@ const RunLabel = "podproof.io/run"
 // NodeKeyPrefix and a spec's namespace make the key of its label or taint on a node.
 const NodeKeyPrefix = "podproof.io/"
 
+// The images that a Target's Image may be.
+const (
+	// LocalBusybox is the one that podproof's node image carries.
+	LocalBusybox = "localhost/podproof/busybox:local"
+	// PublishedBusybox is the one on Docker Hub, for nodes that carry none of their own.
+	PublishedBusybox = "busybox:1.37"
+)
+
 // Target is the cluster that a suite runs on. It is only ever given outright:
 // nothing in the environment chooses a cluster.
 type Target struct {

@@ -106,7 +106,7 @@ func faultSteps(faults []string) (steps []scenario.Step) {
 
 // On returns the cluster with a scenario as its one spec.
 func On(on provision.ReadyCluster, l testbed.Listing, s scenario.Scenario) provision.ReadyCluster {
-	if on.Target.Loan == nil || on.Target.Image == nodeimage.WorkloadImage {
+	if on.Target.Loan == nil || on.Target.Image == testbed.LocalBusybox {
 		s = s.WithBusybox(on.Target.Image, on.Target.Loan == nil)
 	}
 	content, err := json.Marshal(s)
