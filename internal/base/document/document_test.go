@@ -96,14 +96,6 @@ func TestAFieldIsFoundThroughAliasesAndMerges(t *testing.T) {
 	}
 }
 
-func TestOnlyAliasesCountTowardsTheirLimit(t *testing.T) {
-	const values = document.MaxExpanded / 16
-	documents, err := document.Read("in.yaml", strings.NewReader("["+strings.Repeat("1,", values)+"last]"))
-	if err != nil || documents[0].At(fmt.Sprint(values)).Text() != "last" {
-		t.Error(err)
-	}
-}
-
 func TestErrorsNameTheLineAndTheField(t *testing.T) {
 	const head = "spec:\n  containers:\n  - name: a\n  - name: b\n"
 	laughs := "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n"
@@ -118,28 +110,30 @@ func TestErrorsNameTheLineAndTheField(t *testing.T) {
 		head + "    command: sleep\n":                      "line 5: spec.containers[1].command: expected a list",
 		head + "    resources: {limits: {cpu: lots}}\n":    "line 5: spec.containers[1].resources.limits.cpu: quantities must",
 		head + "    livenessProbe: {exec: {comand: []}}\n": "line 5: spec.containers[1].livenessProbe.exec.comand: there is no",
-		"name: a\n":                                          "line 1: name: there is no such field",
-		head + "spec: {}\n":                                  "line 5: spec: it is given twice, first on line 1",
-		head + "\timage: x\n":                                "line 5 is indented with a tab",
-		"{}\n\n{\n\"spek\": 1}":                              "line 4: spek: there is no such field",
-		"```yaml\n" + head + "```\n":                         "line 1 is a Markdown fence",
-		"```\n" + head:                                       "in.yaml: line 1: found character that cannot start any token",
-		head + "```\n":                                       "line 5 is a Markdown fence",
-		head + "    image: *other\n" + head:                  "line 5: unknown anchor 'other'",
-		head + "    image: \x1b[0m\n" + head:                 "line 5: control characters",
-		head + "    image: caf\xe9\n":                        "line 5 is not UTF-8",
-		"{\"metadata\":\n{\"name\": \"caf\xe9\"}}":           "line 2 is not UTF-8",
-		"a\x00:\x00 \x001\x00\n\x00":                         "line 1 is not UTF-8",
-		"{\"spec\": {},\n\"spec\": {}}":                      "line 2: spec: it is given twice, first on line 1",
-		"{\"spec\": {\n\"hostname\": 1.50}}":                 `line 2: spec.hostname: expected text (put it in quotes), and found "1.50"`,
-		"{\"spec\": {\n":                                     "line 1: did not find expected",
-		head + "    <<:\n      imgae: x\n":                   "line 6: spec.containers[1].imgae: there is no such field",
-		head + "    <<: x\n":                                 "line 5: <<: only mappings can be merged",
-		"a: &a [*a]\n":                                       "limit of 100 levels",
-		laughs:                                               "limit of 16 MiB",
-		strings.Repeat("[", 500) + strings.Repeat("]", 500):  "limit of 100 levels",
-		strings.Repeat("[", document.MaxSize):                "max depth",
-		strings.Repeat("# padding\n", document.MaxSize/10+1): "limit of 4 MiB",
+		"name: a\n":                                           "line 1: name: there is no such field",
+		head + "spec: {}\n":                                   "line 5: spec: it is given twice, first on line 1",
+		head + "\timage: x\n":                                 "line 5 is indented with a tab",
+		"{}\n\n{\n\"spek\": 1}":                               "line 4: spek: there is no such field",
+		"```yaml\n" + head + "```\n":                          "line 1 is a Markdown fence",
+		"```\n" + head:                                        "in.yaml: line 1: found character that cannot start any token",
+		head + "```\n":                                        "line 5 is a Markdown fence",
+		head + "    image: *other\n" + head:                   "line 5: unknown anchor 'other'",
+		head + "    image: \x1b[0m\n" + head:                  "line 5: control characters",
+		head + "    image: caf\xe9\n":                         "line 5 is not UTF-8",
+		"{\"metadata\":\n{\"name\": \"caf\xe9\"}}":            "line 2 is not UTF-8",
+		"a\x00:\x00 \x001\x00\n\x00":                          "line 1 is not UTF-8",
+		"{\"spec\": {},\n\"spec\": {}}":                       "line 2: spec: it is given twice, first on line 1",
+		"{\"spec\": {\n\"hostname\": 1.50}}":                  `line 2: spec.hostname: expected text (put it in quotes), and found "1.50"`,
+		"{\"spec\": {\n":                                      "line 1: did not find expected",
+		head + "    <<:\n      imgae: x\n":                    "line 6: spec.containers[1].imgae: there is no such field",
+		head + "    <<: x\n":                                  "line 5: <<: only mappings can be merged",
+		"a: &a [*a]\n":                                        "limit of 100 levels",
+		"[" + strings.Repeat("1,", document.MaxValues) + "1]": "line 1: the file has more than the limit of 1000000 values",
+		"{\n  // why\n  \"spec\": {}\n}\n":                    "line 2 is a comment, which JSON cannot have",
+		laughs:                                                "limit of 16 MiB",
+		strings.Repeat("[", 500) + strings.Repeat("]", 500):   "limit of 100 levels",
+		strings.Repeat("[", document.MaxSize):                 "max depth",
+		strings.Repeat("# padding\n", document.MaxSize/10+1):  "limit of 4 MiB",
 	} {
 		if _, err := readPods(content); err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), "in.yaml: ") {
 			t.Errorf("%.60q gives %v, want %q", content, err, want)

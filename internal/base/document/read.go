@@ -22,6 +22,8 @@ const (
 	MaxSize = 4 << 20
 	// MaxDepth bounds the nesting of lists and mappings.
 	MaxDepth = 100
+	// MaxValues bounds the memory of decoding, which takes over a kilobyte for each value.
+	MaxValues = 1_000_000
 	// MaxExpanded bounds the size of all that the aliases stand for.
 	MaxExpanded = 16 << 20
 	// valueCost is what a value counts for in that size, beyond its text.
@@ -78,8 +80,8 @@ func parseYAML(content []byte) (roots []*yaml.Node, err error) {
 // alone. kustomize's DeAnchor has no limits, and is quadratic in a mapping's size.
 type expander struct {
 	file string
-	// size is that of the aliases so far.
-	size int
+	// values counts those of the file itself so far, and size is that of its aliases.
+	values, size int
 }
 
 func (e *expander) expand(from *yaml.Node, depth int, inAlias bool) (*yaml.Node, error) {
@@ -89,8 +91,12 @@ func (e *expander) expand(from *yaml.Node, depth int, inAlias bool) (*yaml.Node,
 	}
 	if inAlias {
 		e.size += len(from.Value) + valueCost
+	} else {
+		e.values++
 	}
 	switch {
+	case e.values > MaxValues:
+		return nil, at.Errorf("the file has more than the limit of %d values", MaxValues)
 	case e.size > MaxExpanded:
 		return nil, at.Errorf("the file's aliases, written out, pass the limit of %d MiB", MaxExpanded>>20)
 	case depth > MaxDepth:

@@ -27,7 +27,7 @@ func withLine(err error, content []byte) string {
 
 // suspectLine names a common cause of YAML errors that their messages hide.
 func suspectLine(content []byte) error {
-	number := 0
+	number, likeJSON := 0, bytes.HasSuffix(bytes.TrimSpace(content), []byte("}"))
 	for line := range bytes.Lines(content) {
 		number++
 		switch code, _, _ := bytes.Cut(line, []byte("#")); {
@@ -35,6 +35,8 @@ func suspectLine(content []byte) error {
 			return fmt.Errorf("line %d is not UTF-8; save the file as UTF-8", number)
 		case bytes.HasPrefix(code, []byte("```")):
 			return fmt.Errorf("line %d is a Markdown fence; keep only the YAML", number)
+		case likeJSON && bytes.HasPrefix(bytes.TrimSpace(code), []byte("//")):
+			return fmt.Errorf("line %d is a comment, which JSON cannot have", number)
 		case bytes.HasPrefix(bytes.TrimLeft(code, " "), []byte("\t")):
 			return fmt.Errorf("line %d is indented with a tab; use spaces", number)
 		case bytes.Contains(code, []byte("\u00a0")):
