@@ -3,7 +3,6 @@ package cluster
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -44,18 +43,14 @@ func LoadConfig(path string) (*Config, error) {
 	if len(documents) != 1 {
 		return nil, fmt.Errorf("kind config %s: it holds %d YAML documents; expected one", path, len(documents))
 	}
-	c := &Config{}
-	if err := c.parse(documents[0]); err != nil {
+	c, root := &Config{}, documents[0]
+	if kind, version := root.At("kind").Text(), root.At("apiVersion").Text(); kind != "Cluster" || version != apiVersion {
+		return nil, root.Errorf("it has kind %q and apiVersion %q; expected Cluster and %s", kind, version, apiVersion)
+	}
+	if err := root.DecodeYAML(&c.kind); err != nil {
 		return nil, err
 	}
-	// Each of these errors begins with its field.
-	for _, err := range []error{c.checkNodes(), c.checkNetworking(), c.checkPatches()} {
-		if err != nil {
-			field, problem, _ := strings.Cut(err.Error(), ": ")
-			return nil, documents[0].At(field).Errorf("%s", problem)
-		}
-	}
-	return c, nil
+	return c, cmp.Or(c.checkNodes(root), c.checkNetworking(root), c.checkPatches(root))
 }
 
 // KeepWorkers drops the last nodes until the cluster has no more workers than count.
@@ -81,13 +76,6 @@ func readConfig(path string) ([]byte, error) {
 	return content, err
 }
 
-func (c *Config) parse(root document.Node) error {
-	if kind, version := root.At("kind").Text(), root.At("apiVersion").Text(); kind != "Cluster" || version != apiVersion {
-		return root.Errorf("it has kind %q and apiVersion %q; expected Cluster and %s", kind, version, apiVersion)
-	}
-	return root.DecodeYAML(&c.kind)
-}
-
 // Workers returns the number of worker nodes.
 func (c *Config) Workers() int {
 	workers := 0
@@ -109,42 +97,42 @@ func (c *Config) Image() string {
 	return c.kind.Nodes[0].Image
 }
 
-func (c *Config) checkNodes() error {
+func (c *Config) checkNodes(root document.Node) error {
 	for i, node := range c.kind.Nodes {
-		if err := c.checkNode(node); err != nil {
-			return fmt.Errorf("nodes[%d].%w", i, err)
+		if err := c.checkNode(node, root.At(fmt.Sprintf("nodes[%d]", i))); err != nil {
+			return err
 		}
 	}
 	if c.Workers() == 0 {
-		return errors.New("nodes: there is no worker, and specs never run on the control plane")
+		return root.At("nodes").Errorf("there is no worker, and specs never run on the control plane")
 	}
 	if n := len(c.kind.Nodes) - c.Workers(); n != 1 {
-		return fmt.Errorf("nodes: there are %d control-plane nodes; podproof needs exactly one", n)
+		return root.At("nodes").Errorf("there are %d control-plane nodes; podproof needs exactly one", n)
 	}
 	return nil
 }
 
-func (c *Config) checkNode(node v1alpha4.Node) error {
+func (c *Config) checkNode(node v1alpha4.Node, source document.Node) error {
 	if !slices.Contains([]v1alpha4.NodeRole{"", v1alpha4.ControlPlaneRole, v1alpha4.WorkerRole}, node.Role) {
-		return fmt.Errorf("role: %q is neither control-plane nor worker", node.Role)
+		return source.At("role").Errorf("%q is neither control-plane nor worker", node.Role)
 	}
 	if node.Image != c.Image() {
-		return errors.New("image: every node must name the same image, or none")
+		return source.At("image").Errorf("every node must name the same image, or none")
 	}
 	for _, mount := range node.ExtraMounts {
 		if _, err := os.Stat(mount.HostPath); err != nil {
-			return fmt.Errorf("extraMounts: %w", err)
+			return source.At("extraMounts").Errorf("%v", err)
 		}
 	}
 	for i, m := range node.ExtraPortMappings {
 		if !validPort(m.HostPort) || !validPort(m.ContainerPort) {
-			return fmt.Errorf("extraPortMappings: %d:%d is not a pair of ports", m.HostPort, m.ContainerPort)
+			return source.At("extraPortMappings").Errorf("%d:%d is not a pair of ports", m.HostPort, m.ContainerPort)
 		}
 		if _, err := netip.ParseAddr(m.ListenAddress); m.ListenAddress != "" && err != nil {
-			return fmt.Errorf("extraPortMappings: listenAddress %q is not an IP address", m.ListenAddress)
+			return source.At("extraPortMappings").Errorf("listenAddress %q is not an IP address", m.ListenAddress)
 		}
 		if slices.ContainsFunc(node.ExtraPortMappings[:i], func(earlier v1alpha4.PortMapping) bool { return overlap(earlier, m) }) {
-			return fmt.Errorf("extraPortMappings: host port %d is mapped twice", m.HostPort)
+			return source.At("extraPortMappings").Errorf("host port %d is mapped twice", m.HostPort)
 		}
 	}
 	return nil
@@ -165,29 +153,29 @@ func validPort(port int32) bool {
 	return port >= -1 && port <= 65535
 }
 
-func (c *Config) checkNetworking() error {
+func (c *Config) checkNetworking(root document.Node) error {
 	n := c.kind.Networking
 	if n.IPFamily != "" && n.IPFamily != v1alpha4.IPv4Family {
-		return fmt.Errorf("networking.ipFamily: podproof supports ipv4, not %q", n.IPFamily)
+		return root.At("networking.ipFamily").Errorf("podproof supports ipv4, not %q", n.IPFamily)
 	}
 	if !slices.Contains([]v1alpha4.ProxyMode{"", "none", "iptables", "ipvs", "nftables"}, n.KubeProxyMode) {
-		return fmt.Errorf("networking.kubeProxyMode: unknown mode %q", n.KubeProxyMode)
+		return root.At("networking.kubeProxyMode").Errorf("unknown mode %q", n.KubeProxyMode)
 	}
 	if !validPort(n.APIServerPort) {
-		return fmt.Errorf("networking.apiServerPort: %d is not a port", n.APIServerPort)
+		return root.At("networking.apiServerPort").Errorf("%d is not a port", n.APIServerPort)
 	}
 	if _, err := netip.ParseAddr(n.APIServerAddress); n.APIServerAddress != "" && err != nil {
-		return fmt.Errorf("networking.apiServerAddress: %q is not an IP address", n.APIServerAddress)
+		return root.At("networking.apiServerAddress").Errorf("%q is not an IP address", n.APIServerAddress)
 	}
 	for field, subnet := range map[string]string{"podSubnet": n.PodSubnet, "serviceSubnet": n.ServiceSubnet} {
 		if prefix, err := netip.ParsePrefix(subnet); subnet != "" && (err != nil || !prefix.Addr().Is4()) {
-			return fmt.Errorf("networking.%s: %q is not an IPv4 subnet", field, subnet)
+			return root.At("networking."+field).Errorf("%q is not an IPv4 subnet", subnet)
 		}
 	}
 	return nil
 }
 
-func (c *Config) checkPatches() error {
+func (c *Config) checkPatches(root document.Node) error {
 	patches := slices.Clone(c.kind.KubeadmConfigPatches)
 	for _, node := range c.kind.Nodes {
 		patches = append(patches, node.KubeadmConfigPatches...)
@@ -196,7 +184,7 @@ func (c *Config) checkPatches() error {
 		var target struct{ Kind string }
 		if err := yaml.Unmarshal([]byte(patch), &target); err != nil {
 			first, _, _ := strings.Cut(strings.TrimSpace(patch), "\n")
-			return fmt.Errorf("kubeadmConfigPatches: the patch that begins %q: %w", first, err)
+			return root.At("kubeadmConfigPatches").Errorf("the patch that begins %q: %v", first, err)
 		}
 	}
 	return nil
