@@ -46,7 +46,7 @@ linters:
         reference-tests:
           files: ["**/reference/**"]
           deny:
-            - {pkg: k8s.io/kubernetes, desc: differential tests live in internal/differential}
+            - {pkg: k8s.io/kubernetes, desc: differential tests live in internal/selftest/differential}
             - {pkg: github.com/onsi/ginkgo, desc: the reference stands alone}
         framework:
           files: ["**/framework/**", "**/internal/**", "!**/suites/**", "!$test"]
@@ -55,7 +55,7 @@ linters:
         suites:
           files: ["**/suites/**", "!$test"]
           deny:
-            - {pkg: github.com/podproof/podproof/internal/runner, desc: the runner stands on the suites}
+            - {pkg: github.com/podproof/podproof/internal/cli, desc: the commands stand on the suites}
         examples:
           files: ["**/examples/**"]
           deny:

@@ -8,21 +8,21 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/distribution/reference"
 	v1 "k8s.io/api/core/v1"
 )
 
 func isBusybox(image string) bool {
-	ref, err := name.ParseReference(image)
-	return err == nil && path.Base(ref.Context().RepositoryStr()) == "busybox"
+	ref, err := reference.ParseDockerRef(image)
+	return err == nil && path.Base(reference.Path(ref)) == "busybox"
 }
 
 // CheckImages refuses an image that is neither built in nor one of those loaded.
 func (in *Input) CheckImages(loaded []string) error {
 	for _, o := range slices.Concat(in.AllObjects(), in.patched) {
 		for _, c := range o.Containers() {
-			if c.Image != Steerable && !isBusybox(c.Image) && !slices.ContainsFunc(loaded, func(other string) bool { return sameImage(c.Image, other) }) {
-				have := strings.Join(append([]string{"busybox", Steerable}, loaded...), ", ")
+			if c.Image != ScriptedImage && !isBusybox(c.Image) && !slices.ContainsFunc(loaded, func(other string) bool { return sameImage(c.Image, other) }) {
+				have := strings.Join(append([]string{"busybox", ScriptedImage}, loaded...), ", ")
 				return in.sources[o.Manifest].At(c.Path+".image").Errorf(
 					"podproof's own cluster pulls nothing, and has only %s; save %q to an archive, and add --load-image ARCHIVE", have, c.Image)
 			}
@@ -32,9 +32,9 @@ func (in *Input) CheckImages(loaded []string) error {
 }
 
 func sameImage(a, b string) bool {
-	first, err := name.ParseReference(a)
-	second, otherErr := name.ParseReference(b)
-	return err == nil && otherErr == nil && first.Name() == second.Name()
+	first, err := reference.ParseDockerRef(a)
+	second, otherErr := reference.ParseDockerRef(b)
+	return err == nil && otherErr == nil && first.String() == second.String()
 }
 
 var imageField = regexp.MustCompile(`"image":("[^"\\]*")`)

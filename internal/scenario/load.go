@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/podproof/podproof/internal/document"
+	"github.com/podproof/podproof/internal/base/document"
 )
 
 // Input is what some files come to.
@@ -79,8 +79,8 @@ func read(path string, stdin io.Reader) ([]document.Node, error) {
 	return all, errs
 }
 
-// needless are the kinds that come with workloads, and that their pods can do without.
-var needless = []string{"Service", "Namespace", "ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding", "Ingress", "NetworkPolicy"}
+// leftOutKinds are the kinds that come with workloads, and that their pods can do without.
+var leftOutKinds = []string{"Service", "Namespace", "ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding", "Ingress", "NetworkPolicy"}
 
 func (in *Input) add(d document.Node) error {
 	switch found := d.At("kind").Text(); {
@@ -88,7 +88,7 @@ func (in *Input) add(d document.Node) error {
 		return in.addScenario(d)
 	case strings.HasSuffix(found, "List") && (found == "List" || kinds[strings.TrimSuffix(found, "List")].empty != nil):
 		return in.addEach(d.At("items"))
-	case slices.Contains(needless, found):
+	case slices.Contains(leftOutKinds, found):
 		in.notice("Left out %s %q, which pods here do without.", found, d.At("metadata.name").Text())
 	default:
 		o, err := in.object(d)
@@ -172,8 +172,8 @@ func (in *Input) object(d document.Node) (Object, error) {
 	in.asNew(o)
 	spec, _ := o.PodSpec()
 	for _, c := range o.Containers() {
-		if c.Image == Steerable {
-			if err := checkSteerable(c.Container, spec, d.At(c.Path)); err != nil {
+		if c.Image == ScriptedImage {
+			if err := checkScripted(c.Container, spec, d.At(c.Path)); err != nil {
 				return o, err
 			}
 		}

@@ -9,7 +9,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/podproof/podproof/internal/document"
+	"github.com/podproof/podproof/internal/base/document"
 )
 
 const (
@@ -22,14 +22,14 @@ const (
 type stepChecker struct {
 	input *Input
 	// made holds the objects so far.
-	made Scenario
+	made index
 	// stopped is the step that stopped the kubelet, while it is down, and outage the waits since.
 	stopped *document.Node
 	outage  time.Duration
 }
 
 func (in *Input) checkSteps() error {
-	k := stepChecker{input: in, made: Scenario{Objects: slices.Clone(in.Objects)}}
+	k := stepChecker{input: in, made: newIndex(in.Objects)}
 	for i, step := range in.Steps {
 		if err := k.check(step, in.steps[i]); err != nil {
 			return err
@@ -55,7 +55,7 @@ func (k *stepChecker) check(s Step, at document.Node) error {
 	case "kubelet":
 		return k.checkKubelet(s.Kubelet, at)
 	case "create":
-		k.made.Objects = append(k.made.Objects, *s.Create)
+		k.made.add(*s.Create)
 	case "delete":
 		return k.checkTarget(s.Delete.Kind, s.Delete.Name, at)
 	case "evict":
@@ -160,8 +160,8 @@ func (k *stepChecker) checkContainer(s Step, at document.Node) error {
 		return at.At("container").Errorf("pod %q has no container %q", target.Name, target.Container)
 	}
 	c := pod.Containers()[i]
-	if s.Resize == nil && c.Image != Steerable {
-		return at.Errorf("only a container with `image: %s` can be steered, and %q has %q", Steerable, c.Name, c.Image)
+	if s.Resize == nil && c.Image != ScriptedImage {
+		return at.Errorf("only a container with `image: %s` can be steered, and %q has %q", ScriptedImage, c.Name, c.Image)
 	}
 	if s.Probe == nil {
 		return nil
