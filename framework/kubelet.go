@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	statsapi "k8s.io/kubelet/pkg/apis/stats/v1alpha1"
 
+	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/node"
@@ -20,7 +21,7 @@ import (
 // ends. The history has it as a fault.
 func (n *Node) Configure(ctx context.Context, settings node.KubeletSettings) {
 	ginkgo.GinkgoHelper()
-	end := n.recordFault(ctx, node.Fault{Change: node.Change{Name: "kubelet-settings"}})
+	end := n.recordFault(ctx, node.FaultOf(fault.KubeletSettings))
 	n.configure(ctx, settings)
 	end(map[string]string{"kubelet.digest": n.kubelet.Digest})
 }

@@ -1,12 +1,17 @@
 package guarantee
 
-import "strings"
+import (
+	"slices"
+	"strings"
+
+	"github.com/podproof/podproof/framework/fault"
+)
 
 // Hazard is something a spec does that can harm what is not its own. On a
 // cluster that podproof did not make, each needs the user's consent.
 type Hazard string
 
-// The hazards. Their values are the words of --allow.
+// The values of hazards are the words of --allow. A fault may bring a word of its own.
 const (
 	PowerCut        Hazard = "power-cut"
 	Shutdown        Hazard = "shutdown"
@@ -18,18 +23,25 @@ const (
 
 // Hazards returns every hazard.
 func Hazards() []Hazard {
-	return []Hazard{PowerCut, Shutdown, Pressure, Eviction, KubeletSettings, GhostNode}
+	all := []Hazard{PowerCut, Shutdown, Pressure, Eviction, KubeletSettings, GhostNode}
+	for _, f := range fault.All() {
+		if h := Hazard(f.Consent.Word); h != "" && !slices.Contains(all, h) {
+			all = append(all, h)
+		}
+	}
+	return all
 }
 
 // Harm says what the hazard does to other people's things.
 func (h Hazard) Harm() string {
+	for _, f := range fault.All() {
+		if h != "" && f.Consent.Word == string(h) {
+			return f.Consent.Harm
+		}
+	}
 	return map[Hazard]string{
-		PowerCut:        "kills every pod on the node, daemons too",
-		Shutdown:        "ends every pod on the node, daemons too",
-		Pressure:        "may evict any pod on the node, daemons too",
-		Eviction:        "may evict or preempt any pod on the node, daemons too",
-		KubeletSettings: "restarts the kubelet with another configuration, and then with its own",
-		GhostNode:       "creates and deletes a Node object that no machine stands behind",
+		Eviction:  "may evict or preempt any pod on the node, daemons too",
+		GhostNode: "creates and deletes a Node object that no machine stands behind",
 	}[h]
 }
 

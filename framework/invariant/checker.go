@@ -6,6 +6,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/reference/lifecycle"
@@ -13,13 +14,6 @@ import (
 
 // SentinelPrefix begins the name of a pod that is run only to show that a kubelet is not merely slow.
 const SentinelPrefix = "podproof-sentinel-"
-
-// effects holds what each fault does, by its name.
-var effects = map[string]lifecycle.Effect{
-	"kubelet-restart": lifecycle.RestartsKubelet, "kubelet-kill": lifecycle.RestartsKubelet, "kubelet-settings": lifecycle.RestartsKubelet,
-	"runtime-restart": lifecycle.RestartsRuntime, "power-cut": lifecycle.CutsPower, "node-loss": lifecycle.CutsPower,
-	"shutdown": lifecycle.ShutsDown, "memory-pressure": lifecycle.TakesMemory,
-}
 
 // Checker judges one history against every invariant.
 type Checker struct {
@@ -83,7 +77,8 @@ func (c *Checker) Observe(r history.Record) {
 		n := r.Node
 		observe(lifecycle.NodeStatus{Name: n.Name, Labels: n.Labels, Taints: n.Taints, Allocatable: n.Allocatable, Ready: n.Ready == v1.ConditionTrue, Pressure: len(n.Pressure) > 0})
 	case r.Fault != nil:
-		observe(lifecycle.Fault{Node: r.Fault.Node, Effect: effects[r.Fault.Name], Ended: r.Fault.Ended})
+		f, _ := fault.Find(r.Fault.Name)
+		observe(lifecycle.Fault{Node: r.Fault.Node, Effect: f.Effect, Ended: r.Fault.Ended})
 	case r.Request != nil:
 		observe(lifecycle.DeleteRequest{Pod: r.Request.Pod})
 	case r.Probes != nil:

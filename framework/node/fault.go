@@ -1,17 +1,14 @@
 package node
 
 import (
-	_ "embed"
 	"fmt"
 	"time"
 
+	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/guarantee"
 )
 
-//go:embed scripts/power-cut.sh
-var powerCutScript string
-
-// faultLimit is longer than any spec holds a fault.
+// faultLimit is longer than any spec keeps a fault in force.
 const faultLimit = 5 * time.Minute
 
 // Fault is a change that disrupts a node. Its scripts fail unless they can
@@ -24,63 +21,35 @@ type Fault struct {
 	Outage bool
 }
 
-func fault(name, do, undo string) Fault {
-	return Fault{Change: Change{Name: name, Do: do, Undo: undo, Limit: faultLimit}}
+// FaultOf returns a fault of the table, ready to inject.
+func FaultOf(f fault.Fault) Fault { return faultWith(f, "") }
+
+// faultWith sets shell variables before the fault's script.
+func faultWith(f fault.Fault, variables string) Fault {
+	script := variables + "\n" + f.Source()
+	change := Change{Name: f.Name, Do: script + "\ninject", Undo: script + "\nundo", Limit: faultLimit, Hazard: guarantee.Hazard(f.Consent.Word)}
+	return Fault{Change: change, Simulated: f.Simulated, Outage: f.Outage}
 }
 
 // KubeletRestart stops the kubelet with SIGTERM, and starts it on release.
-func KubeletRestart() Fault {
-	return fault("kubelet-restart", "stop_unit kubelet TERM", "start_unit kubelet")
-}
+func KubeletRestart() Fault { return FaultOf(fault.KubeletRestart) }
 
 // KubeletKill stops the kubelet with SIGKILL, and starts it on release.
-func KubeletKill() Fault {
-	return fault("kubelet-kill", "stop_unit kubelet KILL", "start_unit kubelet")
-}
+func KubeletKill() Fault { return FaultOf(fault.KubeletKill) }
 
-// RuntimeRestart stops containerd, and starts it on release.
-func RuntimeRestart() Fault {
-	return fault("runtime-restart", "stop_unit containerd TERM", "start_unit containerd")
-}
+// RuntimeRestart stops the container runtime, and starts it on release.
+func RuntimeRestart() Fault { return FaultOf(fault.RuntimeRestart) }
 
-// PowerCut kills the kubelet, the runtime and every pod at once, and keeps the
-// disk. The node's own boot does not run again.
-func PowerCut() Fault {
-	// The kubelet must come back even if the proof for containerd fails.
-	f := fault("power-cut", powerCutScript, "[ -e kubelet.pid ] || { touch undone; exit; }\ntrap 'systemctl start kubelet' EXIT\nstart_unit containerd\nstart_unit kubelet")
-	f.Simulated, f.Hazard = true, guarantee.PowerCut
-	return f
-}
+// PowerCut kills the kubelet, the runtime and every pod at once, and keeps the disk.
+func PowerCut() Fault { return FaultOf(fault.PowerCut) }
 
-// Loss is a power cut that is held until the control plane gives the node up.
-func Loss() Fault {
-	f := PowerCut()
-	f.Name, f.Outage = "node-loss", true
-	return f
-}
+// Loss is a power cut that lasts until the control plane gives the node up.
+func Loss() Fault { return FaultOf(fault.NodeLoss) }
 
-// Shutdown tells the kubelet, as logind would, that the node is about to go
-// down. It stays up, and the release calls the shutdown off.
-func Shutdown() Fault {
-	const announce = "busctl emit /org/freedesktop/login1 org.freedesktop.login1.Manager PrepareForShutdown b "
-	f := fault("shutdown", `
-		inhibits() { systemd-inhibit --list --no-legend | grep -q '^kubelet '; }
-		await "the kubelet holds a shutdown inhibitor" inhibits
-		`+announce+`true
-		released() { ! inhibits; }
-		await "the kubelet has finished shutting its pods down" released
-		prove inhibitor released`, announce+"false")
-	f.Simulated, f.Outage, f.Hazard = true, true, guarantee.Shutdown
-	return f
-}
+// Shutdown tells the kubelet that the node is about to go down. The release calls that off.
+func Shutdown() Fault { return FaultOf(fault.Shutdown) }
 
 // MemoryPressure takes memory from the node, outside any pod.
 func MemoryPressure(mebibytes int) Fault {
-	f := fault("memory-pressure", fmt.Sprintf(`
-		mkdir ballast
-		mount -t tmpfs -o size=%[1]dm ballast ballast
-		fallocate -l %[1]dMiB ballast/file
-		prove bytesTaken "$(stat -c %%s ballast/file)"`, mebibytes), "umount ballast")
-	f.Hazard = guarantee.Pressure
-	return f
+	return faultWith(fault.MemoryPressure, fmt.Sprint("mebibytes=", mebibytes))
 }

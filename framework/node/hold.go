@@ -3,23 +3,20 @@ package node
 import (
 	"context"
 	"crypto/rand"
-	_ "embed"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/guarantee"
 )
-
-//go:embed scripts/prelude.sh
-var prelude string
 
 // Change is something done to a node, and the way to take it back.
 type Change struct {
 	Name string
 	// Do and Undo are shell scripts that share a working folder, and may use the
-	// functions of scripts/prelude.sh. Undo also runs if Do fails half-way.
+	// functions of fault.Prelude. Undo also runs if Do fails half-way.
 	Do, Undo string
 	// Limit is how long the change may last before the node undoes it by itself.
 	Limit time.Duration
@@ -66,7 +63,7 @@ func (n Node) Hold(ctx context.Context, change Change) (*Held, error) {
 	h := &Held{node: n, change: change, unit: n.Prefix + "hold-" + change.Name + "-" + strings.ToLower(rand.Text()[:6])}
 	limit := strconv.Itoa(int(change.Limit.Seconds()))
 	// Cancelling would not stop the node, only race with the undo.
-	if _, err := n.Run(context.WithoutCancel(ctx), holdScript, h.unit, prelude, change.Do, change.Undo, limit); err != nil {
+	if _, err := n.Run(context.WithoutCancel(ctx), holdScript, h.unit, `KUBELET_UNIT=kubelet KUBELET_ROOT=/var/lib/kubelet KUBELET_PROGRAM=$(command -v kubelet) RUNTIME=containerd RUNTIME_UNIT=containerd`+"\n"+fault.Prelude, change.Do, change.Undo, limit); err != nil {
 		return h, fmt.Errorf("starting %s: %w", change.Name, err)
 	}
 	return h, nil

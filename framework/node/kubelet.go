@@ -11,7 +11,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"sigs.k8s.io/yaml"
 
-	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/internal/base/command"
 )
 
@@ -46,15 +46,9 @@ func (n Node) KubeletChange(ctx context.Context, settings KubeletSettings) (Chan
 	if err != nil {
 		return Change{}, fmt.Errorf("changing %s: %w", file, err)
 	}
-	// Both files are covered by mounts, so the originals are never written to.
-	do := fmt.Sprintf("printf %%s %s >config\nmount --bind config %s\n", command.Quote(string(config)), command.Quote(file))
-	undo := "trap 'systemctl restart kubelet' EXIT\numount --lazy " + command.Quote(file) + "\n"
-	if settings.Program != "" {
-		do += fmt.Sprintf("mount --bind %s \"$(command -v kubelet)\"\n", command.Quote(settings.Program))
-		undo += "umount --lazy \"$(command -v kubelet)\"\n"
-	}
-	do += "stop_unit kubelet TERM\nstart_unit kubelet"
-	return Change{Name: "kubelet-settings", Do: do, Undo: undo, Limit: changeLimit, Hazard: guarantee.KubeletSettings}, nil
+	change := faultWith(fault.KubeletSettings, "KUBELET_CONFIG="+command.Quote(file)+" config="+command.Quote(string(config))+" program="+command.Quote(settings.Program)).Change
+	change.Limit = changeLimit
+	return change, nil
 }
 
 func (s KubeletSettings) applyTo(config []byte) ([]byte, error) {

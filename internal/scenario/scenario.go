@@ -51,21 +51,6 @@ type Step struct {
 	Optional bool `json:"optional,omitempty"`
 }
 
-// The values of Step.Fault.
-const (
-	NoFault        = "none"
-	KubeletRestart = "kubelet-restart"
-	KubeletKill    = "kubelet-kill"
-	RuntimeRestart = "runtime-restart"
-	PowerCut       = "power-cut"
-	Shutdown       = "shutdown"
-)
-
-// Faults returns the values of Step.Fault.
-func Faults() []string {
-	return []string{NoFault, KubeletRestart, KubeletKill, RuntimeRestart, PowerCut, Shutdown}
-}
-
 // The values of Step.Kubelet.
 const (
 	Stop  = "stop"
@@ -193,11 +178,6 @@ func (s Scenario) AllObjects() []Object {
 		}
 	}
 	return all
-}
-
-// HasFault reports whether a step injects that fault.
-func (s Scenario) HasFault(name string) bool {
-	return slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Fault == name })
 }
 
 // Clone returns a copy that shares nothing.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/internal/harness/lease"
 	"github.com/podproof/podproof/internal/harness/testbed"
@@ -34,7 +35,7 @@ It would make, and then remove:
 
 `, lease.Namespace, c.Target.Image)
 	if disrupts {
-		plan += "It would disrupt those nodes:\n  restart or kill the kubelet, restart containerd, and add labels and static pods\n"
+		plan += "It would disrupt those nodes:\n  " + fault.DisruptNodes.Harm + "\n"
 	} else {
 		plan += "It would disrupt nothing.\n"
 	}

@@ -46,8 +46,7 @@ func Explore(ctx context.Context, o Options, out io.Writer) (int, error) {
 	if err := o.Check(); err != nil {
 		return 0, usage.Wrap(err)
 	}
-	// This has every hazard that a generated scenario may have.
-	hazardous := trial.Listing("generated", scenario.New(scenario.Step{Fault: scenario.PowerCut}, scenario.Step{Fault: scenario.Shutdown}))
+	hazardous := trial.Listing("generated", everyFault())
 	j := &run.Job{Options: o.Options, ToRun: []testbed.Listing{hazardous}, Words: []string{"explore", "--seed", strconv.FormatUint(o.Seed, 10), "--duration", o.Duration.String()}}
 	if err := j.Prepare(ctx, 0); err != nil {
 		return 0, err

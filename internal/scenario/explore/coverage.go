@@ -7,6 +7,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/internal/scenario"
 	"github.com/podproof/podproof/internal/scenario/trial"
@@ -31,19 +32,19 @@ func (c *coverage) add(h *history.History) {
 	if c.counts == nil {
 		c.counts = map[combination]int{}
 	}
-	for _, fault := range h.Faults {
+	for _, f := range h.Faults {
 		for _, pod := range trial.Pods(h) {
-			s, there := pod.States.At(fault.End)
-			if before, ok := pod.States.At(fault.Begin); ok && (fault.Name == scenario.Shutdown || s.Deleted) {
+			s, there := pod.States.At(f.End)
+			if before, ok := pod.States.At(f.Begin); ok && (f.Name == fault.Shutdown.Name || s.Deleted) {
 				s = before
 			}
-			if !there || s.Deleted || !slices.Contains(scenario.Faults(), fault.Name) {
+			if !there || s.Deleted || !slices.Contains(faults(), f.Name) {
 				continue
 			}
 			c.cases++
-			c.counts[combination{fault.Name, momentOf(s), ""}]++
+			c.counts[combination{f.Name, momentOf(s), ""}]++
 			for _, feature := range featuresOf(s) {
-				key := combination{fault.Name, momentOf(s), feature}
+				key := combination{f.Name, momentOf(s), feature}
 				if c.counts[key]++; c.counts[key] == 1 {
 					c.combinations++
 				}

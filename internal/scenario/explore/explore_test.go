@@ -2,6 +2,8 @@ package explore
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -11,11 +13,13 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/base/progress"
 	"github.com/podproof/podproof/internal/scenario"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
 
 var release = history.Component{Version: "v1.37.2"}
@@ -42,6 +46,30 @@ func TestASeedGivesTheSameValidScenarios(t *testing.T) {
 	}
 }
 
+// A seed in a bug report must still give its scenarios, as long as the faults are the same.
+func TestASeedGivesTheScenariosThatItDidWhenReleased(t *testing.T) {
+	const want = "a3375daeb20b82eb7a6d076dded21bb3d3dede8c181ff52d0805d97b2d7e4fdf"
+	var all []byte
+	for number := 1; number <= 20; number++ {
+		all = append(all, text(generate(7, number, release, fault.InScenarios()[:5]))...)
+	}
+	if got := fmt.Sprintf("%x", sha256.Sum256(all)); got != want {
+		t.Errorf("their digest is %s, want %s", got, want)
+	}
+}
+
+func TestEveryFaultIsExplored(t *testing.T) {
+	missing := faults()
+	for number := 1; number <= 200 && len(missing) > 0; number++ {
+		for _, step := range Generate(1, number, release).Steps {
+			missing = slices.DeleteFunc(missing, func(name string) bool { return name == step.Fault })
+		}
+	}
+	if len(missing) > 0 {
+		t.Errorf("no scenario has %v; give each a Weight", missing)
+	}
+}
+
 func TestEveryReductionIsValid(t *testing.T) {
 	for i, pod := range podsOf(Generate(1, 1, release))[:8] {
 		all := casts(Generate(1, 1, release), pod.Name)
@@ -64,7 +92,7 @@ func (f faulty) Try(_ context.Context, _ string, s scenario.Scenario) (*history.
 	<-time.After(30 * time.Second)
 	var findings []guarantee.Finding
 	for i, step := range s.Steps {
-		if step.Create != nil && scenario.New(s.Steps[i:]...).HasFault(scenario.PowerCut) &&
+		if step.Create != nil && scenario.New(s.Steps[i:]...).HasEffect(lifecycle.CutsPower) &&
 			slices.ContainsFunc(step.Create.Containers(), func(c scenario.Container) bool { return c.LivenessProbe != nil }) {
 			findings = append(findings, guarantee.Finding{Symptom: "broke", Message: "It broke.", Pod: step.Create.GetName(), Bug: f.bug})
 		}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/invariant"
 	"github.com/podproof/podproof/internal/scenario"
@@ -32,12 +33,21 @@ type generator struct {
 	// rules is set if the cluster has restart rules for containers.
 	rules bool
 	pods  []*v1.Pod
+	// faults has each name as often as its weight says.
+	faults []string
 }
 
 // Generate returns a seed's scenario of that number. It depends on nothing else
-// but whether the release has restart rules.
+// but the weights of the faults, and whether the release has restart rules.
 func Generate(seed uint64, number int, release history.Component) scenario.Scenario {
+	return generate(seed, number, release, fault.InScenarios())
+}
+
+func generate(seed uint64, number int, release history.Component, faults []fault.Fault) scenario.Scenario {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, uint64(number))), rules: release.AtLeast("1.35")}
+	for _, f := range faults {
+		g.faults = append(g.faults, slices.Repeat([]string{f.Name}, f.Weight)...)
+	}
 	s := scenario.New(scenario.Step{Label: map[string]*string{poolKey: new("a")}})
 	s.Objects = classes
 	add := func(steps ...scenario.Step) { s.Steps = append(s.Steps, steps...) }
@@ -61,13 +71,21 @@ func Generate(seed uint64, number int, release history.Component) scenario.Scena
 		}
 		// A shutdown ends every pod, so it comes late.
 		if left <= 2 && g.chance(15) {
-			add(scenario.Step{Fault: scenario.Shutdown})
+			add(scenario.Step{Fault: fault.Shutdown.Name})
 		} else {
 			add(g.fault()...)
 		}
 	}
 	add(g.moves(6)...)
 	return s.Clone()
+}
+
+// everyFault returns a scenario that needs all the consent that a generated one may.
+func everyFault() (s scenario.Scenario) {
+	for _, name := range faults() {
+		s.Steps = append(s.Steps, scenario.Step{Fault: name})
+	}
+	return s
 }
 
 func (g *generator) chance(percent int) bool {
@@ -82,9 +100,7 @@ func (g *generator) fault() []scenario.Step {
 	if g.chance(25) {
 		return slices.Concat([]scenario.Step{{Kubelet: pick(g, scenario.Stop, scenario.Kill)}}, g.moves(6), []scenario.Step{{Kubelet: scenario.Start}})
 	}
-	return []scenario.Step{{Fault: pick(g,
-		scenario.KubeletRestart, scenario.KubeletRestart, scenario.KubeletRestart, scenario.KubeletKill, scenario.KubeletKill,
-		scenario.PowerCut, scenario.PowerCut, scenario.PowerCut, scenario.RuntimeRestart, scenario.RuntimeRestart)}}
+	return []scenario.Step{{Fault: pick(g, g.faults...)}}
 }
 
 // moves returns steps that each change one pod.

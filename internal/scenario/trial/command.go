@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
-	"github.com/podproof/podproof/framework/invariant"
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/base/progress"
 	"github.com/podproof/podproof/internal/base/usage"
@@ -63,10 +63,9 @@ func Try(ctx context.Context, o Options, out io.Writer) (int, error) {
 }
 
 func (o Options) load() (*scenario.Input, error) {
-	for _, fault := range o.Faults {
-		if !slices.Contains(scenario.Faults(), fault) {
-			return nil, fmt.Errorf("--fault: %q is not one of %s", fault, strings.Join(scenario.Faults(), ", "))
-		}
+	steps, err := scenario.FaultSteps(o.Faults...)
+	if err != nil {
+		return nil, err
 	}
 	var loaded []string
 	for _, archive := range o.LoadImages {
@@ -79,29 +78,15 @@ func (o Options) load() (*scenario.Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	faults := o.Faults
-	if len(faults) == 0 && !in.HadSteps {
-		faults = []string{scenario.KubeletRestart}
+	if len(steps) == 0 && !in.HadSteps {
+		steps, _ = scenario.FaultSteps(fault.KubeletRestart.Name)
 	}
-	in.Steps = append(in.Steps, faultSteps(faults)...)
+	in.Steps = append(in.Steps, steps...)
 	// Any other cluster may hold images that podproof does not know of.
 	if !o.Existing.Given() && !o.Reuse && o.NodeImage == "" {
 		err = in.CheckImages(loaded)
 	}
 	return in, err
-}
-
-// faultSteps lets the pods settle before each fault, and grow old enough for their readiness to be judged.
-func faultSteps(faults []string) (steps []scenario.Step) {
-	young := true
-	for _, fault := range faults {
-		steps = append(steps, scenario.WaitStep(scenario.Settled))
-		if young && (fault == scenario.KubeletRestart || fault == scenario.KubeletKill) {
-			steps, young = append(steps, scenario.WaitStep(scenario.Wait(invariant.Young.String()))), false
-		}
-		steps, young = append(steps, scenario.Step{Fault: fault}), young || fault == scenario.PowerCut || fault == scenario.Shutdown
-	}
-	return steps
 }
 
 // On returns the cluster with a scenario as its one spec.

@@ -15,29 +15,27 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/internal/scenario"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
-
-var faults = map[string]func() node.Fault{
-	scenario.KubeletRestart: node.KubeletRestart, scenario.KubeletKill: node.KubeletKill, scenario.RuntimeRestart: node.RuntimeRestart,
-	scenario.PowerCut: node.PowerCut, scenario.Shutdown: node.Shutdown, scenario.Stop: node.KubeletRestart, scenario.Kill: node.KubeletKill,
-}
 
 func (t *trial) take(ctx context.Context, steps []scenario.Step) {
 	for len(steps) > 0 {
 		step := steps[0]
+		f, injects := step.Injects()
 		switch steps = steps[1:]; {
 		case step.Kubelet != "":
 			start := slices.IndexFunc(steps, func(s scenario.Step) bool { return s.Kubelet == scenario.Start })
-			t.inject(ctx, faults[step.Kubelet](), steps[:start])
+			t.inject(ctx, f, steps[:start])
 			steps = steps[start+1:]
 		case step.Fault == scenario.NoFault:
-		case step.Fault != "":
-			t.inject(ctx, faults[step.Fault](), nil)
+		case injects:
+			t.inject(ctx, f, nil)
 		case step.Wait != nil:
 			t.wait(ctx, *step.Wait)
 		default:
@@ -49,22 +47,22 @@ func (t *trial) take(ctx context.Context, steps []scenario.Step) {
 	}
 }
 
-func (t *trial) inject(ctx context.Context, fault node.Fault, meanwhile []scenario.Step) {
+func (t *trial) inject(ctx context.Context, f fault.Fault, meanwhile []scenario.Step) {
 	n := t.Node()
-	if fault.Name == scenario.PowerCut {
+	if f.Effect == lifecycle.CutsPower {
 		// A cut proves itself by what it kills, and the scenario's pods may all have ended.
 		t.cuts++
 		t.Start(ctx, t.bystander(fmt.Sprint("casualty-", t.cuts)))
-		n.Inject(ctx, fault)
+		n.Inject(ctx, node.FaultOf(f))
 	} else {
-		n.During(ctx, fault, func() {
+		n.During(ctx, node.FaultOf(f), func() {
 			t.Mark(ctx, "down")
 			t.kubeletDown = true
 			t.take(ctx, meanwhile)
 			t.kubeletDown = false
 		})
 	}
-	if fault.Name == scenario.Shutdown {
+	if f.Effect == lifecycle.ShutsDown {
 		t.awaitAdmission(ctx)
 	}
 	t.flushed = false

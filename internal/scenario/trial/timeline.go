@@ -7,6 +7,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
 )
@@ -17,7 +18,7 @@ const maxChanges = 8
 // Timeline tells what happened to each pod: how it stood as each fault came, and what followed.
 func Timeline(h *history.History) string {
 	var out strings.Builder
-	faults := slices.DeleteFunc(slices.Clone(h.Faults), func(f history.Fault) bool { return f.Name == "kubelet-settings" })
+	faults := slices.DeleteFunc(slices.Clone(h.Faults), func(f history.Fault) bool { return f.Name == fault.KubeletSettings.Name })
 	for _, pod := range Pods(h) {
 		out.WriteString(report.Line("pod %s", pod.Name))
 		label, states := "at first", pod.States

@@ -30,9 +30,10 @@ func Listing(name string, s scenario.Scenario) testbed.Listing {
 		}
 	}
 	for _, step := range s.Steps {
-		need(step.Fault != "" && step.Fault != scenario.NoFault || step.Kubelet != "" || step.Label != nil || step.Taint != nil, guarantee.WholeNode)
-		need(step.Fault == scenario.PowerCut, guarantee.WholeNode, guarantee.PowerCut)
-		need(step.Fault == scenario.Shutdown, guarantee.KubeletConfig, guarantee.Shutdown, guarantee.KubeletSettings)
+		f, injects := step.Injects()
+		need(injects || step.Label != nil || step.Taint != nil, guarantee.WholeNode)
+		need(f.Consent.Word != "", guarantee.WholeNode, guarantee.Hazard(f.Consent.Word))
+		need(f.Effect == lifecycle.ShutsDown, guarantee.KubeletConfig, guarantee.KubeletSettings)
 		need(step.Taint != nil && step.Taint.Effect == v1.TaintEffectNoExecute, guarantee.WholeNode, guarantee.Eviction)
 	}
 	for _, o := range s.AllObjects() {
@@ -74,7 +75,7 @@ type trial struct {
 }
 
 func (t *trial) run(ctx context.Context) {
-	if t.scenario.HasFault(scenario.Shutdown) {
+	if t.scenario.HasEffect(lifecycle.ShutsDown) {
 		// logind allows 5 s as it is; for more, the kubelet would rewrite its configuration.
 		t.Node().Configure(ctx, node.KubeletSettings{ShutdownGracePeriod: "5s"})
 	}

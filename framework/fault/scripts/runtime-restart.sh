@@ -1,0 +1,2 @@
+inject() { stop_unit "$RUNTIME_UNIT" TERM; }
+undo() { start_unit "$RUNTIME_UNIT"; }

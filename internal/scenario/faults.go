@@ -1,0 +1,64 @@
+package scenario
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/podproof/podproof/framework/fault"
+	"github.com/podproof/podproof/reference/lifecycle"
+)
+
+// NoFault is the value of Step.Fault that injects nothing.
+const NoFault = "none"
+
+// Faults returns the values of Step.Fault.
+func Faults() []string {
+	names := []string{NoFault}
+	for _, f := range fault.InScenarios() {
+		names = append(names, f.Name)
+	}
+	return names
+}
+
+// Injects returns the fault that a step begins, if it begins one.
+func (s Step) Injects() (fault.Fault, bool) {
+	switch s.Kubelet {
+	case Stop:
+		return fault.KubeletRestart, true
+	case Kill:
+		return fault.KubeletKill, true
+	}
+	return fault.Find(s.Fault)
+}
+
+// HasEffect reports whether a step injects a fault with that effect.
+func (s Scenario) HasEffect(effect lifecycle.Effect) bool {
+	return slices.ContainsFunc(s.Steps, func(step Step) bool {
+		f, injects := step.Injects()
+		return injects && f.Effect == effect
+	})
+}
+
+// FaultSteps returns the steps that --fault stands for. They let the pods settle
+// before each fault, and grow old enough for their readiness to be judged.
+func FaultSteps(names ...string) (steps []Step, err error) {
+	young := true
+	for _, name := range names {
+		if !slices.Contains(Faults(), name) {
+			return nil, fmt.Errorf("--fault: %q is not one of %s", name, strings.Join(Faults(), ", "))
+		}
+		if name != NoFault && slices.Contains(names, NoFault) {
+			return nil, fmt.Errorf("--fault: %s cannot go with %s", NoFault, name)
+		}
+		steps = append(steps, WaitStep(Settled))
+		switch f, _ := fault.Find(name); {
+		case f.Effect == lifecycle.RestartsKubelet && young:
+			steps, young = append(steps, WaitStep(Wait(lifecycle.Young.String()))), false
+		case f.Effect == lifecycle.CutsPower || f.Effect == lifecycle.ShutsDown:
+			young = true
+		}
+		steps = append(steps, Step{Fault: name})
+	}
+	return steps, nil
+}
