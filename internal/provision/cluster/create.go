@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -98,8 +99,16 @@ func (c *Cluster) createWithKind(ctx context.Context, config *v1alpha4.Cluster, 
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	return withOutput(err)
+}
+
+// stackFrame matches a frame of the Go stack that kubeadm, as kind runs it, prints after its error.
+var stackFrame = regexp.MustCompile(`(?m)^\S+\n\t\S+\.(go|s):\d+$\n?`)
+
+// withOutput adds what a failed command of kind's printed last.
+func withOutput(err error) error {
 	if failed := kindexec.RunErrorForError(err); failed != nil {
-		return errors.Join(err, errors.New(command.Tail(string(failed.Output))))
+		return errors.Join(err, errors.New(command.Tail(stackFrame.ReplaceAllString(string(failed.Output), ""))))
 	}
 	return err
 }
