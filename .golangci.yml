@@ -36,9 +36,66 @@ linters:
         - name: error-strings
         - name: indent-error-flow
         - name: unused-parameter
-    # Imports go one way: cmd, suites, framework, reference.
     depguard:
       rules:
+        # The import order, from the top. Each rule keeps one layer from the code below it.
+        # cmd and hack are above them all, and internal/base is below.
+        order-hack:
+          files: [$all, "!**/hack/**"]
+          deny:
+            - {pkg: github.com/podproof/podproof/hack, desc: nothing imports it}
+        order-cli:
+          files: [$all, "!$test", "!**/{cmd,hack}/**", "!**/internal/cli/**"]
+          deny:
+            - {pkg: github.com/podproof/podproof/internal/cli, desc: it is higher in the import order}
+        order-selftest:
+          files: [$all, "!$test", "!**/{cmd,hack}/**", "!**/internal/{cli,selftest}/**"]
+          deny:
+            - {pkg: github.com/podproof/podproof/internal/selftest, desc: it is higher in the import order}
+        order-scenario:
+          files: [$all, "!$test", "!**/{cmd,hack}/**", "!**/internal/{cli,selftest,scenario}/**"]
+          deny:
+            - {pkg: github.com/podproof/podproof/internal/scenario, desc: it is higher in the import order}
+        order-run:
+          files: [$all, "!$test", "!**/{cmd,hack}/**", "!**/internal/{cli,selftest,scenario,run}/**"]
+          deny:
+            - {pkg: github.com/podproof/podproof/internal/run, desc: it is higher in the import order}
+        order-provision:
+          files: [$all, "!$test", "!**/{cmd,hack}/**", "!**/internal/{cli,selftest,scenario,run,provision}/**"]
+          deny:
+            - {pkg: github.com/podproof/podproof/internal/provision, desc: it is higher in the import order}
+        order-build:
+          files: [$all, "!$test", "!**/{cmd,hack}/**", "!**/internal/{cli,selftest,scenario,run,provision,build}/**"]
+          deny:
+            - {pkg: github.com/podproof/podproof/internal/build, desc: it is higher in the import order}
+        order-suites:
+          files: [$all, "!$test", "!**/{cmd,hack,suites}/**", "!**/internal/{cli,selftest,scenario,run,provision,build}/**"]
+          deny:
+            - {pkg: github.com/podproof/podproof/suites, desc: it is higher in the import order}
+        order-framework:
+          files: ["!$test", "**/internal/{harness,witness,base}/**", "**/framework/{fault,guarantee,history,invariant,judge,report,workload}/**", "**/reference/**"]
+          deny:
+            - {pkg: github.com/podproof/podproof/framework$, desc: it is higher in the import order}
+            - {pkg: github.com/podproof/podproof/framework/mover, desc: it is higher in the import order}
+            - {pkg: github.com/podproof/podproof/framework/node, desc: it is higher in the import order}
+            - {pkg: github.com/podproof/podproof/framework/until, desc: it is higher in the import order}
+        order-harness:
+          files: ["!$test", "**/internal/{witness,base}/**", "**/framework/{fault,guarantee,history,invariant,judge,report,workload}/**", "**/reference/**"]
+          deny:
+            - {pkg: github.com/podproof/podproof/internal/harness, desc: it is higher in the import order}
+        order-no-cluster:
+          files: ["!$test", "**/internal/{witness,base}/**", "**/reference/**"]
+          deny:
+            - {pkg: github.com/podproof/podproof/framework, desc: it is higher in the import order}
+        order-reference:
+          files: ["!$test", "**/internal/{witness,base}/**"]
+          deny:
+            - {pkg: github.com/podproof/podproof/reference, desc: it is higher in the import order}
+        order-witness:
+          files: ["!$test", "**/internal/base/**"]
+          deny:
+            - {pkg: github.com/podproof/podproof/internal/witness, desc: it is higher in the import order}
+
         reference:
           files: ["**/reference/**", "!$test"]
           list-mode: strict
@@ -48,25 +105,12 @@ linters:
           deny:
             - {pkg: k8s.io/kubernetes, desc: differential tests live in internal/selftest/differential}
             - {pkg: github.com/onsi/ginkgo, desc: the reference stands alone}
-        framework:
-          files: ["**/framework/**", "**/internal/**", "!**/suites/**", "!$test"]
-          deny:
-            - {pkg: github.com/podproof/podproof/suites, desc: suites stand on the framework}
-        suites:
-          files: ["**/suites/**", "!$test"]
-          deny:
-            - {pkg: github.com/podproof/podproof/internal/cli, desc: the commands stand on the suites}
         examples:
           files: ["**/examples/**"]
           deny:
             - {pkg: github.com/podproof/podproof/internal, desc: another module could not import it}
         no-cluster:
-          files:
-            - "**/framework/history/**"
-            - "**/framework/judge/**"
-            - "**/framework/guarantee/**"
-            - "**/framework/invariant/**"
-            - "**/framework/report/**"
+          files: ["**/framework/{fault,guarantee,history,invariant,judge,report,workload}/**"]
           deny:
             - {pkg: k8s.io/client-go, desc: judging needs no cluster}
             - {pkg: k8s.io/kubernetes, desc: judging needs no cluster}

@@ -36,9 +36,12 @@ func HistoryPath(id, spec string) string {
 	return path.Join(HistoryDir, FileName(id, spec)+".jsonl")
 }
 
+// Zipped is the further suffix of a history that someone has compressed.
+const Zipped = ".gz"
+
 // namedBy returns the spec whose history a run would write to a file of this name, if any.
 func namedBy(file string) (id, spec string) {
-	name, isHistory := strings.CutSuffix(filepath.Base(file), ".jsonl")
+	name, isHistory := strings.CutSuffix(strings.TrimSuffix(filepath.Base(file), Zipped), ".jsonl")
 	withoutNode, _, _ := strings.Cut(name, "@")
 	for _, e := range guarantee.All() {
 		for _, s := range e.Specs {

@@ -66,7 +66,11 @@ func (r *Report) testCase(e Entry) reporters.JUnitTestCase {
 	case e.Result == guarantee.Inconclusive:
 		c.Error = &reporters.JUnitError{Message: message, Type: string(e.Result), Description: account}
 	case e.Result == guarantee.KnownBug:
-		c.Skipped, c.SystemOut = &reporters.JUnitSkipped{Message: "known-bug: " + strings.Join(e.links(), " ")}, account
+		words := []string{"known-bug:"}
+		for _, bug := range e.KnownBugs {
+			words = appendNew(words, bug.Link)
+		}
+		c.Skipped, c.SystemOut = &reporters.JUnitSkipped{Message: strings.Join(words, " ")}, account
 	case e.Result == guarantee.NotApplicable:
 		c.Skipped = &reporters.JUnitSkipped{Message: "not-applicable: " + e.Reason}
 	}

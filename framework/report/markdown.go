@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/podproof/podproof/framework/guarantee"
@@ -34,10 +35,27 @@ func (r *Report) markdown() string {
 	r.notJudged(&rest)
 
 	page += Block("", overview.String()) + Block("### Against the baseline\n\n", changes.String()) + Block("### What did not hold\n\n", broken.String())
-	if rest.Len() > 0 {
-		page += "\n<details><summary>Known bugs, skips and notes</summary>\n" + Block("", rest.String()) + "\n</details>\n"
+	if notes := r.bugLinks() + Block("", rest.String()); notes != "" {
+		page += "\n<details><summary>Known bugs, skips and notes</summary>\n" + notes + "\n</details>\n"
 	}
-	return page
+	return ownPage.ReplaceAllString(page, "see $1 in podproof's docs")
+}
+
+// ownPage matches a link into podproof's checkout, which would lead nowhere from a pull request.
+var ownPage = regexp.MustCompile(`\bdocs/([\w-]+\.md)#[\w-]+`)
+
+// bugLinks lists the known bugs where their links work. Its words are podproof's own.
+func (r *Report) bugLinks() (list string) {
+	for _, bug := range guarantee.Bugs() {
+		switch {
+		case !r.Showed(bug.ID):
+		case ownPage.MatchString(bug.Link):
+			list += fmt.Sprintf("\n- %s: %s\n", bug.Title, bug.Link)
+		default:
+			list += fmt.Sprintf("\n- [%s](%s)\n", bug.Title, bug.Link)
+		}
+	}
+	return list
 }
 
 // Block returns a heading and a code block, or nothing if there is no content.

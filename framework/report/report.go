@@ -164,7 +164,7 @@ func (e *Entry) add(spec Spec) {
 	for _, c := range spec.Cases {
 		e.Exercised += c.Checks
 		for _, f := range c.Findings {
-			if f.Bug != nil && !slices.ContainsFunc(e.KnownBugs, func(b guarantee.Bug) bool { return b.ID == f.Bug.ID }) {
+			if f.Bug != nil && !e.showed(f.Bug.ID) {
 				e.KnownBugs = append(e.KnownBugs, *f.Bug)
 			}
 		}
@@ -176,6 +176,15 @@ func (r *Report) Lists(id, spec string) bool {
 	return r.has(func(e Entry) bool {
 		return e.ID == id && slices.ContainsFunc(e.Specs, func(s Spec) bool { return s.Spec == spec })
 	})
+}
+
+// Showed reports whether the known bug with this ID showed.
+func (r *Report) Showed(bug string) bool {
+	return r.has(func(e Entry) bool { return e.showed(bug) })
+}
+
+func (e Entry) showed(bug string) bool {
+	return slices.ContainsFunc(e.KnownBugs, func(b guarantee.Bug) bool { return b.ID == bug })
 }
 
 // Count returns how many guarantees and invariants have a result.

@@ -150,3 +150,24 @@ func TestOtherFormatsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestMarkdownLinksLeadSomewhere(t *testing.T) {
+	e := entry(guarantee.KnownBug)
+	e.KnownBugs = append(guarantee.Bugs(), guarantee.Bug{ID: "unlisted", Title: "@everyone", Link: "https://example.com"})
+	r := of(e)
+	page := r.markdown()
+	var prose string
+	for i, part := range strings.Split(page, "```") {
+		if i%2 == 0 {
+			prose += part
+		}
+	}
+	for _, bug := range guarantee.Bugs() {
+		if upstream := strings.HasPrefix(bug.Link, "https://"); !strings.Contains(prose, bug.Title) || strings.Contains(prose, "]("+bug.Link+")") != upstream {
+			t.Errorf("bug %s is not named, or its link is dead", bug.ID)
+		}
+	}
+	if strings.Contains(page, ".md#") || strings.Contains(prose, "@everyone") {
+		t.Errorf("it has a link into podproof's checkout, or words from a file:\n%s", page)
+	}
+}

@@ -50,9 +50,6 @@ func JudgeStream(in io.Reader, file string) Spec {
 	j := newJudging(file)
 	kept, err := history.Stream(in, j.observe)
 	tooLarge := errors.Is(err, history.ErrTooLarge)
-	if kept.Guarantee == "" {
-		kept.Guarantee, kept.Spec = namedBy(file)
-	}
 	verdict := guarantee.Verdict{Spec: kept.Name(), Result: guarantee.Inconclusive}
 	switch {
 	case tooLarge:
@@ -64,7 +61,20 @@ func JudgeStream(in io.Reader, file string) Spec {
 	default:
 		verdict = guarantee.Judge(kept)
 	}
-	return j.conclude(kept, verdict, err == nil || tooLarge)
+	return j.conclude(kept, verdict, err == nil || tooLarge).As(namedBy(file))
+}
+
+// As returns the outcome as that of the named spec, which is inconclusive if the history is another's.
+// With no id it changes nothing.
+func (s Spec) As(id, name string) Spec {
+	if id == "" {
+		return s
+	}
+	if s.id != "" && (s.id != id || s.Spec != name) {
+		s.Verdict = guarantee.Verdict{Result: guarantee.Inconclusive, Reason: s.History + " holds the history of " + guarantee.Text(s.id, s.Spec)}
+	}
+	s.id, s.Spec = id, name
+	return s
 }
 
 // judging gathers, record by record, what needs no whole history.

@@ -196,6 +196,9 @@ func (r *Report) describe(t *text, e Entry, artifacts string) {
 		}
 	}
 	if again := r.Again(focus); again != "" {
+		if r.Command == "" {
+			again += "  # Add the run's own flags, such as --kubelet: they are not on record."
+		}
 		t.line("  Again: %s", again)
 	}
 }
@@ -239,14 +242,6 @@ func (r *Report) tally(t *text, title string, counted func(Entry) bool) {
 	if len(counts) > 0 {
 		t.line("%s: %s", strings.TrimSpace(title), strings.Join(counts, ", "))
 	}
-}
-
-func (e Entry) links() []string {
-	var links []string
-	for _, bug := range e.KnownBugs {
-		links = append(links, bug.Link)
-	}
-	return slices.Compact(links)
 }
 
 type text struct{ strings.Builder }

@@ -44,8 +44,7 @@ func (c *cli) action(work func(cmd *cobra.Command, args []string) (int, error)) 
 	}
 }
 
-func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	c := &cli{}
+func (c *cli) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "podproof",
 		Short:         "Check what Kubernetes does to pods when a kubelet restarts or a node fails",
@@ -54,6 +53,12 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	root.AddCommand(c.run(), c.try(), c.explore(), c.list(), c.check(), c.report(), c.verify(), c.images(), c.doctor(), c.clean(), c.kubectl(), c.version(), c.sonobuoy())
 	root.AddCommand(c.selfTests()...)
+	return root
+}
+
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	c := &cli{}
+	root := c.root()
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

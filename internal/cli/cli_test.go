@@ -3,12 +3,16 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/base/cache"
 )
 
@@ -21,7 +25,10 @@ func disarmed(t *testing.T, args ...string) (code int, stdout, stderr string) {
 	t.Setenv("ARTIFACTS", artifacts)
 	t.Setenv("PATH", t.TempDir())
 	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
+	defer cancel()
+	if args[0] != "try" { // It would not read its files.
+		cancel()
+	}
 
 	var out, errOut strings.Builder
 	code = execute(ctx, args, &out, &errOut)
@@ -63,6 +70,9 @@ func TestMistakesExit2AndNameTheCause(t *testing.T) {
 		{"run --reuse", "no kept cluster"},
 		{"run --reuse --feature-gates AllAlpha=true", "--reuse takes the kept cluster as it is"},
 
+		{"run --stock-kubelet", "needs --reuse"},
+		{"run --reuse --stock-kubelet --kubelet text", "--stock-kubelet"},
+
 		{"run --focus (", "--focus: error parsing regexp"},
 		{"run --skip [", "--skip: error parsing regexp"},
 		{"run --label-filter Slow&&", `--label-filter "Slow&&"`},
@@ -73,7 +83,7 @@ func TestMistakesExit2AndNameTheCause(t *testing.T) {
 		{"run --profile node --focus podmove", `--focus "podmove" with --profile "node" matches no spec`},
 
 		{"run --shard 3/2", `--shard: "3/2"`},
-		{"run --shard 1/2 --focus conflict-rules", "more than the 1 specs"},
+		{"run --shard 1/2 --focus conflict-rules", "more than the 1 spec selected"},
 		{"run --baseline text", "--baseline: text is not a report"},
 		{"run --baseline=", "--baseline is empty"},
 		{"run --rerun-failed", "needs the earlier run"},
@@ -97,7 +107,7 @@ func TestMistakesExit2AndNameTheCause(t *testing.T) {
 		{"try text", "text: line 1: this is not a Kubernetes object"},
 		{"try nginx.yaml", "nginx.yaml: line 4: spec.containers[0].image: podproof's own cluster pulls nothing"},
 		{"try nginx.yaml --fault reboot", `--fault: "reboot" is not one of`},
-		{"try nginx.yaml --load-image text", "--load-image: text has no named image"},
+		{"try nginx.yaml --load-image text", "text has no named image"},
 		{"try nginx.yaml --kubeconfig text --load-image text", "an existing one pulls"},
 		{"explore --duration 0s", "--duration"},
 		{"explore --seed -1", "--seed"},
@@ -143,6 +153,49 @@ func TestListShowsEveryGuarantee(t *testing.T) {
 		}
 		if !strings.Contains(table, e.ID+" ") || !strings.Contains(table, e.Claim) {
 			t.Errorf("list lacks %s or its claim", e.ID)
+		}
+	}
+}
+
+func TestAClusterHasOnlyTheWorkersThatAreNeeded(t *testing.T) {
+	for args, want := range map[string]string{
+		"run":                            "6 workers",
+		"run --focus conflict-rules":     "1 worker",
+		"run --focus policy-validation":  "1 worker",
+		"run --focus rolls-node-by-node": "2 workers",
+		"run --focus conflict-rules --focus rolls-node-by-node":                    "3 workers",
+		"run --focus conflict-rules --keep":                                        "2 workers",
+		"run --focus conflict-rules --kind-config ../../kind-configs/default.yaml": "6 workers",
+		"run --profile node": "2 workers",
+		"explore":            "6 workers",
+	} {
+		if code, stdout, stderr := disarmed(t, append(strings.Fields(args), "--dry-run")...); code != 0 || !strings.Contains(stdout, "with "+want+",") {
+			t.Errorf("%s exited %d, and does not make %s: %s%s", args, code, want, stdout, stderr)
+		}
+	}
+}
+
+func TestASignalEndsTheReadingOfAFile(t *testing.T) {
+	for _, name := range []string{"try", "check"} {
+		pipe := filepath.Join(t.TempDir(), "endless")
+		if err := syscall.Mkfifo(pipe, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		ctx, signal := context.WithCancel(t.Context())
+		var stderr strings.Builder
+		exited := make(chan int)
+		go func() { exited <- execute(ctx, []string{name, pipe}, io.Discard, &stderr) }()
+		// This returns once the command has opened the other end.
+		writer, err := os.OpenFile(pipe, os.O_WRONLY, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		signal()
+		if code := <-exited; code != report.ExitNoVerdict || !strings.Contains(stderr.String(), "cut short") {
+			t.Errorf("%s exited %d, and complained %q", name, code, &stderr)
+		}
+		if err := writer.Close(); err != nil {
+			t.Error(err)
 		}
 	}
 }

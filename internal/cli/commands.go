@@ -28,6 +28,7 @@ func (c *cli) list() *cobra.Command {
 func (c *cli) doctor() *cobra.Command {
 	return &cobra.Command{
 		Use: "doctor", Short: "Say what this machine is missing, without changing it", Args: cobra.NoArgs,
+		Long: "Say what a run would use and what this machine is missing, without changing it.\nIt exits 3 if a run could not set itself up.",
 		RunE: c.action(func(cmd *cobra.Command, _ []string) (int, error) {
 			return provision.Doctor(cmd.Context(), cmd.OutOrStdout())
 		}),

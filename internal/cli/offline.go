@@ -15,13 +15,13 @@ func (c *cli) check() *cobra.Command {
 		Use:   "check FILE|DIR...",
 		Short: "Judge stored histories again, with no cluster",
 		Long: `Judge stored histories again, with no cluster. A DIR is a run's artifacts
-folder, or its history folder.
+folder, or its history folder. A history may be compressed with gzip.
 
 Exit codes:
   0  a guarantee was exercised, and nothing was violated or inconclusive
   1  a guarantee or an invariant was violated
   2  bad flags, a missing path, or a folder with no history
-  3  no verdict: a history is cut short, damaged, newer or inconclusive`,
+  3  no verdict: a history is missing, misplaced, cut short, damaged, newer or inconclusive`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: c.action(func(cmd *cobra.Command, args []string) (int, error) {
 			o.Paths = args
@@ -43,7 +43,7 @@ run does, and with 2 if a shard is missing or is of another run.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: c.action(func(cmd *cobra.Command, args []string) (int, error) {
 			o.Parts, o.Artifacts = args, cmp.Or(o.Artifacts, artifacts.Default())
-			return run.Merge(o, cmd.OutOrStdout())
+			return run.Merge(cmd.Context(), o, cmd.OutOrStdout())
 		}),
 	}
 	cmd.Flags().StringVar(&o.Baseline, "baseline", "", "fail only on what is worse than in the report.json `FILE`")
@@ -66,7 +66,7 @@ Exit codes:
   3  it is sound, and its result is partial`,
 		Args: cobra.ExactArgs(1),
 		RunE: c.action(func(cmd *cobra.Command, args []string) (int, error) {
-			return verifyBundle(args[0], cmd.OutOrStdout())
+			return verifyBundle(cmd.Context(), args[0], cmd.OutOrStdout())
 		}),
 	}
 }

@@ -24,6 +24,7 @@ func (c *cli) run() *cobra.Command {
 		Use:   "run",
 		Short: "Run the suites on a new kind cluster, or on an existing one, and report",
 		Long: `Run the suites on a new kind cluster, or on an existing one, and report.
+A flag may also begin with ginkgo and a dot, as it does for e2e.test.
 
 Exit codes:
   0  something was exercised, and nothing was violated or inconclusive
@@ -101,13 +102,14 @@ func addClusterFlags(cmd *cobra.Command, o *run.Options) {
 	f.StringVar(&o.Kubernetes, "kubernetes", "", "test `X`: a version, a folder of release binaries, or a Kubernetes checkout")
 	f.StringVar(&o.Kubelet, "kubelet", "", "put the kubelet `FILE` on the workers")
 	f.StringVar(&o.NodeImage, "node-image", "", "use the node image `REF` instead of building one")
-	f.StringVar(&o.KindConfig, "kind-config", "", "kind `FILE` that describes the cluster (default kind-configs/default.yaml)")
+	f.StringVar(&o.KindConfig, "kind-config", "", "kind `FILE` that describes the cluster (default as many workers as the specs can use, up to six)")
 	f.StringVar(&o.FeatureGates, "feature-gates", "", "gates for every component, as `K=V,...`")
 	f.BoolVar(&o.Keep, "keep", false, "keep the cluster afterwards")
 	f.BoolVar(&o.Reuse, "reuse", false, "run on the newest kept cluster, and keep it")
-	borrowing := flag.NewFlagSet("", flag.ContinueOnError)
-	o.Existing.AddFlags(borrowing)
-	f.AddGoFlagSet(borrowing)
+	f.BoolVar(&o.StockKubelet, "stock-kubelet", false, "with --reuse, put back the kubelet that an earlier --kubelet replaced")
+	forExisting := flag.NewFlagSet("", flag.ContinueOnError)
+	o.Existing.AddFlags(forExisting)
+	f.AddGoFlagSet(forExisting)
 	f.BoolVar(&o.DryRun, "dry-run", false, "print what would be touched, and touch nothing")
 	f.BoolVar(&o.Strict, "strict", false, "fail on known upstream bugs too")
 	f.DurationVar(&o.Timeout, "timeout", time.Hour, "give up after this long, builds included")
@@ -115,8 +117,9 @@ func addClusterFlags(cmd *cobra.Command, o *run.Options) {
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("allow", cobra.FixedCompletions(existing.Consents(), cobra.ShellCompDirectiveNoFileComp)))
 }
 
-// synonyms accepts the names that e2e.test and kubetest2's ginkgo tester have for the same flags.
+// otherNames are those that e2e.test and kubetest2's ginkgo tester have for the same flags.
+var otherNames = map[string]string{"focus-regex": "focus", "skip-regex": "skip", "parallel": "procs", "report-dir": "artifacts"}
+
 func synonyms(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-	ours := map[string]string{"focus-regex": "focus", "skip-regex": "skip", "parallel": "procs", "report-dir": "artifacts"}[name]
-	return pflag.NormalizedName(cmp.Or(ours, strings.TrimPrefix(name, "ginkgo.")))
+	return pflag.NormalizedName(cmp.Or(otherNames[name], strings.TrimPrefix(name, "ginkgo.")))
 }

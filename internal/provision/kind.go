@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"sigs.k8s.io/kind/pkg/apis/config/defaults"
 
 	"github.com/podproof/podproof/internal/base/cache"
@@ -55,28 +56,43 @@ func newKindCluster(r *Request) (_ ClusterProvider, err error) {
 	if k.kept, err = cluster.Newest(k.store); err != nil {
 		return nil, usage.Wrap(fmt.Errorf("--reuse: %w", err))
 	}
+	if k.kept.Workers > 0 { // An older podproof did not note them.
+		err = r.checkWorkers("the kept cluster "+k.kept.Name, k.kept.Workers, "make another with --keep")
+	}
 	if r.Kubelet != "" {
-		err = skew.Check(r.kubeletVersion, k.kept.Version)
+		err = errors.Join(err, skew.Check(r.kubeletVersion, k.kept.Version))
 	}
 	return k, usage.Wrap(err)
 }
 
 func (k *kindCluster) Plan() (string, []testbed.Listing, error) {
-	plan := fmt.Sprintf("It would make a kind cluster with %d workers, touch no other, and run:\n", k.config.Workers())
-	if k.Reuse {
-		plan = "It would use the kept cluster " + k.kept.Name + ", touch no other, and run:\n"
-	}
+	plan := "It would use " + k.describe() + ", touch no other, and run:\n"
 	for _, l := range k.specs {
 		plan += "  " + l.Text() + "\n"
 	}
 	return plan, nil, nil
 }
 
+// describe says how large the cluster is, and what it has that no flag of this run's shows.
+func (k *kindCluster) describe() string {
+	if !k.Reuse {
+		return "a new kind cluster with " + english.Plural(k.config.Workers(), "worker", "")
+	}
+	words := "the kept cluster " + k.kept.Name
+	if k.kept.Workers > 0 {
+		words += " with " + english.Plural(k.kept.Workers, "worker", "")
+	}
+	if k.kept.Kubelet != "" && k.Kubelet == "" && !k.StockKubelet {
+		words += ", which still runs the kubelet " + k.kept.Kubelet + " (--stock-kubelet undoes that)"
+	}
+	return words
+}
+
 func (k *kindCluster) SetUp(ctx context.Context, log *progress.Log) (ReadyCluster, error) {
 	k.log = log
 	steps := []func(context.Context) error{k.prepareHost, k.removeOrphans, k.prepareImage, k.createCluster, k.loadBusybox, k.loadImages, k.installKubelet, k.installCandidate}
 	if k.Reuse {
-		steps = []func(context.Context) error{k.reuseCluster, k.removeOrphans, k.loadImages, k.installKubelet, k.installCandidate}
+		steps = []func(context.Context) error{k.reuseCluster, k.removeOrphans, k.loadImages, k.restoreKubelet, k.installKubelet, k.installCandidate}
 	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
@@ -182,26 +198,26 @@ func (k *kindCluster) createCluster(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	record.Kubectl, record.NodeImage, record.UserBuild = k.kubectl, k.image, k.Kubernetes != ""
+	record.Kubectl, record.NodeImage, record.UserBuild, record.Workers = k.kubectl, k.image, k.Kubernetes != "", k.config.Workers()
 	k.cluster, k.release = &cluster.Cluster{Record: record, Engine: k.engine}, release
 	spec := cluster.Spec{Config: k.config, Image: k.image, ForeignImage: k.kubectl == "", FeatureGates: k.gates}
-	return k.log.Step(fmt.Sprintf("Creating cluster %s with %d workers", record.Name, k.config.Workers()), func() error {
+	return k.log.Step(fmt.Sprintf("Creating cluster %s with %s", record.Name, english.Plural(record.Workers, "worker", "")), func() error {
 		return k.cluster.Create(ctx, spec)
 	})
 }
 
 func (k *kindCluster) reuseCluster(ctx context.Context) (err error) {
-	k.log.Printf("Reusing cluster %s", k.kept.Name)
+	k.log.Printf("Reusing %s", k.describe())
 	if k.engine, err = engine.Open(ctx, k.kept.EngineKind, k.store); err != nil {
 		return err
 	}
-	k.cluster, k.image = &cluster.Cluster{Record: k.kept, Engine: k.engine}, k.kept.NodeImage
 	if k.release, err = k.kept.Use(); err != nil {
 		return err
 	}
 	if _, err := k.engine.Run(ctx, "exec", k.kept.ControlPlane(), "true"); err != nil {
 		return fmt.Errorf("cluster %s is not running; `podproof clean` removes it: %w", k.kept.Name, err)
 	}
+	k.cluster, k.image = &cluster.Cluster{Record: k.kept, Engine: k.engine}, k.kept.NodeImage
 	return nil
 }
 
@@ -235,16 +251,37 @@ func (k *kindCluster) installKubelet(ctx context.Context) error {
 	if k.Kubelet == "" {
 		return nil
 	}
-	k.cluster.UserBuild = true
-	if err := k.cluster.Save(); err != nil {
+	// This is saved first, since a failure may leave it on some of the workers.
+	path, err := filepath.Abs(k.Kubelet)
+	k.cluster.Kubelet = k.kubeletVersion + " from " + path
+	if err := errors.Join(err, k.cluster.Save()); err != nil {
 		return err
 	}
 	return k.log.Step("Putting kubelet "+k.kubeletVersion+" on the workers", func() error { return k.cluster.ReplaceKubelet(ctx, k.Kubelet) })
 }
 
+// restoreKubelet takes the control plane's, which is never replaced.
+func (k *kindCluster) restoreKubelet(ctx context.Context) error {
+	if !k.StockKubelet {
+		return nil
+	}
+	return k.log.Step("Putting the stock kubelet back on the workers", func() error {
+		stock := k.cluster.Path(k.prefix + "kubelet")
+		defer func() { _ = os.Remove(stock) }()
+		if _, err := k.engine.Run(ctx, "cp", k.cluster.ControlPlane()+":/usr/bin/kubelet", stock); err != nil {
+			return err
+		}
+		if err := k.cluster.ReplaceKubelet(ctx, stock); err != nil {
+			return err
+		}
+		k.cluster.Kubelet = ""
+		return k.cluster.Save()
+	})
+}
+
 func (k *kindCluster) installCandidate(ctx context.Context) error {
 	// Every spec runs on a build of the user's, and none on the candidate.
-	if k.cluster.UserBuild || !slices.ContainsFunc(k.specs, func(l testbed.Listing) bool { return l.Spec.Candidate }) {
+	if k.cluster.UserBuild || k.cluster.Kubelet != "" || !slices.ContainsFunc(k.specs, func(l testbed.Listing) bool { return l.Spec.Candidate }) {
 		return nil
 	}
 	if err := skew.Check(kubebuild.Version, k.cluster.Version); err != nil {
@@ -276,7 +313,7 @@ func (k *kindCluster) TearDown(runCtx context.Context) error {
 	var errs error
 	switch {
 	case k.cluster == nil:
-	case k.Keep || k.Reuse:
+	case k.Reuse, k.Keep && k.cluster.WorkloadImage != "": // No command could use one that never came up.
 		if runCtx.Err() != nil {
 			errs = k.log.Step("Putting the workers back", func() error { return k.cluster.Undo(ctx, k.prefix) })
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/distribution/reference"
+	"github.com/dustin/go-humanize/english"
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
 	_ "k8s.io/kubernetes/pkg/features" // Registers the pinned release's gates.
 
@@ -28,7 +29,9 @@ type Options struct {
 	// LoadImages are archives for the workers.
 	LoadImages  []string
 	Keep, Reuse bool
-	Existing    existing.Options
+	// StockKubelet undoes an earlier run's Kubelet on a kept cluster.
+	StockKubelet bool
+	Existing     existing.Options
 }
 
 // Check finds the flags that cannot go together.
@@ -37,6 +40,8 @@ func (o Options) Check() error {
 	switch {
 	case o.Reuse && shaped:
 		return errors.New("--reuse takes the kept cluster as it is, so no flag that shapes a cluster can go with it")
+	case o.StockKubelet && (!o.Reuse || o.Kubelet != ""):
+		return errors.New("--stock-kubelet needs --reuse, and cannot go with --kubelet")
 	case o.Existing.Given() && (o.Keep || o.Reuse || shaped || o.Kubelet != ""):
 		return errors.New("an existing cluster is tested as it is, so --kubernetes, --kubelet, --node-image, --kind-config, --feature-gates, --keep and --reuse cannot go with it")
 	case o.Existing.Given() && len(o.LoadImages) > 0:
@@ -60,7 +65,7 @@ type Request struct {
 	kubeletVersion string
 }
 
-// Resolve reads what the options name. workers, if set, is how many of the default cluster's the specs have use for.
+// Resolve reads what the options name. The default cluster gets no more workers than are asked for.
 func (o Options) Resolve(ctx context.Context, specs []testbed.Listing, workers int) (*Request, error) {
 	r := &Request{Options: o, specs: specs}
 	if o.Existing.Given() {
@@ -79,16 +84,25 @@ func (r *Request) loadConfig(workers int) (err error) {
 	if r.config, err = cluster.LoadConfig(r.KindConfig); err != nil {
 		return err
 	}
-	if workers > 0 && r.KindConfig == "" {
-		r.config.KeepWorkers(workers)
+	if r.Keep {
+		workers = max(workers, workersOfAnySpec)
+	}
+	if r.KindConfig == "" {
+		r.config.KeepWorkers(max(workers, 1))
 	}
 	if r.NodeImage == "" {
 		r.NodeImage = r.config.Image()
 	}
+	return r.checkWorkers("kind config "+r.KindConfig, r.config.Workers(), "add one")
+}
+
+// workersOfAnySpec lets a kept cluster run whatever a later --reuse selects.
+const workersOfAnySpec = 2
+
+func (r *Request) checkWorkers(what string, workers int, remedy string) error {
 	for _, l := range r.specs {
-		if l.Workers > r.config.Workers() {
-			return fmt.Errorf("kind config %s has %d worker, and %q needs %d; add one, or leave the spec out with --skip",
-				r.KindConfig, r.config.Workers(), l.Text(), l.Workers)
+		if l.Workers > workers {
+			return fmt.Errorf("%s has %s, and %q needs %d; %s, or leave the spec out with --skip", what, english.Plural(workers, "worker", ""), l.Text(), l.Workers, remedy)
 		}
 	}
 	return nil

@@ -37,24 +37,19 @@ func Check(ctx context.Context, o CheckOptions, out io.Writer) (int, error) {
 			return 0, usage.Wrap(fmt.Errorf("--artifacts: %w", err))
 		}
 	}
-	specs := make([]report.Spec, len(files))
-	for i, file := range files {
-		if specs[i], err = artifacts.JudgeFile(ctx, file, o.nameInReport(file)); err != nil {
-			return 0, usage.Wrap(err)
-		}
-		if ctx.Err() != nil {
-			return 0, fmt.Errorf("the check was cut short: %w", context.Cause(ctx))
-		}
+	var runs []storedRun
+	for _, path := range o.Paths {
+		runs = append(runs, runAt(path))
 	}
-	var problems []string
-	for _, path := range slices.Compact(slices.Sorted(slices.Values(o.Paths))) {
-		missing, more := unfinishedBusiness(artifacts.Dir(path))
-		specs, problems = append(specs, missing...), append(problems, more...)
+	rep, err := UnlessSignalled(ctx, func() (*report.Report, error) { return judgeAgain(files, runs, o.Artifacts) })
+	if err != nil {
+		return 0, err
 	}
-	rep := report.New(specs)
-	rep.Strict = o.Strict
-	for _, problem := range problems {
-		rep.AddProblem(errors.New(problem))
+	if rep.Strict = o.Strict; len(runs) == 1 {
+		rep.Shard = runs[0].Shard
+	}
+	if slices.ContainsFunc(runs, func(r storedRun) bool { return r.Command != runs[0].Command }) {
+		rep.Profile, rep.NodeImage, rep.Command = "", "", ""
 	}
 	if o.Artifacts == "" {
 		_, _ = io.WriteString(out, rep.Summary(""))
@@ -63,17 +58,6 @@ func Check(ctx context.Context, o CheckOptions, out io.Writer) (int, error) {
 	artifacts.Dir(o.Artifacts).Write(rep)
 	_, _ = fmt.Fprintf(out, "%sReports: %s\n", rep.Summary(o.Artifacts), o.Artifacts)
 	return rep.ExitCode(), nil
-}
-
-// nameInReport returns a file's path from the reports' folder, as in a live run.
-func (o CheckOptions) nameInReport(file string) string {
-	if o.Artifacts == "" {
-		return file
-	}
-	if name, err := filepath.Rel(resolved(o.Artifacts), filepath.Join(resolved(filepath.Dir(file)), filepath.Base(file))); err == nil {
-		return name
-	}
-	return file
 }
 
 // resolved returns a path's one true spelling, as far as it can be found.
@@ -106,49 +90,53 @@ func findHistories(paths []string) ([]string, error) {
 }
 
 // historiesAt returns a file itself, or the histories in a folder and in its history folder.
-func historiesAt(path string) ([]string, error) {
-	info, err := os.Stat(path)
-	if err != nil || !info.IsDir() {
+func historiesAt(path string) (files []string, err error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		return []string{path}, err
 	}
-	dirs := []string{path}
-	if info, err := os.Stat(filepath.Join(path, report.HistoryDir)); err == nil && info.IsDir() {
-		dirs = append(dirs, filepath.Join(path, report.HistoryDir))
+	loose, looseErr := historiesIn(path)
+	files, err = historiesIn(filepath.Join(path, report.HistoryDir))
+	if files, err = append(loose, files...), errors.Join(looseErr, err); err == nil && len(files) == 0 {
+		err = fmt.Errorf("%s holds no history: no *.jsonl or *.jsonl.gz in it or in %s/", path, report.HistoryDir)
 	}
-	var files []string
-	for _, dir := range dirs {
-		entries, err := os.ReadDir(dir)
-		if err != nil {
-			return nil, err
-		}
-		for _, entry := range entries {
-			if !entry.IsDir() && strings.HasSuffix(entry.Name(), ".jsonl") {
-				files = append(files, filepath.Join(dir, entry.Name()))
-			}
-		}
-	}
-	if len(files) == 0 {
-		return nil, fmt.Errorf("%s holds no history: no *.jsonl in it or in %s/", path, report.HistoryDir)
-	}
-	return files, nil
+	return files, err
 }
 
-// unfinishedBusiness returns what the report.json in a folder, if it has one,
-// knows and its histories do not: the specs that left none, and the run's problems.
-func unfinishedBusiness(dir artifacts.Dir) (missing []report.Spec, problems []string) {
-	stored, err := report.ReadFile(dir.Path(report.JSONFile))
-	switch {
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+func historiesIn(dir string) (files []string, _ error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, nil
-	case err != nil:
-		return nil, []string{err.Error()}
 	}
-	for _, e := range stored.Guarantees {
-		for _, spec := range e.Specs {
-			if _, err := os.Stat(dir.Path(report.HistoryPath(e.ID, spec.Spec))); err != nil && !e.Invariant {
-				missing = append(missing, report.Unjudged(e.ID, spec.Spec, "it did not run, or its history is gone"))
-			}
+	for _, entry := range entries {
+		if !entry.IsDir() && strings.HasSuffix(strings.TrimSuffix(entry.Name(), report.Zipped), ".jsonl") {
+			files = append(files, filepath.Join(dir, entry.Name()))
 		}
 	}
-	return missing, stored.Problems
+	return files, err
+}
+
+// runAt returns the run that a folder or a history file is of. A file answers only for itself, so it gets just the run's command.
+func runAt(path string) storedRun {
+	info, err := os.Stat(path)
+	isFile := err == nil && !info.IsDir()
+	if isFile {
+		path = filepath.Dir(path)
+	}
+	if _, err := os.Stat(filepath.Join(path, report.HistoryDir)); err != nil && filepath.Base(resolved(path)) == report.HistoryDir {
+		path = filepath.Dir(resolved(path))
+	}
+	r := storedRun{artifacts.Dir(path), &report.Report{}}
+	_, noLog := os.Stat(r.dir.Path(report.LogFile))
+	switch stored, err := report.ReadFile(r.dir.Path(report.JSONFile)); {
+	case err == nil && isFile:
+		r.Command = stored.Command
+	case err == nil:
+		r.Report = stored
+	case isFile:
+	case !errors.Is(err, fs.ErrNotExist):
+		r.AddProblem(err)
+	case noLog == nil:
+		r.AddProblem(fmt.Errorf("%s has %s and no %s, so the run may have had more specs", path, report.LogFile, report.JSONFile))
+	}
+	return r
 }

@@ -20,8 +20,8 @@ import (
 	_ "github.com/podproof/podproof/suites"
 )
 
-// storedRun is an artifacts folder with a real history, in which one pod showed a known bug.
-func storedRun(t *testing.T, change func(content string) string) (dir, file string) {
+// storeRun is an artifacts folder with a real history, in which one pod showed a known bug.
+func storeRun(t *testing.T, change func(content string) string) (dir, file string) {
 	t.Helper()
 	content, err := os.ReadFile("testdata/known-bug.jsonl")
 	if err != nil {
@@ -58,7 +58,7 @@ func TestCheckExitCodes(t *testing.T) {
 		"newer":     {replacing(`"formatVersion":1`, `"formatVersion":99`), false, 3, ".jsonl: line 1: the history is in a newer format"},
 		"violated":  {replacing(`"qosClass":"BestEffort"`, `"qosClass":"Burstable"`), false, 1, "violated        invariant.qos-class-is-fixed"},
 	} {
-		dir, _ := storedRun(t, test.change)
+		dir, _ := storeRun(t, test.change)
 		var out strings.Builder
 		code, err := Check(t.Context(), CheckOptions{Paths: []string{dir}, Strict: test.strict}, &out)
 		if err != nil || code != test.code || !strings.Contains(out.String(), test.says) {
@@ -71,7 +71,7 @@ func TestCheckExitCodes(t *testing.T) {
 }
 
 func TestCheckRefusesBadPaths(t *testing.T) {
-	dir, file := storedRun(t, asRecorded)
+	dir, file := storeRun(t, asRecorded)
 	for name, o := range map[string]CheckOptions{
 		"a missing path":        {Paths: []string{dir, filepath.Join(dir, "missing")}},
 		"a folder with nothing": {Paths: []string{t.TempDir()}},
@@ -84,7 +84,7 @@ func TestCheckRefusesBadPaths(t *testing.T) {
 }
 
 func TestAnInterruptedCheckHasNoVerdict(t *testing.T) {
-	dir, _ := storedRun(t, asRecorded)
+	dir, _ := storeRun(t, asRecorded)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := Check(ctx, CheckOptions{Paths: []string{dir}}, io.Discard); !errors.Is(err, context.Canceled) || usage.Is(err) {
@@ -95,7 +95,7 @@ func TestAnInterruptedCheckHasNoVerdict(t *testing.T) {
 func TestCheckWritesTheReportOfTheLiveRun(t *testing.T) {
 	specs := slices.DeleteFunc(testbed.Listings(), func(l testbed.Listing) bool { return l.Text() != guarantee.Text(storedID, storedSpec) })
 	for _, change := range []func(string) string{asRecorded, replacing(`{"seq":5,`, `{"seq":6,`), func(string) string { return "" }} {
-		dir, file := storedRun(t, change)
+		dir, file := storeRun(t, change)
 		live, err := json.MarshalIndent(artifacts.Dir(dir).Report(specs), "", "  ")
 		if err != nil {
 			t.Fatal(err)
@@ -123,10 +123,10 @@ func TestCheckHasNoVerdictOnARunThatHadNone(t *testing.T) {
 			return rep
 		},
 		"its history is gone": func(*report.Report) *report.Report {
-			return report.New([]report.Spec{report.Unjudged("ports.conflict-rules", "pairs", "")})
+			return report.New([]report.Spec{report.Unjudged(storedID, storedSpec, ""), report.Unjudged("ports.conflict-rules", "pairs", "")})
 		},
 	} {
-		dir, _ := storedRun(t, asRecorded)
+		dir, _ := storeRun(t, asRecorded)
 		artifacts.Dir(dir).Write(spoil(report.New(nil)))
 		var out strings.Builder
 		if code, err := Check(t.Context(), CheckOptions{Paths: []string{dir}}, &out); err != nil || code != report.ExitNoVerdict || !strings.Contains(out.String(), want) {

@@ -33,7 +33,7 @@ func TestShardsHoldEachSpecOnceInAnyOrderOfRegistration(t *testing.T) {
 // storedShards returns a part with a real history, and one whose only spec never ran.
 func storedShards(t *testing.T, change func(second *report.Report)) (first, second string) {
 	t.Helper()
-	first, _ = storedRun(t, asRecorded)
+	first, _ = storeRun(t, asRecorded)
 	second = t.TempDir()
 	one := report.New([]report.Spec{artifacts.Dir(first).Judge(storedID, storedSpec)})
 	two := report.New([]report.Spec{report.Unjudged("ports.conflict-rules", "pairs", "")})
@@ -48,7 +48,7 @@ func TestMergingJudgesTheHistoriesAndNotTheReports(t *testing.T) {
 	first, second := storedShards(t, func(rep *report.Report) { rep.Guarantees[0].Result, rep.Guarantees[0].Specs[0].Result = "held", "held" })
 	whole := t.TempDir()
 	var out strings.Builder
-	code, err := Merge(MergeOptions{Parts: []string{second, first}, Artifacts: whole}, &out)
+	code, err := Merge(t.Context(), MergeOptions{Parts: []string{second, first}, Artifacts: whole}, &out)
 	if err != nil || code != report.ExitNoVerdict || !strings.Contains(out.String(), "1 inconclusive, 1 known-bug") {
 		t.Errorf("exit %d, %v:\n%s", code, err, &out)
 	}
@@ -67,7 +67,7 @@ func TestMergingRefusesWhatIsNotOneWholeRun(t *testing.T) {
 		"different kubelets":   func(r *report.Report) { r.Guarantees[0].Kubelets = []report.Kubelet{{Digest: "other"}} },
 	} {
 		first, second := storedShards(t, change)
-		_, err := Merge(MergeOptions{Parts: []string{first, second}, Artifacts: t.TempDir()}, io.Discard)
+		_, err := Merge(t.Context(), MergeOptions{Parts: []string{first, second}, Artifacts: t.TempDir()}, io.Discard)
 		if !usage.Is(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
@@ -76,7 +76,7 @@ func TestMergingRefusesWhatIsNotOneWholeRun(t *testing.T) {
 
 func TestNoInputIsOverwritten(t *testing.T) {
 	first, second := storedShards(t, func(*report.Report) {})
-	_, mergeErr := Merge(MergeOptions{Parts: []string{first, second}, Artifacts: first + "/."}, io.Discard)
+	_, mergeErr := Merge(t.Context(), MergeOptions{Parts: []string{first, second}, Artifacts: first + "/."}, io.Discard)
 	_, baselineErr := readBaseline(first, first)
 	for _, err := range []error{mergeErr, baselineErr} {
 		if err == nil || !strings.Contains(err.Error(), "would be overwritten") {
@@ -86,7 +86,7 @@ func TestNoInputIsOverwritten(t *testing.T) {
 }
 
 func TestRerunRepeatsOnlyWhatFailed(t *testing.T) {
-	dir, _ := storedRun(t, asRecorded)
+	dir, _ := storeRun(t, asRecorded)
 	artifacts.Dir(dir).Write(report.New([]report.Spec{artifacts.Dir(dir).Judge(storedID, storedSpec), report.Unjudged("ports.conflict-rules", "pairs", "")}))
 	for strict, want := range map[bool]int{false: 1, true: 2} {
 		j, err := New(t.Context(), Options{RerunFailed: true, Strict: strict, Artifacts: dir, Timeout: time.Hour})
@@ -95,6 +95,17 @@ func TestRerunRepeatsOnlyWhatFailed(t *testing.T) {
 		}
 		if got := textsOf(j.ToRun); len(j.Specs) != 2 || len(got) != want || got[0] != "ports.conflict-rules pairs" {
 			t.Errorf("with strict=%t it repeats %v of %v", strict, got, textsOf(j.Specs))
+		}
+	}
+}
+
+func TestOneOfAKindIsSingular(t *testing.T) {
+	_, shardErr := New(t.Context(), Options{Selection: Selection{Focus: []string{"conflict-rules"}}, Shard: "1/2", Timeout: time.Hour})
+	first, _ := storedShards(t, func(*report.Report) {})
+	_, mergeErr := Merge(t.Context(), MergeOptions{Parts: []string{first}, Artifacts: t.TempDir()}, io.Discard)
+	for want, err := range map[string]error{"the 1 spec selected": shardErr, "only 1 part was given": mergeErr} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 }

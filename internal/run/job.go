@@ -50,6 +50,9 @@ func New(ctx context.Context, o Options) (*Job, error) {
 		}
 	}
 	workers := 0
+	for _, l := range j.ToRun {
+		workers += l.Workers
+	}
 	if j.certifies() {
 		workers = 2 // Each worker runs every spec, and they are all alike.
 	}
@@ -57,6 +60,7 @@ func New(ctx context.Context, o Options) (*Job, error) {
 }
 
 // Prepare reads what the options say of the cluster, and makes the artifacts folder.
+// workers is the most that the job can keep busy.
 func (j *Job) Prepare(ctx context.Context, workers int) (err error) {
 	if j.Request, err = j.Resolve(ctx, j.ToRun, workers); err != nil || j.DryRun {
 		return err

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/base/usage"
@@ -23,15 +26,8 @@ type MergeOptions struct {
 	Strict    bool
 }
 
-// part is one shard's folder and the report in it.
-type part struct {
-	dir artifacts.Dir
-	*report.Report
-}
-
-// Merge does `podproof report` and returns its exit code. It judges the parts'
-// histories again, and takes no result from their reports.
-func Merge(o MergeOptions, out io.Writer) (int, error) {
+// Merge does `podproof report` and returns its exit code.
+func Merge(ctx context.Context, o MergeOptions, out io.Writer) (int, error) {
 	parts, err := readParts(o)
 	if err != nil {
 		return 0, usage.Wrap(err)
@@ -47,25 +43,21 @@ func Merge(o MergeOptions, out io.Writer) (int, error) {
 	if err := dir.Clear(); err != nil {
 		return 0, err
 	}
-	var specs []report.Spec
-	for _, p := range parts {
-		if err := p.copyTo(dir); err != nil {
+	for i := range parts {
+		if err := parts[i].copyTo(dir); err != nil {
 			return 0, err
 		}
-		for _, e := range slices.DeleteFunc(p.Guarantees, func(e report.Entry) bool { return e.Invariant }) {
-			for _, spec := range e.Specs {
-				specs = append(specs, dir.Judge(e.ID, spec.Spec))
-			}
-		}
+		parts[i].dir = dir
 	}
-	rep := report.New(specs)
-	rep.Strict, rep.Profile, rep.NodeImage, rep.Command = o.Strict, parts[0].Profile, parts[0].NodeImage, parts[0].Command
-	for _, p := range parts {
-		rep.Strict, rep.Repeated = rep.Strict || p.Strict, append(rep.Repeated, p.Repeated...)
-		for _, problem := range p.Problems {
-			rep.AddProblem(errors.New(problem))
-		}
+	files, err := historiesIn(dir.Path(report.HistoryDir))
+	if err != nil {
+		return 0, err
 	}
+	rep, err := UnlessSignalled(ctx, func() (*report.Report, error) { return judgeAgain(files, parts, o.Artifacts) })
+	if err != nil {
+		return 0, err
+	}
+	rep.Strict = o.Strict || slices.ContainsFunc(parts, func(p storedRun) bool { return p.Strict })
 	if baseline != nil {
 		rep.CompareWith(baseline)
 	}
@@ -75,9 +67,8 @@ func Merge(o MergeOptions, out io.Writer) (int, error) {
 }
 
 // readParts returns the parts in order, provided that they are all of one run.
-func readParts(o MergeOptions) ([]part, error) {
-	byIndex := map[int]part{}
-	var seen []part
+func readParts(o MergeOptions) ([]storedRun, error) {
+	var parts []storedRun
 	for _, path := range o.Parts {
 		if filepath.Base(path) == report.JSONFile {
 			path = filepath.Dir(path)
@@ -92,31 +83,29 @@ func readParts(o MergeOptions) ([]part, error) {
 		if rep.Shard == nil {
 			rep.Shard = &report.Shard{Index: 1, Count: 1}
 		}
-		p := part{artifacts.Dir(path), rep}
-		for _, other := range seen {
+		p := storedRun{artifacts.Dir(path), rep}
+		for _, other := range parts {
 			if why := p.differsFrom(other); why != "" {
 				return nil, fmt.Errorf("%s and %s are not parts of one run: %s", other.dir, p.dir, why)
 			}
 		}
-		byIndex[p.Shard.Index], seen = p, append(seen, p)
-	}
-	var parts []part
-	for i, count := 1, max(seen[0].Shard.Count, 1); i <= count; i++ {
-		p, found := byIndex[i]
-		if !found {
-			return nil, fmt.Errorf("shard %d/%d is missing, so there is no report: only %d parts were given", i, count, len(seen))
-		}
 		parts = append(parts, p)
+	}
+	slices.SortFunc(parts, func(a, b storedRun) int { return a.Shard.Index - b.Shard.Index })
+	for i, count := 1, parts[0].Shard.Count; i <= count; i++ {
+		if i > len(parts) || parts[i-1].Shard.Index != i {
+			return nil, fmt.Errorf("shard %d/%d is missing, so there is no report: only %s given", i, count, english.Plural(len(parts), "part was", "parts were"))
+		}
 	}
 	return parts, nil
 }
 
-func (p part) differsFrom(other part) string {
+func (p storedRun) differsFrom(other storedRun) string {
 	mine, theirs := p.kubelets(), other.kubelets()
 	shared := slices.ContainsFunc(mine, func(k report.Kubelet) bool { return slices.Contains(theirs, k) })
 	switch {
 	case p.Shard.Count != other.Shard.Count:
-		return fmt.Sprintf("one is of %d shards, and the other of %d", other.Shard.Count, p.Shard.Count)
+		return fmt.Sprintf("one is of %s, and the other of %d", english.Plural(other.Shard.Count, "shard", ""), p.Shard.Count)
 	case p.Shard.Index == other.Shard.Index:
 		return fmt.Sprintf("both are shard %d/%d", p.Shard.Index, p.Shard.Count)
 	case p.Shard.Selection != other.Shard.Selection:
@@ -130,7 +119,7 @@ func (p part) differsFrom(other part) string {
 }
 
 // kubelets returns those under test, which podproof's own candidate is not.
-func (p part) kubelets() (all []report.Kubelet) {
+func (p storedRun) kubelets() (all []report.Kubelet) {
 	for _, e := range p.Guarantees {
 		all = append(all, e.Kubelets...)
 	}
@@ -138,34 +127,30 @@ func (p part) kubelets() (all []report.Kubelet) {
 }
 
 // copyTo adds the part's histories and logs to the whole's.
-func (p part) copyTo(whole artifacts.Dir) error {
-	files := os.DirFS(string(p.dir))
-	for _, pattern := range []string{report.LogFile, report.HistoryPath("*", "*"), report.LogsDir + "/*/*.log"} {
-		names, err := fs.Glob(files, pattern)
+func (p storedRun) copyTo(whole artifacts.Dir) error {
+	histories, errs := historiesIn(p.dir.Path(report.HistoryDir))
+	for _, file := range histories {
+		errs = errors.Join(errs, appendFile(whole.Path(report.HistoryDir, filepath.Base(file)), file))
+	}
+	for _, pattern := range []string{report.LogFile, report.LogsDir + "/*/*.log"} {
+		names, _ := fs.Glob(os.DirFS(string(p.dir)), pattern) // Only a bad pattern fails.
 		for _, name := range names {
-			err = errors.Join(err, appendFile(whole.Path(name), p.dir.Path(name)))
-		}
-		if err != nil {
-			return err
+			errs = errors.Join(errs, appendFile(whole.Path(name), p.dir.Path(name)))
 		}
 	}
-	return nil
+	return errs
 }
 
 // appendFile makes one log of the parts'. A history that two parts have comes out damaged, and so is no pass.
 func appendFile(to, from string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = source.Close() }()
-	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
+	content, err := os.ReadFile(from)
+	if err := errors.Join(err, os.MkdirAll(filepath.Dir(to), 0o755)); err != nil {
 		return err
 	}
 	file, err := os.OpenFile(to, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o644)
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(file, source)
+	_, err = file.Write(content)
 	return errors.Join(err, file.Close())
 }

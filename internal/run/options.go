@@ -4,6 +4,7 @@ package run
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"time"
@@ -62,16 +63,17 @@ func (o Options) CommandLine(words ...string) string {
 	line := slices.Concat(os.Args[:1], words, Flag("load-image", o.LoadImages...),
 		Flag("kubernetes", o.Kubernetes), Flag("kubelet", o.Kubelet), Flag("node-image", o.NodeImage), Flag("kind-config", o.KindConfig), Flag("feature-gates", o.FeatureGates),
 		Flag("kubeconfig", e.Kubeconfig), Flag("context", e.Context), Flag("disrupt-nodes", e.DisruptNodes), Flag("allow", e.Allow.String()), Flag("image-mirror", e.ImageMirror))
-	for _, flag := range []struct {
-		name string
-		set  bool
-	}{{"--in-cluster", e.InCluster}, {"--reuse", o.Reuse}, {"--strict", o.Strict}} {
-		if flag.set {
-			line = append(line, flag.name)
-		}
+	switches := map[string]bool{"--in-cluster": e.InCluster, "--reuse": o.Reuse, "--stock-kubelet": o.StockKubelet, "--strict": o.Strict}
+	maps.DeleteFunc(switches, func(_ string, set bool) bool { return !set })
+	text := command.Line(append(line, slices.Sorted(maps.Keys(switches))...)...)
+	if e.RebootCommand != "" {
+		text += " --reboot-command " + rebootVariable
 	}
-	return command.Line(line...)
+	return text
 }
+
+// rebootVariable stands for --reboot-command, which may hold a password.
+const rebootVariable = `"$REBOOT_COMMAND"`
 
 // Flag returns the words that pass each of a flag's values, other than empty ones.
 func Flag(name string, values ...string) (words []string) {

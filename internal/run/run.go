@@ -9,6 +9,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/base/progress"
 	"github.com/podproof/podproof/internal/base/usage"
@@ -47,7 +49,7 @@ func (j *Job) Do(ctx context.Context, out io.Writer) (int, error) {
 		_, _ = io.WriteString(out, plan)
 		return report.ExitOK, err
 	case j.RerunFailed:
-		_, _ = fmt.Fprintf(out, "%d of the earlier run's %d specs are to be repeated.\n", len(j.ToRun), len(j.Specs))
+		_, _ = fmt.Fprintf(out, "Repeating %d of the earlier run's %s.\n", len(j.ToRun), english.Plural(len(j.Specs), "spec", ""))
 	default:
 		if err := j.Dir.Clear(); err != nil {
 			return 0, err

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/harness/testbed"
 )
@@ -27,7 +29,7 @@ func (j *Job) takeShard() error {
 	case indexErr != nil || countErr != nil || index < 1 || index > count:
 		return fmt.Errorf("--shard: %q is not I/N with I from 1 to N", j.Shard)
 	case count > len(j.Specs):
-		return fmt.Errorf("--shard: %d shards are more than the %d specs selected", count, len(j.Specs))
+		return fmt.Errorf("--shard: %d shards are more than the %s selected", count, english.Plural(len(j.Specs), "spec", ""))
 	}
 	digest := sha256.Sum256([]byte(strings.Join(textsOf(j.Specs), "\n")))
 	j.shard = &report.Shard{Index: index, Count: count, Selection: fmt.Sprintf("%.8x", digest)}

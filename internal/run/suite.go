@@ -14,6 +14,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/base/command"
@@ -83,7 +85,7 @@ func (s *Suite) Run(ctx context.Context, on provision.ReadyCluster) error {
 		return err
 	}
 
-	s.Log.Printf("Running %d specs, %d at a time; their output goes to %s", len(s.Specs), s.Procs, report.LogFile)
+	s.Log.Printf("Running %s, %d at a time; the output goes to %s", english.Plural(len(s.Specs), "spec", ""), s.Procs, report.LogFile)
 	return s.watch(cmd, on.Target.Names())
 }
 

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/base/progress"
@@ -65,7 +67,7 @@ func Mutants(ctx context.Context, names []string, dir string, out io.Writer) (in
 		code = cmp.Or(code, rep.ExitCode())
 	}
 	table, survivors := mutantTable(mutants, results)
-	_, _ = fmt.Fprintf(out, "\n%s\n%d of %d faults turned their guarantee to violated. Reports: %s\n", table, len(mutants)-survivors, len(mutants), dir)
+	_, _ = fmt.Fprintf(out, "\n%s\nCaught %d of %s. Reports: %s\n", table, len(mutants)-survivors, english.Plural(len(mutants), "fault", ""), dir)
 	if survivors > 0 && ctx.Err() == nil {
 		code = report.ExitViolated
 	}

@@ -73,12 +73,6 @@ func runRelease(ctx context.Context, release, dir string, out io.Writer) (*repor
 	return j.RunOn(ctx, provider, out)
 }
 
-func showed(rep *report.Report, bug guarantee.Bug) bool {
-	return slices.ContainsFunc(rep.Guarantees, func(e report.Entry) bool {
-		return slices.ContainsFunc(e.KnownBugs, func(b guarantee.Bug) bool { return b.ID == bug.ID })
-	})
-}
-
 func surprisesIn(rep *report.Report) []string {
 	var surprises []string
 	version := rep.Kubernetes
@@ -91,7 +85,7 @@ func surprisesIn(rep *report.Report) []string {
 		surprises = append(surprises, version+": generation.gate-off did not hold")
 	}
 	for _, bug := range guarantee.Bugs() {
-		if bug.Affects(release) && !bug.Racy && bug.Guarantee != guarantee.Tried && !showed(rep, bug) {
+		if bug.Affects(release) && !bug.Racy && bug.Guarantee != guarantee.Tried && !rep.Showed(bug.ID) {
 			surprises = append(surprises, fmt.Sprintf("%s: bug %s did not show", version, bug.ID))
 		}
 	}
@@ -104,7 +98,7 @@ func bugTable(reports []*report.Report) string {
 	for _, bug := range guarantee.Bugs() {
 		var seen []string
 		for _, rep := range reports {
-			if showed(rep, bug) {
+			if rep.Showed(bug.ID) {
 				seen = append(seen, strings.TrimPrefix(rep.Kubernetes, "v"))
 			}
 		}

@@ -4,7 +4,6 @@ package artifacts
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -62,7 +61,7 @@ func (d Dir) Logs(l testbed.Listing) string {
 // can pass for this run's.
 func (d Dir) Clear() error {
 	return d.remove(true, report.JSONFile, report.JUnitFile, report.HTMLFile, report.MarkdownFile, report.ConformanceFile, report.LogFile,
-		report.HistoryPath("*", "*"), report.LogsDir+"/*/*.log")
+		report.HistoryPath("*", "*"), report.HistoryPath("*", "*")+report.Zipped, report.LogsDir+"/*/*.log")
 }
 
 // ClearFindings removes what an earlier exploration wrote. Other runs leave it: they may be trying its scenarios.
@@ -73,7 +72,8 @@ func (d Dir) ClearFindings() error {
 // Forget removes what some specs wrote.
 func (d Dir) Forget(specs []testbed.Listing) (errs error) {
 	for _, l := range specs {
-		errs = errors.Join(errs, d.remove(false, report.HistoryPath(l.Guarantee.ID, l.Name()), report.LogsDir+"/"+report.FileName(l.Guarantee.ID, l.Name())+"/*.log"))
+		file := report.HistoryPath(l.Guarantee.ID, l.Name())
+		errs = errors.Join(errs, d.remove(false, file, file+report.Zipped, report.LogsDir+"/"+report.FileName(l.Guarantee.ID, l.Name())+"/*.log"))
 	}
 	return errs
 }
@@ -111,14 +111,17 @@ func (d Dir) CleanUpFailures(specs []testbed.Listing) (errs error) {
 // Judge returns what came of a spec, named as in a report.
 func (d Dir) Judge(id, name string) report.Spec {
 	file := report.HistoryPath(id, name)
-	spec, err := JudgeFile(context.Background(), d.Path(file), file)
+	spec, err := JudgeFile(d.Path(file), file)
+	if errors.Is(err, fs.ErrNotExist) {
+		spec, err = JudgeFile(d.Path(file+report.Zipped), file+report.Zipped)
+	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return report.Unjudged(id, name, "it did not run")
 	case err != nil:
 		return report.Unjudged(id, name, err.Error())
 	}
-	return spec
+	return spec.As(id, name)
 }
 
 // Skipped reports whether a spec did not apply for a reason other than the release.
@@ -147,13 +150,11 @@ func (d Dir) Write(rep *report.Report) {
 // JudgeFile is the one way from a history's file to its verdicts, for a live
 // run and for a check alike. The report calls the file name. It fails only if
 // the file cannot be opened.
-func JudgeFile(ctx context.Context, path, name string) (report.Spec, error) {
+func JudgeFile(path, name string) (report.Spec, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return report.Spec{}, err
 	}
 	defer func() { _ = file.Close() }()
-	// Closing the file is what interrupts a long read.
-	defer context.AfterFunc(ctx, func() { _ = file.Close() })()
 	return report.JudgeStream(file, name), nil
 }

@@ -12,7 +12,7 @@ import (
 func TestClearRemovesOnlyItsOwnFiles(t *testing.T) {
 	own := []string{
 		"report.json", "report.html", "junit_01.xml", "e2e.log", "summary.md", "conformance.yaml", "history/restart.catches-up.exit.jsonl",
-		"node-logs/cluster/worker.log", "node-logs/restart.catches-up.exit/worker.log",
+		"history/restart.catches-up.kill.jsonl.gz", "node-logs/cluster/worker.log", "node-logs/restart.catches-up.exit/worker.log",
 	}
 	for name, users := range map[string][]string{
 		"alone":        nil,

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podproof/podproof/framework/guarantee"
@@ -110,7 +111,7 @@ func (t Target) Withheld(l Listing) string {
 	case flags != "":
 		return "it disrupts the cluster; to run it, add" + flags
 	case l.Workers > len(t.Workers):
-		return fmt.Sprintf("it needs %d nodes, and the run has %d", l.Workers, len(t.Workers))
+		return fmt.Sprintf("it needs %s, and the run has %d", english.Plural(l.Workers, "node", ""), len(t.Workers))
 	}
 	return ""
 }

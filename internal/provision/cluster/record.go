@@ -28,8 +28,11 @@ type Record struct {
 	NodeImage  string      `json:"nodeImage,omitempty"`
 	// Version is the control plane's.
 	Version string `json:"version,omitempty"`
-	// UserBuild is set when the user supplied the release or the kubelet.
+	Workers int    `json:"workers,omitempty"`
+	// UserBuild is set when the user supplied the release.
 	UserBuild bool `json:"userBuild,omitempty"`
+	// Kubelet says what the workers run in place of the release's own kubelet, if anything.
+	Kubelet string `json:"kubelet,omitempty"`
 	// WorkloadImage is the busybox that the workers hold. It is set last, so a
 	// record without it is of a cluster that never came up.
 	WorkloadImage string `json:"workloadImage,omitempty"`

@@ -4,14 +4,17 @@ package bundle
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
-	"sigs.k8s.io/yaml"
+	"github.com/dustin/go-humanize/english"
+	"go.yaml.in/yaml/v2"
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
@@ -21,7 +24,7 @@ import (
 )
 
 // FormatVersion is the version of the conformance.yaml that this package writes.
-// Format 1 has the same fields, and was judged by fewer rules.
+// Format 1 has each node's feature gates in the node, calls what did not run inconclusive, and was judged by fewer rules.
 const FormatVersion = 2
 
 // Result is what came of the profile.
@@ -41,9 +44,11 @@ type Statement struct {
 	Product       string `json:"product"`
 	// Suite is podproof's version.
 	Suite string `json:"suite"`
-	Findings
 	// Problems are the run's, as in its report. With any, there is no success.
 	Problems []string `json:"problems,omitempty"`
+	Findings
+	// FeatureGates holds those of each node, by its name. They are many, so the file has them after the results.
+	FeatureGates map[string]map[string]bool `json:"featureGates,omitempty"`
 	// Files holds the digest of each file, by its path in the bundle.
 	Files map[string]string `json:"files,omitempty"`
 }
@@ -66,18 +71,24 @@ type Profile struct {
 
 // Node is one node, and what came of the profile on it.
 type Node struct {
-	Name string `json:"name"`
-	history.Machine
-	Kubelet       string          `json:"kubelet"`
-	KubeletDigest string          `json:"kubeletDigest"`
-	FeatureGates  map[string]bool `json:"featureGates"`
-
+	Name   string `json:"name"`
 	Result Result `json:"result"`
 	// Guarantees holds the result of each required guarantee, and of each invariant.
 	Guarantees map[string]guarantee.Result `json:"guarantees"`
 	Skips      []Skip                      `json:"skips"`
 	KnownBugs  []KnownBug                  `json:"knownBugs"`
+
+	history.Machine
+	Kubelet       string          `json:"kubelet"`
+	KubeletDigest string          `json:"kubeletDigest"`
+	FeatureGates  map[string]bool `json:"featureGates,omitempty"`
 }
+
+// The results of a guarantee with no history, and of one that lacks only some and would otherwise pass.
+const (
+	notRun    guarantee.Result = "not-run"
+	partlyRun guarantee.Result = "partly-run"
+)
 
 // Skip is a spec, or one of its cases, that has no verdict.
 type Skip struct {
@@ -105,18 +116,24 @@ func Write(dir artifacts.Dir, rep *report.Report, findings Findings) error {
 	if err != nil {
 		return err
 	}
-	// Keys come out sorted, so the long parts are written apart, after what a reader came for.
-	nodes := findings.Nodes
-	findings.Nodes = nil
-	head, headErr := yaml.Marshal(Statement{
-		FormatVersion: FormatVersion, Notice: report.Notice, Product: rep.Product, Suite: version.String(), Findings: findings, Problems: rep.Problems,
-	})
-	body, bodyErr := yaml.Marshal(map[string][]Node{"nodes": nodes})
-	tail, tailErr := yaml.Marshal(map[string]map[string]string{"files": files})
-	if err := errors.Join(headErr, bodyErr, tailErr); err != nil {
+	s := Statement{
+		FormatVersion: FormatVersion, Notice: report.Notice, Product: rep.Product, Suite: version.String(), Problems: rep.Problems,
+		Findings: findings, FeatureGates: map[string]map[string]bool{}, Files: files,
+	}
+	s.Nodes = slices.Clone(s.Nodes)
+	for i, node := range s.Nodes {
+		s.FeatureGates[node.Name], s.Nodes[i].FeatureGates = node.FeatureGates, nil
+	}
+	// By way of a MapSlice, the keys keep the order of the fields.
+	var ordered yaml.MapSlice
+	content, err := json.Marshal(s)
+	if err := errors.Join(err, yaml.Unmarshal(content, &ordered)); err != nil {
 		return err
 	}
-	return os.WriteFile(dir.Path(report.ConformanceFile), slices.Concat(head, body, tail), 0o644)
+	if content, err = yaml.Marshal(ordered); err != nil {
+		return err
+	}
+	return os.WriteFile(dir.Path(report.ConformanceFile), content, 0o644)
 }
 
 func digests(dir artifacts.Dir) (map[string]string, error) {
@@ -150,11 +167,14 @@ func digest(path string) (string, error) {
 	return fmt.Sprintf("sha256:%x", sum.Sum(nil)), err
 }
 
-// Bugs returns the IDs of the node's known bugs, each once.
-func (n Node) Bugs() (ids []string) {
+func (n Node) String() string {
+	var ids []string
 	for _, bug := range n.KnownBugs {
 		ids = append(ids, bug.ID)
 	}
-	slices.Sort(ids)
-	return slices.Compact(ids)
+	bugs := "no known bug"
+	if ids = slices.Compact(slices.Sorted(slices.Values(ids))); len(ids) > 0 {
+		bugs = english.PluralWord(len(ids), "the known bug ", "the known bugs ") + strings.Join(ids, ", ")
+	}
+	return fmt.Sprintf("%s: %s, with %s and %s", n.Name, n.Result, english.Plural(len(n.Skips), "skip", ""), bugs)
 }

@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -42,6 +43,9 @@ func judge(dir artifacts.Dir, nodes []string, troubled bool, by rules) Findings 
 		rep := report.New(specs)
 		by.limit(rep)
 		node.noteResults(rep)
+		if by == (present{}) {
+			node.noteWhatDidNotRun(dir, rep)
+		}
 		f.Nodes, f.Profile.Result = append(f.Nodes, node), worse(f.Profile.Result, node.Result)
 	}
 	slices.Sort(releases)
@@ -110,6 +114,22 @@ func (n *Node) noteResults(rep *report.Report) {
 		n.Result = Failure
 	case report.ExitNoVerdict:
 		n.Result = Partial
+	}
+}
+
+func (n *Node) noteWhatDidNotRun(dir artifacts.Dir, rep *report.Report) {
+	for _, e := range rep.Guarantees {
+		ran := slices.DeleteFunc(slices.Clone(e.Specs), func(s report.Spec) bool {
+			_, err := os.Stat(dir.Path(report.HistoryPath(e.ID, s.Spec)))
+			return err != nil
+		})
+		switch {
+		case e.Result != guarantee.Inconclusive || e.Invariant:
+		case len(ran) == 0:
+			n.Guarantees[e.ID] = notRun
+		case !slices.ContainsFunc(ran, func(s report.Spec) bool { return s.Result == guarantee.Inconclusive }):
+			n.Guarantees[e.ID] = partlyRun
+		}
 	}
 }
 

@@ -43,6 +43,15 @@ func Read(dir artifacts.Dir) (*Statement, error) {
 	if err := yaml.UnmarshalStrict(content, s); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	for i := range s.Nodes {
+		if node := &s.Nodes[i]; node.FeatureGates == nil {
+			node.FeatureGates = s.FeatureGates[node.Name]
+			delete(s.FeatureGates, node.Name)
+		}
+	}
+	if len(s.FeatureGates) > 0 {
+		return nil, fmt.Errorf("%s: featureGates has a node that is not in nodes, or has its gates there too", path)
+	}
 	return s, nil
 }
 

@@ -4,15 +4,18 @@ import (
 	"bytes"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"sigs.k8s.io/yaml"
 
 	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/base/command"
 	"github.com/podproof/podproof/internal/harness/artifacts"
+	"github.com/podproof/podproof/internal/harness/testbed"
 	_ "github.com/podproof/podproof/suites"
 )
 
@@ -166,5 +169,51 @@ func TestAStatementThatCannotBeTrustedIsNotRead(t *testing.T) {
 		if _, err := Read(dir); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestANodeIsDescribedInWords(t *testing.T) {
+	for want, node := range map[string]Node{
+		"a: success, with 0 skips and no known bug":        {},
+		"a: success, with 1 skip and the known bug 1":      {Skips: []Skip{{}}, KnownBugs: []KnownBug{{ID: "1"}, {ID: "1"}}},
+		"a: success, with 0 skips and the known bugs 1, 2": {KnownBugs: []KnownBug{{ID: "2"}, {ID: "1"}}},
+	} {
+		if node.Name, node.Result = "a", Success; node.String() != want {
+			t.Errorf("got %q, want %q", node, want)
+		}
+	}
+}
+
+func TestAStatementPutsTheResultsFirstAndSaysWhatDidNotRun(t *testing.T) {
+	s := openSample(t, "format-1")
+	name := s.Nodes[0].Name
+	s.must(os.Remove(s.dir.Path(s.history("ports.conflict-rules", "pairs"))))
+	s.must(os.Remove(s.dir.Path(s.history("runonce.policy-matrix", "power-cut"))))
+	rep := s.dir.Report(slices.DeleteFunc(required(name), func(l testbed.Listing) bool { return !history.Ended(s.dir.History(l)) }))
+	s.dir.Write(rep)
+	s.must(Write(s.dir, rep, Judge(s.dir, []string{name}, false)))
+
+	content, err := os.ReadFile(s.dir.Path(report.ConformanceFile))
+	s.must(err)
+	results, _, _ := strings.Cut(string(content), "featureGates:")
+	for _, want := range []string{"ports.conflict-rules: not-run", "runonce.policy-matrix: partly-run", "result: partial", "knownBugs:"} {
+		if !strings.Contains(results, want) {
+			t.Errorf("%q is not before the gates", want)
+		}
+	}
+	again, err := Read(s.dir)
+	s.must(err)
+	if flaws, _ := Verify(s.dir, again); len(flaws) > 0 || len(again.Nodes[0].FeatureGates) == 0 {
+		t.Errorf("it has the flaws %q, and %d gates", flaws, len(again.Nodes[0].FeatureGates))
+	}
+}
+
+func TestFormat1CalledWhatDidNotRunInconclusive(t *testing.T) {
+	s := openSample(t, "format-1")
+	s.must(os.Remove(s.dir.Path(s.history("ports.conflict-rules", "pairs"))))
+	s.Nodes[0].Guarantees["ports.conflict-rules"] = guarantee.Inconclusive
+	flaws, _ := Verify(s.dir, s.Statement)
+	if all := strings.Join(flaws, "\n"); strings.Contains(all, "on "+s.Nodes[0].Name+", ports.conflict-rules is stated") {
+		t.Errorf("the flaws are:\n%s", all)
 	}
 }

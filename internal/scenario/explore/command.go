@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"runtime"
 	"strconv"
 	"strings"
@@ -49,7 +50,7 @@ func Explore(ctx context.Context, o Options, out io.Writer) (int, error) {
 	// This has every hazard that a generated scenario may have.
 	hazardous := trial.Listing("generated", scenario.New(scenario.Step{Fault: scenario.PowerCut}, scenario.Step{Fault: scenario.Shutdown}))
 	j := &run.Job{Options: o.Options, ToRun: []testbed.Listing{hazardous}, Words: []string{"explore", "--seed", strconv.FormatUint(o.Seed, 10), "--duration", o.Duration.String()}}
-	if err := j.Prepare(ctx, 0); err != nil {
+	if err := j.Prepare(ctx, math.MaxInt); err != nil {
 		return 0, err
 	}
 	if o.Print > 0 {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/invariant"
 	"github.com/podproof/podproof/framework/report"
@@ -27,14 +29,14 @@ func (g *group) outcome() string {
 	if g.replayed == 0 {
 		return size + "; it was not replayed"
 	}
-	return fmt.Sprintf("%s; it showed in %d of %d replays", size, g.reproduced, g.replayed)
+	return fmt.Sprintf("%s; it showed in %d of %s", size, g.reproduced, english.Plural(g.replayed, "replay", ""))
 }
 
 // Write writes each finding's scenario and draft report, and the summary, which it also returns.
 // try returns the command that runs a scenario's file.
 func (s *Search) Write(dir string, try func(file string) string) (summary string, errs error) {
-	summary = fmt.Sprintf("Seed %d on Kubernetes %s: %d scenarios judged, of %d; %s of fault, moment and feature.\n\n%s\n",
-		s.Seed, s.Release.Version, s.judged, s.generated, &s.coverage, s.coverage.table(false))
+	summary = fmt.Sprintf("Seed %d on Kubernetes %s: %s judged, of %d; %s of fault, moment and feature.\n\n%s\n",
+		s.Seed, s.Release.Version, english.Plural(s.judged, "scenario", ""), s.generated, &s.coverage, s.coverage.table(false))
 	if s.cutShort {
 		summary += "The search was cut short.\n\n"
 	}

@@ -35,9 +35,12 @@ func Try(ctx context.Context, o Options, out io.Writer) (int, error) {
 	if err := o.Check(); err != nil {
 		return 0, usage.Wrap(err)
 	}
-	in, err := o.load()
+	in, err := run.UnlessSignalled(ctx, func() (*scenario.Input, error) {
+		in, err := o.load()
+		return in, usage.Wrap(err)
+	})
 	if err != nil {
-		return 0, usage.Wrap(err)
+		return 0, err
 	}
 	specs := []testbed.Listing{Listing("scenario", in.Scenario)}
 	j := &run.Job{Options: o.Options, Specs: specs, ToRun: specs, Words: slices.Concat([]string{"try"}, o.Files, run.Flag("fault", o.Faults...))}

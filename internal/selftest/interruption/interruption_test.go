@@ -188,7 +188,7 @@ func TestRunsOnOneHost(t *testing.T) {
 	expectNoNewCluster(t)
 	args := []string{"try", "../../../examples/scenarios/100277.yaml"}
 	killed := start(t, t.TempDir(), args...)
-	killed.awaitOutput("Running 1 specs")
+	killed.awaitOutput("Running 1 spec,")
 	must(t, killed.cmd.Process.Kill())
 	orphan := records(t)[0].Name
 

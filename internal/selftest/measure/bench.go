@@ -84,7 +84,7 @@ func (b *bench) pass(ctx context.Context, name string, args ...string) (outcome,
 func (b *bench) onKeptCluster(ctx context.Context, use func(*cluster.Cluster) error) error {
 	var warmUp outcome
 	err := b.log.Step("Warming the caches, and making a cluster", func() (err error) {
-		warmUp, err = b.pass(ctx, "warm-up", "--keep", "--focus", "priority.displaces-running-pod gate-on")
+		warmUp, err = b.pass(ctx, "warm-up", "--keep", "--kind-config", "kind-configs/default.yaml", "--focus", "priority.displaces-running-pod gate-on")
 		return err
 	})
 	record, found := b.clusterOf(warmUp)
