@@ -68,6 +68,7 @@ var unreadable = []struct {
 	{"half a record", header + `{"seq":2,"en`, ErrCutShort, 2},
 	{"half a header", header[:30], ErrCutShort, 1},
 	{"newer", `{"formatVersion":3,"seq":"one"}` + "\n", ErrNewerFormat, 1},
+	{"newer, with other times", `{"formatVersion":3,"time":1,"header":[]}` + "\n", ErrNewerFormat, 1},
 	{"no version", `{"seq":1,"header":{}}` + "\n" + end, ErrDamaged, 1},
 	{"not JSON", "hello", ErrDamaged, 1},
 	{"a broken line", header + "{oops\n" + end, ErrDamaged, 2},

@@ -40,17 +40,6 @@ func (h *History) Add(r Record) error {
 	if err := h.grammar.admit(r); err != nil {
 		return err
 	}
-	h.file(r)
-	return nil
-}
-
-// Records returns the records in order, as Stream would deliver them.
-func (h *History) Records() iter.Seq[Record] {
-	return slices.Values(h.records)
-}
-
-// file sorts in a record that the grammar has admitted.
-func (h *History) file(r Record) {
 	h.records, h.Last = append(h.records, r), r.Moment
 	switch {
 	case r.Header != nil:
@@ -86,6 +75,12 @@ func (h *History) file(r Record) {
 	case r.End != nil:
 		h.End = r.End
 	}
+	return nil
+}
+
+// Records returns the records in order, as Stream would deliver them.
+func (h *History) Records() iter.Seq[Record] {
+	return slices.Values(h.records)
 }
 
 func (h *History) addFault(at Moment, step FaultStep) {

@@ -45,40 +45,21 @@ func scan(in io.Reader, visit func(r Record, size int)) error {
 	return nil
 }
 
-func (g *grammar) parse(line []byte) (Record, error) {
-	if g.seq == 0 {
-		if err := checkVersion(line); err != nil {
-			return Record{}, err
-		}
-	}
-	var r Record
-	err := json.Unmarshal(line, &r)
-	if err != nil && !g.ended && line[0] == '{' && !bytes.HasSuffix(line, []byte("\n")) {
+func (g *grammar) parse(line []byte) (r Record, err error) {
+	switch err = json.Unmarshal(line, &r); {
+	case g.seq == 0 && r.FormatVersion > FormatVersion: // With or without an error: it may have changed everything else.
+		return r, fmt.Errorf("%w: version %d, and this podproof reads up to %d", ErrNewerFormat, r.FormatVersion, FormatVersion)
+	case err != nil && !g.ended && line[0] == '{' && !bytes.HasSuffix(line, []byte("\n")):
 		return r, fmt.Errorf("%w in the middle of a record", ErrCutShort)
-	}
-	if err == nil {
+	case err == nil && g.seq == 0 && r.FormatVersion < 1:
+		err = errors.New("it does not begin with a formatVersion")
+	case err == nil:
 		err = g.admit(r)
 	}
 	if err != nil {
 		return r, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	return r, nil
-}
-
-// checkVersion reads the version alone, since a newer format may have changed
-// everything else. It leaves a line that is not JSON for the caller to name.
-func checkVersion(line []byte) error {
-	var first struct {
-		FormatVersion int `json:"formatVersion"`
-	}
-	parsed := json.Unmarshal(line, &first) == nil
-	switch {
-	case parsed && first.FormatVersion > FormatVersion:
-		return fmt.Errorf("%w: version %d, and this podproof reads up to %d", ErrNewerFormat, first.FormatVersion, FormatVersion)
-	case parsed && first.FormatVersion < 1:
-		return fmt.Errorf("%w: it does not begin with a formatVersion", ErrDamaged)
-	}
-	return nil
 }
 
 func splitKeepingNewline(data []byte, atEOF bool) (advance int, line []byte, err error) {

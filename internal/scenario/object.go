@@ -11,6 +11,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/kubernetes/pkg/registry/apps/daemonset"
+	"k8s.io/kubernetes/pkg/registry/apps/deployment"
+	"k8s.io/kubernetes/pkg/registry/apps/statefulset"
+	"k8s.io/kubernetes/pkg/registry/batch/job"
+	"k8s.io/kubernetes/pkg/registry/core/configmap"
+	"k8s.io/kubernetes/pkg/registry/core/pod"
+	"k8s.io/kubernetes/pkg/registry/scheduling/priorityclass"
 )
 
 // Manifest is a Kubernetes object.
@@ -22,18 +30,19 @@ type Manifest interface {
 // Object is a manifest of one of the kinds that can be tried.
 type Object struct{ Manifest }
 
-// kinds holds, by kind, where such objects live and how to make an empty one.
+// kinds holds, by kind, where such objects live, how to make an empty one, and how the API server checks one.
 var kinds = map[string]struct {
 	resource schema.GroupVersionResource
 	empty    func() Manifest
+	strategy rest.RESTCreateStrategy
 }{
-	"Pod":           {v1.SchemeGroupVersion.WithResource("pods"), func() Manifest { return &v1.Pod{} }},
-	"ConfigMap":     {v1.SchemeGroupVersion.WithResource("configmaps"), func() Manifest { return &v1.ConfigMap{} }},
-	"Deployment":    {appsv1.SchemeGroupVersion.WithResource("deployments"), func() Manifest { return &appsv1.Deployment{} }},
-	"DaemonSet":     {appsv1.SchemeGroupVersion.WithResource("daemonsets"), func() Manifest { return &appsv1.DaemonSet{} }},
-	"StatefulSet":   {appsv1.SchemeGroupVersion.WithResource("statefulsets"), func() Manifest { return &appsv1.StatefulSet{} }},
-	"Job":           {batchv1.SchemeGroupVersion.WithResource("jobs"), func() Manifest { return &batchv1.Job{} }},
-	"PriorityClass": {schedulingv1.SchemeGroupVersion.WithResource("priorityclasses"), func() Manifest { return &schedulingv1.PriorityClass{} }},
+	"Pod":           {v1.SchemeGroupVersion.WithResource("pods"), func() Manifest { return &v1.Pod{} }, pod.Strategy},
+	"ConfigMap":     {v1.SchemeGroupVersion.WithResource("configmaps"), func() Manifest { return &v1.ConfigMap{} }, configmap.Strategy},
+	"Deployment":    {appsv1.SchemeGroupVersion.WithResource("deployments"), func() Manifest { return &appsv1.Deployment{} }, deployment.Strategy},
+	"DaemonSet":     {appsv1.SchemeGroupVersion.WithResource("daemonsets"), func() Manifest { return &appsv1.DaemonSet{} }, daemonset.Strategy},
+	"StatefulSet":   {appsv1.SchemeGroupVersion.WithResource("statefulsets"), func() Manifest { return &appsv1.StatefulSet{} }, statefulset.Strategy},
+	"Job":           {batchv1.SchemeGroupVersion.WithResource("jobs"), func() Manifest { return &batchv1.Job{} }, job.Strategy},
+	"PriorityClass": {schedulingv1.SchemeGroupVersion.WithResource("priorityclasses"), func() Manifest { return &schedulingv1.PriorityClass{} }, priorityclass.Strategy},
 }
 
 // Resource returns where the objects of a kind live.
@@ -48,8 +57,8 @@ func (o Object) Kind() string {
 
 // Pod returns the object if it is a bare pod, or nil.
 func (o Object) Pod() *v1.Pod {
-	pod, _ := o.Manifest.(*v1.Pod)
-	return pod
+	bare, _ := o.Manifest.(*v1.Pod)
+	return bare
 }
 
 // PodSpec returns the spec of the object's pods and its path in the object, or nil.

@@ -15,26 +15,14 @@ import (
 	_ "k8s.io/kubernetes/pkg/apis/core/install"
 	_ "k8s.io/kubernetes/pkg/apis/scheduling/install"
 	"k8s.io/kubernetes/pkg/capabilities"
-	"k8s.io/kubernetes/pkg/registry/apps/daemonset"
-	"k8s.io/kubernetes/pkg/registry/apps/deployment"
-	"k8s.io/kubernetes/pkg/registry/apps/statefulset"
-	"k8s.io/kubernetes/pkg/registry/batch/job"
-	"k8s.io/kubernetes/pkg/registry/core/configmap"
-	"k8s.io/kubernetes/pkg/registry/core/pod"
-	"k8s.io/kubernetes/pkg/registry/scheduling/priorityclass"
 
 	"github.com/podproof/podproof/internal/base/document"
 )
 
-var strategies = map[string]rest.RESTCreateStrategy{
-	"Pod": pod.Strategy, "ConfigMap": configmap.Strategy, "Deployment": deployment.Strategy, "DaemonSet": daemonset.Strategy,
-	"StatefulSet": statefulset.Strategy, "Job": job.Strategy, "PriorityClass": priorityclass.Strategy,
-}
-
 // validate asks the pinned release's API server code whether it would take an object.
 func validate(o Object, source document.Node) error {
 	capabilities.Initialize(capabilities.Capabilities{AllowPrivileged: true})
-	resource, strategy := Resource(o.Kind()), strategies[o.Kind()]
+	resource, strategy := Resource(o.Kind()), kinds[o.Kind()].strategy
 	defaulted := o.DeepCopyObject().(Manifest)
 	if spec, _ := (Object{defaulted}).PodSpec(); spec != nil {
 		spec.ServiceAccountName = "default" // Admission fills it in before validation.

@@ -28,7 +28,6 @@ type document struct {
 	Script    template.JS
 	Verdict   verdict
 	Sections  []section
-	Areas     []string
 	Timelines []*timeline
 }
 
@@ -42,7 +41,7 @@ func Write(file string, rep *report.Report, historyRoot string) error {
 	var out bytes.Buffer
 	err := template.Must(template.ParseFS(assets, "assets/*.html")).ExecuteTemplate(&out, "page.html", document{
 		Policy: policy(style, script), Style: template.CSS(style), Script: template.JS(script),
-		Verdict: newVerdict(rep, entries), Sections: sections(entries), Areas: areas(entries), Timelines: histories.timelines,
+		Verdict: newVerdict(rep, entries), Sections: sections(entries), Timelines: histories.timelines,
 	})
 	if err != nil {
 		return fmt.Errorf("rendering %s: %w", file, err)

@@ -21,14 +21,9 @@ func sections(entries []entry) []section {
 	slices.SortStableFunc(rest, func(a, b entry) int { return worstFirst(a.Result, b.Result) })
 	var all []section
 	take := func(title, note string, match func(entry) bool) {
-		s := section{Title: title, Note: note}
-		for _, e := range rest {
-			if match(e) {
-				s.Entries = append(s.Entries, e)
-			}
-		}
-		if rest = slices.DeleteFunc(rest, match); len(s.Entries) > 0 {
-			all = append(all, s)
+		matching := slices.DeleteFunc(slices.Clone(rest), func(e entry) bool { return !match(e) })
+		if rest = slices.DeleteFunc(rest, match); len(matching) > 0 {
+			all = append(all, section{title, note, matching})
 		}
 	}
 	take("What failed", "", func(e entry) bool { return e.failed && e.kind != candidate })
@@ -43,13 +38,4 @@ func sections(entries []entry) []section {
 
 func worstFirst(a, b guarantee.Result) int {
 	return cmp.Compare(slices.Index(guarantee.Results(), a), slices.Index(guarantee.Results(), b))
-}
-
-func areas(entries []entry) []string {
-	var names []string
-	for _, e := range entries {
-		names = append(names, e.Area)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }

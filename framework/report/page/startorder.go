@@ -1,9 +1,7 @@
 package page
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/reference/podsort"
@@ -28,6 +26,8 @@ type startOrder struct {
 	Absent []start
 	// Early counts the starts that came before one of higher priority.
 	Early int
+	// Labelled is set if each point has room for its priority.
+	Labelled bool
 }
 
 type start struct {
@@ -64,6 +64,7 @@ func newStartOrder(h *history.History) *startOrder {
 		return nil
 	}
 	slices.SortFunc(o.Starts, func(a, b start) int { return a.line - b.line })
+	o.Labelled = len(o.Starts) <= mostLabelled
 	o.plot()
 	return o
 }
@@ -85,18 +86,4 @@ func (o *startOrder) plot() {
 		o.Starts[i].X = plotLeft + plotWidth*(float64(i)+0.5)/float64(len(o.Starts))
 		o.Starts[i].Y = plotTop + plotHeight*(1-(float64(rank)+0.5)/float64(len(levels)))
 	}
-}
-
-// Labelled reports whether each point has room for its priority.
-func (o *startOrder) Labelled() bool {
-	return len(o.Starts) <= mostLabelled
-}
-
-// Points returns the starts as an SVG polyline.
-func (o *startOrder) Points() string {
-	var points strings.Builder
-	for _, s := range o.Starts {
-		fmt.Fprintf(&points, "%.1f,%.1f ", s.X, s.Y)
-	}
-	return points.String()
 }

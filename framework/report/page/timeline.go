@@ -124,13 +124,9 @@ func facts(all map[string]string) string {
 	if len(all) == 0 {
 		return ""
 	}
-	return ": " + pairs(all)
-}
-
-func pairs[K, V ~string](all map[K]V) string {
 	var listed []string
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		listed = append(listed, fmt.Sprintf("%s=%s", name, all[name]))
+		listed = append(listed, name+"="+all[name])
 	}
-	return strings.Join(listed, ", ")
+	return ": " + strings.Join(listed, ", ")
 }

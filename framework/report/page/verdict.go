@@ -3,6 +3,8 @@ package page
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/report"
 )
@@ -14,8 +16,9 @@ type verdict struct {
 	// Tone is the result whose colour and sign the verdict borrows.
 	Tone    guarantee.Result
 	Tallies []tally
-	// Totals are the choices of the result filter.
+	// Totals and Areas are the choices of the filters.
 	Totals    []count
+	Areas     []string
 	Simulated []string
 }
 
@@ -41,13 +44,14 @@ func newVerdict(rep *report.Report, entries []entry) verdict {
 			v.Tallies = append(v.Tallies, tally{string(k), counts(ofKind)})
 		}
 	}
-	for _, e := range rep.Guarantees {
+	areas, simulated := sets.New[string](), sets.New[string]()
+	for _, e := range entries {
+		areas.Insert(e.Area)
 		for _, s := range e.Specs {
-			v.Simulated = append(v.Simulated, s.SimulatedFaults...)
+			simulated.Insert(s.SimulatedFaults...)
 		}
 	}
-	slices.Sort(v.Simulated)
-	v.Simulated = slices.Compact(v.Simulated)
+	v.Areas, v.Simulated = sets.List(areas), sets.List(simulated)
 	return v
 }
 
