@@ -54,7 +54,7 @@ track-record: build ## Check the known bugs against each release; ARGS='VERSION.
 	bin/podproof track-record $(value ARGS)
 
 docs: ## Write the pages that are generated from the code
-	go test ./suites ./internal/cli -run 'Page$$' -update
+	go test ./hack/docs ./internal/cli -run 'Page$$' -update
 
 clean: build ## Remove kept clusters, bin/, dist/ and _artifacts/
 	bin/podproof clean

@@ -1,4 +1,4 @@
-# podproof as a Sonobuoy plugin; docs/certifying.md shows how to run it.
+# podproof as a Sonobuoy plugin; docs/guides/certifying.md shows how to run it.
 # image.tar, beside this file in the archive, holds the image.
 sonobuoy-config:
   driver: Job

@@ -17,10 +17,10 @@ import (
 	"github.com/podproof/podproof/internal/run"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/commands.md")
+var update = flag.Bool("update", false, "rewrite docs/reference/commands.md")
 
 func TestCommandsPage(t *testing.T) {
-	const path = "../../docs/commands.md"
+	const path = "../../docs/reference/commands.md"
 	want := commandsPage()
 	if *update {
 		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {

@@ -77,7 +77,7 @@ func Mutants(ctx context.Context, names []string, dir string, out io.Writer) (in
 func chooseMutants(names []string) ([]mutant.Mutant, error) {
 	for _, name := range names {
 		if name != noFault && !slices.ContainsFunc(mutant.All(), func(m mutant.Mutant) bool { return m.Name == name }) {
-			return nil, fmt.Errorf("there is no mutant %q; docs/mutants.md lists them", name)
+			return nil, fmt.Errorf("there is no mutant %q; docs/reference/faulty-builds.md lists them", name)
 		}
 	}
 	return slices.DeleteFunc(mutant.All(), func(m mutant.Mutant) bool { return len(names) > 0 && !slices.Contains(names, m.Name) }), nil

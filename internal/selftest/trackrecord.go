@@ -19,14 +19,15 @@ import (
 	"github.com/podproof/podproof/internal/run"
 )
 
-var trackedReleases = []string{"v1.29.4", "v1.30.3", "v1.31.4", "v1.32.3", "v1.33.4", "v1.34.3", "v1.35.4", "v1.36.3", kubebuild.Version}
+// TrackedReleases are the releases that TrackRecord runs by default, oldest first.
+var TrackedReleases = []string{"v1.29.4", "v1.30.3", "v1.31.4", "v1.32.3", "v1.33.4", "v1.34.3", "v1.35.4", "v1.36.3", kubebuild.Version}
 
 // TrackRecord runs the suites on each release, and checks that it shows every
 // bug listed for it and nothing else. It resumes: a spec whose history in dir
 // is conclusive is judged again, and not run again.
 func TrackRecord(ctx context.Context, versions []string, dir string, out io.Writer) (int, error) {
 	if len(versions) == 0 {
-		versions = trackedReleases
+		versions = TrackedReleases
 	}
 	var reports []*report.Report
 	var surprises []string
