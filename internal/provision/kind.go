@@ -7,21 +7,15 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
-	"sigs.k8s.io/kind/pkg/apis/config/defaults"
 
 	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/base/command"
 	"github.com/podproof/podproof/internal/base/progress"
 	"github.com/podproof/podproof/internal/base/skew"
 	"github.com/podproof/podproof/internal/base/usage"
-	"github.com/podproof/podproof/internal/build/candidate"
-	"github.com/podproof/podproof/internal/build/kubebuild"
-	"github.com/podproof/podproof/internal/build/nodeimage"
 	"github.com/podproof/podproof/internal/harness/testbed"
 	"github.com/podproof/podproof/internal/provision/cluster"
 	"github.com/podproof/podproof/internal/provision/engine"
@@ -146,53 +140,6 @@ func (k *kindCluster) removeOrphans(ctx context.Context) error {
 	return nil
 }
 
-func (k *kindCluster) prepareImage(ctx context.Context) error {
-	var rootfs string
-	if k.NodeImage == "" && k.host.CannotBuild == "" {
-		// This comes first, because it is the likelier to fail and the quicker.
-		var err error
-		if rootfs, err = nodeimage.Rootfs(ctx, k.store, k.log); ctx.Err() != nil {
-			return err
-		} else if err != nil {
-			k.host.CannotBuild = err.Error()
-		}
-	}
-	switch {
-	case k.NodeImage != "":
-		k.image = k.NodeImage
-		k.log.Printf("Using the node image %s instead of building one", k.image)
-	case k.host.CannotBuild != "" && k.Kubernetes != "":
-		return errors.New("--kubernetes needs a node image to be built, and this host cannot: " + k.host.CannotBuild)
-	case k.host.CannotBuild != "":
-		k.image = defaults.Image
-		k.log.Printf("Using kind's published node image %s, because this host cannot build one: %s", k.image, k.host.CannotBuild)
-	default:
-		release, err := k.Source.Release(ctx, k.store, k.log)
-		if err != nil {
-			return err
-		}
-		k.kubectl = release.Path("kubectl")
-		k.image, err = nodeimage.Ensure(ctx, rootfs, release, k.engine, k.store, k.log)
-		return err
-	}
-	if err := k.log.Step("Getting "+k.image, func() error { return k.engine.Fetch(ctx, k.image) }); err != nil {
-		return err
-	}
-	return k.checkImage(ctx)
-}
-
-// checkImage refuses an image that is no node image, or that --kubelet may not join.
-func (k *kindCluster) checkImage(ctx context.Context) error {
-	version, err := k.engine.Run(ctx, "run", "--rm", "--network=none", "--entrypoint=cat", k.image, "/kind/version")
-	if err != nil {
-		return fmt.Errorf("%s is not a kind node image: %w", k.image, err)
-	}
-	if k.Kubelet == "" {
-		return nil
-	}
-	return usage.Wrap(skew.Check(k.kubeletVersion, version))
-}
-
 func (k *kindCluster) createCluster(ctx context.Context) error {
 	record, release, err := cluster.NewRecord(k.store, k.engine.Kind, !k.Keep)
 	if err != nil {
@@ -221,82 +168,6 @@ func (k *kindCluster) reuseCluster(ctx context.Context) (err error) {
 	return nil
 }
 
-// loadBusybox makes sure that the workers hold the image of the specs' pods.
-func (k *kindCluster) loadBusybox(ctx context.Context) error {
-	image := testbed.LocalBusybox
-	held, err := k.engine.Run(ctx, "exec", k.cluster.ControlPlane(), "ctr", "--namespace", "k8s.io", "images", "list", "--quiet")
-	if err != nil {
-		return err
-	}
-	if !strings.Contains(held, image) {
-		image = "docker.io/library/" + testbed.PublishedBusybox
-		if err := k.log.Step("Loading "+image+" into the workers", func() error { return k.cluster.LoadImage(ctx, image) }); err != nil {
-			return err
-		}
-	}
-	k.cluster.WorkloadImage = image
-	return k.cluster.Save()
-}
-
-func (k *kindCluster) loadImages(ctx context.Context) error {
-	for _, archive := range k.LoadImages {
-		if err := k.log.Step("Loading "+archive+" into the workers", func() error { return k.cluster.LoadArchive(ctx, archive) }); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (k *kindCluster) installKubelet(ctx context.Context) error {
-	if k.Kubelet == "" {
-		return nil
-	}
-	// This is saved first, since a failure may leave it on some of the workers.
-	path, err := filepath.Abs(k.Kubelet)
-	k.cluster.Kubelet = k.kubeletVersion + " from " + path
-	if err := errors.Join(err, k.cluster.Save()); err != nil {
-		return err
-	}
-	return k.log.Step("Putting kubelet "+k.kubeletVersion+" on the workers", func() error { return k.cluster.ReplaceKubelet(ctx, k.Kubelet) })
-}
-
-// restoreKubelet takes the control plane's, which is never replaced.
-func (k *kindCluster) restoreKubelet(ctx context.Context) error {
-	if !k.StockKubelet {
-		return nil
-	}
-	return k.log.Step("Putting the stock kubelet back on the workers", func() error {
-		stock := k.cluster.Path(k.prefix + "kubelet")
-		defer func() { _ = os.Remove(stock) }()
-		if _, err := k.engine.Run(ctx, "cp", k.cluster.ControlPlane()+":/usr/bin/kubelet", stock); err != nil {
-			return err
-		}
-		if err := k.cluster.ReplaceKubelet(ctx, stock); err != nil {
-			return err
-		}
-		k.cluster.Kubelet = ""
-		return k.cluster.Save()
-	})
-}
-
-func (k *kindCluster) installCandidate(ctx context.Context) error {
-	// Every spec runs on a build of the user's, and none on the candidate.
-	if k.cluster.UserBuild || k.cluster.Kubelet != "" || !slices.ContainsFunc(k.specs, func(l testbed.Listing) bool { return l.Spec.Candidate }) {
-		return nil
-	}
-	if err := skew.Check(kubebuild.Version, k.cluster.Version); err != nil {
-		k.log.Printf("The candidate kubelet cannot join a control plane of %s, so its specs do not apply", k.cluster.Version)
-		return nil
-	}
-	built, err := candidate.Kubelet(ctx, k.store, k.log)
-	if err != nil {
-		return err
-	}
-	// The path holds the name of the build, so that a kept cluster never runs an older one.
-	k.candidate = "/var/lib/podproof-" + filepath.Base(filepath.Dir(built))
-	return k.cluster.Install(ctx, built, k.candidate)
-}
-
 // SaveLogs does not keep a user waiting who has just interrupted the run.
 func (k *kindCluster) SaveLogs(ctx context.Context, dir string) {
 	if k.cluster == nil || ctx.Err() != nil {
@@ -318,7 +189,7 @@ func (k *kindCluster) TearDown(runCtx context.Context) error {
 			errs = k.log.Step("Putting the workers back", func() error { return k.cluster.Undo(ctx, k.prefix) })
 		}
 		self := os.Args[0]
-		k.log.Printf("Kept cluster %k. `%s kubectl get pods -A` reaches it, and `%s clean` removes it.", k.cluster.Name, self, self)
+		k.log.Printf("Kept cluster %s. `%s kubectl get pods -A` reaches it, and `%s clean` removes it.", k.cluster.Name, self, self)
 		k.log.Printf("To use it as an existing cluster: %s", command.Line(k.engine.InNetwork(self, "run", "--kubeconfig", k.cluster.Kubeconfig())...))
 	default:
 		errs = k.log.Step("Deleting cluster "+k.cluster.Name, func() error { return k.cluster.Delete(ctx) })

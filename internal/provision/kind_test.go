@@ -127,3 +127,12 @@ func TestAClusterThatCannotBeUsedIsNotCalledKept(t *testing.T) {
 		t.Errorf("of a cluster that never came up it left %v, returned %v, and said:\n%s", left, err, &said)
 	}
 }
+
+func TestAKeptClusterIsNamedWithTheCommandsThatReachIt(t *testing.T) {
+	fakeDocker(t, false)
+	_, record := keptCluster(t)
+	said, err := reuse(t, Request{})
+	if err != nil || !strings.Contains(said, "Kept cluster "+record.Name+". `"+os.Args[0]+" kubectl") {
+		t.Errorf("it returned %v, and said:\n%s", err, said)
+	}
+}
