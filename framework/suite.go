@@ -2,11 +2,9 @@ package framework
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
-	"os"
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
@@ -28,16 +26,12 @@ var (
 )
 
 // RunSuite runs the registered specs. Call it from a test function, once.
-func RunSuite(t ginkgo.GinkgoTestingT) error {
+func RunSuite(t ginkgo.GinkgoTestingT) (err error) {
 	gomega.RegisterFailHandler(ginkgo.Fail)
 	if *targetFile == "" {
 		return runStandalone(t)
 	}
-	content, err := os.ReadFile(*targetFile)
-	if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(content, &target); err != nil {
+	if target, err = testbed.ReadTarget(*targetFile); err != nil {
 		return fmt.Errorf("%s: %w", *targetFile, err)
 	}
 	return runSpecs(t)

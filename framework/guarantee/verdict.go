@@ -74,6 +74,14 @@ func Judge(h *history.History) Verdict {
 	return v
 }
 
+// Findings returns those of every case.
+func (v Verdict) Findings() (all []Finding) {
+	for _, c := range v.Cases {
+		all = append(all, c.Findings...)
+	}
+	return all
+}
+
 func (v *Verdict) add(c CaseVerdict) {
 	v.Cases = append(v.Cases, c)
 	if worse := Worse(v.Result, c.Result); worse != v.Result {

@@ -75,9 +75,7 @@ func (e Entry) newsworthy() bool {
 func (r *Report) toldElsewhere(e Entry) bool {
 	return e.ID == guarantee.Tried && r.has(func(other Entry) bool { return other.Invariant && other.Result == e.Result }) &&
 		!slices.ContainsFunc(e.Specs, func(s Spec) bool {
-			return s.Result == guarantee.Inconclusive || slices.ContainsFunc(s.Cases, func(c guarantee.CaseVerdict) bool {
-				return slices.ContainsFunc(c.Findings, func(f guarantee.Finding) bool { return f.Rule == "" })
-			})
+			return s.Result == guarantee.Inconclusive || slices.ContainsFunc(s.Findings(), func(f guarantee.Finding) bool { return f.Rule == "" })
 		})
 }
 

@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/podproof/podproof/internal/base/archive"
+	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/base/command"
 	"github.com/podproof/podproof/internal/base/progress"
 	"github.com/podproof/podproof/internal/build/nodeimage"
@@ -51,11 +51,11 @@ func run(ctx context.Context, version string, platforms []string) error {
 		if err := log.Step("Making "+file, func() error { return pack(ctx, file, name, version, system, arch) }); err != nil {
 			return err
 		}
-		content, err := os.ReadFile(file)
+		sum, err := cache.FileKey(file)
 		if err != nil {
 			return err
 		}
-		sums += fmt.Sprintf("%x  %s\n", sha256.Sum256(content), filepath.Base(file))
+		sums += fmt.Sprintf("%s  %s\n", sum, filepath.Base(file))
 	}
 	return os.WriteFile(filepath.Join(out, "SHA256SUMS"), []byte(sums), 0o644)
 }

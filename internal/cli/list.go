@@ -23,10 +23,9 @@ type listed struct {
 	Invariant bool `json:"invariant,omitempty"`
 }
 
-func catalogue() []listed {
-	var all []listed
+func catalogue() (all []listed) {
 	for _, e := range guarantee.All() {
-		l := listed{ID: e.ID, Claim: e.Claim, Reach: e.Reach.String(), Profiles: []guarantee.Profile{}, KnownBugs: []guarantee.Bug{}}
+		l := listed{ID: e.ID, Claim: e.Claim, Reach: e.Reach.String(), Profiles: []guarantee.Profile{}}
 		for _, profile := range guarantee.Profiles() {
 			if profile.Requires(e) {
 				l.Profiles = append(l.Profiles, profile)
@@ -35,18 +34,10 @@ func catalogue() []listed {
 		for _, spec := range e.Specs {
 			l.Specs = append(l.Specs, spec.Name)
 		}
-		for _, bug := range guarantee.Bugs() {
-			if bug.Guarantee == e.ID {
-				l.KnownBugs = append(l.KnownBugs, bug)
-			}
-		}
+		l.KnownBugs = slices.DeleteFunc(guarantee.Bugs(), func(b guarantee.Bug) bool { return b.Guarantee != e.ID })
 		all = append(all, l)
 	}
-	return append(all, invariants()...)
-}
 
-func invariants() []listed {
-	var all []listed
 	for _, rule := range invariant.All() {
 		all = append(all, listed{
 			ID: rule.ID, Claim: rule.Claim, Reach: guarantee.OwnPods.String(), Profiles: []guarantee.Profile{}, Specs: []string{}, Invariant: true,

@@ -33,7 +33,7 @@ func runAsPlugin(ctx context.Context, o run.Options, out io.Writer) error {
 	var update progressUpdate
 	o.Progress = func(spec string, result guarantee.Result, total int) {
 		update.add(spec, result, total)
-		update.post(ctx)
+		update.post()
 	}
 	if _, problem := run.Run(ctx, o, out); problem != nil {
 		// Sonobuoy would otherwise wait for results until its time ran out.
@@ -70,19 +70,10 @@ func (u *progressUpdate) add(spec string, result guarantee.Result, total int) {
 }
 
 // post ignores failures: progress is a courtesy, and may be switched off.
-func (u *progressUpdate) post(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
+func (u *progressUpdate) post() {
 	url := "http://localhost:" + cmp.Or(os.Getenv("SONOBUOY_PROGRESS_PORT"), "8099") + "/progress"
-	body, err := json.Marshal(u)
-	if err != nil {
-		return
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
-	if err != nil {
-		return
-	}
-	if response, err := http.DefaultClient.Do(request); err == nil {
+	body, _ := json.Marshal(u)
+	if response, err := (&http.Client{Timeout: time.Second}).Post(url, "application/json", bytes.NewReader(body)); err == nil {
 		_ = response.Body.Close()
 	}
 }

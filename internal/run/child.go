@@ -1,7 +1,6 @@
 package run
 
 import (
-	"encoding/json"
 	"flag"
 	"fmt"
 	"io"
@@ -38,7 +37,10 @@ func ActAsChild(register func(testbed.Trial) error) {
 		testing.Init() // Ginkgo passes the flags of a test binary.
 		flag.Parse()
 		var status exitStatus
-		err := registerTrial(register)
+		target, err := testbed.ReadTarget(targetName)
+		if err == nil && target.Trial != nil {
+			err = register(*target.Trial)
+		}
 		if err == nil {
 			err = framework.RunSuite(&status)
 		}
@@ -48,18 +50,6 @@ func ActAsChild(register func(testbed.Trial) error) {
 		}
 		os.Exit(int(status))
 	}
-}
-
-func registerTrial(register func(testbed.Trial) error) error {
-	content, err := os.ReadFile(targetName)
-	if err != nil {
-		return err
-	}
-	var target testbed.Target
-	if err := json.Unmarshal(content, &target); err != nil || target.Trial == nil {
-		return err
-	}
-	return register(*target.Trial)
 }
 
 // stopWithParent interrupts the suite if podproof is killed, which closes the pipe that is its input.

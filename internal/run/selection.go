@@ -76,16 +76,8 @@ func compile(flag string, patterns []string) ([]*regexp.Regexp, error) {
 
 func (s Selection) String() string {
 	var flags []string
-	add := func(flag string, values ...string) {
-		for _, value := range values {
-			if value != "" {
-				flags = append(flags, fmt.Sprintf("%s %q", flag, value))
-			}
-		}
+	for pair := range slices.Chunk(slices.Concat(Flag("focus", s.Focus...), Flag("skip", s.Skip...), Flag("label-filter", s.LabelFilter), Flag("profile", s.Profile)), 2) {
+		flags = append(flags, fmt.Sprintf("%s %q", pair[0], pair[1]))
 	}
-	add("--focus", s.Focus...)
-	add("--skip", s.Skip...)
-	add("--label-filter", s.LabelFilter)
-	add("--profile", s.Profile)
 	return strings.Join(flags, " with ")
 }

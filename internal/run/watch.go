@@ -60,14 +60,15 @@ func (s *Suite) collect() {
 
 // board says what each worker is running, and what is left.
 func (s *Suite) board(workers []string) []string {
-	doing, waiting := map[string]string{}, []string{}
+	doing, waiting, left := map[string]string{}, map[string]int{}, 0
 	for _, l := range s.Specs {
 		if _, done := s.finished[l.Text()]; done {
 			continue
 		}
 		header, running := history.ReadHeader(s.Dir.History(l))
 		if !running {
-			waiting = append(waiting, l.Guarantee.Area())
+			waiting[l.Guarantee.Area()]++
+			left++
 			continue
 		}
 		if s.began[l.Text()].IsZero() {
@@ -77,26 +78,16 @@ func (s *Suite) board(workers []string) []string {
 			doing[node] = fmt.Sprintf("%3.0fs  %s", time.Since(s.began[l.Text()]).Seconds(), l.Text())
 		}
 	}
-	running := len(s.Specs) - len(s.finished) - len(waiting)
-	lines := []string{"", fmt.Sprintf("%d done, %d running, %d left%s", len(s.finished), running, len(waiting), byArea(waiting))}
+	var areas []string
+	for _, area := range slices.Sorted(maps.Keys(waiting)) {
+		areas = append(areas, fmt.Sprintf("%d %s", waiting[area], area))
+	}
+	counts := fmt.Sprintf("%d done, %d running, %d left: %s", len(s.finished), len(s.Specs)-len(s.finished)-left, left, strings.Join(areas, ", "))
+	lines := []string{"", strings.TrimSuffix(counts, ": ")}
 	for _, worker := range workers {
 		lines = append(lines, fmt.Sprintf("  %-24s%s", worker, doing[worker]))
 	}
 	return lines
-}
-
-// byArea counts runs of the same area.
-func byArea(areas []string) string {
-	var counts []string
-	for first, i := 0, 1; i <= len(areas); i++ {
-		if i == len(areas) || areas[i] != areas[first] {
-			counts, first = append(counts, fmt.Sprintf("%d %s", i-first, areas[first])), i
-		}
-	}
-	if len(counts) == 0 {
-		return ""
-	}
-	return ": " + strings.Join(counts, ", ")
 }
 
 // failed reports whether Ginkgo had a spec to fail.

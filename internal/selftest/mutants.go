@@ -10,10 +10,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/report"
@@ -87,20 +88,14 @@ func chooseMutants(names []string) ([]mutant.Mutant, error) {
 // its own namespaces, and the leases keep their specs apart.
 func runMutants(ctx context.Context, on provision.ReadyCluster, mutants []mutant.Mutant, dir string, log *progress.Log) []report.Entry {
 	results := make([]report.Entry, len(mutants))
-	slots := make(chan struct{}, len(on.Target.Workers)+1)
-	var running sync.WaitGroup
-	for i, m := range mutants {
-		slots <- struct{}{}
-		running.Go(func() {
-			defer func() { <-slots }()
-			faulty := on
-			faulty.Target.Prefix = m.NamespacePrefix()
-			rep := runMutant(ctx, faulty, m, filepath.Join(dir, m.Name))
-			results[i] = rep.Guarantees[slices.IndexFunc(rep.Guarantees, func(e report.Entry) bool { return e.ID == m.Guarantee })]
-			log.Printf("%-14s  %s under %s", results[i].Result, m.Guarantee, m.Name)
-		})
-	}
-	running.Wait()
+	workqueue.ParallelizeUntil(context.WithoutCancel(ctx), len(on.Target.Workers)+1, len(mutants), func(i int) {
+		m := mutants[i]
+		faulty := on
+		faulty.Target.Prefix = m.NamespacePrefix()
+		rep := runMutant(ctx, faulty, m, filepath.Join(dir, m.Name))
+		results[i] = rep.Guarantees[slices.IndexFunc(rep.Guarantees, func(e report.Entry) bool { return e.ID == m.Guarantee })]
+		log.Printf("%-14s  %s under %s", results[i].Result, m.Guarantee, m.Name)
+	})
 	return results
 }
 
@@ -109,9 +104,7 @@ func runMutant(ctx context.Context, on provision.ReadyCluster, m mutant.Mutant, 
 	specs := slices.DeleteFunc(testbed.Listings(), func(l testbed.Listing) bool { return l.Text() != guarantee.Text(m.Guarantee, m.Spec) })
 	if m.Scenario != "" {
 		loaded, err := mutant.LoadScenario(m.Scenario)
-		if err != nil {
-			panic(err) // The compiler embedded it, and a test loads it.
-		}
+		utilruntime.Must(err) // The compiler embedded it, and a test loads it.
 		specs = []testbed.Listing{trial.Listing(m.Scenario, loaded)}
 		on = trial.On(on, specs[0], loaded)
 	}
@@ -169,9 +162,9 @@ func mutantTable(mutants []mutant.Mutant, results []report.Entry) (table string,
 
 func firstSymptom(e report.Entry) string {
 	for _, spec := range e.Specs {
-		for _, c := range spec.Cases {
-			if i := slices.IndexFunc(c.Findings, func(f guarantee.Finding) bool { return f.Bug == nil }); i >= 0 {
-				return c.Findings[i].Symptom
+		for _, f := range spec.Findings() {
+			if f.Bug == nil {
+				return f.Symptom
 			}
 		}
 	}

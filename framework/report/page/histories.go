@@ -61,10 +61,8 @@ func citedLines(rep *report.Report) map[string]map[int]bool {
 			if cited[s.History] == nil {
 				cited[s.History] = map[int]bool{}
 			}
-			for _, c := range s.Cases {
-				for _, f := range c.Findings {
-					cited[s.History][f.Line] = true
-				}
+			for _, f := range s.Findings() {
+				cited[s.History][f.Line] = true
 			}
 		}
 	}

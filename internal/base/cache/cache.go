@@ -49,7 +49,7 @@ func Key(inputs ...string) string {
 	return hex.EncodeToString(sum.Sum(nil))[:16]
 }
 
-// FileKey names an entry by the content of a file.
+// FileKey names an entry by the content of a file. It is the SHA-256, in hexadecimal.
 func FileKey(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -58,7 +58,7 @@ func FileKey(path string) (string, error) {
 	defer func() { _ = file.Close() }()
 	sum := sha256.New()
 	_, err = io.Copy(sum, file)
-	return hex.EncodeToString(sum.Sum(nil))[:16], err
+	return hex.EncodeToString(sum.Sum(nil)), err
 }
 
 // Ensure returns the folder of the named entry, and calls build to fill it if

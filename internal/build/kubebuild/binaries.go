@@ -26,31 +26,36 @@ var (
 	printedVersion = regexp.MustCompile(`^Kubernetes (v\d+\.\d+\.\d+\S*)`)
 )
 
-func fromFolder(ctx context.Context, dir string) (Source, error) {
-	files := map[string]string{}
-	for _, p := range kubernetesPrograms {
-		for _, folder := range binaryFolders {
-			if info, err := os.Stat(filepath.Join(dir, folder, p.name)); err == nil && !info.IsDir() && files[p.name] == "" {
-				files[p.name] = filepath.Join(dir, folder, p.name)
-			}
+// findProgram returns the path of a program under dir, or "".
+func findProgram(dir, name string) string {
+	for _, folder := range binaryFolders {
+		if info, err := os.Stat(filepath.Join(dir, folder, name)); err == nil && !info.IsDir() {
+			return filepath.Join(dir, folder, name)
 		}
-		if files[p.name] == "" {
+	}
+	return ""
+}
+
+func fromFolder(ctx context.Context, dir string) (Source, error) {
+	for _, p := range kubernetesPrograms {
+		path := findProgram(dir, p.name)
+		if path == "" {
 			return Source{}, fmt.Errorf("%s is not a Kubernetes checkout, and has no %s in it or in its bin or server/bin", dir, p.name)
 		}
-		if err := checkProgram(files[p.name]); err != nil {
+		if err := checkProgram(path); err != nil {
 			return Source{}, err
 		}
 	}
-	version, err := askVersion(ctx, files["kube-apiserver"])
+	version, err := askVersion(ctx, findProgram(dir, "kube-apiserver"))
 	if err != nil {
 		return Source{}, err
 	}
-	kubelet, err := KubeletVersion(ctx, files["kubelet"])
+	kubelet, err := KubeletVersion(ctx, findProgram(dir, "kubelet"))
 	if err != nil {
 		return Source{}, err
 	}
 	return Source{Version: version, Release: func(ctx context.Context, store cache.Dir, log *progress.Log) (Release, error) {
-		return assemble(ctx, store, log, version, files)
+		return assemble(ctx, store, log, version, dir)
 	}}, skew.Check(kubelet, version)
 }
 

@@ -47,11 +47,7 @@ func fromCheckout(ctx context.Context, dir string) (Source, error) {
 		if err := m.buildAll(ctx, log, kubernetesPrograms, out); err != nil {
 			return Release{}, err
 		}
-		files := map[string]string{}
-		for _, p := range kubernetesPrograms {
-			files[p.name] = filepath.Join(out, p.name)
-		}
-		return assemble(ctx, store, log, version, files)
+		return assemble(ctx, store, log, version, out)
 	}}, err
 }
 

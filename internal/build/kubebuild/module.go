@@ -71,10 +71,7 @@ func Cached(ctx context.Context, store cache.Dir, name string, inputs []string, 
 }
 
 func pin(name string) string {
-	content, err := fs.ReadFile(podproof.Files, name)
-	if err != nil {
-		panic(err) // The compiler embedded it.
-	}
+	content, _ := podproof.Files.ReadFile(name) // The compiler embedded it.
 	return string(content)
 }
 

@@ -1,9 +1,9 @@
 package kubebuild
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -85,21 +85,18 @@ func (m Module) buildAll(ctx context.Context, log *progress.Log, programs []prog
 	return nil
 }
 
-// assemble makes a release of Kubernetes' programs, by name, from anywhere.
-func assemble(ctx context.Context, store cache.Dir, log *progress.Log, version string, files map[string]string) (Release, error) {
+// assemble makes a release of Kubernetes' programs in a folder, and podproof's own.
+func assemble(ctx context.Context, store cache.Dir, log *progress.Log, version, from string) (Release, error) {
 	support, err := buildPinned(ctx, store, log, "support", supportPrograms)
 	if err != nil {
 		return Release{}, err
 	}
-	files = maps.Clone(files)
-	for _, p := range supportPrograms {
-		files[p.name] = filepath.Join(support, p.name)
-	}
-	inputs := []string{version}
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		digest, err := cache.FileKey(files[name])
+	files, inputs := map[string]string{}, []string{version}
+	for _, p := range slices.Concat(kubernetesPrograms, supportPrograms) {
+		files[p.name] = cmp.Or(findProgram(support, p.name), findProgram(from, p.name))
+		digest, err := cache.FileKey(files[p.name])
 		if err != nil {
-			return Release{}, err
+			return Release{}, fmt.Errorf("%s: %w", p.name, err)
 		}
 		inputs = append(inputs, digest)
 	}

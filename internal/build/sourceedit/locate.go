@@ -6,6 +6,9 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
 )
 
 // locate returns the body, statement or expression that the edit is placed by.
@@ -17,7 +20,7 @@ func (e Edit) locate(file *ast.File) (ast.Node, error) {
 	if e.position == atStart {
 		return body, nil
 	}
-	uses := findUses(body, e.name)
+	uses := findUses(file, body, e.name)
 	switch {
 	case e.nth == 0 && len(uses) != 1:
 		return nil, fmt.Errorf("expected one use of %s, found %d", e.name, len(uses))
@@ -26,12 +29,12 @@ func (e Edit) locate(file *ast.File) (ast.Node, error) {
 	}
 	found := uses[max(e.nth, 1)-1]
 	if e.position != around {
-		return found.statement, nil
+		return innermostStatement(found), nil
 	}
 	if e.argument == 0 {
-		return found.expression, nil
+		return found.Node(), nil
 	}
-	call, ok := found.expression.(*ast.CallExpr)
+	call, ok := found.Node().(*ast.CallExpr)
 	if !ok || e.argument < 0 || e.argument > len(call.Args) {
 		return nil, fmt.Errorf("%s is not called with an argument %d", e.name, e.argument)
 	}
@@ -59,66 +62,30 @@ func qualifiedName(fn *ast.FuncDecl) string {
 	return fn.Name.Name
 }
 
-// use is one mention of a name.
-type use struct {
-	// expression is the name, or its call.
-	expression ast.Expr
-	statement  ast.Stmt
-}
-
-func findUses(body *ast.BlockStmt, name string) []use {
-	var uses []use
-	ast.PreorderStack(body, nil, func(n ast.Node, parents []ast.Node) bool {
-		if len(parents) == 0 {
-			return true
+// findUses returns each mention of a whole name, or its call if it is called.
+func findUses(file *ast.File, body *ast.BlockStmt, name string) (uses []inspector.Cursor) {
+	within, _ := inspector.New([]*ast.File{file}).Root().FindNode(body)
+	for c := range within.Preorder((*ast.SelectorExpr)(nil), (*ast.Ident)(nil)) {
+		switch role := c.ParentEdgeKind(); {
+		case role == edge.SelectorExpr_Sel || types.ExprString(c.Node().(ast.Expr)) != name:
+		case role == edge.CallExpr_Fun:
+			uses = append(uses, c.Parent())
+		default:
+			uses = append(uses, c)
 		}
-		parent := parents[len(parents)-1]
-		if expression := asName(n, parent); expression != nil && types.ExprString(expression) == name {
-			if call, ok := parent.(*ast.CallExpr); ok && call.Fun == expression {
-				expression = call
-			}
-			uses = append(uses, use{expression, innermostStatement(parents)})
-		}
-		return true
-	})
+	}
 	return uses
 }
 
-// asName returns n if it is a whole name, and not the last part of one.
-func asName(n, parent ast.Node) ast.Expr {
-	switch n := n.(type) {
-	case *ast.SelectorExpr:
-		return n
-	case *ast.Ident:
-		if selector, ok := parent.(*ast.SelectorExpr); !ok || selector.Sel != n {
-			return n
-		}
-	}
-	return nil
-}
-
-// innermostStatement returns the last of parents that stands in a list of
-// statements, where another may go beside it.
-func innermostStatement(parents []ast.Node) ast.Stmt {
-	for i := len(parents) - 1; ; i-- {
-		switch statement := parents[i].(type) {
+// innermostStatement returns the nearest one that stands in a list of statements, where another may go beside it.
+func innermostStatement(c inspector.Cursor) ast.Node {
+	for ; ; c = c.Parent() {
+		switch c.Node().(type) {
 		case *ast.CaseClause, *ast.CommClause:
-		case ast.Stmt:
-			if slices.Contains(statementsOf(parents[i-1]), statement) {
-				return statement
+		default:
+			if slices.Contains([]edge.Kind{edge.BlockStmt_List, edge.CaseClause_Body, edge.CommClause_Body}, c.ParentEdgeKind()) {
+				return c.Node()
 			}
 		}
 	}
-}
-
-func statementsOf(n ast.Node) []ast.Stmt {
-	switch n := n.(type) {
-	case *ast.BlockStmt:
-		return n.List
-	case *ast.CaseClause:
-		return n.Body
-	case *ast.CommClause:
-		return n.Body
-	}
-	return nil
 }

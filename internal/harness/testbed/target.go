@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 
 	"github.com/dustin/go-humanize/english"
@@ -58,6 +59,15 @@ type Target struct {
 	Trial *Trial `json:"trial,omitempty"`
 	// Loan is set for a cluster that podproof did not make.
 	Loan *Loan `json:"loan,omitempty"`
+}
+
+// ReadTarget reads the file that Flag names.
+func ReadTarget(path string) (t Target, err error) {
+	content, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(content, &t)
+	}
+	return t, err
 }
 
 // Trial is a scenario, and the name of its spec.

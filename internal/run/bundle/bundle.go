@@ -3,11 +3,9 @@
 package bundle
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -19,6 +17,7 @@ import (
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
+	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/base/version"
 	"github.com/podproof/podproof/internal/harness/artifacts"
 )
@@ -136,13 +135,10 @@ func Write(dir artifacts.Dir, rep *report.Report, findings Findings) error {
 	return os.WriteFile(dir.Path(report.ConformanceFile), content, 0o644)
 }
 
-func digests(dir artifacts.Dir) (map[string]string, error) {
-	files := map[string]string{}
+func digests(dir artifacts.Dir) (files map[string]string, err error) {
+	files = map[string]string{}
 	for _, pattern := range sealed {
-		names, err := fs.Glob(os.DirFS(string(dir)), pattern)
-		if err != nil {
-			return nil, err
-		}
+		names, _ := fs.Glob(os.DirFS(string(dir)), pattern) // Only a bad pattern fails.
 		for _, name := range names {
 			if files[name], err = digest(dir.Path(name)); err != nil {
 				return nil, err
@@ -157,14 +153,8 @@ func digest(path string) (string, error) {
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
 		return "", fmt.Errorf("%s is not a plain file", path)
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = file.Close() }()
-	sum := sha256.New()
-	_, err = io.Copy(sum, file)
-	return fmt.Sprintf("sha256:%x", sum.Sum(nil)), err
+	sum, err := cache.FileKey(path)
+	return "sha256:" + sum, err
 }
 
 func (n Node) String() string {

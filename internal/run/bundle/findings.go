@@ -21,10 +21,10 @@ func required(nodes ...string) []testbed.Listing {
 
 // Judge derives the findings on some nodes from their histories in dir alone.
 func Judge(dir artifacts.Dir, nodes []string, troubled bool) Findings {
-	return judge(dir, nodes, troubled, present{})
+	return judge(dir, nodes, troubled, nil)
 }
 
-func judge(dir artifacts.Dir, nodes []string, troubled bool, by rules) Findings {
+func judge(dir artifacts.Dir, nodes []string, troubled bool, old *formatOne) Findings {
 	f := Findings{Profile: Profile{Name: guarantee.Node, Version: guarantee.ProfileVersion, Result: Success}, PowerCut: "none", Nodes: []Node{}}
 	if troubled || len(nodes) == 0 {
 		f.Profile.Result = Partial
@@ -41,9 +41,9 @@ func judge(dir artifacts.Dir, nodes []string, troubled bool, by rules) Findings 
 			f.notePowerCuts(h)
 		}
 		rep := report.New(specs)
-		by.limit(rep)
+		old.limit(rep)
 		node.noteResults(rep)
-		if by == (present{}) {
+		if old == nil {
 			node.noteWhatDidNotRun(dir, rep)
 		}
 		f.Nodes, f.Profile.Result = append(f.Nodes, node), worse(f.Profile.Result, node.Result)

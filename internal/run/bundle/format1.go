@@ -46,28 +46,18 @@ var formatOneSpecSymptoms = map[lifecycle.RuleID]string{
 
 const unstartedSymptoms = "startup-not-passed started-by-kubelet-restart started-as-replacement sidecar-unprobed-after-exit"
 
-// rules is how a bundle's histories are held against its statement.
-type rules interface {
-	// limit takes out of a report what the bundle's maker could not have found.
-	limit(*report.Report)
-	// agrees reports whether a stated result is borne out by the derived one.
-	agrees(id string, stated, derived guarantee.Result) bool
-}
-
-// present is today's rules, which must give just what is stated.
-type present struct{}
-
-func (present) limit(*report.Report) {}
-
-func (present) agrees(_ string, stated, derived guarantee.Result) bool { return stated == derived }
-
 // formatOne is the rules that format 1 was judged by, as near as the model comes to them.
+// A nil one stands for today's rules, which must give just what is stated.
 type formatOne struct {
 	// newer is what was taken out, in words.
 	newer []string
 }
 
+// limit takes out of a report what the bundle's maker could not have found.
 func (f *formatOne) limit(rep *report.Report) {
+	if f == nil {
+		return
+	}
 	for i := range rep.Guarantees {
 		f.limitEntry(&rep.Guarantees[i])
 	}
@@ -80,23 +70,18 @@ func (f *formatOne) limitEntry(e *report.Entry) {
 	}
 	e.KnownBugs, e.Result = nil, guarantee.Held
 	for _, spec := range e.Specs {
-		if spec.Result == guarantee.Inconclusive {
-			e.Result = guarantee.Worse(e.Result, spec.Result)
+		if spec.Result == guarantee.Inconclusive || slices.ContainsFunc(spec.Cases, func(c guarantee.CaseVerdict) bool { return c.Result == guarantee.Inconclusive }) {
+			e.Result = guarantee.Worse(e.Result, guarantee.Inconclusive)
 		}
-		for _, c := range spec.Cases {
-			if c.Result == guarantee.Inconclusive {
-				e.Result = guarantee.Worse(e.Result, c.Result)
+		for _, found := range spec.Findings() {
+			result := guarantee.Violated
+			if found.Bug != nil {
+				result = guarantee.KnownBug
 			}
-			for _, found := range c.Findings {
-				result := guarantee.Violated
-				if found.Bug != nil {
-					result = guarantee.KnownBug
-				}
-				if isNewer(found, e.Invariant) {
-					f.note(result, e.ID, spec.Spec, found)
-				} else if e.Result = guarantee.Worse(e.Result, result); found.Bug != nil {
-					e.KnownBugs = append(e.KnownBugs, *found.Bug)
-				}
+			if isNewer(found, e.Invariant) {
+				f.note(result, e.ID, spec.Spec, found)
+			} else if e.Result = guarantee.Worse(e.Result, result); found.Bug != nil {
+				e.KnownBugs = append(e.KnownBugs, *found.Bug)
 			}
 		}
 	}
@@ -137,9 +122,9 @@ func (f *formatOne) note(result guarantee.Result, id, spec string, found guarant
 }
 
 // agrees lets the old rules have been the harsher, since no one forges a failure, and have counted an invariant's exercise otherwise.
-func (*formatOne) agrees(id string, stated, derived guarantee.Result) bool {
+func (f *formatOne) agrees(id string, stated, derived guarantee.Result) bool {
 	clean := func(r guarantee.Result) bool { return r == guarantee.Held || r == guarantee.NotApplicable }
-	if stated == "" || derived == "" {
+	if f == nil || stated == "" || derived == "" {
 		return stated == derived
 	}
 	return stated == derived || !clean(stated) && guarantee.Worse(stated, derived) == stated || isInvariant(id) && clean(stated) && clean(derived)

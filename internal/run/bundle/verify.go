@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/onsi/ginkgo/v2/reporters"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/yaml"
 
 	"github.com/podproof/podproof/framework/guarantee"
@@ -58,7 +59,7 @@ func Read(dir artifacts.Dir) (*Statement, error) {
 // audit gathers the ways in which a bundle is not what it says.
 type audit struct {
 	dir   artifacts.Dir
-	rules rules
+	old   *formatOne
 	flaws []string
 }
 
@@ -71,13 +72,13 @@ func (a *audit) flaw(format string, args ...any) {
 // in them that came after the bundle was made.
 func Verify(dir artifacts.Dir, s *Statement) (flaws, newer []string) {
 	if s.FormatVersion > 1 {
-		return (&audit{dir: dir, rules: present{}}).verify(s), nil
+		return (&audit{dir: dir}).verify(s), nil
 	}
 	if name, has := newerHistory(dir, s); has {
 		return []string{"the statement has formatVersion 1, but " + name + " is of a later format"}, nil
 	}
 	old := &formatOne{}
-	flaws = (&audit{dir: dir, rules: old}).verify(s)
+	flaws = (&audit{dir: dir, old: old}).verify(s)
 	return flaws, old.newer
 }
 
@@ -108,7 +109,7 @@ func (a *audit) verify(s *Statement) (flaws []string) {
 			a.flaw("%s is of no node and spec in the statement", name)
 		}
 	}
-	a.checkFindings(s.Findings, judge(dir, nodes, len(s.Problems) > 0, a.rules))
+	a.checkFindings(s.Findings, judge(dir, nodes, len(s.Problems) > 0, a.old))
 	if len(nodes) > 0 { // With none, set-up failed, and the reports hold no verdict.
 		a.checkReports(s, nodes)
 	}
@@ -129,12 +130,11 @@ func (a *audit) checkFiles(stated, found map[string]string) {
 }
 
 func keysOf[V comparable](all ...map[string]V) []string {
-	var keys []string
+	keys := sets.New[string]()
 	for _, m := range all {
-		keys = slices.AppendSeq(keys, maps.Keys(m))
+		keys = keys.Union(sets.KeySet(m))
 	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
+	return sets.List(keys)
 }
 
 // expect compares a stated fact with the derived one.
@@ -158,7 +158,7 @@ func expectEach[V comparable](a *audit, what string, stated, derived map[string]
 
 func (a *audit) expectResults(what string, stated, derived map[string]guarantee.Result) {
 	for _, id := range keysOf(stated, derived) {
-		if !a.rules.agrees(id, stated[id], derived[id]) {
+		if !a.old.agrees(id, stated[id], derived[id]) {
 			expect(a, what+id, stated[id], derived[id])
 		}
 	}
@@ -166,7 +166,7 @@ func (a *audit) expectResults(what string, stated, derived map[string]guarantee.
 
 func (a *audit) expectOutcome(what string, stated, derived Result) {
 	as := map[Result]guarantee.Result{Success: guarantee.Held, Partial: guarantee.Inconclusive, Failure: guarantee.Violated}
-	if !a.rules.agrees("", as[stated], as[derived]) {
+	if !a.old.agrees("", as[stated], as[derived]) {
 		expect(a, what, stated, derived)
 	}
 }
@@ -185,7 +185,7 @@ func (a *audit) checkFindings(stated, derived Findings) {
 		expectEach(a, on+"gate ", s.FeatureGates, d.FeatureGates)
 		a.expectResults(on, s.Guarantees, d.Guarantees)
 		statedExceptions, derivedExceptions := s.exceptions(), d.exceptions()
-		if _, old := a.rules.(*formatOne); old {
+		if a.old != nil {
 			forgiveRenamedBugs(s, d, statedExceptions, derivedExceptions)
 		}
 		expectEach(a, on, statedExceptions, derivedExceptions)
@@ -224,7 +224,7 @@ func (a *audit) checkReports(s *Statement, nodes []string) {
 		return err != nil && !stored.Lists(l.Guarantee.ID, l.Name())
 	})
 	again := a.dir.Report(ran)
-	a.rules.limit(again)
+	a.old.limit(again)
 	derived := results(again)
 	a.expectResults("in "+report.JSONFile+", ", results(stored), derived)
 

@@ -17,10 +17,8 @@ import (
 	"github.com/podproof/podproof/internal/scenario"
 )
 
-const (
-	// maxInconclusive in a row mean that the cluster is past use.
-	maxInconclusive = 6
-)
+// maxInconclusive in a row mean that the cluster is past use.
+const maxInconclusive = 6
 
 // Cluster runs scenarios.
 type Cluster interface {
@@ -200,18 +198,16 @@ func inconclusive(rep *report.Report) string {
 func (s *Search) sightings(rep *report.Report) (all []group) {
 	for _, e := range rep.Guarantees {
 		for _, spec := range e.Specs {
-			for _, c := range spec.Cases {
-				for _, f := range c.Findings {
-					if !e.Invariant {
-						continue // A scenario has no rule but the invariants.
-					}
-					g := group{name: f.Symptom, rule: e.ID, first: f}
-					if g.known = f.Bug != nil && !s.Strict; g.known {
-						g.name = f.Bug.ID
-					}
-					if !slices.ContainsFunc(all, func(other group) bool { return other.name == g.name && other.first.Pod == f.Pod }) {
-						all = append(all, g)
-					}
+			for _, f := range spec.Findings() {
+				if !e.Invariant {
+					continue // A scenario has no rule but the invariants.
+				}
+				g := group{name: f.Symptom, rule: e.ID, first: f}
+				if g.known = f.Bug != nil && !s.Strict; g.known {
+					g.name = f.Bug.ID
+				}
+				if !slices.ContainsFunc(all, func(other group) bool { return other.name == g.name && other.first.Pod == f.Pod }) {
+					all = append(all, g)
 				}
 			}
 		}

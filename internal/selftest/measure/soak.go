@@ -129,11 +129,9 @@ func results(rep *report.Report) map[string]string {
 func steady(result guarantee.Result, specs ...report.Spec) string {
 	var ids []string
 	for _, spec := range specs {
-		for _, c := range spec.Cases {
-			for _, f := range c.Findings {
-				if f.Bug != nil && !slices.ContainsFunc(guarantee.Bugs(), func(b guarantee.Bug) bool { return b.ID == f.Bug.ID && b.Racy }) {
-					ids = append(ids, f.Bug.ID)
-				}
+		for _, f := range spec.Findings() {
+			if f.Bug != nil && !slices.ContainsFunc(guarantee.Bugs(), func(b guarantee.Bug) bool { return b.ID == f.Bug.ID && b.Racy }) {
+				ids = append(ids, f.Bug.ID)
 			}
 		}
 	}
