@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/reference/lifecycle"
 )
@@ -39,13 +41,9 @@ func (n *Node) recordProbeCounts(ctx context.Context) {
 	}
 }
 
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
-
 // recordDeletions has the spec's clients record each deletion of a pod, which tells theirs from the kubelet's.
 func (r *Run) recordDeletions(next http.RoundTripper) http.RoundTripper {
-	return roundTripper(func(request *http.Request) (*http.Response, error) {
+	return promhttp.RoundTripperFunc(func(request *http.Request) (*http.Response, error) {
 		_, rest, isPods := strings.Cut(request.URL.Path, "/namespaces/"+r.Namespace+"/pods")
 		pod, subresource, _ := strings.Cut(strings.TrimPrefix(rest, "/"), "/")
 		switch {

@@ -79,6 +79,13 @@ func (r *Run) Delete(ctx context.Context, pod string) {
 	Must(r.Pods().Delete(ctx, pod, metav1.DeleteOptions{}))
 }
 
+// Patch applies a strategic merge patch to a pod, or to one of its subresources.
+func (r *Run) Patch(ctx context.Context, pod, patch string, subresource ...string) {
+	ginkgo.GinkgoHelper()
+	_, err := r.Pods().Patch(ctx, pod, types.StrategicMergePatchType, []byte(patch), metav1.PatchOptions{}, subresource...)
+	Must(err)
+}
+
 // Bump raises a pod's generation by one, with a toleration that changes nothing
 // else, and returns once that is recorded.
 func (r *Run) Bump(ctx context.Context, pod string) {

@@ -3,6 +3,7 @@ package mover
 import (
 	"context"
 	"fmt"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -22,9 +23,20 @@ func (m *Mover) begin(ctx context.Context, namespace, name, node string) (*move,
 	if err != nil {
 		return nil, err
 	}
-	rec, err := m.newRecord(ctx, pod, o, kind)
+	pods, err := o.activePods(ctx, m.client)
 	if err != nil {
 		return nil, err
+	}
+	rec := record{
+		FormatVersion: recordVersion,
+		Original:      podRef{pod.Name, pod.UID},
+		Clone:         cloneName(o.Name),
+		Labels:        podmove.AdoptionLabels(pod),
+		Scheduler:     o.Spec.Template.Spec.SchedulerName,
+		Spared:        strays(pods, nil),
+	}
+	if kind == podmove.Deployment {
+		rec.Deployment = metav1.GetControllerOf(o).Name
 	}
 	c, err := m.acquire(ctx, o, rec)
 	if c == nil {
@@ -32,7 +44,7 @@ func (m *Mover) begin(ctx context.Context, namespace, name, node string) (*move,
 	}
 	return &move{
 		mover: m, claim: c, rec: rec,
-		plan: podmove.Plan(kind), original: pod, node: node, minReady: o.minReady, afterStep: m.opts.AfterStep,
+		plan: podmove.Plan(kind), original: pod, node: node, minReady: time.Duration(o.Spec.MinReadySeconds) * time.Second, afterStep: m.opts.AfterStep,
 	}, nil
 }
 
@@ -55,7 +67,9 @@ func (m *Mover) podAndOwner(ctx context.Context, namespace, name string) (*v1.Po
 func (m *Mover) check(ctx context.Context, pod *v1.Pod, o *owner, node string) (podmove.Owner, error) {
 	request := podmove.Request{Pod: pod, Node: node}
 	if o != nil {
-		request.ReplicaSet, request.ReplicationController = o.rs, o.rc
+		if request.ReplicationController = o.rc; o.rc == nil {
+			request.ReplicaSet = o.ReplicaSet
+		}
 		if err := m.addDeployment(ctx, &request, o); err != nil {
 			return "", err
 		}
@@ -72,7 +86,7 @@ func (m *Mover) check(ctx context.Context, pod *v1.Pod, o *owner, node string) (
 }
 
 func (m *Mover) addDeployment(ctx context.Context, request *podmove.Request, o *owner) error {
-	parent := metav1.GetControllerOf(o.meta)
+	parent := metav1.GetControllerOf(o)
 	if parent == nil || parent.Kind != string(podmove.Deployment) {
 		return nil
 	}
@@ -90,25 +104,6 @@ func (m *Mover) addDeployment(ctx context.Context, request *podmove.Request, o *
 	}
 	request.Deployment, request.Revisions = deployment, revisions.Items
 	return nil
-}
-
-func (m *Mover) newRecord(ctx context.Context, pod *v1.Pod, o *owner, kind podmove.Owner) (record, error) {
-	pods, err := o.activePods(ctx, m.client)
-	if err != nil {
-		return record{}, err
-	}
-	rec := record{
-		FormatVersion: recordVersion,
-		Original:      podRef{pod.Name, pod.UID},
-		Clone:         cloneName(o.ref.name),
-		Labels:        podmove.AdoptionLabels(pod),
-		Scheduler:     o.template.Spec.SchedulerName,
-		Spared:        strays(pods, nil),
-	}
-	if kind == podmove.Deployment {
-		rec.Deployment = metav1.GetControllerOf(o.meta).Name
-	}
-	return rec, nil
 }
 
 func refuse(namespace, pod, reason string) error {

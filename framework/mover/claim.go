@@ -3,6 +3,7 @@ package mover
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
@@ -10,6 +11,8 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/retry"
 )
@@ -38,7 +41,7 @@ func (m *Mover) acquire(ctx context.Context, o *owner, rec record) (*claim, erro
 	rec.Holder, rec.TTL.Duration = c.holder, c.ttl
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.ttl)
 	defer cancel()
-	switch err := c.store(ctx, o, rec, patch{}); {
+	switch err := c.store(ctx, o, rec, noChange); {
 	case apierrors.IsConflict(err):
 		return nil, nil
 	// If only the answer went missing, the claim is ours and can be renewed.
@@ -49,17 +52,23 @@ func (m *Mover) acquire(ctx context.Context, o *owner, rec record) (*claim, erro
 	}
 }
 
-func (c *claim) store(ctx context.Context, o *owner, rec record, p patch) error {
+// change edits an owner, and the record on it.
+type change func(o *owner, rec *record)
+
+func noChange(*owner, *record) {}
+
+func (c *claim) store(ctx context.Context, o *owner, rec record, edit change) error {
 	sent := time.Now()
-	rec.Renewals++
-	if err := p.setRecord(rec); err != nil {
-		return err
+	err := o.patch(ctx, c.client, func() {
+		edit(o, &rec)
+		rec.Renewals++
+		data, _ := json.Marshal(rec) // It is plain data.
+		metav1.SetMetaDataAnnotation(&o.ObjectMeta, recordAnnotation, string(data))
+	})
+	if err == nil {
+		c.renewed.Store(&sent)
 	}
-	if err := o.patch(ctx, c.client, p); err != nil {
-		return err
-	}
-	c.renewed.Store(&sent)
-	return nil
+	return err
 }
 
 // load reads the owner and its record, provided that the claim stands.
@@ -87,20 +96,18 @@ func (c *claim) lose(cause error) (*owner, record, error) {
 }
 
 // update changes the record and the owner in one write, which also renews the claim.
-func (c *claim) update(ctx context.Context, change func(o *owner, rec *record, p *patch)) error {
+func (c *claim) update(ctx context.Context, edit change) error {
 	return retry.RetryOnConflict(conflictBackoff, func() error {
 		o, rec, err := c.load(ctx)
 		if err != nil {
 			return err
 		}
-		var p patch
-		change(o, &rec, &p)
-		return c.store(ctx, o, rec, p)
+		return c.store(ctx, o, rec, edit)
 	})
 }
 
 func (c *claim) renew(ctx context.Context) error {
-	return c.update(ctx, func(*owner, *record, *patch) {})
+	return c.update(ctx, noChange)
 }
 
 // lapsed reports whether another mover would be right to take over.
@@ -113,16 +120,12 @@ func (c *claim) keepAlive(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
-		for !c.lost.Load() {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(c.ttl / 4):
-				attempt, cancel := context.WithTimeout(ctx, c.ttl/2)
-				_ = c.renew(attempt) // The move learns of a failure through lapsed and lost.
-				cancel()
-			}
-		}
+		_ = wait.PollUntilContextCancel(ctx, c.ttl/4, false, func(ctx context.Context) (bool, error) {
+			attempt, cancel := context.WithTimeout(ctx, c.ttl/2)
+			defer cancel()
+			_ = c.renew(attempt) // The move learns of a failure through lapsed and lost.
+			return c.lost.Load(), nil
+		})
 	})
 	return func() {
 		cancel()
@@ -137,7 +140,7 @@ func (c *claim) release(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return o.patch(ctx, c.client, patch{Metadata: metadataPatch{Annotations: map[string]*string{recordAnnotation: nil}}})
+		return o.patch(ctx, c.client, func() { delete(o.Annotations, recordAnnotation) })
 	})
 	if c.lost.Load() {
 		return nil
@@ -150,5 +153,5 @@ func (c *claim) abandon(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, c.ttl)
 	defer cancel()
 	// If this fails, the claim runs out by itself.
-	_ = c.update(ctx, func(_ *owner, rec *record, _ *patch) { rec.Holder = "" })
+	_ = c.update(ctx, func(_ *owner, rec *record) { rec.Holder = "" })
 }

@@ -21,7 +21,10 @@ func (m *move) pauseDeployment(ctx context.Context) error {
 		if err != nil || d.Spec.Paused && d.Labels[pausedForLabel] == "" {
 			return err
 		}
-		return apply(ctx, deployments, d, pausedFor(&m.rec.Clone))
+		return apply(ctx, deployments, d, func() {
+			d.Spec.Paused = true
+			metav1.SetMetaDataLabel(&d.ObjectMeta, pausedForLabel, m.rec.Clone)
+		})
 	})
 	if err != nil {
 		return err
@@ -46,16 +49,11 @@ func resume(ctx context.Context, client kubernetes.Interface, namespace, name, c
 		if d == nil || d.Labels[pausedForLabel] != clone {
 			return err
 		}
-		return apply(ctx, client.AppsV1().Deployments(namespace), d, pausedFor(nil))
+		return apply(ctx, client.AppsV1().Deployments(namespace), d, func() {
+			d.Spec.Paused = false
+			delete(d.Labels, pausedForLabel)
+		})
 	})
-}
-
-// pausedFor pauses a Deployment for a clone, or resumes it for nil.
-func pausedFor(clone *string) patch {
-	return patch{
-		Metadata: metadataPatch{Labels: map[string]*string{pausedForLabel: clone}},
-		Spec:     specPatch{Paused: new(clone != nil)},
-	}
 }
 
 // awaitDeployment waits until the Deployment, if there is one, has been observed.

@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 func (m *move) deleteOriginal(ctx context.Context) error {
@@ -44,7 +47,7 @@ func (m *move) commit(ctx context.Context) error {
 	if ref, _ := ownerRefOf(original); ref != m.owner {
 		return fmt.Errorf("the pod no longer belongs to %v", m.owner)
 	}
-	return m.update(ctx, func(_ *owner, rec *record, _ *patch) { rec.Committed = true })
+	return m.update(ctx, func(_ *owner, rec *record) { rec.Committed = true })
 }
 
 var errOriginalGone = errors.New("the pod ended or was deleted during the move")
@@ -90,20 +93,12 @@ func (m *move) labelOrDiscardClone(ctx context.Context) error {
 	if !rec.Committed || original != nil || !isActive(clone) {
 		return discardClone(ctx, m.client, clone.Namespace, clone.Name)
 	}
-	return ignoreNotFound(apply(ctx, m.client.CoreV1().Pods(clone.Namespace), clone, adoption(clone, rec.Labels, o.template)))
-}
-
-// adoption gives the clone its labels, and the finalizers that the owner gives every pod.
-func adoption(clone *v1.Pod, labels map[string]string, template *v1.PodTemplateSpec) patch {
-	meta := metadataPatch{
-		Labels:      map[string]*string{},
-		Annotations: map[string]*string{unadoptedAnnotation: nil},
-		Finalizers:  slices.Compact(slices.Sorted(slices.Values(slices.Concat(clone.Finalizers, template.Finalizers)))),
-	}
-	for key, value := range labels {
-		meta.Labels[key] = &value
-	}
-	return patch{Metadata: meta}
+	return ignoreNotFound(apply(ctx, m.client.CoreV1().Pods(clone.Namespace), clone, func() {
+		delete(clone.Annotations, unadoptedAnnotation)
+		clone.Labels = labels.Merge(clone.Labels, rec.Labels)
+		// The owner gives its template's finalizers to every pod.
+		clone.Finalizers = sets.List(sets.New(clone.Finalizers...).Insert(o.Spec.Template.Finalizers...))
+	}))
 }
 
 // awaitAdoption waits until the clone is adopted or gone, and notes which in the result.
@@ -141,6 +136,9 @@ func (m *move) awaitReplicas(ctx context.Context) error {
 		if err != nil {
 			return false, err
 		}
-		return o.observed && int(o.counted) == len(pods.Items) && (o.counted == o.wanted || o.failing), nil
+		counted, failing := o.Status.Replicas, slices.ContainsFunc(o.Status.Conditions, func(c appsv1.ReplicaSetCondition) bool {
+			return c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == v1.ConditionTrue
+		})
+		return o.observed() && int(counted) == len(pods.Items) && (counted == *o.Spec.Replicas || failing), nil
 	})
 }

@@ -3,7 +3,6 @@ package mover
 import (
 	"context"
 	"slices"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
@@ -35,55 +34,34 @@ func ownerRefOf(pod *v1.Pod) (ownerRef, bool) {
 	return ownerRef{kind, pod.Namespace, ref.Name, ref.UID}, kind == podmove.ReplicaSet || kind == podmove.ReplicationController
 }
 
-// owner is what the two kinds have in common. Exactly one of rs and rc is set.
+// owner is a ReplicaSet, or a ReplicationController in the shape of one. What a move changes has the same path in both.
 type owner struct {
-	ref      ownerRef
-	meta     *metav1.ObjectMeta
-	rs       *appsv1.ReplicaSet
-	rc       *v1.ReplicationController
-	template *v1.PodTemplateSpec
-	selector *metav1.LabelSelector
-	minReady time.Duration
-
-	wanted, counted int32
-	// observed is whether the controller has acted on the current spec.
-	observed bool
-	// failing is whether the controller cannot create or delete pods.
-	failing bool
+	*appsv1.ReplicaSet
+	ref ownerRef
+	rc  *v1.ReplicationController
 }
 
 func fromReplicaSet(rs *appsv1.ReplicaSet) *owner {
-	return &owner{
-		ref:      ownerRef{podmove.ReplicaSet, rs.Namespace, rs.Name, rs.UID},
-		meta:     &rs.ObjectMeta,
-		rs:       rs,
-		template: &rs.Spec.Template,
-		selector: rs.Spec.Selector,
-		minReady: time.Duration(rs.Spec.MinReadySeconds) * time.Second,
-		wanted:   *rs.Spec.Replicas,
-		counted:  rs.Status.Replicas,
-		observed: rs.Status.ObservedGeneration >= rs.Generation,
-		failing: slices.ContainsFunc(rs.Status.Conditions, func(c appsv1.ReplicaSetCondition) bool {
-			return c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == v1.ConditionTrue
-		}),
-	}
+	return &owner{ReplicaSet: rs, ref: ownerRef{podmove.ReplicaSet, rs.Namespace, rs.Name, rs.UID}}
 }
 
 func fromReplicationController(rc *v1.ReplicationController) *owner {
-	return &owner{
-		ref:      ownerRef{podmove.ReplicationController, rc.Namespace, rc.Name, rc.UID},
-		meta:     &rc.ObjectMeta,
-		rc:       rc,
-		template: rc.Spec.Template,
-		selector: &metav1.LabelSelector{MatchLabels: rc.Spec.Selector},
-		minReady: time.Duration(rc.Spec.MinReadySeconds) * time.Second,
-		wanted:   *rc.Spec.Replicas,
-		counted:  rc.Status.Replicas,
-		observed: rc.Status.ObservedGeneration >= rc.Generation,
-		failing: slices.ContainsFunc(rc.Status.Conditions, func(c v1.ReplicationControllerCondition) bool {
-			return c.Type == v1.ReplicationControllerReplicaFailure && c.Status == v1.ConditionTrue
-		}),
+	rs := &appsv1.ReplicaSet{
+		ObjectMeta: rc.ObjectMeta,
+		Spec: appsv1.ReplicaSetSpec{
+			Replicas: rc.Spec.Replicas, MinReadySeconds: rc.Spec.MinReadySeconds, Selector: &metav1.LabelSelector{MatchLabels: rc.Spec.Selector}, Template: *rc.Spec.Template,
+		},
+		Status: appsv1.ReplicaSetStatus{Replicas: rc.Status.Replicas, ObservedGeneration: rc.Status.ObservedGeneration},
 	}
+	for _, c := range rc.Status.Conditions {
+		rs.Status.Conditions = append(rs.Status.Conditions, appsv1.ReplicaSetCondition{Type: appsv1.ReplicaSetConditionType(c.Type), Status: c.Status})
+	}
+	return &owner{rs, ownerRef{podmove.ReplicationController, rc.Namespace, rc.Name, rc.UID}, rc}
+}
+
+// observed reports whether the controller has acted on the current spec.
+func (o *owner) observed() bool {
+	return o.Status.ObservedGeneration >= o.Generation
 }
 
 // ownerOf returns nil and no error if the pod has no owner that could be claimed.
@@ -97,7 +75,7 @@ func ownerOf(ctx context.Context, client kubernetes.Interface, pod *v1.Pod) (*ow
 // get returns nil and no error if the owner is gone, or is being deleted and so adopts nothing.
 func (r ownerRef) get(ctx context.Context, client kubernetes.Interface) (*owner, error) {
 	o, err := r.getByName(ctx, client)
-	if err != nil || o.ref != r || o.meta.DeletionTimestamp != nil {
+	if err != nil || o.ref != r || o.DeletionTimestamp != nil {
 		return nil, ignoreNotFound(err)
 	}
 	return o, nil
@@ -118,16 +96,16 @@ func (r ownerRef) getByName(ctx context.Context, client kubernetes.Interface) (*
 	return fromReplicationController(rc), nil
 }
 
-func (o *owner) patch(ctx context.Context, client kubernetes.Interface, p patch) error {
-	if o.rs != nil {
-		return apply(ctx, client.AppsV1().ReplicaSets(o.ref.namespace), o.meta, p)
+func (o *owner) patch(ctx context.Context, client kubernetes.Interface, change func()) error {
+	if o.rc == nil {
+		return apply(ctx, client.AppsV1().ReplicaSets(o.Namespace), o.ReplicaSet, change)
 	}
-	return apply(ctx, client.CoreV1().ReplicationControllers(o.ref.namespace), o.meta, p)
+	return apply(ctx, client.CoreV1().ReplicationControllers(o.Namespace), o.ReplicaSet, change)
 }
 
 // activePods lists the pods that the owner counts as replicas.
 func (o *owner) activePods(ctx context.Context, client kubernetes.Interface) (*v1.PodList, error) {
-	selector, err := metav1.LabelSelectorAsSelector(o.selector)
+	selector, err := metav1.LabelSelectorAsSelector(o.Spec.Selector)
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +114,7 @@ func (o *owner) activePods(ctx context.Context, client kubernetes.Interface) (*v
 		return nil, err
 	}
 	pods.Items = slices.DeleteFunc(pods.Items, func(pod v1.Pod) bool {
-		return !isActive(&pod) || !metav1.IsControlledBy(&pod, o.meta)
+		return !isActive(&pod) || !metav1.IsControlledBy(&pod, o)
 	})
 	return pods, nil
 }
@@ -159,6 +137,6 @@ func claimedOwners(ctx context.Context, client kubernetes.Interface, namespace s
 		owners = append(owners, fromReplicationController(&controllers.Items[i]))
 	}
 	return slices.DeleteFunc(owners, func(o *owner) bool {
-		return !o.claimed() || o.meta.DeletionTimestamp != nil
+		return !o.claimed() || o.DeletionTimestamp != nil
 	}), nil
 }

@@ -4,49 +4,25 @@ import (
 	"context"
 	"encoding/json"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
-
-// patch is a JSON merge patch of the few fields that a move changes. An update
-// would drop the fields of a newer API server that this client does not know.
-type patch struct {
-	Metadata metadataPatch `json:"metadata"`
-	Spec     specPatch     `json:"spec,omitzero"`
-}
-
-// metadataPatch removes a label or an annotation whose value is nil.
-type metadataPatch struct {
-	ResourceVersion string             `json:"resourceVersion"`
-	Labels          map[string]*string `json:"labels,omitempty"`
-	Annotations     map[string]*string `json:"annotations,omitempty"`
-	Finalizers      []string           `json:"finalizers,omitempty"`
-}
-
-type specPatch struct {
-	Paused   *bool          `json:"paused,omitempty"`
-	Template *templatePatch `json:"template,omitempty"`
-}
-
-type templatePatch struct {
-	Spec struct {
-		SchedulerName string `json:"schedulerName"`
-	} `json:"spec"`
-}
-
-func (p *patch) setScheduler(name string) {
-	p.Spec.Template = &templatePatch{}
-	p.Spec.Template.Spec.SchedulerName = name
-}
 
 type patcher[T metav1.Object] interface {
 	Patch(ctx context.Context, name string, pt types.PatchType, data []byte, opts metav1.PatchOptions, subresources ...string) (T, error)
 }
 
-// apply patches an object, and fails with a conflict if it has changed since it was read.
-func apply[T metav1.Object](ctx context.Context, client patcher[T], read metav1.Object, p patch) error {
-	p.Metadata.ResourceVersion = read.GetResourceVersion()
-	data, err := json.Marshal(p)
+// apply makes a change to an object, and fails with a conflict if that has changed since it was read. It sends
+// only the difference: an update would drop the fields of a newer API server that this client does not know.
+func apply[T metav1.Object](ctx context.Context, client patcher[T], read metav1.Object, change func()) error {
+	version := read.GetResourceVersion()
+	read.SetResourceVersion("") // So that the difference has it.
+	before, _ := json.Marshal(read)
+	read.SetResourceVersion(version)
+	change()
+	after, _ := json.Marshal(read)
+	data, err := jsonpatch.CreateMergePatch(before, after) // It fails if either could not be written.
 	if err != nil {
 		return err
 	}

@@ -48,13 +48,13 @@ type podRef struct {
 }
 
 func (o *owner) claimed() bool {
-	return o != nil && o.meta.Annotations[recordAnnotation] != ""
+	return o != nil && o.Annotations[recordAnnotation] != ""
 }
 
 // record decodes the record of a claimed owner.
 func (o *owner) record() (record, error) {
 	var rec record
-	err := json.Unmarshal([]byte(o.meta.Annotations[recordAnnotation]), &rec)
+	err := json.Unmarshal([]byte(o.Annotations[recordAnnotation]), &rec)
 	switch {
 	case rec.FormatVersion > recordVersion:
 		err = fmt.Errorf("format version %d needs a newer mover", rec.FormatVersion)
@@ -65,10 +65,4 @@ func (o *owner) record() (record, error) {
 		return record{}, fmt.Errorf("%w on %v: %w", errUnreadableRecord, o.ref, err)
 	}
 	return rec, nil
-}
-
-func (p *patch) setRecord(rec record) error {
-	data, err := json.Marshal(rec)
-	p.Metadata.Annotations = map[string]*string{recordAnnotation: new(string(data))}
-	return err
 }

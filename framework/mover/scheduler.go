@@ -11,10 +11,10 @@ func (m *move) disableScheduler(ctx context.Context) error {
 	if err := m.persist(ctx, m.checkAgain); err != nil {
 		return err
 	}
-	return m.changeTemplate(ctx, func(o *owner, rec *record, p *patch) {
-		if current := o.template.Spec.SchedulerName; current != podmove.InvalidScheduler {
+	return m.changeTemplate(ctx, func(o *owner, rec *record) {
+		if current := o.Spec.Template.Spec.SchedulerName; current != podmove.InvalidScheduler {
 			rec.Scheduler = current
-			p.setScheduler(podmove.InvalidScheduler)
+			o.Spec.Template.Spec.SchedulerName = podmove.InvalidScheduler
 		}
 	})
 }
@@ -39,9 +39,9 @@ func (m *move) checkAgain(ctx context.Context) error {
 
 // restoreScheduler leaves alone a scheduler that somebody else has chosen meanwhile.
 func (m *move) restoreScheduler(ctx context.Context) error {
-	return m.changeTemplate(ctx, func(o *owner, rec *record, p *patch) {
-		if o.template.Spec.SchedulerName == podmove.InvalidScheduler {
-			p.setScheduler(rec.Scheduler)
+	return m.changeTemplate(ctx, func(o *owner, rec *record) {
+		if o.Spec.Template.Spec.SchedulerName == podmove.InvalidScheduler {
+			o.Spec.Template.Spec.SchedulerName = rec.Scheduler
 		}
 	})
 }
@@ -50,12 +50,12 @@ func (m *move) restoreScheduler(ctx context.Context) error {
 // an owner in one worker at a time, so no pod is made from the old template
 // after that. The Deployment controller reads ReplicaSets from the same cache,
 // so it has the change too.
-func (m *move) changeTemplate(ctx context.Context, change func(o *owner, rec *record, p *patch)) error {
-	if err := m.persist(ctx, func(ctx context.Context) error { return m.update(ctx, change) }); err != nil {
+func (m *move) changeTemplate(ctx context.Context, edit change) error {
+	if err := m.persist(ctx, func(ctx context.Context) error { return m.update(ctx, edit) }); err != nil {
 		return err
 	}
 	return m.await(ctx, m.owner.String()+" to be observed", controllerTimeout, func(ctx context.Context) (bool, error) {
 		o, _, err := m.load(ctx)
-		return err == nil && o.observed, err
+		return err == nil && o.observed(), err
 	})
 }

@@ -141,7 +141,7 @@ func invariantEntry(rule invariant.Invariant, specs []Spec) Entry {
 			e.add(Spec{Verdict: v.Verdict, History: spec.History, Nodes: spec.Nodes, kubernetes: spec.kubernetes})
 		}
 		e.Result = guarantee.Worse(e.Result, v.Result)
-		e.addKubelets(spec.kubelets)
+		e.Kubelets = appendNew(e.Kubelets, spec.kubelets...)
 	}
 	if e.Exercised = exercised; e.Result == "" {
 		e.Result, e.Reason = guarantee.NotApplicable, "no whole history had "+rule.Needs
@@ -149,18 +149,12 @@ func invariantEntry(rule invariant.Invariant, specs []Spec) Entry {
 	return e
 }
 
-func (e *Entry) addKubelets(kubelets []Kubelet) {
-	for _, kubelet := range kubelets {
-		e.Kubelets = appendNew(e.Kubelets, kubelet)
-	}
-}
-
 func (e *Entry) add(spec Spec) {
 	e.Specs = append(e.Specs, spec)
 	if worse := guarantee.Worse(e.Result, spec.Result); worse != e.Result {
 		e.Result, e.Reason = worse, spec.Reason
 	}
-	e.addKubelets(spec.kubelets)
+	e.Kubelets = appendNew(e.Kubelets, spec.kubelets...)
 	for _, c := range spec.Cases {
 		e.Exercised += c.Checks
 		for _, f := range c.Findings {

@@ -119,11 +119,13 @@ func (j *judging) conclude(h *history.History, verdict guarantee.Verdict, whole 
 	return s
 }
 
-func appendNew[T comparable](items []T, item T) []T {
-	if slices.Contains(items, item) {
-		return items
+func appendNew[T comparable](items []T, more ...T) []T {
+	for _, item := range more {
+		if !slices.Contains(items, item) {
+			items = append(items, item)
+		}
 	}
-	return append(items, item)
+	return items
 }
 
 // Unjudged returns the outcome of a spec that left no whole history.

@@ -28,19 +28,12 @@ type need struct {
 }
 
 var (
-	cpu      = need{"cpu", func(n *framework.Node) workload.Option { return workload.Requests(n.Most(v1.ResourceCPU)) }}
-	memory   = need{"memory", func(n *framework.Node) workload.Option { return workload.Requests(n.Most(v1.ResourceMemory)) }}
-	hostPort = need{"port", func(*framework.Node) workload.Option { return workload.HostPort(port) }}
-	needs    = []need{cpu, memory, hostPort}
+	cpu       = need{"cpu", func(n *framework.Node) workload.Option { return workload.Requests(n.Most(v1.ResourceCPU)) }}
+	memory    = need{"memory", func(n *framework.Node) workload.Option { return workload.Requests(n.Most(v1.ResourceMemory)) }}
+	hostPort  = need{"port", func(*framework.Node) workload.Option { return workload.HostPort(port) }}
+	needs     = []need{cpu, memory, hostPort}
+	needNames = []string{cpu.name, memory.name, hostPort.name}
 )
-
-func names(needs []need) []string {
-	var all []string
-	for _, need := range needs {
-		all = append(all, need.name)
-	}
-	return all
-}
 
 // blocker describes a pod that takes every need on a node.
 func blocker(n *framework.Node, options ...workload.Option) *workload.Pod {

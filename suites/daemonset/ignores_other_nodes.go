@@ -20,7 +20,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Cause: func(ctx context.Context, r *framework.Run) {
 		r.Start(ctx, blocker(r.Nodes[1]))
 		createDaemons(ctx, r, needs...)
-		r.Await(ctx, allRunning(names(needs)...))
+		r.Await(ctx, allRunning(needNames...))
 	},
 	Judge: func(j *judge.Judge, h *history.History) {
 		for _, need := range needs {

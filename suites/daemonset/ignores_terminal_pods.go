@@ -25,7 +25,7 @@ func besideEnded(name string, exitCode int, phase v1.PodPhase) framework.Spec {
 		Cause: func(ctx context.Context, r *framework.Run) {
 			r.Need(ctx, until.Terminal(r.Create(ctx, blocker(r.Node(), workload.Runs(exitCode)))...))
 			createDaemons(ctx, r, needs...)
-			r.Await(ctx, allRunning(names(needs)...))
+			r.Await(ctx, allRunning(needNames...))
 		},
 		Judge: func(j *judge.Judge, h *history.History) {
 			for _, need := range needs {

@@ -38,10 +38,6 @@ func ask(c *judge.Case, h *history.History, daemon string, at history.Moment) qu
 	return q
 }
 
-func (q question) verdict() daemonfit.Verdict {
-	return daemonfit.Fit(q.daemon, q.node, q.others, daemonfit.Today)
-}
-
 // givenBlockedIf ends the case unless the daemon would not fit, were the
 // blocker changed so. Without that, a daemon that runs shows nothing.
 func (q question) givenBlockedIf(c *judge.Case, change func(*v1.Pod)) {
@@ -53,7 +49,7 @@ func (q question) givenBlockedIf(c *judge.Case, change func(*v1.Pod)) {
 // expect compares the cluster's answer with the reference's, given that the
 // reference's is the one that the case is about.
 func (q question) expect(c *judge.Case, h *history.History, fits bool) {
-	verdict := q.verdict()
+	verdict := daemonfit.Fit(q.daemon, q.node, q.others, daemonfit.Today)
 	c.Given(verdict.Fits == fits, "the reference says that fits=%t, so the case is not the one intended", verdict.Fits)
 	pods := daemonPods(h, q.daemon.Name, q.at)
 	if !c.Expect(len(pods) == 1, "wrong-pod-count", judge.At(q.at), "DaemonSet %q has %d pods for its one node.", q.daemon.Name, len(pods)) {

@@ -20,11 +20,11 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Cause: func(ctx context.Context, r *framework.Run) {
 		r.Start(ctx, blocker(r.Node()))
 		createDaemons(ctx, r, needs...)
-		r.Need(ctx, allAnswered(names(needs)...))
+		r.Need(ctx, allAnswered(needNames...))
 		r.Mark(ctx, "blocked")
 		r.Node().Exit(ctx, "blocker", workload.Main, 0)
 		r.Need(ctx, until.Terminal("blocker"))
-		r.Await(ctx, allRunning(names(needs)...))
+		r.Await(ctx, allRunning(needNames...))
 	},
 	Judge: func(j *judge.Judge, h *history.History) {
 		for _, need := range needs {

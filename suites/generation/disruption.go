@@ -11,9 +11,7 @@ import (
 // victim is the pod that the disruption specs disrupt.
 const victim = "victim"
 
-func disrupted(s history.State) bool {
-	return s.Condition(v1.DisruptionTarget).Status == v1.ConditionTrue
-}
+var disrupted = has(v1.DisruptionTarget)
 
 // markedAndEnded holds once the victim has its condition and has stopped.
 var markedAndEnded = until.All(until.Pods("DisruptionTarget", disrupted, victim), until.Terminal(victim))

@@ -44,7 +44,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	},
 	Judge: func(j *judge.Judge, h *history.History) {
 		j.EachPod([]string{"new"}, judgeUntracked)
-		j.EachPod([]string{tooBig}, func(c *judge.Case, pod *history.Pod) { judgeUnschedulable(c, pod, h.APIServer.TracksGeneration()) })
+		judgeUnschedulable(j, h)
 		j.Case("no-write-loop", judgeWrites)
 	},
 })

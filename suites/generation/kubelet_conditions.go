@@ -7,7 +7,6 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
@@ -92,8 +91,7 @@ func replaceMissingImage(ctx context.Context, r *framework.Run) {
 	raise(ctx, r, pod.Name, 3)
 	r.Await(ctx, until.Observed(pod.Name))
 	r.Mark(ctx, "missing")
-	_, err = r.Pods().Patch(ctx, pod.Name, types.StrategicMergePatchType, []byte(patch), metav1.PatchOptions{})
-	framework.Must(err)
+	r.Patch(ctx, pod.Name, patch)
 	r.Need(ctx, until.Ready(pod.Name))
 	r.Mark(ctx, "replaced")
 }

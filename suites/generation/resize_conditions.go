@@ -6,8 +6,6 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
@@ -60,13 +58,8 @@ const resized = "resized"
 
 func resize(ctx context.Context, r *framework.Run, resources string) {
 	patch := fmt.Sprintf(`{"spec": {"containers": [{"name": %q, "resources": %s}]}}`, workload.Main, resources)
-	_, err := r.Pods().Patch(ctx, resized, types.StrategicMergePatchType, []byte(patch), metav1.PatchOptions{}, "resize")
-	framework.Must(err)
+	r.Patch(ctx, resized, patch, "resize")
 	r.Mark(ctx, "resized")
-}
-
-func has(kind v1.PodConditionType) func(history.State) bool {
-	return func(s history.State) bool { return s.Condition(kind).Status == v1.ConditionTrue }
 }
 
 func judgeResize(c *judge.Case, pod *history.Pod, kind v1.PodConditionType) write {

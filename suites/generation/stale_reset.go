@@ -6,8 +6,6 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
@@ -28,8 +26,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		// The condition is backdated, and from an older generation than the pod's.
 		patch := fmt.Sprintf(`{"status": {"conditions": [{"type": %q, "status": "True", "observedGeneration": 2, "lastTransitionTime": %q}]}}`,
 			v1.DisruptionTarget, time.Now().Add(-time.Hour).UTC().Format(time.RFC3339))
-		_, err := r.Pods().Patch(ctx, victim, types.StrategicMergePatchType, []byte(patch), metav1.PatchOptions{}, "status")
-		framework.Must(err)
+		r.Patch(ctx, victim, patch, "status")
 		r.Await(ctx, until.Pods("DisruptionTarget reset", reset, victim))
 	},
 	Judge: func(j *judge.Judge, h *history.History) {

@@ -58,15 +58,10 @@ func firstWrite(pod *history.Pod, match func(history.State) bool) (write, bool) 
 	return write{}, false
 }
 
-// conditionStamp is what the reference says that a write's condition should carry.
-func (w write) conditionStamp(kind v1.PodConditionType, gate bool) int64 {
-	return reference.CalculatePodConditionObservedGeneration(&w.before.Status, w.before.Generation, kind, gate)
-}
-
 // expectCondition judges a condition by the pod as its writer saw it.
 func (w write) expectCondition(c *judge.Case, kind v1.PodConditionType, gate bool) {
 	c.Given(w.before.Generation > 2, "the pod was only at generation %d", w.before.Generation)
-	have, want := w.after.Condition(kind), w.conditionStamp(kind, gate)
+	have, want := w.after.Condition(kind), reference.CalculatePodConditionObservedGeneration(&w.before.Status, w.before.Generation, kind, gate)
 	c.Expect(have.ObservedGeneration == want, "wrong-generation", w.after, "%s=%s on pod %q was written at generation %d with observedGeneration %d; expected %d.",
 		kind, have.Status, w.after.Name, w.before.Generation, have.ObservedGeneration, want)
 }
@@ -83,4 +78,8 @@ func (w write) expectStatus(c *judge.Case, gate bool) {
 func standing(c *judge.Case, pod *history.Pod, mark string) write {
 	state := c.StateAt(pod, c.Mark(mark).At)
 	return write{state, state}
+}
+
+func has(kind v1.PodConditionType) func(history.State) bool {
+	return func(s history.State) bool { return s.Condition(kind).Status == v1.ConditionTrue }
 }

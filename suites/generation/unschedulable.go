@@ -4,8 +4,6 @@ import (
 	"context"
 
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
@@ -22,9 +20,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 }, framework.Spec{
 	Name: "too-big", Workers: 1, Unless: unlessTracked,
 	Cause: failToSchedule,
-	Judge: func(j *judge.Judge, h *history.History) {
-		j.EachPod([]string{tooBig}, func(c *judge.Case, pod *history.Pod) { judgeUnschedulable(c, pod, h.APIServer.TracksGeneration()) })
-	},
+	Judge: judgeUnschedulable,
 })
 
 const tooBig = "too-big"
@@ -36,8 +32,7 @@ func failToSchedule(ctx context.Context, r *framework.Run) {
 	r.Create(ctx, workload.New(tooBig, workload.Requests(n.Share(200, v1.ResourceCPU))).ScheduledTo(n.Name).
 		With(func(p *v1.Pod) { p.Spec.SchedulingGates = []v1.PodSchedulingGate{{Name: finalizer}} }))
 	raise(ctx, r, tooBig, 3)
-	_, err := r.Pods().Patch(ctx, tooBig, types.MergePatchType, []byte(`{"spec": {"schedulingGates": null}}`), metav1.PatchOptions{})
-	framework.Must(err)
+	r.Patch(ctx, tooBig, `{"spec": {"schedulingGates": null}}`)
 	r.Await(ctx, until.Pods("Unschedulable", unschedulable, tooBig))
 }
 
@@ -45,9 +40,11 @@ func unschedulable(s history.State) bool {
 	return s.Condition(v1.PodScheduled).Reason == v1.PodReasonUnschedulable
 }
 
-func judgeUnschedulable(c *judge.Case, pod *history.Pod, gate bool) {
-	w, found := firstWrite(pod, unschedulable)
-	if c.Expect(found, "no-condition", c.Final(pod), "Pod %q cannot fit, but was never marked Unschedulable.", pod.Name) {
-		w.expectCondition(c, v1.PodScheduled, gate)
-	}
+func judgeUnschedulable(j *judge.Judge, h *history.History) {
+	j.EachPod([]string{tooBig}, func(c *judge.Case, pod *history.Pod) {
+		w, found := firstWrite(pod, unschedulable)
+		if c.Expect(found, "no-condition", c.Final(pod), "Pod %q cannot fit, but was never marked Unschedulable.", pod.Name) {
+			w.expectCondition(c, v1.PodScheduled, h.APIServer.TracksGeneration())
+		}
+	})
 }

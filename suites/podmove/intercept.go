@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"sync"
 
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
@@ -19,7 +20,7 @@ func intercept(r *framework.Run, check func(*http.Request) error) kubernetes.Int
 	config := rest.CopyConfig(r.Config)
 	var mu sync.Mutex
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return roundTripper(func(request *http.Request) (*http.Response, error) {
+		return promhttp.RoundTripperFunc(func(request *http.Request) (*http.Response, error) {
 			mu.Lock()
 			err := check(request)
 			mu.Unlock()
@@ -29,13 +30,5 @@ func intercept(r *framework.Run, check func(*http.Request) error) kubernetes.Int
 			return next.RoundTrip(request)
 		})
 	})
-	client, err := kubernetes.NewForConfig(config)
-	framework.Must(err)
-	return client
-}
-
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
-	return f(request)
+	return kubernetes.NewForConfigOrDie(config)
 }

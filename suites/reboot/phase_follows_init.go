@@ -38,11 +38,9 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		}
 	},
 	Judge: func(j *judge.Judge, _ *history.History) {
-		j.EachPod([]string{"one-init", "two-inits", "init-and-sidecar"}, judgePhase)
+		j.EachPod([]string{"one-init", "two-inits", "init-and-sidecar"}, func(c *judge.Case, pod *history.Pod) {
+			c.Given(sinceCut(c, pod).Starts("first") > 0, "the init containers of pod %q did not run again", pod.Name)
+			c.Obeys(pod, lifecycle.PhaseFollowsInit, lifecycle.Phase, lifecycle.RestartPolicy)
+		})
 	},
 })
-
-func judgePhase(c *judge.Case, pod *history.Pod) {
-	c.Given(sinceCut(c, pod).Starts("first") > 0, "the init containers of pod %q did not run again", pod.Name)
-	c.Obeys(pod, lifecycle.PhaseFollowsInit, lifecycle.Phase, lifecycle.RestartPolicy)
-}

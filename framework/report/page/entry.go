@@ -54,15 +54,6 @@ type finding struct {
 // unfoldedFindings is how many findings of a spec are shown without asking.
 const unfoldedFindings = 3
 
-func newEntries(rep *report.Report, histories *histories) []entry {
-	broken := brokenInvariants(rep)
-	entries := make([]entry, len(rep.Guarantees))
-	for i, e := range rep.Guarantees {
-		entries[i] = newEntry(e, rep, histories, broken)
-	}
-	return entries
-}
-
 // brokenInvariants returns, by history, links to the invariants that broke in it.
 func brokenInvariants(rep *report.Report) map[string][]link {
 	broken := map[string][]link{}
@@ -80,7 +71,7 @@ func anchor(e report.Entry, s report.Spec) string {
 	return e.ID + "/" + s.Spec
 }
 
-func newEntry(from report.Entry, rep *report.Report, histories *histories, broken map[string][]link) entry {
+func newEntry(from report.Entry, rep *report.Report, histories histories, broken map[string][]link) entry {
 	e := entry{Entry: from, Area: guarantee.Guarantee{ID: from.ID}.Area(), kind: stock}
 	e.failed = e.Result == guarantee.Violated || rep.Strict && len(e.KnownBugs) > 0
 	e.Open = e.failed || e.Result == guarantee.KnownBug

@@ -27,9 +27,9 @@ type historyView struct {
 	problem    string
 }
 
-func readHistories(rep *report.Report, root string) *histories {
+func readHistories(rep *report.Report, root string) histories {
 	cited := citedLines(rep)
-	all := &histories{byPath: map[string]historyView{}}
+	all := histories{byPath: map[string]historyView{}}
 	for _, path := range slices.Sorted(maps.Keys(cited)) {
 		file := path
 		if !filepath.IsAbs(file) {

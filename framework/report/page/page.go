@@ -37,7 +37,11 @@ type document struct {
 func Write(file string, rep *report.Report, historyRoot string) error {
 	style, script := concatenate("assets/*.css"), concatenate("assets/*.js")
 	histories := readHistories(rep, historyRoot)
-	entries := newEntries(rep, histories)
+	var entries []entry
+	broken := brokenInvariants(rep)
+	for _, e := range rep.Guarantees {
+		entries = append(entries, newEntry(e, rep, histories, broken))
+	}
 	var out bytes.Buffer
 	err := template.Must(template.ParseFS(assets, "assets/*.html")).ExecuteTemplate(&out, "page.html", document{
 		Policy: policy(style, script), Style: template.CSS(style), Script: template.JS(script),

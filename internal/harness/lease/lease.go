@@ -54,7 +54,7 @@ type Grant struct {
 // waits for others, so specs cannot deadlock.
 func (p Pool) Acquire(ctx context.Context, holder string, count int) (*Grant, error) {
 	g := &Grant{api: p.Client.CoordinationV1().Leases(Namespace), uids: map[string]types.UID{}}
-	seen := sightings{}
+	seen := firstSeen{}
 	err := wait.PollUntilContextCancel(ctx, poll, true, func(ctx context.Context) (bool, error) {
 		free, err := p.free(ctx, g.api, count, seen)
 		if err != nil || len(free) < count {
@@ -73,7 +73,7 @@ func (p Pool) Acquire(ctx context.Context, holder string, count int) (*Grant, er
 
 // free returns the nodes with no live lease, or an error if count of them can
 // never be free.
-func (p Pool) free(ctx context.Context, api coordinationclient.LeaseInterface, count int, seen sightings) ([]string, error) {
+func (p Pool) free(ctx context.Context, api coordinationclient.LeaseInterface, count int, seen firstSeen) ([]string, error) {
 	// The server's cache will do, since creating a lease is what decides.
 	leases, err := api.List(ctx, metav1.ListOptions{LabelSelector: label, ResourceVersion: "0"})
 	if err != nil {
@@ -99,11 +99,11 @@ func (p Pool) free(ctx context.Context, api coordinationclient.LeaseInterface, c
 	return free, nil
 }
 
-// sightings holds when each version of a lease was first seen. A lease's own
+// firstSeen holds when each version of a lease was first seen. A lease's own
 // time is by its holder's clock, which may be behind this one.
-type sightings map[string]time.Time
+type firstSeen map[string]time.Time
 
-func (s sightings) unrenewed(l coordinationv1.Lease) time.Duration {
+func (s firstSeen) unrenewed(l coordinationv1.Lease) time.Duration {
 	version := fmt.Sprint(l.UID, l.Spec.RenewTime)
 	if s[version].IsZero() {
 		s[version] = time.Now()

@@ -18,41 +18,41 @@ import (
 // WatchPods records a namespace's pods and events.
 func (r *Recorder) WatchPods(ctx context.Context, client kubernetes.Interface, namespace string) error {
 	return errors.Join(
-		r.follow(ctx, newSource("pods", client.CoreV1().Pods(namespace), "", func(pod *v1.Pod, deleted bool) history.Record {
+		follow(ctx, r, "pods", client.CoreV1().Pods(namespace), "", func(pod *v1.Pod, deleted bool) history.Record {
 			return history.Record{Pod: &history.PodVersion{Deleted: deleted, Metadata: pod.ObjectMeta, Spec: &pod.Spec, Status: pod.Status}}
-		})),
-		r.follow(ctx, newSource("events", client.CoreV1().Events(namespace), "", func(e *v1.Event, _ bool) history.Record {
+		}),
+		follow(ctx, r, "events", client.CoreV1().Events(namespace), "", func(e *v1.Event, _ bool) history.Record {
 			return history.Record{Event: &history.Event{Kind: e.InvolvedObject.Kind, Name: e.InvolvedObject.Name, Reason: e.Reason, Message: e.Message}}
-		})))
+		}))
 }
 
 // WatchOwners records a namespace's objects that make pods.
 func (r *Recorder) WatchOwners(ctx context.Context, client kubernetes.Interface, namespace string) error {
 	apps := client.AppsV1()
 	return errors.Join(
-		r.follow(ctx, newSource("deployments", apps.Deployments(namespace), "", func(o *appsv1.Deployment, deleted bool) history.Record {
+		follow(ctx, r, "deployments", apps.Deployments(namespace), "", func(o *appsv1.Deployment, deleted bool) history.Record {
 			return history.Record{Owner: &history.Owner{Deleted: deleted, Deployment: o}}
-		})),
-		r.follow(ctx, newSource("replicasets", apps.ReplicaSets(namespace), "", func(o *appsv1.ReplicaSet, deleted bool) history.Record {
+		}),
+		follow(ctx, r, "replicasets", apps.ReplicaSets(namespace), "", func(o *appsv1.ReplicaSet, deleted bool) history.Record {
 			return history.Record{Owner: &history.Owner{Deleted: deleted, ReplicaSet: o}}
-		})),
-		r.follow(ctx, newSource("daemonsets", apps.DaemonSets(namespace), "", func(o *appsv1.DaemonSet, deleted bool) history.Record {
+		}),
+		follow(ctx, r, "daemonsets", apps.DaemonSets(namespace), "", func(o *appsv1.DaemonSet, deleted bool) history.Record {
 			return history.Record{Owner: &history.Owner{Deleted: deleted, DaemonSet: o}}
-		})),
-		r.follow(ctx, newSource("jobs", client.BatchV1().Jobs(namespace), "", func(o *batchv1.Job, deleted bool) history.Record {
+		}),
+		follow(ctx, r, "jobs", client.BatchV1().Jobs(namespace), "", func(o *batchv1.Job, deleted bool) history.Record {
 			return history.Record{Owner: &history.Owner{Deleted: deleted, Job: o}}
-		})),
-		r.follow(ctx, newSource("replicationcontrollers", client.CoreV1().ReplicationControllers(namespace), "",
+		}),
+		follow(ctx, r, "replicationcontrollers", client.CoreV1().ReplicationControllers(namespace), "",
 			func(o *v1.ReplicationController, deleted bool) history.Record {
 				return history.Record{Owner: &history.Owner{Deleted: deleted, ReplicationController: o}}
-			})))
+			}))
 }
 
 // WatchNode records one node, less what other people's pods have taken of it.
 func (r *Recorder) WatchNode(ctx context.Context, client kubernetes.Interface, name string, taken v1.ResourceList) error {
-	return r.follow(ctx, newSource("node "+name, client.CoreV1().Nodes(), "metadata.name="+name, func(node *v1.Node, _ bool) history.Record {
+	return follow(ctx, r, "node "+name, client.CoreV1().Nodes(), "metadata.name="+name, func(node *v1.Node, _ bool) history.Record {
 		return history.Record{Node: new(Summarize(node, taken))}
-	}))
+	})
 }
 
 // startingUp matches what a kubelet says of itself before its first checks have run.

@@ -24,80 +24,70 @@ type lister[L runtime.Object] interface {
 }
 
 // source is one watch. Its maps are guarded by the recorder's lock.
-type source struct {
-	name    string
-	list    func(context.Context) (runtime.Object, error)
-	watch   cache.WatchFuncWithContext
-	convert func(object runtime.Object, deleted bool) history.Record
+type source[T, L runtime.Object] struct {
+	*Recorder
+	name, fields string
+	client       lister[L]
+	convert      func(object T, deleted bool) history.Record
 	// seen holds the latest version recorded of each object, and gone those deleted.
 	seen map[types.UID]string
 	gone map[types.UID]bool
 }
 
-func newSource[T, L runtime.Object](name string, client lister[L], fields string, convert func(T, bool) history.Record) *source {
-	return &source{
-		name: name,
-		list: func(ctx context.Context) (runtime.Object, error) {
-			return client.List(ctx, metav1.ListOptions{FieldSelector: fields})
-		},
-		watch: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			options.FieldSelector = fields
-			return client.Watch(ctx, options)
-		},
-		convert: func(object runtime.Object, deleted bool) history.Record { return convert(object.(T), deleted) },
-		seen:    map[types.UID]string{},
-		gone:    map[types.UID]bool{},
-	}
-}
-
-func (s *source) snapshot(ctx context.Context) (objects []runtime.Object, version string, err error) {
-	list, err := s.list(ctx)
+func (s *source[T, L]) snapshot(ctx context.Context) (objects []runtime.Object, version string, err error) {
+	list, err := s.client.List(ctx, metav1.ListOptions{FieldSelector: s.fields})
 	if err != nil {
 		return nil, "", fmt.Errorf("listing %s: %w", s.name, err)
 	}
 	objects, err = meta.ExtractList(list)
-	return objects, list.(metav1.ListInterface).GetResourceVersion(), err
+	return objects, runtime.Object(list).(metav1.ListInterface).GetResourceVersion(), err
 }
 
 // follow records a source's objects, and every change from then on. A watch
 // that drops resumes where it stopped; one that cannot leaves a gap.
-func (r *Recorder) follow(ctx context.Context, s *source) error {
+func follow[T, L runtime.Object](ctx context.Context, r *Recorder, name string, client lister[L], fields string, convert func(T, bool) history.Record) error {
+	s := &source[T, L]{r, name, fields, client, convert, map[types.UID]string{}, map[types.UID]bool{}}
 	objects, version, err := s.snapshot(ctx)
 	if err != nil {
 		return err
 	}
 	for _, object := range objects {
-		r.observe(s, object, false)
+		s.observe(object, false)
 	}
-	watcher, err := watchtools.NewRetryWatcherWithContext(r.ctx, version, &cache.ListWatch{WatchFuncWithContext: s.watch})
+	watcher, err := watchtools.NewRetryWatcherWithContext(r.ctx, version, &cache.ListWatch{
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			options.FieldSelector = fields
+			return client.Watch(ctx, options)
+		},
+	})
 	if err != nil {
 		return err
 	}
-	r.barriers = append(r.barriers, func(ctx context.Context) error { return r.catchUp(ctx, s) })
+	r.barriers = append(r.barriers, s.catchUp)
 	r.running.Go(func() {
 		for event := range watcher.ResultChan() {
 			if event.Type == watch.Error {
 				r.gap(s.name, apierrors.FromObject(event.Object).Error())
 				continue
 			}
-			r.observe(s, event.Object, event.Type == watch.Deleted)
+			s.observe(event.Object, event.Type == watch.Deleted)
 		}
 		r.gap(s.name, "the watch ended")
 	})
 	return nil
 }
 
-func (r *Recorder) observe(s *source, object runtime.Object, deleted bool) {
+func (s *source[T, L]) observe(object runtime.Object, deleted bool) {
 	m := object.(metav1.Object)
 	m.SetManagedFields(nil)
-	r.update(func() {
+	s.update(func() {
 		s.seen[m.GetUID()], s.gone[m.GetUID()] = m.GetResourceVersion(), deleted
-		r.write(s.convert(object, deleted))
+		s.write(s.convert(object.(T), deleted))
 	})
 }
 
 // catchUp waits until the watch has delivered all that a fresh list shows.
-func (r *Recorder) catchUp(ctx context.Context, s *source) error {
+func (s *source[T, L]) catchUp(ctx context.Context) error {
 	objects, version, err := s.snapshot(ctx)
 	if err != nil {
 		return err
@@ -107,7 +97,7 @@ func (r *Recorder) catchUp(ctx context.Context, s *source) error {
 		m := object.(metav1.Object)
 		listed[m.GetUID()] = m.GetResourceVersion()
 	}
-	return r.Wait(ctx, func(*history.History) bool {
+	return s.Wait(ctx, func(*history.History) bool {
 		for uid, want := range listed {
 			if !atLeast(s.seen[uid], want) {
 				return false
