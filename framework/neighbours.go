@@ -13,6 +13,7 @@ import (
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/internal/harness/existing"
 )
 
@@ -35,7 +36,12 @@ func (n *Node) meetNeighbours(ctx context.Context) (err error) {
 	}
 	pods, err := n.otherPods(ctx)
 	for _, pod := range pods {
-		n.neighbours.add(&pod)
+		requests := resourcehelper.PodRequests(&pod, resourcehelper.PodResourcesOptions{})
+		requests[v1.ResourcePods] = resource.MustParse("1")
+		n.neighbours.requests = quota.Add(n.neighbours.requests, requests)
+		for _, port := range workload.Ports(&pod) {
+			n.neighbours.ports = append(n.neighbours.ports, port.HostPort)
+		}
 	}
 	return err
 }
@@ -62,24 +68,6 @@ func (n *Node) stillUnoccupied(ctx context.Context) error {
 	return err
 }
 
-func (n *neighbours) add(pod *v1.Pod) {
-	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
-	requests[v1.ResourcePods] = resource.MustParse("1")
-	n.requests = quota.Add(n.requests, requests)
-	for _, port := range portsOf(pod) {
-		n.ports = append(n.ports, port.HostPort)
-	}
-}
-
-func portsOf(pod *v1.Pod) (ports []*v1.ContainerPort) {
-	for _, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-		for i := range c.Ports {
-			ports = append(ports, &c.Ports[i])
-		}
-	}
-	return ports
-}
-
 // suit makes a pod fit the spec's nodes as they are: their taints, their
 // hostname labels and the ports that are taken.
 func (r *Run) suit(pod *v1.Pod) {
@@ -104,7 +92,7 @@ func (r *Run) suit(pod *v1.Pod) {
 		// Even a pod with no class preempts those below the default priority.
 		pod.Spec.PriorityClassName = target.Loan.PoliteClass
 	}
-	for _, port := range portsOf(pod) {
+	for _, port := range workload.Ports(pod) {
 		if pod.Spec.HostNetwork {
 			port.ContainerPort = r.sparePort(port.ContainerPort)
 			port.HostPort = port.ContainerPort

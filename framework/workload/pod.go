@@ -144,3 +144,13 @@ func containersOf(spec *v1.PodSpec) []*v1.Container {
 	}
 	return all
 }
+
+// Ports returns the ports that a pod's containers of any kind declare, to be read or changed.
+func Ports(pod *v1.Pod) (ports []*v1.ContainerPort) {
+	for _, c := range containersOf(&pod.Spec) {
+		for i := range c.Ports {
+			ports = append(ports, &c.Ports[i])
+		}
+	}
+	return ports
+}

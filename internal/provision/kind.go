@@ -147,9 +147,9 @@ func (k *kindCluster) createCluster(ctx context.Context) error {
 	}
 	record.Kubectl, record.NodeImage, record.UserBuild, record.Workers = k.kubectl, k.image, k.Kubernetes != "", k.config.Workers()
 	k.cluster, k.release = &cluster.Cluster{Record: record, Engine: k.engine}, release
-	spec := cluster.Spec{Config: k.config, Image: k.image, ForeignImage: k.kubectl == "", FeatureGates: k.gates}
+
 	return k.log.Step(fmt.Sprintf("Creating cluster %s with %s", record.Name, english.Plural(record.Workers, "worker", "")), func() error {
-		return k.cluster.Create(ctx, spec)
+		return k.cluster.Create(ctx, k.config, k.gates)
 	})
 }
 

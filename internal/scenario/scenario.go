@@ -10,6 +10,7 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 )
 
 // FormatVersion is the version of the files that this package writes.
@@ -134,11 +135,6 @@ func (w Wait) Pod() (name, state string, ok bool) {
 	return name, state, n == 2
 }
 
-// PodStates returns the states that a Wait may name.
-func PodStates() []string {
-	return []string{"running", "ready", "unready", "restarted", "ended", "gone"}
-}
-
 // Subject returns the name that a step acts on, or nil if it acts on the whole node.
 func (s Step) Subject() *string {
 	switch {
@@ -182,12 +178,13 @@ func (s Scenario) AllObjects() []Object {
 
 // Clone returns a copy that shares nothing.
 func (s Scenario) Clone() (clone Scenario) {
-	content, err := json.Marshal(s)
-	if err == nil {
-		err = json.Unmarshal(content, &clone)
-	}
-	if err != nil {
-		panic(err) // It came from JSON, or from the generator.
-	}
+	utilruntime.Must(json.Unmarshal(s.JSON(), &clone))
 	return clone
+}
+
+// JSON cannot fail, since a scenario came from JSON or from the generator.
+func (s Scenario) JSON() []byte {
+	content, err := json.Marshal(s)
+	utilruntime.Must(err)
+	return content
 }

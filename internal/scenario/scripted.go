@@ -34,13 +34,9 @@ func ProbeOf(c *v1.Container, kind string) **v1.Probe {
 	return map[string]**v1.Probe{"startup": &c.StartupProbe, "readiness": &c.ReadinessProbe, "liveness": &c.LivenessProbe}[kind]
 }
 
-// Deed returns what a probe of a kind writes in the journal.
-func Deed(kind string) history.Action {
+// ActionOf returns what a probe of a kind writes in the journal.
+func ActionOf(kind string) history.Action {
 	return history.Action(kind + "-probe")
-}
-
-func isAnswer(text string) bool {
-	return text == string(workload.Pass) || text == string(workload.Fail)
 }
 
 // answers reports whether a scripted container gives the answer to its probe of a kind.
@@ -62,7 +58,7 @@ func checkScripted(c *v1.Container, pod *v1.PodSpec, at document.Node) error {
 		return at.At("args").Errorf("%s needs the pod's own network, as podproof picks the ports; take out hostNetwork", Listens)
 	}
 	for _, kind := range ProbeKinds() {
-		if probe := *ProbeOf(c, kind); probe != nil && probe.Exec != nil && (len(probe.Exec.Command) != 1 || !isAnswer(probe.Exec.Command[0])) {
+		if probe := *ProbeOf(c, kind); probe != nil && probe.Exec != nil && !slices.Equal(probe.Exec.Command, []string{"pass"}) && !slices.Equal(probe.Exec.Command, []string{"fail"}) {
 			return at.At(kind+"Probe.exec.command").Errorf("in the image %s it must be [pass] or [fail]", ScriptedImage)
 		}
 	}
@@ -98,7 +94,7 @@ func Realize(c *v1.Container, plainInit bool) {
 		}
 		probe := *ProbeOf(c, kind)
 		if probe.Exec != nil {
-			probe.ProbeHandler = workload.ProbeHandler(Deed(kind), workload.Answer(probe.Exec.Command[0]))
+			probe.ProbeHandler = workload.ProbeHandler(ActionOf(kind), workload.Answer(probe.Exec.Command[0]))
 		}
 		// The kernel answers a TCP probe, however busy the container is.
 		if probe.TimeoutSeconds == 0 && probe.TCPSocket == nil {

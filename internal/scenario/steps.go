@@ -98,7 +98,7 @@ func (k *stepChecker) checkWait(w Wait, at document.Node) error {
 		return nil
 	}
 	if name, state, ok := w.Pod(); ok {
-		return cmp.Or(k.needsKubelet(at), oneOf(at, state, PodStates()...), k.checkTarget("", name, at))
+		return cmp.Or(k.needsKubelet(at), oneOf(at, state, "running", "ready", "unready", "restarted", "ended", "gone"), k.checkTarget("", name, at))
 	}
 	if w != Settled {
 		return at.Errorf("%q is not %s, a duration such as 15s, or a pod and a state such as `web ready`", w, Settled)

@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"bytes"
-	"encoding/json"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -13,19 +12,16 @@ const flowWidth = 12
 
 // YAML returns the scenario as a file that Load reads back.
 func (s Scenario) YAML() ([]byte, error) {
-	content, err := json.Marshal(s)
-	if err != nil {
-		return nil, err
-	}
+
 	var root yaml.Node
-	if err := yaml.Unmarshal(content, &root); err != nil {
+	if err := yaml.Unmarshal(s.JSON(), &root); err != nil {
 		return nil, err
 	}
 	tidy(root.Content[0], 0)
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	err = encoder.Encode(&root)
+	err := encoder.Encode(&root)
 	return out.Bytes(), err
 }
 

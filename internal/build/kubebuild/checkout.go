@@ -22,11 +22,6 @@ var (
 	changelogName = regexp.MustCompile(`^CHANGELOG-(\d+\.\d+)\.md$`)
 )
 
-func isCheckout(dir string) bool {
-	goMod, err := os.ReadFile(filepath.Join(dir, "go.mod"))
-	return err == nil && moduleLine.Match(goMod)
-}
-
 // fromCheckout builds a checkout as it stands, and writes nothing into it. Go's
 // own cache makes a second build compile only what changed.
 func fromCheckout(ctx context.Context, dir string) (Source, error) {

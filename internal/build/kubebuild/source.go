@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -38,6 +39,7 @@ func Resolve(ctx context.Context, name string) (Source, error) {
 }
 
 func resolve(ctx context.Context, name string) (Source, error) {
+	goMod, _ := os.ReadFile(filepath.Join(name, "go.mod")) // Only a checkout has one.
 	switch info, err := os.Stat(name); {
 	case name == "":
 		return fromVersion(Version), nil
@@ -49,7 +51,7 @@ func resolve(ctx context.Context, name string) (Source, error) {
 		return Source{}, err
 	case !info.IsDir():
 		return Source{}, fmt.Errorf("%s is a file; unpack a release archive first, or give one kubelet with --kubelet", name)
-	case isCheckout(name):
+	case moduleLine.Match(goMod):
 		return fromCheckout(ctx, name)
 	}
 	return fromFolder(ctx, name)

@@ -20,15 +20,6 @@ import (
 	"github.com/podproof/podproof/internal/build/nodeimage"
 )
 
-// Spec says what cluster to make.
-type Spec struct {
-	Config *Config
-	Image  string
-	// ForeignImage is set for an image that podproof did not build.
-	ForeignImage bool
-	FeatureGates map[string]bool
-}
-
 // offlinePatches leave out the add-ons, whose images come from a registry and
 // which no spec uses, and let a kubelet start on cgroup v1. Releases that lack
 // that setting only warn of it.
@@ -44,13 +35,13 @@ const cniConfig = `{"cniVersion": "1.0.0", "name": "podproof", "plugins": [
   {"type": "portmap", "capabilities": {"portMappings": true}}
 ]}`
 
-// Create makes the cluster and waits until every node is Ready.
-func (c *Cluster) Create(ctx context.Context, spec Spec) error {
-	config, err := c.kindConfig(spec)
+// Create makes the cluster of the record's image, and waits until every node is Ready.
+func (c *Cluster) Create(ctx context.Context, from *Config, gates map[string]bool) error {
+	config, err := c.kindConfig(from, gates)
 	if err != nil {
 		return err
 	}
-	if err := c.createWithKind(ctx, config, spec.Image); err != nil {
+	if err := c.createWithKind(ctx, config); err != nil {
 		return err
 	}
 	if c.Version, err = c.Engine.Run(ctx, "exec", c.ControlPlane(), "cat", "/kind/version"); err != nil {
@@ -63,13 +54,13 @@ func (c *Cluster) Create(ctx context.Context, spec Spec) error {
 	return err
 }
 
-func (c *Cluster) kindConfig(spec Spec) (*v1alpha4.Cluster, error) {
-	config := spec.Config.kind.DeepCopy()
+func (c *Cluster) kindConfig(from *Config, gates map[string]bool) (*v1alpha4.Cluster, error) {
+	config := from.kind.DeepCopy()
 	config.Networking.DisableDefaultCNI = true
 	config.Networking.KubeProxyMode = "none"
 	config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, offlinePatches...)
-	config.FeatureGates = maps.Clone(spec.FeatureGates)
-	if !spec.ForeignImage {
+	config.FeatureGates = maps.Clone(gates)
+	if c.Kubectl != "" { // podproof built the image, which has the drop-in.
 		return config, nil
 	}
 	dropIn, err := nodeimage.HostSettings()
@@ -83,7 +74,7 @@ func (c *Cluster) kindConfig(spec Spec) (*v1alpha4.Cluster, error) {
 	return config, os.WriteFile(mount.HostPath, dropIn, 0o644)
 }
 
-func (c *Cluster) createWithKind(ctx context.Context, config *v1alpha4.Cluster, image string) error {
+func (c *Cluster) createWithKind(ctx context.Context, config *v1alpha4.Cluster) error {
 	// kind takes no context. Keeping the nodes down makes its next step fail.
 	created := make(chan struct{})
 	defer close(created)
@@ -93,7 +84,7 @@ func (c *Cluster) createWithKind(ctx context.Context, config *v1alpha4.Cluster, 
 
 	err := c.Engine.WithPath(func() error {
 		return c.provider().Create(c.Name,
-			kind.CreateWithV1Alpha4Config(config), kind.CreateWithNodeImage(image),
+			kind.CreateWithV1Alpha4Config(config), kind.CreateWithNodeImage(c.NodeImage),
 			kind.CreateWithKubeconfigPath(c.Kubeconfig()), kind.CreateWithRetain(true))
 	})
 	if ctx.Err() != nil {

@@ -127,10 +127,8 @@ func (f *formatOne) agrees(id string, stated, derived guarantee.Result) bool {
 	if f == nil || stated == "" || derived == "" {
 		return stated == derived
 	}
-	return stated == derived || !clean(stated) && guarantee.Worse(stated, derived) == stated || isInvariant(id) && clean(stated) && clean(derived)
+	return stated == derived || !clean(stated) && guarantee.Worse(stated, derived) == stated || id == invariant.ID(invariant.Rule(id)) && clean(stated) && clean(derived)
 }
-
-func isInvariant(id string) bool { return id == invariant.ID(invariant.Rule(id)) }
 
 // forgiveRenamedBugs leaves out of the exceptions the bugs of each guarantee that is stated as not
 // held. Which bug explains a finding goes by its range, and the ranges have been corrected since.

@@ -80,7 +80,7 @@ func (s *Search) Run(ctx context.Context) error {
 	explorers := min(s.Explorers, max(1, s.Workers/2))
 	// More would take the CPU from the explorers, until they are done.
 	aside := max(1, min(s.Workers-explorers, explorers+1))
-	s.spare = newSpare(s.Workers)
+	s.spare = spare{free: make(chan struct{}, s.Workers), urgent: make(chan struct{})}
 	s.spare.give(aside)
 	var exploring sync.WaitGroup
 	for range explorers {

@@ -64,7 +64,7 @@ func generate(seed uint64, number int, release history.Component, faults []fault
 			add(scenario.Step{Label: map[string]*string{poolKey: nil}})
 			unlabelled = true
 		}
-		add(g.moves(6)...)
+		add(g.moves()...)
 		// Without a wait, the fault meets the changes half done.
 		if g.chance(50) {
 			add(scenario.WaitStep(scenario.Settled))
@@ -76,7 +76,7 @@ func generate(seed uint64, number int, release history.Component, faults []fault
 			add(g.fault()...)
 		}
 	}
-	add(g.moves(6)...)
+	add(g.moves()...)
 	return s.Clone()
 }
 
@@ -98,14 +98,14 @@ func pick[T any](g *generator, choices ...T) T {
 
 func (g *generator) fault() []scenario.Step {
 	if g.chance(25) {
-		return slices.Concat([]scenario.Step{{Kubelet: pick(g, scenario.Stop, scenario.Kill)}}, g.moves(6), []scenario.Step{{Kubelet: scenario.Start}})
+		return slices.Concat([]scenario.Step{{Kubelet: pick(g, scenario.Stop, scenario.Kill)}}, g.moves(), []scenario.Step{{Kubelet: scenario.Start}})
 	}
 	return []scenario.Step{{Fault: pick(g, g.faults...)}}
 }
 
-// moves returns steps that each change one pod.
-func (g *generator) moves(count int) (steps []scenario.Step) {
-	for range count {
+// moves returns six steps that each change one pod.
+func (g *generator) moves() (steps []scenario.Step) {
+	for range 6 {
 		pod := pick(g, g.pods...)
 		c := pick(g, scenario.Object{Manifest: pod}.Containers()...)
 		target := scenario.InContainer{Target: scenario.Target{Name: pod.Name}, Container: c.Name}

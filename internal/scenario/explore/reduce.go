@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
+	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/internal/scenario"
 )
 
@@ -73,15 +75,6 @@ func containerOf(pod *v1.Pod, name string) *v1.Container {
 	return nil
 }
 
-func hostPorts(pod *v1.Pod) (ports []*v1.ContainerPort) {
-	for _, c := range (scenario.Object{Manifest: pod}).Containers() {
-		for i := range c.Ports {
-			ports = append(ports, &c.Ports[i])
-		}
-	}
-	return ports
-}
-
 // casts returns a scenario with one pod alone, with each of those that want its
 // host port, and with them all. Generated pods meet in no other way.
 func casts(s scenario.Scenario, name string) []scenario.Scenario {
@@ -97,8 +90,8 @@ func casts(s scenario.Scenario, name string) []scenario.Scenario {
 	own, _ := s.Find("Pod", name)
 	all, rivals := []scenario.Scenario{with()}, []string{}
 	for _, pod := range podsOf(s) {
-		if pod.Name != name && slices.ContainsFunc(hostPorts(pod), func(p *v1.ContainerPort) bool {
-			return slices.ContainsFunc(hostPorts(own.Pod()), func(wanted *v1.ContainerPort) bool { return wanted.HostPort == p.HostPort })
+		if pod.Name != name && slices.ContainsFunc(workload.Ports(pod), func(p *v1.ContainerPort) bool {
+			return slices.ContainsFunc(workload.Ports(own.Pod()), func(wanted *v1.ContainerPort) bool { return wanted.HostPort == p.HostPort })
 		}) {
 			all, rivals = append(all, with(pod.Name)), append(rivals, pod.Name)
 		}
@@ -191,9 +184,7 @@ func skeleton(s scenario.Scenario) string {
 
 func text(s scenario.Scenario) string {
 	content, err := s.YAML()
-	if err != nil {
-		panic(err) // The generator made it.
-	}
+	utilruntime.Must(err) // The generator made it.
 	return string(content)
 }
 
@@ -216,7 +207,7 @@ func merge(all []scenario.Scenario) scenario.Scenario {
 				continue
 			}
 			if *name = copyName(*name, i); step.Create != nil {
-				for _, port := range hostPorts(step.Create.Pod()) {
+				for _, port := range workload.Ports(step.Create.Pod()) {
 					port.HostPort += int32(i * ports)
 				}
 			}

@@ -8,10 +8,6 @@ type spare struct {
 	free, urgent chan struct{}
 }
 
-func newSpare(most int) spare {
-	return spare{free: make(chan struct{}, most), urgent: make(chan struct{})}
-}
-
 // take waits for a worker, and reports whether it got one.
 func (s spare) take(ctx context.Context, first bool) bool {
 	urgent := s.urgent

@@ -2,7 +2,6 @@ package trial
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -97,11 +96,8 @@ func On(on provision.ReadyCluster, l testbed.Listing, s scenario.Scenario) provi
 	if on.Target.Loan == nil || on.Target.Image == testbed.LocalBusybox {
 		s = s.WithBusybox(on.Target.Image, on.Target.Loan == nil)
 	}
-	content, err := json.Marshal(s)
-	if err != nil {
-		panic(err) // It came from JSON, or from the generator.
-	}
-	on.Target.Trial = &testbed.Trial{Name: l.Spec.Name, Scenario: content}
+
+	on.Target.Trial = &testbed.Trial{Name: l.Spec.Name, Scenario: s.JSON()}
 	return on
 }
 

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -33,10 +34,8 @@ func (c objects) Delete(ctx context.Context, name string, options metav1.DeleteO
 func (t *trial) objects(kind string) objects {
 	client, err := dynamic.NewForConfig(t.Config)
 	framework.Must(err)
-	if kind == "" {
-		kind = "Pod"
-	}
-	return objects{client.Resource(scenario.Resource(kind)).Namespace(t.Namespace)}
+
+	return objects{client.Resource(scenario.Resource(cmp.Or(kind, "Pod"))).Namespace(t.Namespace)}
 }
 
 func (t *trial) create(ctx context.Context, o scenario.Object) {

@@ -51,8 +51,8 @@ func (t *trial) inject(ctx context.Context, f fault.Fault, meanwhile []scenario.
 	n := t.Node()
 	if f.Effect == lifecycle.CutsPower {
 		// A cut proves itself by what it kills, and the scenario's pods may all have ended.
-		t.cuts++
-		t.Start(ctx, t.bystander(fmt.Sprint("casualty-", t.cuts)))
+		t.added++
+		t.Start(ctx, t.bystander(fmt.Sprint("power-cut-", t.added)))
 		n.Inject(ctx, node.FaultOf(f))
 	} else {
 		n.During(ctx, node.FaultOf(f), func() {
@@ -73,7 +73,8 @@ func (t *trial) inject(ctx context.Context, f fault.Fault, meanwhile []scenario.
 // awaitAdmission waits until the kubelet has heard that the shutdown is off, and so takes pods again.
 func (t *trial) awaitAdmission(ctx context.Context) {
 	for began := time.Now(); time.Since(began) < settleLimit; {
-		name := t.Create(ctx, t.bystander(fmt.Sprint("after-shutdown-", t.now().Seq)))[0]
+		t.added++
+		name := t.Create(ctx, t.bystander(fmt.Sprint("after-shutdown-", t.added)))[0]
 		t.Need(ctx, until.Decided(name))
 		if t.is(until.Ready(name)) {
 			t.Delete(ctx, name)
@@ -114,7 +115,7 @@ func (t *trial) act(ctx context.Context, s scenario.Step) (err error) {
 	case s.Taint != nil:
 		n.SetTaint(ctx, s.Taint.Key, s.Taint.Value, s.Taint.Effect)
 	case s.Probe != nil:
-		n.SetProbes(ctx, s.Probe.Name, s.Probe.Container, workload.Answer(s.Probe.Answer), scenario.Deed(s.Probe.Kind))
+		n.SetProbes(ctx, s.Probe.Name, s.Probe.Container, workload.Answer(s.Probe.Answer), scenario.ActionOf(s.Probe.Kind))
 	case !s.Optional && t.kubeletDown && !n.Alive(ctx, s.Exit.Name, s.Exit.Container):
 		err = fmt.Errorf("container %s of pod %s is not running, and cannot start while the kubelet is down", s.Exit.Container, s.Exit.Name)
 	case !s.Optional:
@@ -144,9 +145,4 @@ func (t *trial) resize(ctx context.Context, r *scenario.Resize) error {
 func (t *trial) is(c until.Condition) (met bool) {
 	t.View(func(h *history.History) { met = c.Met(h) })
 	return met
-}
-
-func (t *trial) now() (at history.Moment) {
-	t.View(func(h *history.History) { at = h.Last })
-	return at
 }

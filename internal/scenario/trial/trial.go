@@ -71,7 +71,8 @@ type trial struct {
 	kubeletDown bool
 	// overdue is set if the last look found the kubelet overdue.
 	overdue bool
-	cuts    int
+	// added numbers the pods that podproof adds.
+	added int
 }
 
 func (t *trial) run(ctx context.Context) {
