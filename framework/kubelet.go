@@ -132,7 +132,7 @@ func (n *Node) probes(ctx context.Context) (map[string]int, error) {
 
 // kubeletConfig is the part of a running kubelet's configuration that specs need.
 type kubeletConfig struct {
-	StaticPodPath    string
+	node.KubeletConfiguration
 	CrashLoopBackOff struct{ MaxContainerRestartPeriod metav1.Duration }
 }
 

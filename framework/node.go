@@ -24,9 +24,11 @@ type Node struct {
 	inside    node.Node
 	workloads node.Workloads
 	// object is the node as the spec found it, and neighbours what others have of it.
-	object       *v1.Node
-	neighbours   neighbours
-	kubelet      history.Kubelet
+	object     *v1.Node
+	neighbours neighbours
+	kubelet    history.Kubelet
+	// configUnread says why the kubelet did not show its configuration, as it need not.
+	configUnread error
 	activeFaults int
 	counting     sync.Mutex
 }
@@ -57,6 +59,19 @@ func (n *Node) prepare(ctx context.Context, spec Spec) {
 	n.run.recorder.FollowJournal(n.Name, journal)
 	n.run.recorder.Poll(overdueInterval, n.recordProbeCounts)
 }
+
+// survey describes the node, before any fault.
+func (n *Node) survey(ctx context.Context) {
+	Must(n.awaitKubelet(ctx))
+	config, unread := n.config(ctx)
+	description, err := n.inside.Describe(ctx, config.KubeletConfiguration)
+	Must(err)
+	n.inside.Description, n.configUnread = description, unread
+	n.workloads = n.inside.Workloads(n.run.Namespace)
+}
+
+// Description returns how the node was set up when the spec got it.
+func (n *Node) Description() node.Description { return n.inside.Description }
 
 // awaitFit waits until the node shows no trace of an earlier spec's fault.
 func (n *Node) awaitFit(ctx context.Context) error {

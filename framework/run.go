@@ -73,6 +73,9 @@ func exercise(ctx context.Context, f *e2e.Framework, l testbed.Listing, spec Spe
 	ginkgo.DeferCleanup(r.cleanUp)
 	why := r.leaseIfApplicable(ctx, spec)
 	r.record()
+	if why == "" {
+		why = r.surveyNodes(ctx, spec)
+	}
 	if why != "" {
 		return r.close(history.End{NotApplicable: why})
 	}
@@ -102,8 +105,16 @@ func (r *Run) leaseIfApplicable(ctx context.Context, spec Spec) string {
 		return why
 	}
 	r.lease(ctx, spec)
-	if why := r.missingGate(ctx, spec); why != "" || spec.UnlessNode == nil {
-		return why
+	return r.missingGate(ctx, spec)
+}
+
+// surveyNodes describes the spec's workers, and says why the spec does not apply to them, or "".
+func (r *Run) surveyNodes(ctx context.Context, spec Spec) string {
+	for _, n := range r.Nodes {
+		n.survey(ctx)
+	}
+	if spec.UnlessNode == nil {
+		return ""
 	}
 	return spec.UnlessNode(ctx, r.Node())
 }

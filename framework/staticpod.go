@@ -13,7 +13,7 @@ import (
 
 // UnlessStaticPods is the UnlessNode of a spec that calls AddStaticPod.
 func UnlessStaticPods(ctx context.Context, n *Node) string {
-	if dir := n.staticPodPath(ctx); dir == "" || !n.Has(ctx, dir+"/.") {
+	if dir := n.staticPodPath(); dir == "" || !n.Has(ctx, dir+"/.") {
 		return "the kubelet has no folder of static pods (staticPodPath)"
 	}
 	return ""
@@ -23,7 +23,7 @@ func UnlessStaticPods(ctx context.Context, n *Node) string {
 func (n *Node) AddStaticPod(ctx context.Context, pod *workload.Pod) string {
 	ginkgo.GinkgoHelper()
 	n.run.require(guarantee.WholeNode)
-	dir := n.staticPodPath(ctx)
+	dir := n.staticPodPath()
 	if dir == "" {
 		ginkgo.Fail("the kubelet of " + n.Name + " has no staticPodPath")
 	}
@@ -33,10 +33,8 @@ func (n *Node) AddStaticPod(ctx context.Context, pod *workload.Pod) string {
 	return pod.Name() + "-" + n.Name
 }
 
-func (n *Node) staticPodPath(ctx context.Context) string {
+func (n *Node) staticPodPath() string {
 	ginkgo.GinkgoHelper()
-	Must(n.awaitKubelet(ctx))
-	config, err := n.config(ctx)
-	Must(err)
-	return config.StaticPodPath
+	Must(n.configUnread)
+	return n.Description().StaticPods
 }

@@ -60,9 +60,9 @@ func (n *Node) Alive(ctx context.Context, pod, container string) bool {
 	return alive
 }
 
-// Running returns the IDs of the spec's containers that the runtime has running.
+// Running returns the IDs of the containers that the runtime has running, whoever's they are.
 func (n *Node) Running(ctx context.Context) (ids []string, err error) {
-	containers, err := n.workloads.Runtime(ctx)
+	containers, err := n.workloads.RuntimeOfNode(ctx)
 	for _, c := range containers {
 		if c.Running {
 			ids = append(ids, c.ID)

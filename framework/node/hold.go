@@ -62,8 +62,12 @@ rm -r "$PWD"`
 func (n Node) Hold(ctx context.Context, change Change) (*Held, error) {
 	h := &Held{node: n, change: change, unit: n.Prefix + "hold-" + change.Name + "-" + strings.ToLower(rand.Text()[:6])}
 	limit := strconv.Itoa(int(change.Limit.Seconds()))
-	// Cancelling would not stop the node, only race with the undo.
-	if _, err := n.Run(context.WithoutCancel(ctx), holdScript, h.unit, `KUBELET_UNIT=kubelet KUBELET_ROOT=/var/lib/kubelet KUBELET_PROGRAM=$(command -v kubelet) RUNTIME=containerd RUNTIME_UNIT=containerd`+"\n"+fault.Prelude, change.Do, change.Undo, limit); err != nil {
+	d, err := n.described(ctx)
+	if err == nil {
+		// Cancelling would not stop the node, only race with the undo.
+		_, err = n.Run(context.WithoutCancel(ctx), holdScript, h.unit, d.variables()+fault.Prelude, change.Do, change.Undo, limit)
+	}
+	if err != nil {
 		return h, fmt.Errorf("starting %s: %w", change.Name, err)
 	}
 	return h, nil
@@ -72,12 +76,7 @@ func (n Node) Hold(ctx context.Context, change Change) (*Held, error) {
 // Release undoes a change that is still in force, and returns the facts that its scripts proved.
 func (h *Held) Release(ctx context.Context) (map[string]string, error) {
 	out, err := h.release(ctx, "")
-	proof := map[string]string{}
-	for line := range strings.Lines(out) {
-		name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
-		proof[name] = value
-	}
-	return proof, err
+	return facts(out), err
 }
 
 // Undo makes sure that the change is gone, whatever has become of it.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
-	"strings"
 	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -28,25 +27,24 @@ type KubeletSettings struct {
 	ShutdownGracePeriod string            `json:"shutdownGracePeriod,omitempty"`
 }
 
-// findConfig prints the path of the kubelet's configuration, and then the file.
-const findConfig = `
-file=$(tr '\0' '\n' <"` + kubeletProcess + `/cmdline" | sed -n -e 's/^--config=//p' -e '/^--config$/{n;p;}' | tail -n 1)
-[ -n "$file" ] || { echo "the kubelet has no --config file to change"; exit 1; }
-echo "$file"
-cat "$file"`
-
 // KubeletChange returns the change that restarts the node's kubelet with other settings.
 func (n Node) KubeletChange(ctx context.Context, settings KubeletSettings) (Change, error) {
-	found, err := n.Run(ctx, findConfig)
+	d, err := n.described(ctx)
 	if err != nil {
 		return Change{}, err
 	}
-	file, current, _ := strings.Cut(found, "\n")
+	if d.KubeletConfig == "" {
+		return Change{}, fmt.Errorf("the kubelet of node %s has no --config file to change", n.Name)
+	}
+	current, err := n.Run(ctx, `cat "$1"`, d.KubeletConfig)
+	if err != nil {
+		return Change{}, err
+	}
 	config, err := settings.applyTo([]byte(current))
 	if err != nil {
-		return Change{}, fmt.Errorf("changing %s: %w", file, err)
+		return Change{}, fmt.Errorf("changing %s: %w", d.KubeletConfig, err)
 	}
-	change := faultWith(fault.KubeletSettings, "KUBELET_CONFIG="+command.Quote(file)+" config="+command.Quote(string(config))+" program="+command.Quote(settings.Program)).Change
+	change := faultWith(fault.KubeletSettings, "config="+command.Quote(string(config))+" program="+command.Quote(settings.Program)).Change
 	change.Limit = changeLimit
 	return change, nil
 }

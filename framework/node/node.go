@@ -15,6 +15,8 @@ type Node struct {
 	Shell Shell
 	// Prefix begins the names of the units that hold changes to it.
 	Prefix string
+	// Description is what Describe returned. Without it, the node is surveyed each time that it is needed.
+	Description Description
 }
 
 // Run runs a shell script on the node, as Shell does.
@@ -26,15 +28,15 @@ func (n Node) Run(ctx context.Context, script string, args ...string) (string, e
 	return out, nil
 }
 
-// kubeletProcess is, in a script, the running kubelet's folder in /proc.
-const kubeletProcess = `/proc/$(systemctl show -p MainPID --value kubelet)`
-
 // Identify returns the digest of the program that the kubelet unit is running,
 // and the node's cgroup version.
 func (n Node) Identify(ctx context.Context) (digest, cgroup string, err error) {
-	out, err := n.Run(ctx, `[ -e /sys/fs/cgroup/cgroup.controllers ] && echo v2 || echo v1; sha256sum <"`+kubeletProcess+`/exe"`)
-	cgroup, sum, _ := strings.Cut(out, "\n")
-	return fmt.Sprintf("sha256:%.64s", sum), cgroup, err
+	d, err := n.described(ctx)
+	if err != nil {
+		return "", "", err
+	}
+	sum, err := n.Run(ctx, `sha256sum <"/proc/$(systemctl show -p MainPID --value "$1")/exe"`, d.KubeletUnit)
+	return fmt.Sprintf("sha256:%.64s", sum), d.Cgroup, err
 }
 
 // Boot returns something that changes when the node starts again, and only

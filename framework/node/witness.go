@@ -71,7 +71,20 @@ func (w Workloads) sendWitness(ctx context.Context, machine, stored string) erro
 // Runtime asks the node's container runtime, through CRI, for the namespace's
 // containers, oldest first. It needs Prepare, and does not need the kubelet.
 func (w Workloads) Runtime(ctx context.Context) ([]history.RuntimeContainer, error) {
-	out, err := w.node.Run(ctx, `exec "$@"`, path.Join(w.dir, protocol.Program), protocol.Runtime, path.Base(w.dir))
+	return w.runtime(ctx, path.Base(w.dir))
+}
+
+// RuntimeOfNode is Runtime for the containers of every namespace.
+func (w Workloads) RuntimeOfNode(ctx context.Context) ([]history.RuntimeContainer, error) {
+	return w.runtime(ctx, "")
+}
+
+func (w Workloads) runtime(ctx context.Context, namespace string) ([]history.RuntimeContainer, error) {
+	d, err := w.node.described(ctx)
+	if err != nil {
+		return nil, err
+	}
+	out, err := w.node.Run(ctx, `exec "$@"`, path.Join(w.dir, protocol.Program), protocol.Runtime, d.Socket, namespace)
 	if err != nil {
 		return nil, err
 	}

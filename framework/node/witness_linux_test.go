@@ -20,7 +20,6 @@ import (
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/witness"
-	"github.com/podproof/podproof/internal/witness/cri"
 )
 
 // counting is a Shell with no standard input, as one from another module may be.
@@ -101,8 +100,8 @@ func TestTheWitnessOnANode(t *testing.T) {
 		go func() { _ = server.Serve(socket) }() // It ends with Stop.
 		defer server.Stop()
 
-		shell := Exec{"env", cri.EndpointEnv + "=unix://" + socket.Addr().String()}
-		w := inFolder(root, "mine", shell)
+		w := inFolder(root, "mine", local)
+		w.node.Description.Socket = "unix://" + socket.Addr().String()
 		succeed(t, w.Prepare(t.Context()))
 		got, err := w.Runtime(t.Context())
 		succeed(t, err)
@@ -115,10 +114,14 @@ func TestTheWitnessOnANode(t *testing.T) {
 		}
 
 		// A container that is still there must not be left out in silence.
-		sick := inFolder(root, "sick", shell)
+		sick := Workloads{node: w.node, dir: filepath.Join(root, "sick")}
 		succeed(t, sick.Prepare(t.Context()))
 		if got, err := sick.Runtime(t.Context()); err == nil {
 			t.Errorf("a failed status gave %+v", got)
+		}
+		// Only the whole node has that container among its own.
+		if got, err := w.RuntimeOfNode(t.Context()); err == nil {
+			t.Errorf("the whole node gave %+v", got)
 		}
 		server.Stop()
 		if got, err := w.Runtime(t.Context()); err == nil {

@@ -15,8 +15,8 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Reach: guarantee.KubeletConfig,
 }, framework.Spec{
 	Name: "graceful", Workers: 1, Unless: unlessTracked, Hazards: []guarantee.Hazard{guarantee.Shutdown, guarantee.KubeletSettings},
-	UnlessNode: func(ctx context.Context, n *framework.Node) string {
-		if n.Has(ctx, "/run/dbus/system_bus_socket") {
+	UnlessNode: func(_ context.Context, n *framework.Node) string {
+		if n.Description().DBus {
 			return ""
 		}
 		return "the node has no D-Bus, through which a kubelet hears of a shutdown"

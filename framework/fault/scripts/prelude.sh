@@ -1,4 +1,5 @@
-# Runs before both scripts of every change.
+# Runs before both scripts of every change. These variables describe the node:
+# KUBELET_UNIT, KUBELET_PROGRAM, KUBELET_CONFIG, KUBELET_ROOT, RUNTIME and RUNTIME_UNIT.
 exec >>log 2>&1
 set -eu
 
@@ -22,6 +23,7 @@ await() {
 
 # stop_unit UNIT SIGNAL: ends a unit's main process with TERM or KILL, and keeps it down.
 stop_unit() {
+	[ -n "$1" ] || fail "no systemd service runs containerd or crio"
 	pid=$(main_pid "$1")
 	[ "$pid" -gt 0 ] || fail "$1 is not running"
 	echo "$pid" >"$1.pid"

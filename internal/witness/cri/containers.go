@@ -34,7 +34,7 @@ type Container struct {
 	ExitCode  int32  `json:"exitCode"`
 }
 
-// Containers returns the containers of one Kubernetes namespace, oldest first.
+// Containers returns the containers of one Kubernetes namespace, or of all if it is empty, oldest first.
 func Containers(ctx context.Context, endpoint, namespace string) ([]Container, error) {
 	connection, err := grpc.NewClient("unix:"+strings.TrimPrefix(endpoint, "unix://"),
 		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxAnswer)))
@@ -43,7 +43,10 @@ func Containers(ctx context.Context, endpoint, namespace string) ([]Container, e
 	}
 	defer func() { _ = connection.Close() }()
 	client := runtimeapi.NewRuntimeServiceClient(connection)
-	request := &runtimeapi.ListContainersRequest{Filter: &runtimeapi.ContainerFilter{LabelSelector: map[string]string{namespaceLabel: namespace}}}
+	request := &runtimeapi.ListContainersRequest{}
+	if namespace != "" {
+		request.Filter = &runtimeapi.ContainerFilter{LabelSelector: map[string]string{namespaceLabel: namespace}}
+	}
 	list, err := client.ListContainers(ctx, request)
 	if err != nil {
 		return nil, err
@@ -53,7 +56,7 @@ func Containers(ctx context.Context, endpoint, namespace string) ([]Container, e
 	containers := []Container{}
 	for _, listed := range list.Containers {
 		// Other people's pods stay out of a history, even if a runtime ignores the filter.
-		if listed.Labels[namespaceLabel] != namespace {
+		if namespace != "" && listed.Labels[namespaceLabel] != namespace {
 			continue
 		}
 		c := Container{

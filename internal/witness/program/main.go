@@ -52,21 +52,15 @@ func dispatch(args []string) error {
 		return runHook(rest[0], rest[2:])
 	case name == protocol.Pause && len(rest) == 2:
 		return pause(rest[0], rest[1])
-	case name == protocol.Runtime && len(rest) == 1 && rest[0] != "":
-		return printRuntime(rest[0])
+	case name == protocol.Runtime && len(rest) == 2:
+		return printRuntime(rest[0], rest[1])
 	case name == protocol.Check:
 		return nil
 	}
 	return fmt.Errorf("%q is not a command", args)
 }
 
-func printRuntime(namespace string) (err error) {
-	endpoint := os.Getenv(cri.EndpointEnv)
-	if endpoint == "" {
-		if endpoint, err = cri.FindEndpoint("/"); err != nil {
-			return err
-		}
-	}
+func printRuntime(endpoint, namespace string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	containers, err := cri.Containers(ctx, endpoint, namespace)

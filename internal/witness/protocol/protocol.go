@@ -12,13 +12,13 @@ const Program = "witness"
 
 // The witness's commands. With none, it is a container's program.
 const (
-	// Probe takes a action, and the answer until a spec gives another.
+	// Probe takes an action, and the answer until a spec gives another.
 	Probe = "probe"
-	// Hook takes a action, "--" and any command.
+	// Hook takes an action, "--" and any command.
 	Hook = "hook"
 	// Pause takes a duration, and then gives an answer.
 	Pause = "pause"
-	// Runtime takes a namespace, and prints what the runtime has of it.
+	// Runtime takes the runtime's socket and a namespace, which is empty for all, and prints their containers.
 	Runtime = "runtime"
 	// Check does nothing, which shows that the witness can run.
 	Check = "check"
