@@ -37,10 +37,10 @@ sync "$draft"
 mv -f "$draft" "$2"`
 
 // Prepare makes the journal and puts the witness beside it. Both must be there
-// before the first container starts. The witness is sent only to a node that lacks it.
+// before the first container starts. The witness is sent only to a node that
+// lacks it, and a node with an agent has it already.
 func (w Workloads) Prepare(ctx context.Context) error {
-	// With the prefix, it is among the files that an agent removes when it leaves.
-	stored := path.Join(path.Dir(w.dir), w.node.Prefix+"witness-"+witness.Digest())
+	stored := path.Join(path.Dir(w.dir), witness.StoredName(w.node.Prefix))
 	machine, err := w.node.Run(ctx, linkWitness, w.dir, stored)
 	if err != nil || machine == "" {
 		return err

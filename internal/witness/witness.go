@@ -1,5 +1,6 @@
 // Package witness gets the program that runs in each container of package
-// workload, built for a node. Its source is in the folders below.
+// workload, and as a node's agent, built for a node.
+// Its source is in the folders below.
 package witness
 
 import (
@@ -25,7 +26,7 @@ import (
 const home = "internal/witness"
 
 var (
-	//go:embed program/*.go protocol/*.go cri/*.go
+	//go:embed program/*.go protocol/*.go cri/*.go nodeagent/*.go
 	source embed.FS
 	// prebuilt has what Prebuild wrote. A file's name holds its Digest, so a stale one is never found.
 	//go:embed prebuilt
@@ -56,6 +57,12 @@ func Digest() string {
 		inputs = append(inputs, name, string(module()[name]))
 	}
 	return cache.Key(inputs...)
+}
+
+// StoredName is the name under which a node keeps a run's witness. With the
+// prefix, it is among the files that an agent removes when it leaves.
+func StoredName(prefix string) string {
+	return prefix + "witness-" + Digest()
 }
 
 func fileName(arch string) string {

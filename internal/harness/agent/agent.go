@@ -1,14 +1,13 @@
 // Package agent reaches the inside of a node through the API server alone. A
-// privileged pod starts the agent as a transient unit and ends; from then on it
-// needs neither that pod, the kubelet nor the runtime. An agent that hears no
-// heartbeat undoes what its run holds, and leaves.
+// privileged pod starts the witness as a transient unit, the agent, and ends.
+// From then on it needs neither that pod, the kubelet nor the runtime. An agent
+// that hears no heartbeat undoes what its run holds, and leaves.
 package agent
 
 import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/base64"
 	"fmt"
 	"strings"
 	"time"
@@ -20,14 +19,11 @@ import (
 	watchtools "k8s.io/client-go/tools/watch"
 
 	"github.com/podproof/podproof/internal/base/command"
+	"github.com/podproof/podproof/internal/witness/nodeagent"
 )
 
-const (
-	// addressLabel says which agent a ConfigMap is for. The answer takes it off.
-	addressLabel = "podproof.io/agent"
-	// scriptTimeout is longer than starting or undoing a change may take.
-	scriptTimeout = 150 * time.Second
-)
+// scriptTimeout is longer than starting or undoing a change may take.
+const scriptTimeout = 150 * time.Second
 
 // Agent is one run's agent on one node.
 type Agent struct {
@@ -55,37 +51,22 @@ func (a Agent) Leave(ctx context.Context) error {
 	defer cancel()
 	_, err := a.Run(asking, "true")
 	if err == nil {
-		_, err = a.ask(ctx, "leave", "sh leave")
+		_, err = a.ask(ctx, nodeagent.Last, "sh leave")
 	}
 	return err
 }
 
 // ask leaves a request, and waits for the answer.
 func (a Agent) ask(ctx context.Context, kind, script string, args ...string) ([]byte, error) {
-	return a.askAs(ctx, requestName(kind), script, args...)
-}
-
-func requestName(kind string) string {
-	return kind + "-" + strings.ToLower(rand.Text())
-}
-
-// discard deletes a ConfigMap, even after ctx has ended.
-func (a Agent) discard(ctx context.Context, name string) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-	defer cancel()
-	_ = a.Client.CoreV1().ConfigMaps(a.Namespace()).Delete(ctx, name, metav1.DeleteOptions{}) // One that is left goes with the namespace.
-}
-
-func (a Agent) askAs(ctx context.Context, name, script string, args ...string) ([]byte, error) {
-	setArgs := "set --"
-	for _, arg := range args {
-		setArgs += " " + command.Quote(arg)
-	}
-	api := a.Client.CoreV1().ConfigMaps(a.Namespace())
-	defer a.discard(ctx, name)
+	api, name := a.Client.CoreV1().ConfigMaps(a.Namespace()), kind+"-"+strings.ToLower(rand.Text())
+	defer func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+		defer cancel()
+		_ = api.Delete(ctx, name, metav1.DeleteOptions{}) // One that is left goes with the namespace.
+	}()
 	request, err := api.Create(ctx, &v1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{addressLabel: a.id()}},
-		Data:       map[string]string{"request": name + " " + base64.StdEncoding.EncodeToString([]byte(setArgs+"\n"+script))},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{nodeagent.AddressLabel: a.id()}},
+		BinaryData: map[string][]byte{nodeagent.Script: []byte("set -- " + command.Line(args...) + "\n" + script)},
 	}, metav1.CreateOptions{})
 	if err != nil {
 		return nil, err
@@ -96,13 +77,14 @@ func (a Agent) askAs(ctx context.Context, name, script string, args ...string) (
 	}}
 	_, err = watchtools.Until(ctx, request.ResourceVersion, changes, func(e watch.Event) (bool, error) {
 		request, _ = e.Object.(*v1.ConfigMap)
-		return request != nil && request.Data["status"] != "", nil
+		return request != nil && request.Data[nodeagent.Status] != "", nil
 	})
 	if err != nil {
 		return nil, fmt.Errorf("its agent did not answer: %w", err)
 	}
-	if status := request.Data["status"]; status != "0" {
-		return nil, fmt.Errorf("exit status %s: %s", status, command.Tail(string(request.BinaryData["out"])+string(request.BinaryData["err"])))
+	out := request.BinaryData[nodeagent.Out]
+	if status := request.Data[nodeagent.Status]; status != nodeagent.OK {
+		return nil, fmt.Errorf("%s: %s", status, command.Tail(string(out)+string(request.BinaryData[nodeagent.Err])))
 	}
-	return request.BinaryData["out"], nil
+	return out, nil
 }

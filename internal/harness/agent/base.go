@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	admissionapi "k8s.io/pod-security-admission/api"
+
+	"github.com/podproof/podproof/internal/witness/nodeagent"
 )
 
 const (
@@ -46,8 +48,8 @@ func (b Base) Open(ctx context.Context, labels map[string]string) error {
 	_, err := core.Namespaces().Create(ctx, namespace, metav1.CreateOptions{})
 	if err == nil {
 		_, err = core.ConfigMaps(name).Create(ctx, &v1.ConfigMap{
-			ObjectMeta: metav1.ObjectMeta{Name: heartbeat, Labels: map[string]string{addressLabel: "all"}},
-			Data:       map[string]string{"request": beat()},
+			ObjectMeta: metav1.ObjectMeta{Name: heartbeat, Labels: map[string]string{nodeagent.AddressLabel: nodeagent.Everyone}},
+			Data:       map[string]string{nodeagent.Beat: beat()},
 		}, metav1.CreateOptions{})
 	}
 	if err == nil {
@@ -55,7 +57,7 @@ func (b Base) Open(ctx context.Context, labels map[string]string) error {
 	}
 	if err == nil {
 		_, err = rbac.Roles(name).Create(ctx, &rbacv1.Role{
-			ObjectMeta: meta, Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"get", "watch", "patch"}}},
+			ObjectMeta: meta, Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"watch", "patch"}}},
 		}, metav1.CreateOptions{})
 	}
 	if err == nil {
@@ -68,7 +70,7 @@ func (b Base) Open(ctx context.Context, labels map[string]string) error {
 }
 
 func beat() string {
-	return "beat " + time.Now().UTC().Format(time.RFC3339)
+	return time.Now().UTC().Format(time.RFC3339)
 }
 
 // Beat tells the agents that the runner lives, until ctx ends.
@@ -77,7 +79,7 @@ func (b Base) Beat(ctx context.Context) {
 		ctx, cancel := context.WithTimeout(ctx, beatInterval)
 		defer cancel()
 		// If beats fail for long, the agents leave, and the specs say so.
-		patch := fmt.Appendf(nil, `{"data": {"request": %q}}`, beat())
+		patch := fmt.Appendf(nil, `{"data": {%q: %q}}`, nodeagent.Beat, beat())
 		_, _ = b.Client.CoreV1().ConfigMaps(b.Namespace()).Patch(ctx, heartbeat, types.MergePatchType, patch, metav1.PatchOptions{})
 	}, beatInterval)
 }
@@ -92,7 +94,7 @@ func (b Base) Alive(ctx context.Context) (bool, error) {
 		} else if err != nil {
 			return false, err
 		}
-		heard = append(heard, object.Data["request"])
+		heard = append(heard, object.Data[nodeagent.Beat])
 		return heard[0] != heard[len(heard)-1], nil
 	})
 	if wait.Interrupted(err) {

@@ -4,24 +4,25 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/podproof/podproof/internal/witness"
+	"github.com/podproof/podproof/internal/witness/nodeagent"
 )
 
 var (
 	//go:embed launch.sh
 	launchScript string
-	//go:embed agent.sh
-	agentScript string
 	//go:embed leave.sh
 	leaveScript string
 )
@@ -30,10 +31,14 @@ var (
 const tokenLife = 24 * time.Hour
 
 // Launch starts the agent from a pod of image, a busybox, or says why the node
-// cannot be driven. forFaults also requires all that faults need of the node.
+// cannot be driven. It needs Supply. forFaults also requires the programs that faults need.
 func (a Agent) Launch(ctx context.Context, image string, forFaults bool) error {
+	_, index, err := a.findWitness(ctx)
+	if err != nil {
+		return err
+	}
 	pods := a.Client.CoreV1().Pods(a.Namespace())
-	pod, err := pods.Create(ctx, a.launcher(image, forFaults), metav1.CreateOptions{})
+	pod, err := pods.Create(ctx, a.launcher(image, index, forFaults), metav1.CreateOptions{})
 	if err != nil {
 		return fmt.Errorf("a privileged pod was refused: %w", err)
 	}
@@ -68,20 +73,30 @@ func launched(pod *v1.Pod) (bool, error) {
 	return pod.Status.Phase == v1.PodSucceeded, nil
 }
 
-func (a Agent) launcher(image string, forFaults bool) *v1.Pod {
+// enter gives the launch the pod's account, and the witness as its input.
+const enter = `
+TOKEN=$(cat /given/token) CA=$(cat /given/ca.crt)
+export TOKEN CA
+cat /given/witness-* | gzip -d | chroot /proc/1/root /bin/sh -ec "$LAUNCH"`
+
+func (a Agent) launcher(image string, index *v1.ConfigMap, forFaults bool) *v1.Pod {
+	// Strings and numbers always encode.
+	known, _ := json.Marshal(nodeagent.Settings{Namespace: a.Namespace(), ID: a.id(), Patience: Patience})
 	settings := map[string]string{
-		"UNITS": "kubelet", "PROGRAMS": "curl base64 gzip sha256sum systemd-run timeout",
-		"NAMESPACE": a.Namespace(), "PREFIX": a.Prefix, "ID": a.id(), "PATIENCE": strconv.Itoa(int(Patience.Seconds())),
-		"LAUNCH": launchScript, "AGENT": agentScript, "LEAVE": leaveScript,
+		"PROGRAMS": "sha256sum systemd-run timeout", "PREFIX": a.Prefix, "SETTINGS": string(known),
+		"WITNESS": witness.StoredName(a.Prefix), "SUM": index.Data[sumKey], "LAUNCH": launchScript, "LEAVE": leaveScript,
 	}
 	if forFaults {
-		settings["UNITS"] += " containerd"
 		settings["PROGRAMS"] += " fallocate findmnt pkill xargs"
 	}
 	var env []v1.EnvVar
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		// The kubelet would expand $(NAME), and turns $$ into $.
 		env = append(env, v1.EnvVar{Name: name, Value: strings.ReplaceAll(settings[name], "$", "$$")})
+	}
+	given := []v1.VolumeProjection{{ServiceAccountToken: &v1.ServiceAccountTokenProjection{Path: "token", ExpirationSeconds: new(int64(tokenLife.Seconds()))}}}
+	for name := range strings.FieldsSeq("kube-root-ca.crt " + index.Data[piecesKey]) {
+		given = append(given, v1.VolumeProjection{ConfigMap: &v1.ConfigMapProjection{LocalObjectReference: v1.LocalObjectReference{Name: name}}})
 	}
 	return &v1.Pod{
 		ObjectMeta: metav1.ObjectMeta{GenerateName: "launch-" + a.id() + "-"},
@@ -90,15 +105,12 @@ func (a Agent) launcher(image string, forFaults bool) *v1.Pod {
 			ServiceAccountName: account, Tolerations: []v1.Toleration{{Operator: v1.TolerationOpExists}},
 			Containers: []v1.Container{{
 				Name: "launch", Image: image, ImagePullPolicy: v1.PullIfNotPresent, Env: env,
-				Command:                  []string{"sh", "-ec", `TOKEN=$(cat /account/token) CA=$(cat /account/ca.crt) exec chroot /proc/1/root /bin/sh -ec "$LAUNCH"`},
+				Command:                  []string{"sh", "-ec", enter},
 				SecurityContext:          &v1.SecurityContext{Privileged: new(true)},
 				TerminationMessagePolicy: v1.TerminationMessageFallbackToLogsOnError,
-				VolumeMounts:             []v1.VolumeMount{{Name: "account", MountPath: "/account"}},
+				VolumeMounts:             []v1.VolumeMount{{Name: "given", MountPath: "/given"}},
 			}},
-			Volumes: []v1.Volume{{Name: "account", VolumeSource: v1.VolumeSource{Projected: &v1.ProjectedVolumeSource{Sources: []v1.VolumeProjection{
-				{ServiceAccountToken: &v1.ServiceAccountTokenProjection{Path: "token", ExpirationSeconds: new(int64(tokenLife.Seconds()))}},
-				{ConfigMap: &v1.ConfigMapProjection{LocalObjectReference: v1.LocalObjectReference{Name: "kube-root-ca.crt"}}},
-			}}}}},
+			Volumes: []v1.Volume{{Name: "given", VolumeSource: v1.VolumeSource{Projected: &v1.ProjectedVolumeSource{Sources: given}}}},
 		},
 	}
 }

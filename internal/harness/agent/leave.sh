@@ -1,5 +1,5 @@
 # Undoes every change that the run still holds on this node, and removes its files.
-. ./settings
+# The launch sets prefix.
 status=0
 systemctl stop "${prefix}hold-*"
 for hold in "/var/lib/podproof/${prefix}hold-"*; do

@@ -128,6 +128,10 @@ func (c *Cluster) Borrow(ctx context.Context, log *progress.Log) error {
 
 // launch waits its turn, so that its pod does not land in the middle of another run's spec.
 func (c *Cluster) launch(ctx context.Context, a agent.Agent) error {
+	// This may have to compile the witness, so it has neither the lease nor the time limit.
+	if err := a.Supply(ctx); err != nil {
+		return err
+	}
 	grant, err := lease.Pool{Client: c.Client, Nodes: []string{a.Node}}.Acquire(ctx, a.Namespace(), 1)
 	if err != nil {
 		return err

@@ -1,6 +1,6 @@
 // Command program is the witness: the program, probes and hooks of each
-// container of package workload, and the reader of a node's runtime. It lies in
-// the folder of the journal that it writes.
+// container of package workload, the reader of a node's runtime, and a node's
+// agent. It lies in the folder of the journal that it writes.
 package main
 
 import (
@@ -56,6 +56,10 @@ func dispatch(args []string) error {
 		return printRuntime(rest[0])
 	case name == protocol.Check:
 		return nil
+	case name == protocol.Connect:
+		return connectAgent(rest)
+	case name == protocol.Agent && len(rest) == 0:
+		return runAgent()
 	}
 	return fmt.Errorf("%q is not a command", args)
 }

@@ -22,6 +22,10 @@ const (
 	Runtime = "runtime"
 	// Check does nothing, which shows that the witness can run.
 	Check = "check"
+	// Connect takes any addresses of the API server, and prints the settings of Agent.
+	Connect = "connect"
+	// Agent reads its settings, and serves a run on an existing cluster.
+	Agent = "agent"
 )
 
 // The variables of a container.
