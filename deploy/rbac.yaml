@@ -67,6 +67,20 @@ metadata: {name: podproof-disrupt}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podproof-disrupt}
 subjects: [{kind: ServiceAccount, name: podproof, namespace: podproof}]
 ---
+# Optional, with --allow eviction: a run lets its agents take its taints off, in case it is killed.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: podproof-eviction}
+rules:
+  - {apiGroups: [""], resources: [nodes], verbs: [patch]}
+  - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles, clusterrolebindings], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: podproof-eviction}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podproof-eviction}
+subjects: [{kind: ServiceAccount, name: podproof, namespace: podproof}]
+---
 # With --allow ghost-node.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"fmt"
+	"maps"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -43,7 +44,7 @@ func (b Base) Namespace() string {
 // requests there and do nothing else.
 func (b Base) Open(ctx context.Context, labels map[string]string) error {
 	core, rbac, name, meta := b.Client.CoreV1(), b.Client.RbacV1(), b.Namespace(), metav1.ObjectMeta{Name: account}
-	namespace := &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}}
+	namespace := &v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: maps.Clone(labels)}}
 	metav1.SetMetaDataLabel(&namespace.ObjectMeta, admissionapi.EnforceLevelLabel, string(admissionapi.LevelPrivileged))
 	_, err := core.Namespaces().Create(ctx, namespace, metav1.CreateOptions{})
 	if err == nil {
@@ -62,8 +63,31 @@ func (b Base) Open(ctx context.Context, labels map[string]string) error {
 	}
 	if err == nil {
 		_, err = rbac.RoleBindings(name).Create(ctx, &rbacv1.RoleBinding{
-			ObjectMeta: meta, RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: account},
-			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: name, Name: account}},
+			ObjectMeta: meta, RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: account}, Subjects: b.subjects(),
+		}, metav1.CreateOptions{})
+	}
+	return err
+}
+
+func (b Base) subjects() []rbacv1.Subject {
+	return []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: b.Namespace(), Name: account}}
+}
+
+// LetUntaint lets the agents change those nodes, so that a NoExecute taint does
+// not outlive a runner that is killed. The role and its binding go with the namespace.
+func (b Base) LetUntaint(ctx context.Context, nodes []string) error {
+	rbac, name := b.Client.RbacV1(), b.Namespace()
+	namespace, err := b.Client.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	meta := metav1.ObjectMeta{Name: name, OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Namespace", Name: name, UID: namespace.UID}}}
+	_, err = rbac.ClusterRoles().Create(ctx, &rbacv1.ClusterRole{
+		ObjectMeta: meta, Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"nodes"}, ResourceNames: nodes, Verbs: []string{"get", "patch"}}},
+	}, metav1.CreateOptions{})
+	if err == nil {
+		_, err = rbac.ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{
+			ObjectMeta: meta, RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: name}, Subjects: b.subjects(),
 		}, metav1.CreateOptions{})
 	}
 	return err

@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/podproof/podproof/internal/harness/testbed"
 	"github.com/podproof/podproof/internal/witness"
 	"github.com/podproof/podproof/internal/witness/nodeagent"
 )
@@ -80,14 +81,15 @@ export TOKEN CA
 cat /given/witness-* | gzip -d | chroot /proc/1/root /bin/sh -ec "$LAUNCH"`
 
 func (a Agent) launcher(image string, index *v1.ConfigMap, forFaults bool) *v1.Pod {
-	// Strings and numbers always encode.
-	known, _ := json.Marshal(nodeagent.Settings{Namespace: a.Namespace(), ID: a.id(), Patience: Patience})
-	settings := map[string]string{
-		"PROGRAMS": "sha256sum systemd-run timeout", "PREFIX": a.Prefix, "SETTINGS": string(known),
-		"WITNESS": witness.StoredName(a.Prefix), "SUM": index.Data[sumKey], "LAUNCH": launchScript, "LEAVE": leaveScript,
-	}
+	known, programs := nodeagent.Settings{Namespace: a.Namespace(), ID: a.id(), Node: a.Node, Patience: Patience}, "sha256sum systemd-run timeout"
 	if forFaults {
-		settings["PROGRAMS"] += " fallocate findmnt pkill xargs"
+		known.TaintPrefix = testbed.NodeKeyPrefix + a.Prefix
+		programs += " fallocate findmnt pkill xargs"
+	}
+	encoded, _ := json.Marshal(known) // Strings and numbers always encode.
+	settings := map[string]string{
+		"PROGRAMS": programs, "PREFIX": a.Prefix, "SETTINGS": string(encoded),
+		"WITNESS": witness.StoredName(a.Prefix), "SUM": index.Data[sumKey], "LAUNCH": launchScript, "LEAVE": leaveScript,
 	}
 	var env []v1.EnvVar
 	for _, name := range slices.Sorted(maps.Keys(settings)) {

@@ -15,6 +15,7 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/internal/base/progress"
 	"github.com/podproof/podproof/internal/harness/agent"
 	"github.com/podproof/podproof/internal/harness/lease"
@@ -89,6 +90,14 @@ func (c *Cluster) base() agent.Base {
 	return agent.Base{Client: c.Client, Prefix: c.Target.Prefix}
 }
 
+// evictable returns the nodes on which a spec may set a NoExecute taint.
+func (c *Cluster) evictable() []string {
+	if !slices.Contains(c.Target.Loan.Allowed, guarantee.Eviction) {
+		return nil
+	}
+	return c.Target.Names()
+}
+
 // Borrow starts an agent on each node. One that cannot be driven is an error if
 // the user named it, and is otherwise left out. Call Return whatever comes of it.
 func (c *Cluster) Borrow(ctx context.Context, log *progress.Log) error {
@@ -98,6 +107,11 @@ func (c *Cluster) Borrow(ctx context.Context, log *progress.Log) error {
 		return err
 	}
 	go c.base().Beat(beating)
+	if nodes := c.evictable(); len(nodes) > 0 {
+		if err := c.base().LetUntaint(ctx, nodes); err != nil {
+			log.Printf("If this run is killed, its taints stay until `podproof clean --kubeconfig FILE`, because the agents cannot be given a role: %v", err)
+		}
+	}
 	_, err := c.Client.SchedulingV1().PriorityClasses().Create(ctx, &schedulingv1.PriorityClass{
 		ObjectMeta:       metav1.ObjectMeta{Name: c.Target.Loan.PoliteClass, Labels: map[string]string{testbed.RunLabel: c.Target.Loan.Run}},
 		PreemptionPolicy: new(v1.PreemptNever),

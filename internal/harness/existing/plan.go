@@ -32,12 +32,14 @@ It would make, and then remove:
   namespaces and PriorityClasses named podproof-RUN-*, and Leases named podproof-NODE in namespace %s
   on each node, pods of %s, one of them privileged
   on each node, systemd units named podproof-RUN-*, and files under /run and /var/lib/podproof
-
 `, lease.Namespace, c.Target.Image)
+	if len(c.evictable()) > 0 {
+		plan += "  a ClusterRole and its binding, named podproof-RUN-agents, to get and patch those nodes\n"
+	}
 	if disrupts {
-		plan += "It would disrupt those nodes:\n  " + fault.DisruptNodes.Harm + "\n"
+		plan += "\nIt would disrupt those nodes:\n  " + fault.DisruptNodes.Harm + "\n"
 	} else {
-		plan += "It would disrupt nothing.\n"
+		plan += "\nIt would disrupt nothing.\n"
 	}
 	for _, h := range guarantee.Hazards() {
 		if slices.Contains(hazards, h) {

@@ -28,7 +28,7 @@ func TestCleanRemovesADeadRunAndNothingElse(t *testing.T) {
 		for _, run := range []string{"dead", "live"} {
 			meta := metav1.ObjectMeta{Name: prefixOf(run) + "x", Labels: map[string]string{testbed.RunLabel: run}}
 			worker.Labels[testbed.NodeKeyPrefix+meta.Name] = "yes"
-			worker.Spec.Taints = append(worker.Spec.Taints, v1.Taint{Key: testbed.NodeKeyPrefix + meta.Name})
+			worker.Spec.Taints = append(worker.Spec.Taints, v1.Taint{Key: testbed.NodeKeyPrefix + meta.Name, Effect: v1.TaintEffectNoExecute})
 			for _, object := range []runtime.Object{&v1.Namespace{ObjectMeta: meta}, &v1.Node{ObjectMeta: meta}, &schedulingv1.PriorityClass{ObjectMeta: meta}} {
 				must(t, client.Tracker().Add(object))
 			}
@@ -74,6 +74,37 @@ func TestEveryMissingPermissionIsListed(t *testing.T) {
 		err := checkPermissions(t.Context(), client, Options{DisruptNodes: selector})
 		if got := strings.Join(strings.Split(fmt.Sprint(err), "\n  ")[1:], ","); got != want {
 			t.Errorf("with the selector %q: %v", selector, err)
+		}
+	}
+}
+
+func TestAgentsMayChangeNodesOnlyIfTheRunMayEvict(t *testing.T) {
+	for word, want := range map[string]string{"power-cut": "", "eviction": "[get patch] [nodes] [worker]"} {
+		client, o := fake.NewSimpleClientset(), Options{DisruptNodes: "a=b", Allow: []string{word}}
+		c := Cluster{Connection: Connection{Client: client}}
+		c.Target.Prefix, c.Target.Workers = "run-", map[string]testbed.Worker{"worker": {}}
+		c.Target.Loan = &testbed.Loan{Allowed: o.hazards()}
+		must(t, c.base().Open(t.Context(), nil))
+		if nodes := c.evictable(); len(nodes) > 0 {
+			must(t, c.base().LetUntaint(t.Context(), nodes))
+		}
+		bindings, err := client.RbacV1().ClusterRoleBindings().List(t.Context(), metav1.ListOptions{})
+		must(t, err)
+		got := ""
+		for _, binding := range bindings.Items {
+			role, err := client.RbacV1().ClusterRoles().Get(t.Context(), binding.RoleRef.Name, metav1.GetOptions{})
+			must(t, err)
+			got += fmt.Sprint(role.Rules[0].Verbs, role.Rules[0].Resources, role.Rules[0].ResourceNames)
+			if binding.Subjects[0].Namespace != "run-agents" || binding.OwnerReferences[0].Name != "run-agents" || role.OwnerReferences[0].Name != "run-agents" {
+				t.Errorf("%v and %v are not the base's", role, binding)
+			}
+		}
+		needed, err := permissionsOf(o.roles())
+		must(t, err)
+		checked := slices.ContainsFunc(needed, func(p permission) bool { return p.what == "patch nodes" })
+		// An account that was set up without that role must still be able to run.
+		if got != want || checked {
+			t.Errorf("with --allow %s, the agents may %q, and the check for it is %t", word, got, checked)
 		}
 	}
 }

@@ -46,7 +46,9 @@ var errSilence = errors.New("the runner has fallen silent")
 
 // Settings is all that an agent knows.
 type Settings struct {
-	Namespace, ID string
+	Namespace, ID, Node string
+	// TaintPrefix begins the keys of the run's taints. It is empty for a run that sets none.
+	TaintPrefix string
 	// Patience is how long it outlives the last heartbeat.
 	Patience time.Duration
 	// Token and CA come from the pod that launches it, and Server and Address from Connect.
@@ -99,10 +101,13 @@ func Serve(ctx context.Context, s Settings, dir string) error {
 			a.address.Store("") // The server may have moved.
 		}
 	}
-	if errors.Is(context.Cause(serving), errSilence) {
+	switch {
+	case !errors.Is(context.Cause(serving), errSilence):
+		return nil
+	case s.TaintPrefix == "":
 		return errSilence
 	}
-	return nil
+	return errors.Join(errSilence, a.untaint(ctx))
 }
 
 func (a *api) configMaps() string {

@@ -174,9 +174,34 @@ func TestOnlyANewHeartbeatKeepsIt(t *testing.T) {
 	}
 }
 
+func TestSilenceTakesOffTheRunsTaintsAndNoOthers(t *testing.T) {
+	const theirs = `{"key":"podproof.io/other-a","value":"x","effect":"NoExecute","timeAdded":"2026-01-01T00:00:00Z"}`
+	s, patches := newServer(t), make(chan string, 8)
+	s.settings.Node, s.settings.TaintPrefix, s.settings.Patience = "worker", "podproof.io/run-", 100*time.Millisecond
+	var version atomic.Int32
+	s.HandleFunc("GET /api/v1/nodes/worker", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprintf(w, `{"metadata": {"name": "worker", "resourceVersion": "%d"},
+			"spec": {"unschedulable": true, "taints": [{"key": "podproof.io/run-a", "effect": "NoExecute"}, %s]}}`, version.Add(1), theirs)
+	})
+	s.HandleFunc("PATCH /api/v1/nodes/worker", func(w http.ResponseWriter, r *http.Request) {
+		if version.Load() == 1 {
+			w.WriteHeader(http.StatusConflict)
+			return
+		}
+		patch, _ := io.ReadAll(r.Body)
+		patches <- string(patch)
+	})
+	if _, ended := s.serve(t); fmt.Sprint(next(t, ended)) != errSilence.Error() {
+		t.Error("it did not end for the silence alone")
+	}
+	if got, want := next(t, patches), `{"metadata":{"resourceVersion":"2"},"spec":{"taints":[`+theirs+`]}}`; got != want {
+		t.Errorf("it sent %s, want %s", got, want)
+	}
+}
+
 func TestItEndsIfItsTokenIsRefused(t *testing.T) {
 	s := newServer(t)
-	s.settings.Token, s.settings.Patience = "revoked", 100*time.Millisecond
+	s.settings.Token, s.settings.TaintPrefix, s.settings.Patience = "revoked", "podproof.io/run-", 100*time.Millisecond
 	if _, ended := s.serve(t); !errors.Is(next(t, ended), errSilence) {
 		t.Error("it did not report the silence")
 	}
