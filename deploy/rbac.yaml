@@ -73,6 +73,7 @@ kind: ClusterRole
 metadata: {name: podproof-eviction}
 rules:
   - {apiGroups: [""], resources: [nodes], verbs: [patch]}
+  - {apiGroups: [""], resources: [namespaces], verbs: [get]}
   - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles, clusterrolebindings], verbs: [create]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
