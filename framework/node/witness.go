@@ -37,10 +37,10 @@ sync "$draft"
 mv -f "$draft" "$2"`
 
 // Prepare makes the journal and puts the witness beside it. Both must be there
-// before the first container starts. The witness is sent only to a node that lacks it.
+// before the first container starts. The witness is sent only to a node that
+// lacks it, and a node with an agent has it already.
 func (w Workloads) Prepare(ctx context.Context) error {
-	// With the prefix, it is among the files that an agent removes when it leaves.
-	stored := path.Join(path.Dir(w.dir), w.node.Prefix+"witness-"+witness.Digest())
+	stored := path.Join(path.Dir(w.dir), witness.StoredName(w.node.Prefix))
 	machine, err := w.node.Run(ctx, linkWitness, w.dir, stored)
 	if err != nil || machine == "" {
 		return err
@@ -71,7 +71,20 @@ func (w Workloads) sendWitness(ctx context.Context, machine, stored string) erro
 // Runtime asks the node's container runtime, through CRI, for the namespace's
 // containers, oldest first. It needs Prepare, and does not need the kubelet.
 func (w Workloads) Runtime(ctx context.Context) ([]history.RuntimeContainer, error) {
-	out, err := w.node.Run(ctx, `exec "$@"`, path.Join(w.dir, protocol.Program), protocol.Runtime, path.Base(w.dir))
+	return w.runtime(ctx, path.Base(w.dir))
+}
+
+// RuntimeOfNode is Runtime for the containers of every namespace.
+func (w Workloads) RuntimeOfNode(ctx context.Context) ([]history.RuntimeContainer, error) {
+	return w.runtime(ctx, "")
+}
+
+func (w Workloads) runtime(ctx context.Context, namespace string) ([]history.RuntimeContainer, error) {
+	d, err := w.node.described(ctx)
+	if err != nil {
+		return nil, err
+	}
+	out, err := w.node.Run(ctx, `exec "$@"`, path.Join(w.dir, protocol.Program), protocol.Runtime, d.Socket, namespace)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,6 @@
 // Command program is the witness: the program, probes and hooks of each
-// container of package workload, and the reader of a node's runtime. It lies in
-// the folder of the journal that it writes.
+// container of package workload, the reader of a node's runtime, and a node's
+// agent. It lies in the folder of the journal that it writes.
 package main
 
 import (
@@ -52,21 +52,19 @@ func dispatch(args []string) error {
 		return runHook(rest[0], rest[2:])
 	case name == protocol.Pause && len(rest) == 2:
 		return pause(rest[0], rest[1])
-	case name == protocol.Runtime && len(rest) == 1 && rest[0] != "":
-		return printRuntime(rest[0])
+	case name == protocol.Runtime && len(rest) == 2:
+		return printRuntime(rest[0], rest[1])
 	case name == protocol.Check:
 		return nil
+	case name == protocol.Connect:
+		return connectAgent(rest)
+	case name == protocol.Agent && len(rest) == 0:
+		return runAgent()
 	}
 	return fmt.Errorf("%q is not a command", args)
 }
 
-func printRuntime(namespace string) (err error) {
-	endpoint := os.Getenv(cri.EndpointEnv)
-	if endpoint == "" {
-		if endpoint, err = cri.FindEndpoint("/"); err != nil {
-			return err
-		}
-	}
+func printRuntime(endpoint, namespace string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	containers, err := cri.Containers(ctx, endpoint, namespace)
