@@ -12,6 +12,7 @@ import (
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/invariant"
 	"github.com/podproof/podproof/framework/report"
 	_ "github.com/podproof/podproof/internal/scenario/trial"
 )
@@ -32,13 +33,8 @@ func recorded(t *testing.T, name string) []byte {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return content
-}
-
-func shows(rep *report.Report, bug guarantee.Bug) bool {
-	return slices.ContainsFunc(rep.Guarantees, func(e report.Entry) bool {
-		return slices.ContainsFunc(e.KnownBugs, func(b guarantee.Bug) bool { return b.ID == bug.ID })
-	})
+	// The oldest recordings have sentinels with a shorter name than any release gave them.
+	return bytes.ReplaceAll(content, []byte(`"sentinel-`), []byte(`"`+invariant.SentinelPrefix))
 }
 
 // recordedWith names the history of a bug that shows in another's.
@@ -55,7 +51,7 @@ func TestEachKnownBugShowsInItsRealHistoryAndOnlyWithinItsRange(t *testing.T) {
 		t.Run(bug.ID, func(t *testing.T) {
 			content := recorded(t, cmp.Or(recordedWith[bug.ID], bug.ID))
 			rep := judged(content)
-			if !shows(rep, bug) || rep.ExitCode() != report.ExitOK {
+			if !rep.Showed(bug.ID) || rep.ExitCode() != report.ExitOK {
 				t.Fatalf("it does not show as a known bug alone:\n%s", rep.Summary(""))
 			}
 			for _, other := range []string{"v1.29.0", "v1.99.0"} {
@@ -63,7 +59,7 @@ func TestEachKnownBugShowsInItsRealHistoryAndOnlyWithinItsRange(t *testing.T) {
 					continue
 				}
 				moved := judged(bytes.ReplaceAll(content, []byte(`"`+rep.Kubernetes+`"`), []byte(`"`+other+`"`)))
-				if shows(moved, bug) || moved.Count(guarantee.Violated)+moved.Count(guarantee.KnownBug) == 0 {
+				if moved.Showed(bug.ID) || moved.Count(guarantee.Violated)+moved.Count(guarantee.KnownBug) == 0 {
 					t.Errorf("on %s it is still excused:\n%s", other, moved.Summary(""))
 				}
 			}

@@ -127,8 +127,12 @@ func (p storedRun) kubelets() (all []report.Kubelet) {
 }
 
 // copyTo adds the part's histories and logs to the whole's.
-func (p storedRun) copyTo(whole artifacts.Dir) (errs error) {
-	for _, pattern := range []string{report.HistoryDir + "/*.jsonl", report.HistoryDir + "/*.jsonl" + report.Zipped, report.LogFile, report.LogsDir + "/*/*.log"} {
+func (p storedRun) copyTo(whole artifacts.Dir) error {
+	histories, errs := historiesIn(p.dir.Path(report.HistoryDir))
+	for _, file := range histories {
+		errs = errors.Join(errs, appendFile(whole.Path(report.HistoryDir, filepath.Base(file)), file))
+	}
+	for _, pattern := range []string{report.LogFile, report.LogsDir + "/*/*.log"} {
 		names, _ := fs.Glob(os.DirFS(string(p.dir)), pattern) // Only a bad pattern fails.
 		for _, name := range names {
 			errs = errors.Join(errs, appendFile(whole.Path(name), p.dir.Path(name)))

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"fmt"
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
@@ -93,12 +94,13 @@ func TestStartOrderCountsFromTheFault(t *testing.T) {
 		s.journal(name, 2, history.Start, "")
 	}
 	o := newStartOrder(s.history(t))
-	early := map[string]bool{}
+	early, points := map[string]bool{}, ""
 	for _, start := range o.Starts {
 		early[start.Pod] = start.Early
+		points += fmt.Sprintf("%.1f,%.1f ", start.X, start.Y)
 	}
 	expectEqual(t, "ahead of a higher priority", early, map[string]bool{"critical": false, "low": true, "high": false, "also-low": false})
 	expectEqual(t, "how many", o.Early, 1)
 	expectEqual(t, "absent", o.Absent[0].Pod, "stuck")
-	expectEqual(t, "points, evenly spaced by rank", o.Points(), "56.0,43.3 120.0,120.7 184.0,82.0 248.0,120.7 ")
+	expectEqual(t, "points, evenly spaced by rank", points, "56.0,43.3 120.0,120.7 184.0,82.0 248.0,120.7 ")
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/invariant"
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/base/progress"
 	"github.com/podproof/podproof/internal/scenario"
@@ -98,7 +99,7 @@ func (f faulty) Try(_ context.Context, _ string, s scenario.Scenario) (*history.
 		}
 	}
 	spec := report.Spec{Verdict: guarantee.Verdict{Cases: []guarantee.CaseVerdict{{Name: "restart-policy", Findings: findings}}}}
-	return &history.History{}, &report.Report{Guarantees: []report.Entry{{ID: guarantee.Tried, Specs: []report.Spec{spec}}}}
+	return &history.History{}, &report.Report{Guarantees: []report.Entry{{ID: invariant.ID(lifecycle.RestartPolicy), Invariant: true, Specs: []report.Spec{spec}}}}
 }
 
 func (faulty) Discard(string) {}
