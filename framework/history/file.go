@@ -1,6 +1,8 @@
 package history
 
 import (
+	"bufio"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -83,20 +85,34 @@ func Read(in io.Reader) (*History, error) {
 // MaxRecords and MaxBytes included. ErrTooLarge means that visit got the whole
 // of a sound history, of which only the header is returned.
 func Stream(in io.Reader, visit func(Record)) (*History, error) {
+	var g grammar
 	h, total, exceededAt := &History{}, 0, 0
-	err := scan(in, func(r Record, size int) {
+	lines := newScanner(in)
+	for lines.Scan() {
+		r, err := g.parse(lines.Bytes())
+		if err != nil {
+			// A failed read leaves half a line, which is not the file's fault.
+			return h, fmt.Errorf("line %d: %w", g.seq+1, cmp.Or(lines.Err(), err))
+		}
 		visit(r)
-		switch total += size; {
+		switch total += len(lines.Bytes()); {
 		case r.Seq <= MaxRecords && total <= MaxBytes:
-			_ = h.Add(r) // scan has checked all that Add does.
+			_ = h.Add(r) // parse has checked all that Add does.
 		case exceededAt == 0:
 			h, exceededAt = &History{Header: h.Header}, r.Seq
 		}
-	})
-	if err == nil && exceededAt > 0 {
-		err = fmt.Errorf("line %d: %w: the limit is %d records and %d MiB", exceededAt, ErrTooLarge, MaxRecords, MaxBytes>>20)
 	}
-	return h, err
+	switch err := lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return h, fmt.Errorf("line %d: %w: the line is longer than the limit of %d MiB", g.seq+1, ErrDamaged, MaxLineSize>>20)
+	case err != nil:
+		return h, fmt.Errorf("line %d: %w", g.seq+1, err)
+	case !g.ended:
+		return h, fmt.Errorf("line %d: %w: it has no end record", g.seq+1, ErrCutShort)
+	case exceededAt > 0:
+		return h, fmt.Errorf("line %d: %w: the limit is %d records and %d MiB", exceededAt, ErrTooLarge, MaxRecords, MaxBytes>>20)
+	}
+	return h, nil
 }
 
 // Ended reports whether the history being written to a file has its end record.

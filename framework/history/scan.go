@@ -3,7 +3,6 @@ package history
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,30 +18,6 @@ func newScanner(in io.Reader) *bufio.Scanner {
 	lines.Buffer(make([]byte, 64<<10), MaxLineSize)
 	lines.Split(splitKeepingNewline)
 	return lines
-}
-
-// scan reads a history record by record, and keeps none. visit gets each
-// record, and its size in the file.
-func scan(in io.Reader, visit func(r Record, size int)) error {
-	var g grammar
-	lines := newScanner(in)
-	for lines.Scan() {
-		r, err := g.parse(lines.Bytes())
-		if err != nil {
-			// A failed read leaves half a line, which is not the file's fault.
-			return fmt.Errorf("line %d: %w", g.seq+1, cmp.Or(lines.Err(), err))
-		}
-		visit(r, len(lines.Bytes()))
-	}
-	switch err := lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return fmt.Errorf("line %d: %w: the line is longer than the limit of %d MiB", g.seq+1, ErrDamaged, MaxLineSize>>20)
-	case err != nil:
-		return fmt.Errorf("line %d: %w", g.seq+1, err)
-	case !g.ended:
-		return fmt.Errorf("line %d: %w: it has no end record", g.seq+1, ErrCutShort)
-	}
-	return nil
 }
 
 func (g *grammar) parse(line []byte) (r Record, err error) {

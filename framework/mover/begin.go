@@ -15,15 +15,24 @@ import (
 // begin checks a move and claims the owner for it. It returns nil and no error
 // if the owner changed meanwhile, and the caller should try again.
 func (m *Mover) begin(ctx context.Context, namespace, name, node string) (*move, error) {
-	pod, o, err := m.podAndOwner(ctx, namespace, name)
-	if err != nil || o.claimed() {
+	pods := m.client.CoreV1().Pods(namespace)
+	pod, err := pods.Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	o, err := ownerOf(ctx, m.client, pod)
+	if err != nil {
+		return nil, err
+	}
+	// Another move of this pod may have ended just before the owner was read.
+	if pod, err = pods.Get(ctx, name, metav1.GetOptions{}); err != nil || o.claimed() {
 		return nil, err
 	}
 	kind, err := m.check(ctx, pod, o, node)
 	if err != nil {
 		return nil, err
 	}
-	pods, err := o.activePods(ctx, m.client)
+	replicas, err := o.activePods(ctx, m.client)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +42,7 @@ func (m *Mover) begin(ctx context.Context, namespace, name, node string) (*move,
 		Clone:         cloneName(o.Name),
 		Labels:        podmove.AdoptionLabels(pod),
 		Scheduler:     o.Spec.Template.Spec.SchedulerName,
-		Spared:        strays(pods, nil),
+		Spared:        strays(replicas, nil),
 	}
 	if kind == podmove.Deployment {
 		rec.Deployment = metav1.GetControllerOf(o).Name
@@ -46,21 +55,6 @@ func (m *Mover) begin(ctx context.Context, namespace, name, node string) (*move,
 		mover: m, claim: c, rec: rec,
 		plan: podmove.Plan(kind), original: pod, node: node, minReady: time.Duration(o.Spec.MinReadySeconds) * time.Second, afterStep: m.opts.AfterStep,
 	}, nil
-}
-
-// podAndOwner returns a nil owner if the pod has none that could be claimed.
-func (m *Mover) podAndOwner(ctx context.Context, namespace, name string) (*v1.Pod, *owner, error) {
-	pod, err := m.client.CoreV1().Pods(namespace).Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
-		return nil, nil, err
-	}
-	o, err := ownerOf(ctx, m.client, pod)
-	if err != nil {
-		return nil, nil, err
-	}
-	// Another move of this pod may have ended just before the owner was read.
-	pod, err = m.client.CoreV1().Pods(namespace).Get(ctx, name, metav1.GetOptions{})
-	return pod, o, err
 }
 
 // check gathers what podmove.Check needs, and makes sure that the node exists.

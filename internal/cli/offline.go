@@ -10,7 +10,7 @@ import (
 )
 
 func (c *cli) check() *cobra.Command {
-	var o run.CheckOptions
+	var o run.StoredOptions
 	cmd := &cobra.Command{
 		Use:   "check FILE|DIR...",
 		Short: "Judge stored histories again, with no cluster",
@@ -34,7 +34,7 @@ Exit codes:
 }
 
 func (c *cli) report() *cobra.Command {
-	var o run.MergeOptions
+	var o run.StoredOptions
 	cmd := &cobra.Command{
 		Use:   "report DIR...",
 		Short: "Merge the artifacts folders of a run's shards into one report",
@@ -42,7 +42,7 @@ func (c *cli) report() *cobra.Command {
 run does, and with 2 if a shard is missing or is of another run.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: c.action(func(cmd *cobra.Command, args []string) (int, error) {
-			o.Parts, o.Artifacts = args, cmp.Or(o.Artifacts, artifacts.Default())
+			o.Paths, o.Artifacts = args, cmp.Or(o.Artifacts, artifacts.Default())
 			return run.Merge(cmd.Context(), o, cmd.OutOrStdout())
 		}),
 	}

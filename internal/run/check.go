@@ -17,24 +17,15 @@ import (
 	"github.com/podproof/podproof/internal/harness/artifacts"
 )
 
-// CheckOptions are the arguments of `podproof check`.
-type CheckOptions struct {
-	// Paths are history files, or folders of them.
-	Paths  []string
-	Strict bool
-	// Artifacts is where to write the reports, or empty to write none.
-	Artifacts string
-}
-
 // Check does `podproof check` and returns its exit code.
-func Check(ctx context.Context, o CheckOptions, out io.Writer) (int, error) {
+func Check(ctx context.Context, o StoredOptions, out io.Writer) (int, error) {
 	files, err := findHistories(o.Paths)
 	if err != nil {
 		return 0, usage.Wrap(err)
 	}
 	if o.Artifacts != "" {
-		if err := os.MkdirAll(o.Artifacts, 0o755); err != nil {
-			return 0, usage.Wrap(fmt.Errorf("--artifacts: %w", err))
+		if _, err := makeArtifacts(o.Artifacts); err != nil {
+			return 0, err
 		}
 	}
 	var runs []storedRun

@@ -60,7 +60,7 @@ func TestCheckExitCodes(t *testing.T) {
 	} {
 		dir, _ := storeRun(t, test.change)
 		var out strings.Builder
-		code, err := Check(t.Context(), CheckOptions{Paths: []string{dir}, Strict: test.strict}, &out)
+		code, err := Check(t.Context(), StoredOptions{Paths: []string{dir}, Strict: test.strict}, &out)
 		if err != nil || code != test.code || !strings.Contains(out.String(), test.says) {
 			t.Errorf("%s: exit %d, %v; want exit %d and %q in:\n%s", name, code, err, test.code, test.says, &out)
 		}
@@ -72,7 +72,7 @@ func TestCheckExitCodes(t *testing.T) {
 
 func TestCheckRefusesBadPaths(t *testing.T) {
 	dir, file := storeRun(t, asRecorded)
-	for name, o := range map[string]CheckOptions{
+	for name, o := range map[string]StoredOptions{
 		"a missing path":        {Paths: []string{dir, filepath.Join(dir, "missing")}},
 		"a folder with nothing": {Paths: []string{t.TempDir()}},
 		"artifacts in a file":   {Paths: []string{dir}, Artifacts: filepath.Join(file, "out")},
@@ -87,7 +87,7 @@ func TestAnInterruptedCheckHasNoVerdict(t *testing.T) {
 	dir, _ := storeRun(t, asRecorded)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Check(ctx, CheckOptions{Paths: []string{dir}}, io.Discard); !errors.Is(err, context.Canceled) || usage.Is(err) {
+	if _, err := Check(ctx, StoredOptions{Paths: []string{dir}}, io.Discard); !errors.Is(err, context.Canceled) || usage.Is(err) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -101,7 +101,7 @@ func TestCheckWritesTheReportOfTheLiveRun(t *testing.T) {
 			t.Fatal(err)
 		}
 		// Each of these names the one file.
-		if _, err := Check(t.Context(), CheckOptions{Paths: []string{dir, filepath.Dir(file), file}, Artifacts: dir}, io.Discard); err != nil {
+		if _, err := Check(t.Context(), StoredOptions{Paths: []string{dir, filepath.Dir(file), file}, Artifacts: dir}, io.Discard); err != nil {
 			t.Fatal(err)
 		}
 		checked, err := os.ReadFile(filepath.Join(dir, report.JSONFile))
@@ -129,7 +129,7 @@ func TestCheckHasNoVerdictOnARunThatHadNone(t *testing.T) {
 		dir, _ := storeRun(t, asRecorded)
 		artifacts.Dir(dir).Write(spoil(report.New(nil)))
 		var out strings.Builder
-		if code, err := Check(t.Context(), CheckOptions{Paths: []string{dir}}, &out); err != nil || code != report.ExitNoVerdict || !strings.Contains(out.String(), want) {
+		if code, err := Check(t.Context(), StoredOptions{Paths: []string{dir}}, &out); err != nil || code != report.ExitNoVerdict || !strings.Contains(out.String(), want) {
 			t.Errorf("exit %d, %v; want exit 3 and %q in:\n%s", code, err, want, &out)
 		}
 	}

@@ -48,7 +48,7 @@ func TestMergingJudgesTheHistoriesAndNotTheReports(t *testing.T) {
 	first, second := storedShards(t, func(rep *report.Report) { rep.Guarantees[0].Result, rep.Guarantees[0].Specs[0].Result = "held", "held" })
 	whole := t.TempDir()
 	var out strings.Builder
-	code, err := Merge(t.Context(), MergeOptions{Parts: []string{second, first}, Artifacts: whole}, &out)
+	code, err := Merge(t.Context(), StoredOptions{Paths: []string{second, first}, Artifacts: whole}, &out)
 	if err != nil || code != report.ExitNoVerdict || !strings.Contains(out.String(), "1 inconclusive, 1 known-bug") {
 		t.Errorf("exit %d, %v:\n%s", code, err, &out)
 	}
@@ -67,7 +67,7 @@ func TestMergingRefusesWhatIsNotOneWholeRun(t *testing.T) {
 		"different kubelets":   func(r *report.Report) { r.Guarantees[0].Kubelets = []report.Kubelet{{Digest: "other"}} },
 	} {
 		first, second := storedShards(t, change)
-		_, err := Merge(t.Context(), MergeOptions{Parts: []string{first, second}, Artifacts: t.TempDir()}, io.Discard)
+		_, err := Merge(t.Context(), StoredOptions{Paths: []string{first, second}, Artifacts: t.TempDir()}, io.Discard)
 		if !usage.Is(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
@@ -76,7 +76,7 @@ func TestMergingRefusesWhatIsNotOneWholeRun(t *testing.T) {
 
 func TestNoInputIsOverwritten(t *testing.T) {
 	first, second := storedShards(t, func(*report.Report) {})
-	_, mergeErr := Merge(t.Context(), MergeOptions{Parts: []string{first, second}, Artifacts: first + "/."}, io.Discard)
+	_, mergeErr := Merge(t.Context(), StoredOptions{Paths: []string{first, second}, Artifacts: first + "/."}, io.Discard)
 	_, baselineErr := readBaseline(first, first)
 	for _, err := range []error{mergeErr, baselineErr} {
 		if err == nil || !strings.Contains(err.Error(), "would be overwritten") {
@@ -102,7 +102,7 @@ func TestRerunRepeatsOnlyWhatFailed(t *testing.T) {
 func TestOneOfAKindIsSingular(t *testing.T) {
 	_, shardErr := New(t.Context(), Options{Selection: Selection{Focus: []string{"conflict-rules"}}, Shard: "1/2", Timeout: time.Hour})
 	first, _ := storedShards(t, func(*report.Report) {})
-	_, mergeErr := Merge(t.Context(), MergeOptions{Parts: []string{first}, Artifacts: t.TempDir()}, io.Discard)
+	_, mergeErr := Merge(t.Context(), StoredOptions{Paths: []string{first}, Artifacts: t.TempDir()}, io.Discard)
 	for want, err := range map[string]error{"the 1 spec selected": shardErr, "only 1 part was given": mergeErr} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

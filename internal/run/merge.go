@@ -17,17 +17,8 @@ import (
 	"github.com/podproof/podproof/internal/harness/artifacts"
 )
 
-// MergeOptions are the arguments of `podproof report`.
-type MergeOptions struct {
-	// Parts are the artifacts folders of a run's shards, or of one whole run.
-	Parts     []string
-	Artifacts string
-	Baseline  string
-	Strict    bool
-}
-
 // Merge does `podproof report` and returns its exit code.
-func Merge(ctx context.Context, o MergeOptions, out io.Writer) (int, error) {
+func Merge(ctx context.Context, o StoredOptions, out io.Writer) (int, error) {
 	parts, err := readParts(o)
 	if err != nil {
 		return 0, usage.Wrap(err)
@@ -67,9 +58,9 @@ func Merge(ctx context.Context, o MergeOptions, out io.Writer) (int, error) {
 }
 
 // readParts returns the parts in order, provided that they are all of one run.
-func readParts(o MergeOptions) ([]storedRun, error) {
+func readParts(o StoredOptions) ([]storedRun, error) {
 	var parts []storedRun
-	for _, path := range o.Parts {
+	for _, path := range o.Paths {
 		if filepath.Base(path) == report.JSONFile {
 			path = filepath.Dir(path)
 		}

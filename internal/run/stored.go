@@ -14,6 +14,15 @@ import (
 	"github.com/podproof/podproof/internal/harness/artifacts"
 )
 
+// StoredOptions are the arguments of `podproof check` and `podproof report`.
+type StoredOptions struct {
+	// Paths are the artifacts folders of runs or of shards. Check takes history files too.
+	Paths []string
+	// Artifacts is where the reports go. Check writes none if it is empty, and takes no Baseline.
+	Artifacts, Baseline string
+	Strict              bool
+}
+
 // storedRun is the artifacts folder of an earlier run, and the report in it.
 type storedRun struct {
 	dir artifacts.Dir

@@ -69,13 +69,13 @@ func (r twoSpecs) zip(file string) {
 func (r twoSpecs) eachCommand(strict bool, expect func(how string, code int, said string)) {
 	for how, judge := range map[string]func(io.Writer) (int, error){
 		"check": func(out io.Writer) (int, error) {
-			return Check(r.t.Context(), CheckOptions{Paths: []string{r.dir}, Strict: strict}, out)
+			return Check(r.t.Context(), StoredOptions{Paths: []string{r.dir}, Strict: strict}, out)
 		},
 		"check of the history folder": func(out io.Writer) (int, error) {
-			return Check(r.t.Context(), CheckOptions{Paths: []string{filepath.Dir(r.first)}, Strict: strict}, out)
+			return Check(r.t.Context(), StoredOptions{Paths: []string{filepath.Dir(r.first)}, Strict: strict}, out)
 		},
 		"report": func(out io.Writer) (int, error) {
-			return Merge(r.t.Context(), MergeOptions{Parts: []string{r.dir}, Strict: strict, Artifacts: r.t.TempDir()}, out)
+			return Merge(r.t.Context(), StoredOptions{Paths: []string{r.dir}, Strict: strict, Artifacts: r.t.TempDir()}, out)
 		},
 	} {
 		var out strings.Builder
@@ -124,7 +124,7 @@ func TestCheckNeedsNoReportToMissASpec(t *testing.T) {
 	r.copy(r.first, r.second)
 	for path, want := range map[string]string{r.dir: "has e2e.log and no report.json", r.second: "holds the history of " + storedID} {
 		var out strings.Builder
-		if code, err := Check(t.Context(), CheckOptions{Paths: []string{path}}, &out); err != nil || code != report.ExitNoVerdict || !strings.Contains(out.String(), want) {
+		if code, err := Check(t.Context(), StoredOptions{Paths: []string{path}}, &out); err != nil || code != report.ExitNoVerdict || !strings.Contains(out.String(), want) {
 			t.Errorf("exit %d, %v; want exit 3 and %q in:\n%s", code, err, want, &out)
 		}
 	}
@@ -147,7 +147,7 @@ func TestAgainTestsWhatTheRunTested(t *testing.T) {
 		}
 		r.eachCommand(true, expect)
 		var out strings.Builder
-		code, err := Check(t.Context(), CheckOptions{Paths: []string{r.first}, Strict: true}, &out)
+		code, err := Check(t.Context(), StoredOptions{Paths: []string{r.first}, Strict: true}, &out)
 		r.must(err)
 		expect("check of one file", code, out.String())
 	}
@@ -155,10 +155,10 @@ func TestAgainTestsWhatTheRunTested(t *testing.T) {
 
 func TestAShardThatIsCheckedInPlaceStaysAShard(t *testing.T) {
 	first, _ := storedShards(t, func(*report.Report) {})
-	if _, err := Check(t.Context(), CheckOptions{Paths: []string{first}, Artifacts: first}, io.Discard); err != nil {
+	if _, err := Check(t.Context(), StoredOptions{Paths: []string{first}, Artifacts: first}, io.Discard); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Merge(t.Context(), MergeOptions{Parts: []string{first}, Artifacts: t.TempDir()}, io.Discard); err == nil || !strings.Contains(err.Error(), "shard 2/2 is missing") {
+	if _, err := Merge(t.Context(), StoredOptions{Paths: []string{first}, Artifacts: t.TempDir()}, io.Discard); err == nil || !strings.Contains(err.Error(), "shard 2/2 is missing") {
 		t.Errorf("got %v", err)
 	}
 }

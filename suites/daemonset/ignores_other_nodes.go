@@ -22,13 +22,9 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		createDaemons(ctx, r, needs...)
 		r.Await(ctx, allRunning(needNames...))
 	},
-	Judge: func(j *judge.Judge, h *history.History) {
-		for _, need := range needs {
-			j.Case(need.name, func(c *judge.Case) {
-				q := ask(c, h, need.name, h.Last)
-				q.givenBlockedIf(c, func(p *v1.Pod) { p.Spec.NodeName = q.node.Name })
-				q.expect(c, h, true)
-			})
-		}
-	},
+	Judge: eachNeed(func(c *judge.Case, h *history.History, daemon string) {
+		q := ask(c, h, daemon, h.Last)
+		q.givenBlockedIf(c, func(p *v1.Pod) { p.Spec.NodeName = q.node.Name })
+		q.expect(c, h, true)
+	}),
 })

@@ -27,15 +27,11 @@ func besideEnded(name string, exitCode int, phase v1.PodPhase) framework.Spec {
 			createDaemons(ctx, r, needs...)
 			r.Await(ctx, allRunning(needNames...))
 		},
-		Judge: func(j *judge.Judge, h *history.History) {
-			for _, need := range needs {
-				j.Case(need.name, func(c *judge.Case) {
-					c.Given(c.Final(c.Pod("blocker")).Status.Phase == phase, "the blocker is not %s", phase)
-					q := ask(c, h, need.name, h.Last)
-					q.givenBlockedIf(c, func(p *v1.Pod) { p.Status.Phase = v1.PodRunning })
-					q.expect(c, h, true)
-				})
-			}
-		},
+		Judge: eachNeed(func(c *judge.Case, h *history.History, daemon string) {
+			c.Given(c.Final(c.Pod("blocker")).Status.Phase == phase, "the blocker is not %s", phase)
+			q := ask(c, h, daemon, h.Last)
+			q.givenBlockedIf(c, func(p *v1.Pod) { p.Status.Phase = v1.PodRunning })
+			q.expect(c, h, true)
+		}),
 	}
 }

@@ -73,3 +73,12 @@ func (q question) expect(c *judge.Case, h *history.History, fits bool) {
 		c.Expect(strings.Contains(said, cause), "cause-not-given", pod, "No event of pod %q says %q; they say %q.", pod.Name, cause, said)
 	}
 }
+
+// eachNeed judges the daemons of createDaemons, with a case for each.
+func eachNeed(check func(c *judge.Case, h *history.History, daemon string)) judge.Func {
+	return func(j *judge.Judge, h *history.History) {
+		for _, daemon := range needNames {
+			j.Case(daemon, func(c *judge.Case) { check(c, h, daemon) })
+		}
+	}
+}

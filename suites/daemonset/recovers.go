@@ -26,13 +26,9 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		r.Need(ctx, until.Terminal("blocker"))
 		r.Await(ctx, allRunning(needNames...))
 	},
-	Judge: func(j *judge.Judge, h *history.History) {
-		for _, need := range needs {
-			j.Case(need.name, func(c *judge.Case) {
-				_, blocked := daemonPods(h, need.name, c.Mark("blocked").At).First(unschedulable)
-				c.Given(blocked, "the daemon was never blocked")
-				ask(c, h, need.name, h.Last).expect(c, h, true)
-			})
-		}
-	},
+	Judge: eachNeed(func(c *judge.Case, h *history.History, daemon string) {
+		_, blocked := daemonPods(h, daemon, c.Mark("blocked").At).First(unschedulable)
+		c.Given(blocked, "the daemon was never blocked")
+		ask(c, h, daemon, h.Last).expect(c, h, true)
+	}),
 })

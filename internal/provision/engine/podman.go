@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/gofrs/flock"
+	"k8s.io/component-helpers/node/util/sysctl"
 
 	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/base/command"
@@ -152,12 +152,8 @@ func limits() (files, processes uint64, err error) {
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &nofile); err != nil {
 		return 0, 0, err
 	}
-	text, err := os.ReadFile("/proc/sys/kernel/pid_max")
-	if err != nil {
-		return 0, 0, err
-	}
-	pidMax, err := strconv.ParseUint(strings.TrimSpace(string(text)), 10, 64)
-	return min(nofile.Max, 1<<20), min(pidMax-1, 30000), err
+	pidMax, err := sysctl.New().GetSysctl("kernel/pid_max")
+	return min(nofile.Max, 1<<20), uint64(min(pidMax-1, 30000)), err
 }
 
 // Close removes Podman's network namespace, unless a cluster or another

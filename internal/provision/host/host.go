@@ -9,8 +9,9 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
+
+	"k8s.io/component-helpers/node/util/sysctl"
 
 	"github.com/podproof/podproof/internal/provision/engine"
 )
@@ -23,7 +24,7 @@ type Facts struct {
 	Root    bool
 	// DockerProblem is why Docker cannot be used, or nil.
 	DockerProblem error
-	// InotifyInstances is the kernel's limit for one user, or 0 if it is not known.
+	// InotifyInstances is the kernel's limit for one user, or not positive if it is not known.
 	InotifyInstances int
 	// Present holds the Debian package name of each tool that was found.
 	Present map[string]bool
@@ -51,9 +52,7 @@ func Inspect(ctx context.Context) Facts {
 	for pkg, tool := range tools {
 		f.Present[pkg] = present(tool)
 	}
-	if limit, err := os.ReadFile("/proc/sys/fs/inotify/max_user_instances"); err == nil {
-		f.InotifyInstances, _ = strconv.Atoi(strings.TrimSpace(string(limit)))
-	}
+	f.InotifyInstances, _ = sysctl.New().GetSysctl("fs/inotify/max_user_instances")
 	f.DockerProblem = engine.CheckDocker(ctx)
 	return f
 }
