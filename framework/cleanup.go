@@ -17,20 +17,20 @@ import (
 	"github.com/podproof/podproof/internal/harness/artifacts"
 )
 
-// stage orders the clean-up. Pods can only be removed by a working kubelet, and
+// cleanUpPhase orders the clean-up. Pods can only be removed by a working kubelet, and
 // a kubelet should only be swapped once they are gone.
-type stage int
+type cleanUpPhase int
 
 const (
-	endFaults stage = iota
+	endFaults cleanUpPhase = iota
 	removeObjects
 	removePods
 	restoreNodes
-	stages
+	cleanUpPhases
 )
 
-func (r *Run) onCleanUp(s stage, undo func(context.Context) error) {
-	r.undo[s] = append(r.undo[s], undo)
+func (r *Run) onCleanUp(phase cleanUpPhase, undo func(context.Context) error) {
+	r.undo[phase] = append(r.undo[phase], undo)
 }
 
 // cleanUp ends the history of a spec that failed, saves the evidence, and then

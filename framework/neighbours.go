@@ -26,8 +26,8 @@ type neighbours struct {
 	ports    []int32
 }
 
-// meetNeighbours looks again for each spec, because pods come and go during a run.
-func (n *Node) meetNeighbours(ctx context.Context) (err error) {
+// measureNeighbours looks again for each spec, because pods come and go during a run.
+func (n *Node) measureNeighbours(ctx context.Context) (err error) {
 	if target.Loan == nil {
 		return nil
 	}
@@ -68,9 +68,9 @@ func (n *Node) stillUnoccupied(ctx context.Context) error {
 	return err
 }
 
-// suit makes a pod fit the spec's nodes as they are: their taints, their
+// adapt makes a pod fit the spec's nodes as they are: their taints, their
 // hostname labels and the ports that are taken.
-func (r *Run) suit(pod *v1.Pod) {
+func (r *Run) adapt(pod *v1.Pod) {
 	if preempts(pod) {
 		r.risk(guarantee.Eviction)
 	}

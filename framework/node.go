@@ -44,7 +44,7 @@ func newNode(r *Run, name string) *Node {
 // prepare gives the node the spec's kubelet, and starts recording it.
 func (n *Node) prepare(ctx context.Context, spec Spec) {
 	Must(n.awaitFit(ctx))
-	Must(n.meetNeighbours(ctx))
+	Must(n.measureNeighbours(ctx))
 	Must(n.workloads.Prepare(ctx))
 	n.run.onCleanUp(restoreNodes, n.workloads.Remove)
 	if spec.Gates != nil {
@@ -125,7 +125,7 @@ func (n *Node) Share(percent int64, names ...v1.ResourceName) v1.ResourceList {
 	return share
 }
 
-func (n *Node) hold(ctx context.Context, undoAt stage, change node.Change) *node.Held {
+func (n *Node) hold(ctx context.Context, undoAt cleanUpPhase, change node.Change) *node.Held {
 	ginkgo.GinkgoHelper()
 	n.run.risk(change.Hazard)
 	Must(n.stillUnoccupied(ctx))

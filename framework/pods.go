@@ -27,7 +27,7 @@ func (r *Run) Pods() corev1.PodInterface {
 // cluster its host ports are replaced by free ones, so judge by the history's.
 func (r *Run) Build(pod *workload.Pod) *v1.Pod {
 	object := pod.Build(r.Namespace, target.Image)
-	r.suit(object)
+	r.adapt(object)
 	return object
 }
 

@@ -38,8 +38,8 @@ type Run struct {
 	recorder  *recorder.Recorder
 	closed    bool
 	grant     *lease.Grant
-	// undo holds what to put back at each stage of cleaning up.
-	undo          [stages][]func(context.Context) error
+	// undo holds what to put back at each phase of cleaning up.
+	undo          [cleanUpPhases][]func(context.Context) error
 	watchesOwners bool
 	barriers      int
 	// checked is when the last barrier for what is overdue began, and checking is set while one is under way.

@@ -22,8 +22,8 @@ type Checker struct {
 	sentinels map[string]lifecycle.Sentinel
 	// formatOne is set for a history that keeps the runtime and the probe counters in marks.
 	formatOne *formatOne
-	// blind is set from the first gap on.
-	blind bool
+	// afterGap is set from the first gap on.
+	afterGap bool
 }
 
 // NewChecker returns a checker that has seen nothing.
@@ -55,8 +55,8 @@ func journaled(c *v1.Container) (actions []lifecycle.Action) {
 func (c *Checker) Observe(r history.Record) {
 	observe := func(o lifecycle.Observation) { c.model.Observe(lifecycle.Moment(r.Moment), o) }
 	switch {
-	case c.blind || r.Gap != nil:
-		c.blind = true
+	case c.afterGap || r.Gap != nil:
+		c.afterGap = true
 	case r.Header != nil && r.FormatVersion > 1:
 		c.model = lifecycle.New(lifecycle.Sources{Journaled: journaled, DeleteRequests: true})
 	case r.Header != nil:

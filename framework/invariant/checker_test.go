@@ -17,45 +17,45 @@ import (
 
 const worker = "worker"
 
-// story tells a history to a checker.
-type story struct {
+// timeline feeds a history to a checker.
+type timeline struct {
 	*Checker
 	now history.Moment
 }
 
-func newStory(format int) *story {
-	s := &story{Checker: NewChecker(), now: history.Moment{Time: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)}}
+func newTimeline(format int) *timeline {
+	s := &timeline{Checker: NewChecker(), now: history.Moment{Time: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)}}
 	s.add(history.Record{FormatVersion: format, Header: &history.Header{Guarantee: "try.workload", Nodes: []string{worker}}})
 	s.add(history.Record{Kubelet: &history.Kubelet{Node: worker, Component: history.Component{Version: "v1.37.2"}}})
 	return s
 }
 
-func (s *story) add(r history.Record) {
+func (s *timeline) add(r history.Record) {
 	s.now = history.Moment{Seq: s.now.Seq + 1, Time: s.now.Time.Add(10 * time.Millisecond)}
 	r.Moment = s.now
 	s.Observe(r)
 }
 
-func (s *story) pod(p *workload.Pod, status v1.PodStatus) {
+func (s *timeline) pod(p *workload.Pod, status v1.PodStatus) {
 	pod := p.On(worker).Build("test", "busybox")
 	s.add(history.Record{Pod: &history.PodVersion{Metadata: metav1.ObjectMeta{Name: pod.Name, Generation: 1}, Spec: &pod.Spec, Status: status}})
 }
 
 // ready has a pod turn ready with no probe passed.
-func (s *story) ready(probe workload.Option) {
+func (s *timeline) ready(probe workload.Option) {
 	s.pod(workload.New("web", probe), v1.PodStatus{Phase: v1.PodRunning, ContainerStatuses: []v1.ContainerStatus{{
 		Name: workload.Main, ContainerID: "runtime://1", Ready: true, Started: new(true), State: v1.ContainerState{Running: &v1.ContainerStateRunning{}},
 	}}})
 	s.add(history.Record{Journal: &history.Entry{Node: worker, Pod: "web", Container: workload.Main, Run: 1, Deed: history.Start}})
 }
 
-func (s *story) wait(d time.Duration) { s.now.Time = s.now.Time.Add(d) }
+func (s *timeline) wait(d time.Duration) { s.now.Time = s.now.Time.Add(d) }
 
-func (s *story) mark(name string, facts map[string]string) {
+func (s *timeline) mark(name string, facts map[string]string) {
 	s.add(history.Record{Mark: &history.Mark{Name: name, Facts: facts}})
 }
 
-func (s *story) outcome(rule lifecycle.RuleID) Outcome {
+func (s *timeline) outcome(rule lifecycle.RuleID) Outcome {
 	outcomes := s.Outcomes()
 	return outcomes[slices.IndexFunc(outcomes, func(o Outcome) bool { return o.ID == ID(rule) })]
 }
@@ -84,7 +84,7 @@ func TestOnlyABarrierMakesAMissingLineAFinding(t *testing.T) {
 		"an aborted end":      {history.Record{End: &history.End{Aborted: "interrupted"}}, 0},
 		"a gap":               {history.Record{Gap: &history.Gap{}}, 0},
 	} {
-		s := newStory(history.FormatVersion)
+		s := newTimeline(history.FormatVersion)
 		s.ready(workload.Probe(history.ReadinessProbe, workload.Fail))
 		s.wait(3 * time.Second)
 		if s.add(test.last); test.last.End == nil {
@@ -99,7 +99,7 @@ func TestOnlyABarrierMakesAMissingLineAFinding(t *testing.T) {
 
 func TestASentinelThatSucceededShowsTheKubeletOverdue(t *testing.T) {
 	for phase, want := range map[v1.PodPhase]int{v1.PodSucceeded: 1, v1.PodFailed: 0} {
-		s := newStory(history.FormatVersion)
+		s := newTimeline(history.FormatVersion)
 		s.ready(workload.Probe(history.LivenessProbe, workload.Pass))
 		s.wait(20 * time.Second)
 		s.pod(workload.New(SentinelPrefix+"1"), v1.PodStatus{Phase: v1.PodPending})
@@ -113,7 +113,7 @@ func TestASentinelThatSucceededShowsTheKubeletOverdue(t *testing.T) {
 
 func TestTheMarksOfFormatOneAreRead(t *testing.T) {
 	for format, want := range map[int]int{1: 1, 2: 0} {
-		s := newStory(format)
+		s := newTimeline(format)
 		s.ready(workload.ProbeWith(history.ReadinessProbe, v1.ProbeHandler{TCPSocket: &v1.TCPSocketAction{}}))
 		s.mark("back", nil)
 		s.mark("probed", map[string]string{"web/main/Readiness/failed": "4"})
@@ -129,7 +129,7 @@ func TestTheMarksOfFormatOneAreRead(t *testing.T) {
 }
 
 func TestFindingsAreCapped(t *testing.T) {
-	s := newStory(history.FormatVersion)
+	s := newTimeline(history.FormatVersion)
 	for i := range MaxFindings + 3 {
 		s.pod(workload.New(fmt.Sprint("pod-", i)), v1.PodStatus{ObservedGeneration: 2})
 	}

@@ -13,7 +13,7 @@ import (
 const volume = "podproof"
 
 // Dir returns the folder, on each node, of a namespace's journal, of the
-// witness, and of the files that steer its containers.
+// witness, and of the files that control its containers.
 func Dir(namespace string) string {
 	return path.Join("/var/lib/podproof", namespace)
 }

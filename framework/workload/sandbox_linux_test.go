@@ -119,7 +119,7 @@ func (s *sandbox) write(name, content string) {
 	s.must(errors.Join(os.WriteFile(s.path("draft"), []byte(content), 0o644), os.Rename(s.path("draft"), s.path(name))))
 }
 
-// tell writes a file that steers the container, and rings its bell.
+// tell writes a file that controls the container, and rings its bell.
 func (s *sandbox) tell(suffix, content string) {
 	s.t.Helper()
 	s.write("web."+s.Name+"."+suffix, content+"\n")

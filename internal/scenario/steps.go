@@ -161,7 +161,7 @@ func (k *stepChecker) checkContainer(s Step, at document.Node) error {
 	}
 	c := pod.Containers()[i]
 	if s.Resize == nil && c.Image != ScriptedImage {
-		return at.Errorf("only a container with `image: %s` can be steered, and %q has %q", ScriptedImage, c.Name, c.Image)
+		return at.Errorf("only a container with `image: %s` obeys this step, and %q has %q", ScriptedImage, c.Name, c.Image)
 	}
 	if s.Probe == nil {
 		return nil

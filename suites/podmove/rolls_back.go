@@ -42,13 +42,13 @@ func breakMoves(ctx context.Context, r *framework.Run) {
 	settle("cancelled")
 	r.Need(ctx, noClones)
 
-	move(ctx, ctx, r, doomed(r, reference.DisableScheduler), pod, "killed")
+	move(ctx, ctx, r, killedAfter(r, reference.DisableScheduler), pod, "killed")
 	recoverOwner(ctx, r, "killed")
 	settle("killed")
 	r.Need(ctx, noClones)
 
 	// Past this step there is no original to go back to.
-	move(ctx, ctx, r, doomed(r, reference.DeleteOriginal), pod, "killed-late")
+	move(ctx, ctx, r, killedAfter(r, reference.DeleteOriginal), pod, "killed-late")
 	recoverOwner(ctx, r, "killed-late")
 	settle("killed-late")
 }
@@ -67,9 +67,9 @@ func after(step reference.Step, then func()) mover.Options {
 	}}
 }
 
-// doomed returns a mover that dies after a step: from then on, nothing that it
+// killedAfter returns a mover that dies after a step: from then on, nothing that it
 // sends reaches the cluster.
-func doomed(r *framework.Run, step reference.Step) *mover.Mover {
+func killedAfter(r *framework.Run, step reference.Step) *mover.Mover {
 	var dead atomic.Bool
 	options := after(step, func() { dead.Store(true) })
 	options.LockTTL = 10 * time.Second

@@ -19,37 +19,37 @@ import (
 	"github.com/podproof/podproof/suites/internal/contest"
 )
 
-// entrants are oldest first. Their orders by age, by name and by priority all
+// contenders are oldest first. Their orders by age, by name and by priority all
 // differ, and two tie on priority so that age must settle it.
-var entrants = []struct {
+var contenders = []struct {
 	name     string
 	priority *int32
 }{{"carol", new(int32(10))}, {"erin", new(int32(1000))}, {"bob", new(int32(-5))}, {"dave", new(int32(1000))}, {"alice", nil}}
 
-// A duel is two entrants who want the same thing. Only a winner shows, so it
-// takes a duel between every pair to reveal the whole order.
-type duel struct {
+// A pair is two contenders that want the same thing. Only a winner shows, so it
+// takes every pair to reveal the whole order.
+type pair struct {
 	older, younger int
-	// prize is a resource, or empty for a host port.
-	prize v1.ResourceName
+	// resource is empty for a host port.
+	resource v1.ResourceName
 }
 
-func duels() []duel {
-	all := []duel{{0, 3, v1.ResourceCPU}, {2, 4, v1.ResourceMemory}}
-	for older := range entrants {
-		for younger := older + 1; younger < len(entrants); younger++ {
-			all = append(all, duel{older: older, younger: younger})
+func pairs() []pair {
+	all := []pair{{0, 3, v1.ResourceCPU}, {2, 4, v1.ResourceMemory}}
+	for older := range contenders {
+		for younger := older + 1; younger < len(contenders); younger++ {
+			all = append(all, pair{older: older, younger: younger})
 		}
 	}
 	return all
 }
 
-func (d duel) name() string {
-	return fmt.Sprintf("%s-%s-%s", entrants[d.older].name, entrants[d.younger].name, cmp.Or(d.prize, "port"))
+func (p pair) name() string {
+	return fmt.Sprintf("%s-%s-%s", contenders[p.older].name, contenders[p.younger].name, cmp.Or(p.resource, "port"))
 }
 
-func (d duel) pod(entrant int) string {
-	return entrants[entrant].name + "-in-" + d.name()
+func (p pair) pod(contender int) string {
+	return contenders[contender].name + "-in-" + p.name()
 }
 
 var _ = framework.Guarantee(guarantee.Guarantee{
@@ -57,22 +57,22 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "With the gate off, a kubelet admits a batch of pods oldest first, whatever their priorities.",
 	Reach: guarantee.KubeletConfig,
 },
-	tournament("stock", nil, admission.ByCreationTime),
-	tournament("gate-off", contest.GatesOff, admission.ByCreationTime))
+	admitPairs("stock", nil, admission.ByCreationTime),
+	admitPairs("gate-off", contest.GatesOff, admission.ByCreationTime))
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID:    "priority.admission-by-priority",
 	Claim: "With PodStartingOrderByPriority on, a kubelet admits a batch of pods by priority, and then oldest first.",
 	Reach: guarantee.KubeletConfig,
-}, tournament("gate-on", contest.GateOn, admission.ByPriority))
+}, admitPairs("gate-on", contest.GateOn, admission.ByPriority))
 
-func tournament(name string, gates map[string]bool, order admission.Order) framework.Spec {
+func admitPairs(name string, gates map[string]bool, order admission.Order) framework.Spec {
 	return framework.Spec{
-		Name: name, Workers: 1, Gates: gates, Takes: 25 * time.Second, Cause: holdDuels,
+		Name: name, Workers: 1, Gates: gates, Takes: 25 * time.Second, Cause: createPairs,
 		Judge: func(j *judge.Judge, _ *history.History) {
-			for _, d := range duels() {
-				j.Case(d.name(), func(c *judge.Case) {
-					outcome := contest.AtRestart(c, order, d.pod(d.older), d.pod(d.younger)).Judge(c)
+			for _, p := range pairs() {
+				j.Case(p.name(), func(c *judge.Case) {
+					outcome := contest.AtRestart(c, order, p.pod(p.older), p.pod(p.younger)).Judge(c)
 					c.Given(len(outcome.Rejected) == 1, "the two pods do not contend")
 				})
 			}
@@ -80,27 +80,27 @@ func tournament(name string, gates map[string]bool, order admission.Order) frame
 	}
 }
 
-func holdDuels(ctx context.Context, r *framework.Run) {
+func createPairs(ctx context.Context, r *framework.Run) {
 	n := r.Node()
-	waves := make([][]*workload.Pod, len(entrants))
-	for i, d := range duels() {
+	byAge := make([][]*workload.Pod, len(contenders))
+	for i, p := range pairs() {
 		wants := workload.HostPort(int32(8000 + i))
-		if d.prize != "" {
-			wants = workload.Requests(n.Most(d.prize))
+		if p.resource != "" {
+			wants = workload.Requests(n.Most(p.resource))
 		}
-		for _, entrant := range []int{d.older, d.younger} {
-			pod := workload.New(d.pod(entrant), wants).On(n.Name)
-			if priority := entrants[entrant].priority; priority != nil {
+		for _, contender := range []int{p.older, p.younger} {
+			pod := workload.New(p.pod(contender), wants).On(n.Name)
+			if priority := contenders[contender].priority; priority != nil {
 				pod.Class(r.PriorityClass(ctx, *priority))
 			}
-			waves[entrant] = append(waves[entrant], pod)
+			byAge[contender] = append(byAge[contender], pod)
 		}
 	}
 	var names []string
 	n.During(ctx, node.KubeletRestart(), func() {
-		for _, wave := range waves {
+		for _, sameAge := range byAge {
 			r.NextSecond(ctx)
-			names = append(names, r.Create(ctx, wave...)...)
+			names = append(names, r.Create(ctx, sameAge...)...)
 		}
 	})
 	r.Await(ctx, until.Decided(names...))

@@ -69,11 +69,11 @@ func startOrder(name string, gates map[string]bool, expect func(*judge.Case, []s
 	}
 }
 
-// dark marks the last moment at which the node is known to be without power. No wait of the gate's begins before it.
-const dark = "dark"
+// powerOff marks the last moment at which the node is known to be without power. No wait of the gate's begins before it.
+const powerOff = "dark"
 
 func cutPower(ctx context.Context, r *framework.Run) {
-	r.Node().During(ctx, node.PowerCut(), func() { r.Mark(ctx, dark) })
+	r.Node().During(ctx, node.PowerCut(), func() { r.Mark(ctx, powerOff) })
 }
 
 // startsAfterCut expects each pod to start again, and returns the starts in order.
@@ -98,7 +98,7 @@ func onlyMeasure(c *judge.Case, _ []start) {
 // above it that has been slow for long enough, and each such pod takes that long again.
 func expectPriorityOrder(c *judge.Case, starts []start) {
 	// turn is a moment before which the turn of no pod still to start had come.
-	turn, excused := c.Mark(dark).At.Time, ""
+	turn, excused := c.Mark(powerOff).At.Time, ""
 	prompt := true
 	for i, s := range starts {
 		passed := slices.DeleteFunc(slices.Clone(starts[i:]), func(later start) bool { return later.priority <= s.priority })

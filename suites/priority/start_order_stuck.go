@@ -49,7 +49,7 @@ func judgeBoundedWait(c *judge.Case) {
 		c.Given(c.Pod(name).Journal.After(c.Fault().Begin).Starts(workload.Main) == 0, "pod %q was not stuck", name)
 	}
 	for _, below := range startsAfterCut(c, []string{"below"}) {
-		waited := below.At.Time.Sub(c.Mark(dark).At.Time)
+		waited := below.At.Time.Sub(c.Mark(powerOff).At.Time)
 		if c.Expect(waited >= stuckWait, "did-not-wait", below,
 			"Pod \"below\" started %s after the power cut; it should wait %s for the two pods above it.", waited, stuckWait) {
 			c.Given(below.At.Time.Sub(c.Fault().End.Time) > stuckWait*2/3, "the power cut was too slow to show whether the pod waited")
@@ -62,7 +62,7 @@ func judgeBoundedWait(c *judge.Case) {
 func judgeSyncLoop(c *judge.Case) {
 	starts := startsAfterCut(c, []string{"below", "peer"})
 	c.Given(len(starts) == 2, "a pod never started")
-	peer, over := c.Pod("peer"), c.Mark(dark).At.Time.Add(stuckWait)
+	peer, over := c.Pod("peer"), c.Mark(powerOff).At.Time.Add(stuckWait)
 	taken, reported := peer.States.First(func(s history.State) bool { return s.Status.StartTime != nil })
 	c.Given(reported, "the kubelet never reported pod \"peer\"")
 	free := taken.At.Time.Before(over) && starts[0].Pod == peer.Name

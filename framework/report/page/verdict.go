@@ -13,7 +13,7 @@ import (
 type verdict struct {
 	*report.Report
 	Word, Sentence string
-	// Tone is the result whose colour and sign the verdict borrows.
+	// Tone is the result whose colour and sign the verdict takes.
 	Tone    guarantee.Result
 	Tallies []tally
 	// Totals and Areas are the choices of the filters.

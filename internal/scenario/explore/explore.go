@@ -130,11 +130,11 @@ func (s *Search) explore(ctx context.Context, number int) {
 		s.judged, s.inARow = s.judged+1, 0
 		s.coverage.add(h)
 	}
-	for _, sighting := range s.sightings(rep) {
-		if g := s.group(sighting.name); g != nil {
+	for _, finding := range s.findingsIn(rep) {
+		if g := s.group(finding.name); g != nil {
 			g.pods++
 		} else {
-			s.open(ctx, sighting, name, generated, h)
+			s.open(ctx, finding, name, generated, h)
 			keep = true
 		}
 	}
@@ -166,7 +166,7 @@ func (s *Search) group(name string) *group {
 	return nil
 }
 
-// open makes a group of a first sighting, and has it investigated unless it is a known bug.
+// open makes a group of a first finding, and has it investigated unless it is a known bug.
 func (s *Search) open(ctx context.Context, g group, run string, in scenario.Scenario, h *history.History) {
 	g.run, g.scenario, g.pods, g.found = run, in, 1, s.Duration-time.Until(s.deadline)
 	for _, f := range h.Faults {
@@ -194,8 +194,8 @@ func inconclusive(rep *report.Report) string {
 	return strings.Join(rep.Problems, "; ")
 }
 
-// sightings returns a report's findings, one for each group and pod. Rules that see the same fault give it the same symptom.
-func (s *Search) sightings(rep *report.Report) (all []group) {
+// findingsIn returns a report's findings, one for each group and pod. Rules that see the same fault give it the same symptom.
+func (s *Search) findingsIn(rep *report.Report) (all []group) {
 	for _, e := range rep.Guarantees {
 		for _, spec := range e.Specs {
 			for _, f := range spec.Findings() {

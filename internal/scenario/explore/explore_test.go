@@ -73,7 +73,7 @@ func TestEveryFaultIsExplored(t *testing.T) {
 
 func TestEveryReductionIsValid(t *testing.T) {
 	for i, pod := range podsOf(Generate(1, 1, release))[:8] {
-		all := casts(Generate(1, 1, release), pod.Name)
+		all := podSubsets(Generate(1, 1, release), pod.Name)
 		s := all[len(all)-1]
 		ways := append(removals(s, pod.Name), simplifications(s, pod.Name)...)
 		for j, way := range ways {

@@ -21,8 +21,8 @@ func (s *Search) investigate(ctx context.Context, g *group) {
 	k.run = func(ctx context.Context, candidate scenario.Scenario, needed bool) (pods []string) {
 		name := fmt.Sprint("candidate-", s.aside.Add(1))
 		seen, conclusive := s.look(ctx, name, candidate, g, needed)
-		for _, sighting := range seen {
-			pods = append(pods, sighting.first.Pod)
+		for _, finding := range seen {
+			pods = append(pods, finding.first.Pod)
 		}
 		if !conclusive {
 			doubtful.Store(true)
@@ -77,11 +77,11 @@ func (s *Search) look(ctx context.Context, name string, candidate scenario.Scena
 	h, rep := s.try(ctx, name, candidate)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, sighting := range s.sightings(rep) {
-		if sighting.name == g.name {
-			seen = append(seen, sighting)
-		} else if s.group(sighting.name) == nil {
-			s.open(ctx, sighting, name, candidate, h)
+	for _, finding := range s.findingsIn(rep) {
+		if finding.name == g.name {
+			seen = append(seen, finding)
+		} else if s.group(finding.name) == nil {
+			s.open(ctx, finding, name, candidate, h)
 			s.kept = append(s.kept, name)
 		}
 	}

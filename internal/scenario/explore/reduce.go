@@ -75,9 +75,9 @@ func containerOf(pod *v1.Pod, name string) *v1.Container {
 	return nil
 }
 
-// casts returns a scenario with one pod alone, with each of those that want its
+// podSubsets returns a scenario with one pod alone, with each of those that want its
 // host port, and with them all. Generated pods meet in no other way.
-func casts(s scenario.Scenario, name string) []scenario.Scenario {
+func podSubsets(s scenario.Scenario, name string) []scenario.Scenario {
 	with := func(names ...string) scenario.Scenario {
 		return apply(s, func(s *scenario.Scenario) {
 			for i, step := range s.Steps {
@@ -177,8 +177,8 @@ func inEachContainer(s scenario.Scenario, changes ...func(*v1.Pod, *v1.Container
 	return all
 }
 
-// skeleton is the steps that act on the whole node. Scenarios with the same one can share a run.
-func skeleton(s scenario.Scenario) string {
+// nodeSteps returns the steps that act on the whole node. Scenarios with the same ones can share a run.
+func nodeSteps(s scenario.Scenario) string {
 	return text(scenario.New(slices.DeleteFunc(slices.Clone(s.Steps), func(step scenario.Step) bool { return step.Subject() != nil })...))
 }
 
@@ -193,9 +193,9 @@ func copyName(pod string, index int) string {
 	return fmt.Sprintf("%s-%d", pod, index)
 }
 
-// merge makes one scenario of several with the same skeleton. Each has pods and ports of its own.
+// merge makes one scenario of several with the same steps on the whole node. Each has pods and ports of its own.
 func merge(all []scenario.Scenario) scenario.Scenario {
-	// between holds the steps that come before each step of the skeleton, and after the last.
+	// between holds the steps that come before each of those, and after the last.
 	between := map[int][]scenario.Step{}
 	var shared []scenario.Step
 	for i, s := range all {

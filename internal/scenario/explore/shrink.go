@@ -27,8 +27,8 @@ func (k *shrinker) guess(ctx context.Context, s scenario.Scenario, fault int) (s
 	for _, span := range slices.Compact([][2]int{{max(fault, 1), fault}, {max(fault-1, 1), fault}, {1, fault}, {1, math.MaxInt}}) {
 		// Each is there twice, because a race may show in only one.
 		var candidates []scenario.Scenario
-		for _, cast := range casts(keepFaults(s, span[0], span[1]), k.pod) {
-			candidates = append(candidates, cast, cast)
+		for _, subset := range podSubsets(keepFaults(s, span[0], span[1]), k.pod) {
+			candidates = append(candidates, subset, subset)
 		}
 		if i := slices.Index(k.test(ctx, candidates, true), true); i >= 0 {
 			return candidates[i], true
@@ -80,7 +80,7 @@ func (k *shrinker) test(ctx context.Context, candidates []scenario.Scenario, nee
 	var batches [][]int
 	open, pods := map[string]int{}, map[int]int{}
 	for i, candidate := range candidates {
-		key, size := skeleton(candidate), len(podsOf(candidate))
+		key, size := nodeSteps(candidate), len(podsOf(candidate))
 		if at, ok := open[key]; !ok || pods[at]+size > podsPerRun {
 			open[key], batches = len(batches), append(batches, nil)
 		}

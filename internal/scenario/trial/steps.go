@@ -52,7 +52,7 @@ func (t *trial) inject(ctx context.Context, f fault.Fault, meanwhile []scenario.
 	if f.Effect == lifecycle.CutsPower {
 		// A cut proves itself by what it kills, and the scenario's pods may all have ended.
 		t.added++
-		t.Start(ctx, t.bystander(fmt.Sprint("power-cut-", t.added)))
+		t.Start(ctx, t.ownPod(fmt.Sprint("power-cut-", t.added)))
 		n.Inject(ctx, node.FaultOf(f))
 	} else {
 		n.During(ctx, node.FaultOf(f), func() {
@@ -74,7 +74,7 @@ func (t *trial) inject(ctx context.Context, f fault.Fault, meanwhile []scenario.
 func (t *trial) awaitAdmission(ctx context.Context) {
 	for began := time.Now(); time.Since(began) < settleLimit; {
 		t.added++
-		name := t.Create(ctx, t.bystander(fmt.Sprint("after-shutdown-", t.added)))[0]
+		name := t.Create(ctx, t.ownPod(fmt.Sprint("after-shutdown-", t.added)))[0]
 		t.Need(ctx, until.Decided(name))
 		if t.is(until.Ready(name)) {
 			t.Delete(ctx, name)

@@ -106,8 +106,8 @@ const (
 	longestBackOff = 12 * time.Second
 )
 
-// bystander describes a pod of podproof's own.
-func (t *trial) bystander(name string) *workload.Pod {
+// ownPod describes a pod of podproof's own.
+func (t *trial) ownPod(name string) *workload.Pod {
 	return workload.New(scenario.OwnPrefix + name).On(t.Node().Name).Once().
 		With(func(p *v1.Pod) { p.Spec.Tolerations = []v1.Toleration{{Operator: v1.TolerationOpExists}} })
 }

@@ -21,7 +21,7 @@ const (
 	// A pod that is neither Ready nor ended is steady once its status has stood for one of
 	// these: the first if its containers are scripted, and so hold no surprise, and the
 	// third if the kubelet has yet to start any.
-	steadySteered  = 3 * time.Second
+	steadyScripted = 3 * time.Second
 	steadyOther    = 10 * time.Second
 	steadyCreating = time.Minute
 	// ownerLag is allowed for a controller to make its next pod.
@@ -67,7 +67,7 @@ func inState(name, state string) until.Condition {
 
 // journaled is until.Journaled for a pod that may keep no journal.
 func journaled(name string) until.Condition {
-	return until.Any(until.Journaled(name), until.Pods("unsteered", func(s history.State) bool {
+	return until.Any(until.Journaled(name), until.Pods("not scripted", func(s history.State) bool {
 		return slices.ContainsFunc(slices.Concat(s.Spec.InitContainers, s.Spec.Containers), func(c v1.Container) bool { return !workload.Journals(&c) })
 	}, name))
 }
@@ -99,11 +99,11 @@ func isSettled(s history.State) bool {
 	if s.Terminal() || s.Ready() && s.DeletionTimestamp == nil {
 		return true
 	}
-	steady := steadySteered
+	steady := steadyScripted
 	for _, c := range slices.Concat(s.Spec.InitContainers, s.Spec.Containers) {
 		usual := steadyOther
 		if workload.Journals(&c) {
-			usual = steadySteered
+			usual = steadyScripted
 		}
 		steady = max(steady, usual)
 		for _, probe := range []*v1.Probe{c.StartupProbe, c.ReadinessProbe} {
