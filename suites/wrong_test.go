@@ -61,7 +61,7 @@ func TestWrongHistoriesAreCaughtAndTheirTwinsAreNot(t *testing.T) {
 
 // The container starts as the kubelet is killed, and turns ready twice with no startup probe passed.
 func TestAYoungContainerThatSkipsItsStartupProbeIsAKnownBug(t *testing.T) {
-	if rep := judged(recorded(t, "ready-without-startup")); rep.ExitCode() != report.ExitOK || !shows(rep, guarantee.Bug{ID: "142305"}) {
+	if rep := judged(recorded(t, "ready-without-startup")); rep.ExitCode() != report.ExitOK || !rep.Showed("142305") {
 		t.Error(rep.Summary(""))
 	}
 }
