@@ -93,7 +93,7 @@ func (r *Run) saveLog(name, content string) error {
 
 func (r *Run) saveNodeLogs(ctx context.Context) (errs error) {
 	about := ""
-	if target.Loan != nil {
+	if target.Existing != nil {
 		about = r.Namespace // The rest is other people's, and may hold their secrets.
 	}
 	for _, n := range r.Nodes {

@@ -20,7 +20,7 @@ import (
 // fault ended.
 func (n *Node) Inject(ctx context.Context, fault node.Fault) history.Moment {
 	ginkgo.GinkgoHelper()
-	if fault.Hazard == guarantee.PowerCut && target.Loan != nil && target.Loan.RebootCommand != "" {
+	if fault.Hazard == guarantee.PowerCut && target.Existing != nil && target.Existing.RebootCommand != "" {
 		n.run.require(guarantee.WholeNode)
 		return n.reboot(ctx, fault)
 	}

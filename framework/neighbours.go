@@ -20,7 +20,7 @@ import (
 // firstSparePort is below the ranges of node ports and of outgoing connections.
 const firstSparePort = 21000
 
-// neighbours is what other people's pods and programs have of a borrowed node.
+// neighbours is what other people's pods and programs have of a node of an existing cluster.
 type neighbours struct {
 	requests v1.ResourceList
 	ports    []int32
@@ -28,7 +28,7 @@ type neighbours struct {
 
 // measureNeighbours looks again for each spec, because pods come and go during a run.
 func (n *Node) measureNeighbours(ctx context.Context) (err error) {
-	if target.Loan == nil {
+	if target.Existing == nil {
 		return nil
 	}
 	if n.neighbours.ports, err = n.inside.PortsInUse(ctx); err != nil {
@@ -56,7 +56,7 @@ func (n *Node) otherPods(ctx context.Context) ([]v1.Pod, error) {
 
 // stillUnoccupied comes just before each disruption, since the scheduler may use the node at any time.
 func (n *Node) stillUnoccupied(ctx context.Context) error {
-	if target.Loan == nil || target.Loan.Occupied {
+	if target.Existing == nil || target.Existing.Occupied {
 		return nil
 	}
 	pods, err := n.otherPods(ctx)
@@ -85,12 +85,12 @@ func (r *Run) adapt(pod *v1.Pod) {
 			pod.Spec.NodeSelector[v1.LabelHostname] = n.object.Labels[v1.LabelHostname]
 		}
 	}
-	if target.Loan == nil {
+	if target.Existing == nil {
 		return
 	}
 	if pod.Spec.NodeName == "" && pod.Spec.PriorityClassName == "" {
 		// Even a pod with no class preempts those below the default priority.
-		pod.Spec.PriorityClassName = target.Loan.PoliteClass
+		pod.Spec.PriorityClassName = target.Existing.NonPreemptingClass
 	}
 	for _, port := range workload.Ports(pod) {
 		if pod.Spec.HostNetwork {

@@ -22,7 +22,7 @@ var dedicated = v1.Taint{Key: "dedicated", Effect: v1.TaintEffectNoSchedule}
 func onExistingCluster(t *testing.T, objects ...runtime.Object) *Run {
 	t.Helper()
 	t.Cleanup(func() { target = testbed.Target{} })
-	target = testbed.Target{Workers: map[string]testbed.Worker{"worker": {Taints: []v1.Taint{dedicated}}}, Loan: &testbed.Loan{PoliteClass: "never-preempts"}}
+	target = testbed.Target{Workers: map[string]testbed.Worker{"worker": {Taints: []v1.Taint{dedicated}}}, Existing: &testbed.Existing{NonPreemptingClass: "never-preempts"}}
 	r := &Run{Client: fake.NewClientset(objects...), Namespace: "spec", ports: map[int32]int32{}}
 	r.Nodes = []*Node{{Name: "worker", run: r, object: &v1.Node{
 		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{v1.LabelHostname: "host"}},
@@ -102,7 +102,7 @@ func TestOnlyAnotherUsersLivePodStopsADisruption(t *testing.T) {
 		r := onExistingCluster(t, &v1.Pod{
 			ObjectMeta: metav1.ObjectMeta{Namespace: tc.namespace, Name: "web"}, Spec: v1.PodSpec{NodeName: "worker"}, Status: v1.PodStatus{Phase: tc.phase},
 		})
-		target.Loan.Occupied = tc.allowed
+		target.Existing.Occupied = tc.allowed
 		if err := r.Node().stillUnoccupied(t.Context()); (err != nil) != tc.stop || tc.stop && !strings.Contains(err.Error(), "shop/web") {
 			t.Errorf("%+v: got %v", tc, err)
 		}

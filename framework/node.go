@@ -35,7 +35,7 @@ type Node struct {
 
 func newNode(r *Run, name string) *Node {
 	inside := node.Node{Name: name, Prefix: target.Prefix, Shell: node.Exec(target.Workers[name].Exec)}
-	if target.Loan != nil {
+	if target.Existing != nil {
 		inside.Shell = r.agentOn(name)
 	}
 	return &Node{Name: name, run: r, inside: inside, workloads: inside.Workloads(r.Namespace)}

@@ -41,8 +41,8 @@ func CreateOwner[T metav1.Object](ctx context.Context, r *Run, client Client[T],
 func create[T metav1.Object](ctx context.Context, r *Run, client Client[T], object T) {
 	ginkgo.GinkgoHelper()
 	ginkgo.By(fmt.Sprintf("Creating %T %s", object, object.GetName()))
-	if target.Loan != nil {
-		object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{testbed.RunLabel: target.Loan.Run}))
+	if target.Existing != nil {
+		object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{testbed.RunLabel: target.Existing.Run}))
 	}
 	_, err := client.Create(ctx, object, metav1.CreateOptions{})
 	Must(err)

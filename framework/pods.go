@@ -62,7 +62,7 @@ func (r *Run) MindPreemption(ctx context.Context, pod *v1.Pod) {
 // preempts reports whether the scheduler or the kubelet may evict others to make room for a pod.
 func preempts(pod *v1.Pod) bool {
 	class := pod.Spec.PriorityClassName
-	return strings.HasPrefix(class, "system-") || class != "" && pod.Spec.NodeName == "" && (target.Loan == nil || class != target.Loan.PoliteClass)
+	return strings.HasPrefix(class, "system-") || class != "" && pod.Spec.NodeName == "" && (target.Existing == nil || class != target.Existing.NonPreemptingClass)
 }
 
 // Start creates pods, needs them to become Ready, and returns their names.

@@ -35,7 +35,7 @@ func (n *Node) reboot(ctx context.Context, fault node.Fault) history.Moment {
 
 	bounded, cancel := context.WithTimeout(ctx, rebootTimeout)
 	defer cancel()
-	cmd := command.New(bounded, "sh", "-c", target.Loan.RebootCommand)
+	cmd := command.New(bounded, "sh", "-c", target.Existing.RebootCommand)
 	cmd.Env = append(os.Environ(), "NODE="+n.Name)
 	// Its status is only a clue: a command that runs on the node dies with it.
 	// What it prints is dropped, as it may hold a password.

@@ -71,19 +71,19 @@ func runStandalone(t ginkgo.GinkgoTestingT) error {
 		return fmt.Errorf("--report-dir: %w", err)
 	}
 	target.Kubeconfig, target.Context = connection.Kubeconfig, connection.Context
-	borrowForSuite(connection, dir)
+	setUpForSuite(connection, dir)
 	return runSpecs(t)
 }
 
-// borrowForSuite has the first process borrow the cluster for them all, give it
-// back, and write the reports.
-func borrowForSuite(connection existing.Connection, dir artifacts.Dir) {
+// setUpForSuite has the first process set the cluster up for them all, tear it
+// down, and write the reports.
+func setUpForSuite(connection existing.Connection, dir artifacts.Dir) {
 	var cluster *existing.Cluster
 	var problems error
 	ginkgo.SynchronizedBeforeSuite(func(ctx context.Context) []byte {
 		if cluster, problems = existing.Survey(ctx, connection, standalone.Options); problems == nil {
 			if problems = dir.Clear(); problems == nil {
-				problems = cluster.Borrow(ctx, progress.New(os.Stdout))
+				problems = cluster.SetUp(ctx, progress.New(os.Stdout))
 			}
 		}
 		Must(problems)
@@ -94,12 +94,12 @@ func borrowForSuite(connection existing.Connection, dir artifacts.Dir) {
 	}, func(described []byte) {
 		Must(json.Unmarshal(described, &target))
 	})
-	ginkgo.ReportAfterSuite("give the cluster back, and report", func(ctx ginkgo.SpecContext, outcome ginkgo.Report) {
+	ginkgo.ReportAfterSuite("put the cluster back, and report", func(ctx ginkgo.SpecContext, outcome ginkgo.Report) {
 		if cluster == nil {
 			return
 		}
 		specs := selected(outcome)
-		problems = errors.Join(problems, dir.CleanUpFailures(specs), cluster.Return(ctx))
+		problems = errors.Join(problems, dir.CleanUpFailures(specs), cluster.TearDown(ctx))
 		rep := dir.Report(specs)
 		rep.Strict = standalone.strict
 		rep.AddProblem(problems)

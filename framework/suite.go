@@ -64,8 +64,8 @@ func runSpecs(t ginkgo.GinkgoTestingT) error {
 }
 
 func createNamespace(ctx context.Context, area string, client kubernetes.Interface, labels map[string]string) (*v1.Namespace, error) {
-	if target.Loan != nil {
-		labels[testbed.RunLabel] = target.Loan.Run
+	if target.Existing != nil {
+		labels[testbed.RunLabel] = target.Existing.Run
 	}
 	return e2e.CreateTestingNS(ctx, target.Prefix+area, client, labels)
 }

@@ -1,5 +1,5 @@
 // Package node acts on the inside of a node: it injects faults, changes the
-// kubelet, and steers the containers of package workload.
+// kubelet, and controls the containers of package workload.
 package node
 
 import (

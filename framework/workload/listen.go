@@ -30,9 +30,9 @@ func Listens() Option {
 // listenFor has the container answer a probe or hook, if that uses the network.
 func listenFor(c *v1.Container, kind history.Action, answer Answer) {
 	if speaks, _ := target(c, kind); speaks != "" {
-		others := slices.DeleteFunc(listeners(c), func(l protocol.Listener) bool { return l.Deed == string(kind) })
+		others := slices.DeleteFunc(listeners(c), func(l protocol.Listener) bool { return l.Action == string(kind) })
 		port := firstPort + int32(slices.Index(probesAndHooks, kind))
-		setListeners(c, append(others, protocol.Listener{Deed: string(kind), Speaks: speaks, Port: port, Answer: string(answer)}))
+		setListeners(c, append(others, protocol.Listener{Action: string(kind), Speaks: speaks, Port: port, Answer: string(answer)}))
 	}
 }
 
@@ -64,7 +64,7 @@ func target(c *v1.Container, kind history.Action) (speaks string, port int32) {
 func listeners(c *v1.Container) []protocol.Listener {
 	all, _ := protocol.ParseListeners(getEnv(c, protocol.ListenEnv)) // In an old history it may be the user's own variable.
 	return slices.DeleteFunc(all, func(l protocol.Listener) bool {
-		speaks, port := target(c, history.Action(l.Deed))
+		speaks, port := target(c, history.Action(l.Action))
 		return speaks != l.Speaks || port != l.Port
 	})
 }
@@ -76,16 +76,16 @@ func setListeners(c *v1.Container, all []protocol.Listener) {
 		var handler v1.ProbeHandler
 		switch l.Speaks {
 		case protocol.HTTP:
-			handler.HTTPGet = &v1.HTTPGetAction{Path: "/" + l.Deed, Port: intstr.FromInt32(l.Port)}
+			handler.HTTPGet = &v1.HTTPGetAction{Path: "/" + l.Action, Port: intstr.FromInt32(l.Port)}
 		case protocol.TCP:
 			handler.TCPSocket = &v1.TCPSocketAction{Port: intstr.FromInt32(l.Port)}
 		case protocol.GRPC:
 			handler.GRPC = &v1.GRPCAction{Port: l.Port}
 		}
-		if probe := probeOf(c, history.Action(l.Deed)); probe != nil {
+		if probe := probeOf(c, history.Action(l.Action)); probe != nil {
 			probe.ProbeHandler = handler
 		} else {
-			setHook(c, history.Action(l.Deed), &v1.LifecycleHandler{HTTPGet: handler.HTTPGet})
+			setHook(c, history.Action(l.Action), &v1.LifecycleHandler{HTTPGet: handler.HTTPGet})
 		}
 	}
 }
@@ -123,7 +123,7 @@ func assignPorts(containers []*v1.Container) {
 
 func listenerOf(c *v1.Container, kind history.Action) (protocol.Listener, bool) {
 	for _, l := range listeners(c) {
-		if l.Deed == string(kind) {
+		if l.Action == string(kind) {
 			return l, true
 		}
 	}

@@ -49,8 +49,8 @@ func (e *existingCluster) SetUp(ctx context.Context, log *progress.Log) (ReadyCl
 		return ReadyCluster{}, e.unusable
 	}
 	target := &e.cluster.Target
-	log.Printf("Using context %q, Kubernetes %s, as run %s", e.Context, e.cluster.Version, target.Loan.Run)
-	err := log.Step("Starting an agent on "+strings.Join(target.Names(), ", "), func() error { return e.cluster.Borrow(ctx, log) })
+	log.Printf("Using context %q, Kubernetes %s, as run %s", e.Context, e.cluster.Version, target.Existing.Run)
+	err := log.Step("Starting an agent on "+strings.Join(target.Names(), ", "), func() error { return e.cluster.SetUp(ctx, log) })
 	return ReadyCluster{Target: *target, Version: e.cluster.Version}, err
 }
 
@@ -61,7 +61,7 @@ func (e *existingCluster) TearDown(ctx context.Context) error {
 	if e.cluster == nil {
 		return nil
 	}
-	if err := e.log.Step("Removing what the run made", func() error { return e.cluster.Return(ctx) }); err != nil {
+	if err := e.log.Step("Removing what the run made", func() error { return e.cluster.TearDown(ctx) }); err != nil {
 		return fmt.Errorf("the cluster is not as it was; `podproof clean --kubeconfig FILE` tries again: %w", err)
 	}
 	return nil

@@ -66,9 +66,9 @@ func Survey(ctx context.Context, connection Connection, o Options) (*Cluster, er
 	run := strings.ToLower(rand.Text()[:6])
 	target := testbed.Target{
 		Kubeconfig: connection.Kubeconfig, Context: connection.Context, Prefix: prefixOf(run), Workers: map[string]testbed.Worker{},
-		Loan: &testbed.Loan{
+		Existing: &testbed.Existing{
 			Run: run, Disrupt: o.DisruptNodes != "", Allowed: o.hazards(), Occupied: o.allows(occupied),
-			PoliteClass: prefixOf(run) + "polite", RebootCommand: o.RebootCommand,
+			NonPreemptingClass: prefixOf(run) + "non-preempting", RebootCommand: o.RebootCommand,
 		},
 	}
 	for _, node := range nodes {
@@ -92,18 +92,18 @@ func (c *Cluster) base() agent.Base {
 
 // evictable returns the nodes on which a spec may set a NoExecute taint.
 func (c *Cluster) evictable() []string {
-	if !slices.Contains(c.Target.Loan.Allowed, guarantee.Eviction) {
+	if !slices.Contains(c.Target.Existing.Allowed, guarantee.Eviction) {
 		return nil
 	}
 	return c.Target.Names()
 }
 
-// Borrow starts an agent on each node. One that cannot be driven is an error if
-// the user named it, and is otherwise left out. Call Return whatever comes of it.
-func (c *Cluster) Borrow(ctx context.Context, log *progress.Log) error {
+// SetUp starts an agent on each node. One that cannot be driven is an error if
+// the user named it, and is otherwise left out. Call TearDown whatever comes of it.
+func (c *Cluster) SetUp(ctx context.Context, log *progress.Log) error {
 	beating, stop := context.WithCancel(context.WithoutCancel(ctx))
 	c.stopBeating = stop
-	if err := c.base().Open(ctx, map[string]string{testbed.RunLabel: c.Target.Loan.Run}); err != nil {
+	if err := c.base().Open(ctx, map[string]string{testbed.RunLabel: c.Target.Existing.Run}); err != nil {
 		return err
 	}
 	go c.base().Beat(beating)
@@ -113,7 +113,7 @@ func (c *Cluster) Borrow(ctx context.Context, log *progress.Log) error {
 		}
 	}
 	_, err := c.Client.SchedulingV1().PriorityClasses().Create(ctx, &schedulingv1.PriorityClass{
-		ObjectMeta:       metav1.ObjectMeta{Name: c.Target.Loan.PoliteClass, Labels: map[string]string{testbed.RunLabel: c.Target.Loan.Run}},
+		ObjectMeta:       metav1.ObjectMeta{Name: c.Target.Existing.NonPreemptingClass, Labels: map[string]string{testbed.RunLabel: c.Target.Existing.Run}},
 		PreemptionPolicy: new(v1.PreemptNever),
 	}, metav1.CreateOptions{})
 	if err != nil {
@@ -133,7 +133,7 @@ func (c *Cluster) Borrow(ctx context.Context, log *progress.Log) error {
 		delete(c.Target.Workers, agents[i].Node)
 		failures = errors.Join(failures, fmt.Errorf("node %s cannot be driven: %w", agents[i].Node, err))
 	}
-	if failures == nil || c.Target.Loan.Disrupt || len(c.agents) == 0 {
+	if failures == nil || c.Target.Existing.Disrupt || len(c.agents) == 0 {
 		return failures
 	}
 	log.Printf("Going on without some nodes:\n%v", failures)
@@ -152,11 +152,11 @@ func (c *Cluster) launch(ctx context.Context, a agent.Agent) error {
 	}
 	bounded, cancel := context.WithTimeout(ctx, launchTimeout)
 	defer cancel()
-	return errors.Join(a.Launch(bounded, c.Target.Image, c.Target.Loan.Disrupt), grant.Release(context.WithoutCancel(ctx)))
+	return errors.Join(a.Launch(bounded, c.Target.Image, c.Target.Existing.Disrupt), grant.Release(context.WithoutCancel(ctx)))
 }
 
-// Return removes all that the run made, on the nodes and in the API, even if ctx has ended.
-func (c *Cluster) Return(ctx context.Context) error {
+// TearDown removes all that the run made, on the nodes and in the API, even if ctx has ended.
+func (c *Cluster) TearDown(ctx context.Context) error {
 	if c.stopBeating == nil {
 		return nil
 	}
@@ -169,7 +169,7 @@ func (c *Cluster) Return(ctx context.Context) error {
 		}
 		return nil
 	})
-	return errors.Join(errors.Join(errs...), sweep(context.WithoutCancel(ctx), c.Client, c.Target.Loan.Run))
+	return errors.Join(errors.Join(errs...), sweep(context.WithoutCancel(ctx), c.Client, c.Target.Existing.Run))
 }
 
 // onEach works on all the agents at once, and returns what came of each.

@@ -1,5 +1,5 @@
-// Package existing borrows a cluster that podproof did not make: it chooses the
-// nodes, holds the run to what the user consented to, and gives everything back.
+// Package existing runs on a cluster that podproof did not make: it chooses the
+// nodes, holds the run to what the user consented to, and puts everything back.
 package existing
 
 import (

@@ -46,7 +46,7 @@ It would make, and then remove:
 			plan += fmt.Sprintf("  %s: %s\n", h, h.Harm())
 		}
 	}
-	if c.Target.Loan.RebootCommand != "" && slices.Contains(hazards, guarantee.PowerCut) {
+	if c.Target.Existing.RebootCommand != "" && slices.Contains(hazards, guarantee.PowerCut) {
 		plan += "  really reboot them, with --reboot-command\n"
 	}
 	if runs != "" {

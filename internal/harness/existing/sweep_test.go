@@ -83,7 +83,7 @@ func TestAgentsMayChangeNodesOnlyIfTheRunMayEvict(t *testing.T) {
 		client, o := fake.NewSimpleClientset(), Options{DisruptNodes: "a=b", Allow: []string{word}}
 		c := Cluster{Connection: Connection{Client: client}}
 		c.Target.Prefix, c.Target.Workers = "run-", map[string]testbed.Worker{"worker": {}}
-		c.Target.Loan = &testbed.Loan{Allowed: o.hazards()}
+		c.Target.Existing = &testbed.Existing{Allowed: o.hazards()}
 		must(t, c.base().Open(t.Context(), nil))
 		if nodes := c.evictable(); len(nodes) > 0 {
 			must(t, c.base().LetUntaint(t.Context(), nodes))

@@ -18,8 +18,8 @@ import (
 // Flag names the flag that gives a suite its Target, as a JSON file.
 const Flag = "podproof.target"
 
-// RunLabel is on the namespaces and cluster-wide objects that a run makes on a
-// borrowed cluster. Its value is the run's ID.
+// RunLabel is on the namespaces and cluster-wide objects that a run makes on an
+// existing cluster. Its value is the run's ID.
 const RunLabel = "podproof.io/run"
 
 // NodeKeyPrefix and a spec's namespace make the key of its label or taint on a node.
@@ -57,8 +57,8 @@ type Target struct {
 	Artifacts string `json:"artifacts"`
 	// Trial is set when the one spec to run is a scenario.
 	Trial *Trial `json:"trial,omitempty"`
-	// Loan is set for a cluster that podproof did not make.
-	Loan *Loan `json:"loan,omitempty"`
+	// Existing is set for a cluster that podproof did not make.
+	Existing *Existing `json:"existing,omitempty"`
 }
 
 // ReadTarget reads the file that Flag names.
@@ -79,22 +79,22 @@ type Trial struct {
 // Worker is a node that specs may lease.
 type Worker struct {
 	// Exec is a command line that runs its further arguments on the node, as
-	// root. A borrowed node has none, and is reached through its agent.
+	// root. An existing cluster's node has none, and is reached through its agent.
 	Exec []string `json:"exec,omitempty"`
 	// Taints are those that the node had before the run. The specs' pods tolerate them.
 	Taints []v1.Taint `json:"taints,omitempty"`
 }
 
-// Loan is the terms on which a cluster is borrowed.
-type Loan struct {
+// Existing is what a run may do on a cluster that podproof did not make.
+type Existing struct {
 	Run string `json:"run"`
 	// Disrupt is set when the user named the workers as nodes to disrupt.
 	Disrupt bool               `json:"disrupt,omitempty"`
 	Allowed []guarantee.Hazard `json:"allowed,omitempty"`
 	// Occupied lets a node be disrupted while it runs other people's pods.
 	Occupied bool `json:"occupied,omitempty"`
-	// PoliteClass is a PriorityClass of value 0 that never preempts.
-	PoliteClass string `json:"politeClass"`
+	// NonPreemptingClass is a PriorityClass of value 0 that never preempts.
+	NonPreemptingClass string `json:"nonPreemptingClass"`
 	// RebootCommand may hold a password, so it goes into no artifact.
 	RebootCommand string `json:"rebootCommand,omitempty"`
 }
@@ -106,12 +106,12 @@ func (t Target) Names() []string {
 
 // Withheld says why a spec may not run, and how to let it, or "".
 func (t Target) Withheld(l Listing) string {
-	if t.Loan == nil {
+	if t.Existing == nil {
 		return ""
 	}
-	missing := slices.DeleteFunc(slices.Clone(l.Spec.Hazards), func(h guarantee.Hazard) bool { return slices.Contains(t.Loan.Allowed, h) })
+	missing := slices.DeleteFunc(slices.Clone(l.Spec.Hazards), func(h guarantee.Hazard) bool { return slices.Contains(t.Existing.Allowed, h) })
 	flags := ""
-	if l.Guarantee.Reach > guarantee.OwnPods && !t.Loan.Disrupt {
+	if l.Guarantee.Reach > guarantee.OwnPods && !t.Existing.Disrupt {
 		flags = " --disrupt-nodes SELECTOR"
 	}
 	if len(missing) > 0 {

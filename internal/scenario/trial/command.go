@@ -93,8 +93,8 @@ func (o Options) load() (*scenario.Input, error) {
 
 // On returns the cluster with a scenario as its one spec.
 func On(on provision.ReadyCluster, l testbed.Listing, s scenario.Scenario) provision.ReadyCluster {
-	if on.Target.Loan == nil || on.Target.Image == testbed.LocalBusybox {
-		s = s.WithBusybox(on.Target.Image, on.Target.Loan == nil)
+	if on.Target.Existing == nil || on.Target.Image == testbed.LocalBusybox {
+		s = s.WithBusybox(on.Target.Image, on.Target.Existing == nil)
 	}
 
 	on.Target.Trial = &testbed.Trial{Name: l.Spec.Name, Scenario: s.JSON()}

@@ -43,7 +43,7 @@ func listen(j *journal) ([]*listener, error) {
 
 // openOrClose fits the socket to the answer: a TCP probe can fail in no other way.
 func (l *listener) openOrClose() (err error) {
-	switch open := l.Speaks != protocol.TCP || l.journal.answer(l.Deed, l.Answer) == pass; {
+	switch open := l.Speaks != protocol.TCP || l.journal.answer(l.Action, l.Answer) == pass; {
 	case open && l.socket == nil:
 		l.socket, err = net.Listen("tcp", fmt.Sprint(":", l.Port))
 	case !open && l.socket != nil:
@@ -83,24 +83,24 @@ func (l *listener) serve(socket net.Listener) error {
 			return err
 		}
 		// It has connected, so it has passed, whatever the answer has become.
-		l.journal.log(l.Deed, pass)
+		l.journal.log(l.Action, pass)
 		_ = connection.Close()
 	}
 }
 
 // ServeHTTP answers a probe, or passes a hook: the kubelet does not look at a hook's status.
 func (l *listener) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
-	if l.Deed == postStart || l.Deed == preStop {
-		l.journal.log(l.Deed, begin)
-		l.journal.log(l.Deed, pass)
-	} else if !l.journal.probe(l.Deed, l.Answer) {
+	if l.Action == postStart || l.Action == preStop {
+		l.journal.log(l.Action, begin)
+		l.journal.log(l.Action, pass)
+	} else if !l.journal.probe(l.Action, l.Answer) {
 		w.WriteHeader(http.StatusServiceUnavailable)
 	}
 }
 
 // Check answers a gRPC probe.
 func (l *listener) Check(context.Context, *health.HealthCheckRequest) (*health.HealthCheckResponse, error) {
-	if l.journal.probe(l.Deed, l.Answer) {
+	if l.journal.probe(l.Action, l.Answer) {
 		return &health.HealthCheckResponse{Status: health.HealthCheckResponse_SERVING}, nil
 	}
 	return &health.HealthCheckResponse{Status: health.HealthCheckResponse_NOT_SERVING}, nil

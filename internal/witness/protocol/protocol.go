@@ -54,7 +54,7 @@ const (
 // Listener answers one probe or hook. Each has a port of its own, since nothing
 // else tells one TCP probe from another.
 type Listener struct {
-	Deed   string
+	Action string
 	Speaks string
 	Port   int32
 	// Answer stands until a spec gives another.
@@ -65,7 +65,7 @@ type Listener struct {
 func FormatListeners(listeners []Listener) string {
 	var lines []string
 	for _, l := range listeners {
-		lines = append(lines, fmt.Sprintf("%s %s %d %s", l.Deed, l.Speaks, l.Port, l.Answer))
+		lines = append(lines, fmt.Sprintf("%s %s %d %s", l.Action, l.Speaks, l.Port, l.Answer))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -75,7 +75,7 @@ func ParseListeners(value string) ([]Listener, error) {
 	var listeners []Listener
 	for line := range strings.Lines(value) {
 		var l Listener
-		if _, err := fmt.Sscan(line, &l.Deed, &l.Speaks, &l.Port, &l.Answer); err != nil {
+		if _, err := fmt.Sscan(line, &l.Action, &l.Speaks, &l.Port, &l.Answer); err != nil {
 			return nil, fmt.Errorf("%s has %q: %w", ListenEnv, line, err)
 		}
 		listeners = append(listeners, l)
