@@ -31,11 +31,12 @@ func expectSameEnd(c check, p *pod) {
 		return
 	}
 	symptom := "outcome-changed"
-	if now.Reason == "NodeAffinity" || was.Reason == "NodeAffinity" && c.said(p, ReadmittedAfterEnd) {
+	switch {
+	case now.Reason == "NodeAffinity" || was.Reason == "NodeAffinity" && c.said(p, ReadmittedAfterEnd):
 		symptom = ReadmittedAfterEnd
-	} else if now.Reason == deadlineExceeded && now.Phase == was.Phase && p.pastDeadline(c.now.Time) {
+	case now.Reason == deadlineExceeded && now.Phase == was.Phase && p.pastDeadline(c.now.Time):
 		symptom = "deadline-after-end"
-	} else if now.Reason == "" && now.Phase == v1.PodFailed && was.Phase == now.Phase && p.allSucceeded() {
+	case now.Reason == "" && now.Phase == v1.PodFailed && was.Phase == now.Phase && p.allSucceeded():
 		symptom = "reason-lost"
 	}
 	if !c.expect(now.Phase == was.Phase && now.Reason == was.Reason, p, nil, symptom, "had ended as %s with reason %q, and is now %s with %q.", was.Phase, was.Reason, now.Phase, now.Reason) {

@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	goruntime "runtime"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -152,7 +153,7 @@ func (b *bench) expectNothingLeft() {
 	if wait.PollUntilContextTimeout(b.t.Context(), 10*time.Millisecond, 20*time.Second, true, func(context.Context) (bool, error) {
 		inRun, runErr := filepath.Glob(b.root + "/run/run-*")
 		onDisk, diskErr := filepath.Glob(b.root + "/var/lib/*")
-		left = append(inRun, onDisk...)
+		left = slices.Concat(inRun, onDisk)
 		return len(left) == 0, errors.Join(runErr, diskErr)
 	}) != nil {
 		b.t.Errorf("the node still has %v", left)
