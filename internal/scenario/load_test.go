@@ -43,8 +43,8 @@ func TestScenariosReadBackAsTheyAreWritten(t *testing.T) {
 			if lines := bytes.Count(content, []byte("\n")); lines >= 40 && strings.Contains(path, "examples") {
 				t.Errorf("it has %d lines", lines)
 			}
-			written, _ := first.YAML()
-			second, err := load(string(written))
+			written := first.YAML()
+			second, err := load(written)
 			if err != nil {
 				t.Fatalf("%v in:\n%s", err, written)
 			}
@@ -138,6 +138,24 @@ func TestANameIsFreeAgainOnlyForAStepAndIfDeleted(t *testing.T) {
 		if _, err := load(content); (err == nil) != free || !free && !strings.Contains(err.Error(), "there is already a Pod") {
 			t.Errorf("%q gives %v", content, err)
 		}
+	}
+}
+
+func TestAStepActsOnTheLatestPodOfAName(t *testing.T) {
+	in, err := load(web + `---
+kind: Scenario
+formatVersion: 1
+steps:
+- exit: {name: web}
+- delete: {name: web}
+- create: {apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: [{name: second, image: podproof}]}}
+- exit: {name: web}
+`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if before, after := in.Steps[0].Exit.Container, in.Steps[3].Exit.Container; before != "main" || after != "second" {
+		t.Errorf("the steps act on %q and %q", before, after)
 	}
 }
 

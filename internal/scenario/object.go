@@ -100,6 +100,16 @@ func (o Object) Containers() (all []Container) {
 	return all
 }
 
+// Container returns the container of that name, or nil.
+func (o Object) Container(name string) *v1.Container {
+	for _, c := range o.Containers() {
+		if c.Name == name {
+			return c.Container
+		}
+	}
+	return nil
+}
+
 // MarshalJSON implements json.Marshaler.
 func (o Object) MarshalJSON() ([]byte, error) {
 	return json.Marshal(o.Manifest)

@@ -28,7 +28,7 @@ func (k *stepChecker) checkPatch(p *Patch, at document.Node) error {
 	if bytes.Contains(p.With, fmt.Appendf(nil, `"image":%q`, ScriptedImage)) {
 		return at.Errorf("a patch cannot make a container scripted")
 	}
-	original, found := k.made.Find(cmp.Or(p.Kind, "Pod"), p.Name)
+	original, found := k.made[objectKey{cmp.Or(p.Kind, "Pod"), p.Name}]
 	if !found {
 		return nil // A StatefulSet's pod, which the API server lets no one move.
 	}

@@ -22,33 +22,25 @@ func (s Scenario) Find(kind, name string) (Object, bool) {
 	return Object{}, false
 }
 
-// index is Find for many look-ups.
+// index is for many look-ups. Of objects that had one name after each other, it holds the last.
 type index map[objectKey]Object
 
 type objectKey struct{ kind, name string }
 
+func (o Object) key() objectKey { return objectKey{o.Kind(), o.GetName()} }
+
 func newIndex(objects []Object) index {
 	all := index{}
 	for _, o := range objects {
-		all.add(o)
+		all[o.key()] = o
 	}
 	return all
 }
 
-func (all index) add(o Object) {
-	if _, found := all.Find(o.Kind(), o.GetName()); !found {
-		all[objectKey{o.Kind(), o.GetName()}] = o
-	}
-}
-
-func (all index) Find(kind, name string) (Object, bool) {
-	o, found := all[objectKey{kind, name}]
-	return o, found
-}
-
 // checkReferences refuses what would only show as a pod that never starts.
 func (in *Input) checkReferences() error {
-	all, atStart, deleted := newIndex(in.AllObjects()), len(in.Objects), map[string]bool{}
+	all, atStart := newIndex(in.AllObjects()), len(in.Objects)
+	seen, deleted := map[objectKey]bool{}, map[string]bool{}
 	for _, step := range in.Steps {
 		if step.Delete != nil {
 			deleted[step.Delete.Name] = true
@@ -56,9 +48,10 @@ func (in *Input) checkReferences() error {
 	}
 	for i, o := range in.AllObjects() {
 		source := in.sources[o.Manifest]
-		if first, _ := all.Find(o.Kind(), o.GetName()); first != o && (i < atStart || !deleted[o.GetName()]) {
+		if seen[o.key()] && (i < atStart || !deleted[o.GetName()]) {
 			return source.At("metadata.name").Errorf("there is already a %s named %q, and all go into one namespace", o.Kind(), o.GetName())
 		}
+		seen[o.key()] = true
 		spec, path := o.PodSpec()
 		if spec == nil {
 			continue
@@ -70,7 +63,7 @@ func (in *Input) checkReferences() error {
 			return source.At(path+".priorityClassName").Errorf("no file has the PriorityClass %q", spec.PriorityClassName)
 		}
 		for _, r := range dependencies(o) {
-			_, found := all.Find(r.kind, r.name)
+			_, found := all[objectKey{r.kind, r.name}]
 			switch {
 			case found, r.optional != nil && *r.optional, r.name == "kube-root-ca.crt":
 			case r.kind == "ConfigMap":
@@ -90,12 +83,12 @@ func (in *Input) provideClass(spec *v1.PodSpec, all index) bool {
 		spec.PriorityClassName = fmt.Sprint("priority", *spec.Priority)
 	}
 	name := spec.PriorityClassName
-	_, found := all.Find("PriorityClass", name)
+	_, found := all[objectKey{"PriorityClass", name}]
 	found = found || name == "" || name == "system-node-critical" || name == "system-cluster-critical"
 	if !found && spec.Priority != nil {
 		class := NewClass(name, *spec.Priority)
 		in.Objects, found = append(in.Objects, class), true
-		all.add(class)
+		all[class.key()] = class
 	}
 	spec.Priority, spec.PreemptionPolicy = nil, nil
 	return found
@@ -116,8 +109,23 @@ type dependency struct {
 
 func dependencies(o Object) (all []dependency) {
 	spec, path := o.PodSpec()
-	for i, volume := range spec.Volumes {
-		all = append(all, volumeDependencies(volume, fmt.Sprintf("%s.volumes[%d]", path, i))...)
+	for i, v := range spec.Volumes {
+		switch at := fmt.Sprintf("%s.volumes[%d]", path, i); {
+		case v.ConfigMap != nil:
+			all = append(all, dependency{at, "ConfigMap", v.ConfigMap.Name, v.ConfigMap.Optional})
+		case v.Secret != nil:
+			all = append(all, dependency{at, "Secret", v.Secret.SecretName, v.Secret.Optional})
+		case v.PersistentVolumeClaim != nil:
+			all = append(all, dependency{at, "PersistentVolumeClaim", v.PersistentVolumeClaim.ClaimName, nil})
+		case v.Projected != nil:
+			for _, source := range v.Projected.Sources {
+				if r := source.ConfigMap; r != nil {
+					all = append(all, dependency{at, "ConfigMap", r.Name, r.Optional})
+				} else if r := source.Secret; r != nil {
+					all = append(all, dependency{at, "Secret", r.Name, r.Optional})
+				}
+			}
+		}
 	}
 	for _, c := range o.Containers() {
 		for i, from := range c.EnvFrom {
@@ -135,26 +143,6 @@ func dependencies(o Object) (all []dependency) {
 				all = append(all, dependency{at, "ConfigMap", from.ConfigMapKeyRef.Name, from.ConfigMapKeyRef.Optional})
 			case from.SecretKeyRef != nil:
 				all = append(all, dependency{at, "Secret", from.SecretKeyRef.Name, from.SecretKeyRef.Optional})
-			}
-		}
-	}
-	return all
-}
-
-func volumeDependencies(v v1.Volume, at string) (all []dependency) {
-	switch {
-	case v.ConfigMap != nil:
-		all = append(all, dependency{at, "ConfigMap", v.ConfigMap.Name, v.ConfigMap.Optional})
-	case v.Secret != nil:
-		all = append(all, dependency{at, "Secret", v.Secret.SecretName, v.Secret.Optional})
-	case v.PersistentVolumeClaim != nil:
-		all = append(all, dependency{at, "PersistentVolumeClaim", v.PersistentVolumeClaim.ClaimName, nil})
-	case v.Projected != nil:
-		for _, source := range v.Projected.Sources {
-			if r := source.ConfigMap; r != nil {
-				all = append(all, dependency{at, "ConfigMap", r.Name, r.Optional})
-			} else if r := source.Secret; r != nil {
-				all = append(all, dependency{at, "Secret", r.Name, r.Optional})
 			}
 		}
 	}

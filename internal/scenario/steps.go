@@ -55,7 +55,7 @@ func (k *stepChecker) check(s Step, at document.Node) error {
 	case "kubelet":
 		return k.checkKubelet(s.Kubelet, at)
 	case "create":
-		k.made.add(*s.Create)
+		k.made[s.Create.key()] = *s.Create
 	case "delete":
 		return k.checkTarget(s.Delete.Kind, s.Delete.Name, at)
 	case "evict":
@@ -125,8 +125,8 @@ func (k *stepChecker) checkTarget(kind, name string, at document.Node) error {
 		return at.At("kind").Errorf("a PriorityClass cannot be changed")
 	}
 	// Only a StatefulSet's pods have names that can be foreseen.
-	_, ofSet := k.made.Find("StatefulSet", name[:max(0, strings.LastIndex(name, "-"))])
-	if _, found := k.made.Find(kind, name); !found && (kind != "Pod" || !ofSet) {
+	_, ofSet := k.made[objectKey{"StatefulSet", name[:max(0, strings.LastIndex(name, "-"))]}]
+	if _, found := k.made[objectKey{kind, name}]; !found && (kind != "Pod" || !ofSet) {
 		return at.Errorf("there is no %s named %q by this step", kind, name)
 	}
 	return nil
@@ -150,16 +150,15 @@ func checkLabels(labels map[string]*string, at document.Node) error {
 
 func (k *stepChecker) checkContainer(s Step, at document.Node) error {
 	target := s.Container()
-	pod, found := k.made.Find("Pod", target.Name)
+	pod, found := k.made[objectKey{"Pod", target.Name}]
 	if !found {
 		return at.Errorf("there is no bare Pod named %q by this step", target.Name)
 	}
 	target.Container = cmp.Or(target.Container, pod.Pod().Spec.Containers[0].Name)
-	i := slices.IndexFunc(pod.Containers(), func(c Container) bool { return c.Name == target.Container })
-	if i < 0 {
+	c := pod.Container(target.Container)
+	if c == nil {
 		return at.At("container").Errorf("pod %q has no container %q", target.Name, target.Container)
 	}
-	c := pod.Containers()[i]
 	if s.Resize == nil && c.Image != ScriptedImage {
 		return at.Errorf("only a container with `image: %s` obeys this step, and %q has %q", ScriptedImage, c.Name, c.Image)
 	}
@@ -169,7 +168,7 @@ func (k *stepChecker) checkContainer(s Step, at document.Node) error {
 	if err := cmp.Or(oneOf(at.At("kind"), s.Probe.Kind, ProbeKinds()...), oneOf(at.At("answer"), s.Probe.Answer, "pass", "fail")); err != nil {
 		return err
 	}
-	if !answers(c.Container, s.Probe.Kind) {
+	if !answers(c, s.Probe.Kind) {
 		return at.At("kind").Errorf("container %q has no exec %s probe, nor another with %s among its args", c.Name, s.Probe.Kind, Listens)
 	}
 	return nil

@@ -1,28 +1,26 @@
 package scenario
 
 import (
-	"bytes"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 )
 
 // flowWidth is the most values that are written on one line.
 const flowWidth = 12
 
-// YAML returns the scenario as a file that Load reads back.
-func (s Scenario) YAML() ([]byte, error) {
-
+// YAML returns the scenario as a file that Load reads back. Like JSON, it cannot fail.
+func (s Scenario) YAML() string {
 	var root yaml.Node
-	if err := yaml.Unmarshal(s.JSON(), &root); err != nil {
-		return nil, err
-	}
+	utilruntime.Must(yaml.Unmarshal(s.JSON(), &root))
 	tidy(root.Content[0], 0)
-	var out bytes.Buffer
+	var out strings.Builder
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	err := encoder.Encode(&root)
-	return out.Bytes(), err
+	utilruntime.Must(encoder.Encode(&root))
+	return out.String()
 }
 
 // tidy drops the fields that Go writes even when they are empty, and puts short
@@ -30,7 +28,7 @@ func (s Scenario) YAML() ([]byte, error) {
 func tidy(n *yaml.Node, depth int) (size int) {
 	if n.Kind == yaml.ScalarNode {
 		// These would not be text without their quotes, to Kubernetes' older YAML.
-		if !slices.Contains([]string{"y", "n", "yes", "no", "on", "off"}, string(bytes.ToLower([]byte(n.Value)))) {
+		if !slices.Contains([]string{"y", "n", "yes", "no", "on", "off"}, strings.ToLower(n.Value)) {
 			n.Style = 0
 		}
 		return 1

@@ -53,9 +53,8 @@ func Explore(ctx context.Context, o Options, out io.Writer) (int, error) {
 		return 0, err
 	}
 	if o.Print > 0 {
-		content, err := Generate(o.Seed, o.Print, history.Component{Version: cmp.Or(j.Request.Source.Version, kubebuild.Version)}).YAML()
-		_, _ = out.Write(content)
-		return report.ExitOK, err
+		_, _ = io.WriteString(out, Generate(o.Seed, o.Print, history.Component{Version: cmp.Or(j.Request.Source.Version, kubebuild.Version)}).YAML())
+		return report.ExitOK, nil
 	}
 	var summary string
 	j.Work = func(ctx context.Context, on provision.ReadyCluster, log *progress.Log, output io.Writer) (failed bool, err error) {

@@ -22,16 +22,13 @@ type combination struct{ fault, moment, feature string }
 
 // coverage counts pod-and-fault cases by what the history shows, and not by what the scenario aimed at.
 type coverage struct {
-	cases int
-	// counts has the combinations, and each fault and moment with no feature.
-	counts       map[combination]int
-	combinations int
+	total int
+	// cases counts those of each fault and moment, with no feature.
+	cases map[combination]int
+	seen  map[combination]bool
 }
 
 func (c *coverage) add(h *history.History) {
-	if c.counts == nil {
-		c.counts = map[combination]int{}
-	}
 	for _, f := range h.Faults {
 		for _, pod := range trial.Pods(h) {
 			s, there := pod.States.At(f.End)
@@ -41,13 +38,10 @@ func (c *coverage) add(h *history.History) {
 			if !there || s.Deleted || !slices.Contains(faults(), f.Name) {
 				continue
 			}
-			c.cases++
-			c.counts[combination{f.Name, momentOf(s), ""}]++
+			c.total++
+			c.cases[combination{f.Name, momentOf(s), ""}]++
 			for _, feature := range featuresOf(s) {
-				key := combination{f.Name, momentOf(s), feature}
-				if c.counts[key]++; c.counts[key] == 1 {
-					c.combinations++
-				}
+				c.seen[combination{f.Name, momentOf(s), feature}] = true
 			}
 		}
 	}
@@ -101,7 +95,7 @@ func faults() []string {
 }
 
 func (c *coverage) String() string {
-	return fmt.Sprintf("%d pod-and-fault cases, %d of %d combinations", c.cases, c.combinations, len(faults())*len(moments)*len(features))
+	return fmt.Sprintf("%d pod-and-fault cases, %d of %d combinations", c.total, len(c.seen), len(faults())*len(moments)*len(features))
 }
 
 // table has the cases of each fault at each moment. With missing set, it has instead the features that they lack.
@@ -110,8 +104,8 @@ func (c *coverage) table(missing bool) string {
 	for _, moment := range moments {
 		table += "| " + moment
 		for _, fault := range faults() {
-			cases := c.counts[combination{fault, moment, ""}]
-			lacking := slices.DeleteFunc(slices.Clone(features), func(feature string) bool { return c.counts[combination{fault, moment, feature}] > 0 })
+			cases := c.cases[combination{fault, moment, ""}]
+			lacking := slices.DeleteFunc(slices.Clone(features), func(feature string) bool { return c.seen[combination{fault, moment, feature}] })
 			switch {
 			case !missing:
 				table += fmt.Sprintf(" | %d", cases)

@@ -43,7 +43,8 @@ type Search struct {
 	deadline  time.Time
 	spare     spare
 	shrinking sync.WaitGroup
-	aside     atomic.Int64
+	// candidates numbers the runs of all investigations.
+	candidates atomic.Int64
 
 	mu                        sync.Mutex
 	generated, judged, inARow int
@@ -77,6 +78,7 @@ type group struct {
 // Run explores until the time is up, and then finishes the runs and replays that are under way.
 func (s *Search) Run(ctx context.Context) error {
 	s.deadline = time.Now().Add(s.Duration)
+	s.coverage = coverage{cases: map[combination]int{}, seen: map[combination]bool{}}
 	explorers := min(s.Explorers, max(1, s.Workers/2))
 	// More would take the CPU from the explorers, until they are done.
 	aside := max(1, min(s.Workers-explorers, explorers+1))
@@ -100,6 +102,8 @@ func (s *Search) Run(ctx context.Context) error {
 	return s.problems
 }
 
+func (s *Search) timeIsUp() bool { return !time.Now().Before(s.deadline) }
+
 // Kept returns the names of the runs that were not discarded.
 func (s *Search) Kept() []string {
 	return slices.Compact(slices.Sorted(slices.Values(s.kept)))
@@ -109,7 +113,7 @@ func (s *Search) Kept() []string {
 func (s *Search) next(ctx context.Context) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if ctx.Err() != nil || s.generated > 0 && time.Now().After(s.deadline) || s.inARow >= maxInconclusive {
+	if ctx.Err() != nil || s.generated > 0 && s.timeIsUp() || s.inARow >= maxInconclusive {
 		return 0
 	}
 	s.generated++
@@ -119,29 +123,26 @@ func (s *Search) next(ctx context.Context) int {
 func (s *Search) explore(ctx context.Context, number int) {
 	name, generated := fmt.Sprintf("seed-%d-%d", s.Seed, number), Generate(s.Seed, number, s.Release)
 	h, rep := s.try(ctx, name, generated)
-
+	defer s.discardUnlessKept(name)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	keep, note := s.judged == 0, ""
-	if why := inconclusive(rep); why != "" {
-		s.inARow++
-		keep, note = true, "; inconclusive: "+why
+	why, note := inconclusive(rep), ""
+	// The report needs one run that was judged, and every one that was not.
+	if why != "" || s.judged == 0 {
+		s.kept = append(s.kept, name)
+	}
+	if why != "" {
+		s.inARow, note = s.inARow+1, "; inconclusive: "+why
 	} else {
 		s.judged, s.inARow = s.judged+1, 0
 		s.coverage.add(h)
 	}
 	for _, finding := range s.findingsIn(rep) {
-		if g := s.group(finding.name); g != nil {
+		if g := s.groupNamed(finding.name); g != nil {
 			g.pods++
 		} else {
 			s.open(ctx, finding, name, generated, h)
-			keep = true
 		}
-	}
-	if keep {
-		s.kept = append(s.kept, name)
-	} else {
-		s.Cluster.Discard(name)
 	}
 	s.Log.Printf("%s", oneLine("Scenario %d: %s so far%s", number, &s.coverage, note))
 }
@@ -159,14 +160,14 @@ func (s *Search) try(ctx context.Context, name string, described scenario.Scenar
 	return h, rep
 }
 
-func (s *Search) group(name string) *group {
+func (s *Search) groupNamed(name string) *group {
 	if i := slices.IndexFunc(s.groups, func(g *group) bool { return g.name == name }); i >= 0 {
 		return s.groups[i]
 	}
 	return nil
 }
 
-// open makes a group of a first finding, and has it investigated unless it is a known bug.
+// open makes a group of a first finding, keeps its run, and has it investigated unless it is a known bug.
 func (s *Search) open(ctx context.Context, g group, run string, in scenario.Scenario, h *history.History) {
 	g.run, g.scenario, g.pods, g.found = run, in, 1, s.Duration-time.Until(s.deadline)
 	for _, f := range h.Faults {
@@ -174,10 +175,10 @@ func (s *Search) open(ctx context.Context, g group, run string, in scenario.Scen
 			g.fault++
 		}
 	}
-	s.groups = append(s.groups, &g)
+	s.groups, s.kept = append(s.groups, &g), append(s.kept, run)
 	s.Log.Printf("%s", oneLine("%s %s: %s", map[bool]string{true: "Known bug", false: "Found"}[g.known], g.name, g.first.Message))
 	if !g.known {
-		s.shrinking.Go(func() { s.investigate(ctx, &g) })
+		s.shrinking.Go(func() { (&investigation{Search: s, group: &g, pod: g.first.Pod}).investigate(ctx) })
 	}
 }
 
@@ -197,11 +198,11 @@ func inconclusive(rep *report.Report) string {
 // findingsIn returns a report's findings, one for each group and pod. Rules that see the same fault give it the same symptom.
 func (s *Search) findingsIn(rep *report.Report) (all []group) {
 	for _, e := range rep.Guarantees {
+		if !e.Invariant {
+			continue // A scenario has no rule but the invariants.
+		}
 		for _, spec := range e.Specs {
 			for _, f := range spec.Findings() {
-				if !e.Invariant {
-					continue // A scenario has no rule but the invariants.
-				}
 				g := group{name: f.Symptom, rule: e.ID, first: f}
 				if g.known = f.Bug != nil && !s.Strict; g.known {
 					g.name = f.Bug.ID

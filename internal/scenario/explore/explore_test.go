@@ -27,8 +27,8 @@ var release = history.Component{Version: "v1.37.2"}
 
 func expectValid(t *testing.T, s scenario.Scenario) {
 	t.Helper()
-	if _, err := scenario.Load([]string{"-"}, strings.NewReader(text(s))); err != nil {
-		t.Fatalf("%v in:\n%s", err, text(s))
+	if _, err := scenario.Load([]string{"-"}, strings.NewReader(s.YAML())); err != nil {
+		t.Fatalf("%v in:\n%s", err, s.YAML())
 	}
 }
 
@@ -37,11 +37,11 @@ func TestASeedGivesTheSameValidScenarios(t *testing.T) {
 	for number := 1; number <= 10; number++ {
 		s := Generate(7, number, release)
 		expectValid(t, s)
-		if seen[text(s)] || text(s) != text(Generate(7, number, release)) || text(s) == text(Generate(8, number, release)) {
+		if seen[s.YAML()] || s.YAML() != Generate(7, number, release).YAML() || s.YAML() == Generate(8, number, release).YAML() {
 			t.Errorf("scenario %d does not follow from its seed and number alone", number)
 		}
-		seen[text(s)] = true
-		if old := text(Generate(7, number, history.Component{Version: "v1.30.3"})); strings.Contains(old, "restartPolicyRules") {
+		seen[s.YAML()] = true
+		if old := Generate(7, number, history.Component{Version: "v1.30.3"}).YAML(); strings.Contains(old, "restartPolicyRules") {
 			t.Errorf("scenario %d has restart rules on 1.30", number)
 		}
 	}
@@ -52,7 +52,7 @@ func TestASeedGivesTheScenariosThatItDidWhenReleased(t *testing.T) {
 	const want = "a3375daeb20b82eb7a6d076dded21bb3d3dede8c181ff52d0805d97b2d7e4fdf"
 	var all []byte
 	for number := 1; number <= 20; number++ {
-		all = append(all, text(generate(7, number, release, fault.InScenarios()[:5]))...)
+		all = append(all, generate(7, number, release, fault.InScenarios()[:5]).YAML()...)
 	}
 	if got := fmt.Sprintf("%x", sha256.Sum256(all)); got != want {
 		t.Errorf("their digest is %s, want %s", got, want)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/podproof/podproof/internal/scenario"
 )
@@ -14,44 +13,40 @@ import (
 // replays is how often a finding's scenario is run again, to say how well it reproduces.
 const replays = 3
 
-// investigate shrinks a group's scenario, and replays the result.
-func (s *Search) investigate(ctx context.Context, g *group) {
-	var doubtful atomic.Bool
-	k := shrinker{pod: g.first.Pod, more: func() bool { return time.Now().Before(s.deadline) }}
-	k.run = func(ctx context.Context, candidate scenario.Scenario, needed bool) (pods []string) {
-		name := fmt.Sprint("candidate-", s.aside.Add(1))
-		seen, conclusive := s.look(ctx, name, candidate, g, needed)
-		for _, finding := range seen {
-			pods = append(pods, finding.first.Pod)
-		}
-		if !conclusive {
-			doubtful.Store(true)
-		}
-		s.discardUnlessKept(name)
-		return pods
-	}
+// investigation makes a group's scenario as small as it can while one pod still shows the symptom, and replays the result.
+type investigation struct {
+	*Search
+	group *group
+	pod   string
+	// doubtful is set once a candidate has had no verdict, and so may have shown the symptom.
+	doubtful atomic.Bool
+}
+
+func (k *investigation) investigate(ctx context.Context) {
+	g := k.group
 	isolated := false
 	if _, generated := g.scenario.Find("Pod", k.pod); generated {
 		g.scenario, isolated = k.guess(ctx, g.scenario, g.fault)
 	}
 	if isolated {
-		s.Log.Printf("%s: shows with %d of the pods; shrinking further", g.name, len(podsOf(g.scenario)))
+		k.Log.Printf("%s: shows with %d of the pods; shrinking further", g.name, len(podsOf(g.scenario)))
 		g.scenario, g.minimal = k.shrink(ctx, g.scenario)
-		g.minimal = g.minimal && !doubtful.Load()
+		g.minimal = g.minimal && !k.doubtful.Load()
 	}
 	var replaying sync.WaitGroup
 	for i := range replays {
-		replaying.Go(func() { s.replay(ctx, g, fmt.Sprintf("%s-%d", g.name, i+1)) })
+		replaying.Go(func() { k.replay(ctx, fmt.Sprintf("%s-%d", g.name, i+1)) })
 	}
 	replaying.Wait()
-	s.Log.Printf("%s: %s", g.name, g.outcome())
+	k.Log.Printf("%s: %s", g.name, g.outcome())
 }
 
-func (s *Search) replay(ctx context.Context, g *group, name string) {
-	seen, conclusive := s.look(ctx, name, g.scenario, g, true)
-	defer s.discardUnlessKept(name)
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func (k *investigation) replay(ctx context.Context, name string) {
+	g := k.group
+	seen, conclusive := k.look(ctx, name, g.scenario, true)
+	defer k.discardUnlessKept(name)
+	k.mu.Lock()
+	defer k.mu.Unlock()
 	if conclusive || len(seen) > 0 {
 		g.replayed++
 	}
@@ -59,30 +54,29 @@ func (s *Search) replay(ctx context.Context, g *group, name string) {
 		return
 	}
 	if g.reproduced++; g.reproduced == 1 {
-		g.run, g.rule, g.first, s.kept = name, seen[0].rule, seen[0].first, append(s.kept, name)
+		g.run, g.rule, g.first, k.kept = name, seen[0].rule, seen[0].first, append(k.kept, name)
 	}
 }
 
 // look runs a scenario on a spare worker, and returns its findings that belong
-// to a group. Any that belongs to no group yet opens one. A run that is not
+// to the group. Any that belongs to no group yet opens one. A run that is not
 // needed waits behind those that are, and does not start once the time is up.
-func (s *Search) look(ctx context.Context, name string, candidate scenario.Scenario, g *group, needed bool) (seen []group, conclusive bool) {
-	if !s.spare.take(ctx, needed) {
+func (k *investigation) look(ctx context.Context, name string, candidate scenario.Scenario, needed bool) (seen []group, conclusive bool) {
+	if !k.spare.take(ctx, needed) {
 		return nil, false
 	}
-	defer s.spare.give(1)
-	if !needed && time.Now().After(s.deadline) {
+	defer k.spare.give(1)
+	if !needed && k.timeIsUp() {
 		return nil, false
 	}
-	h, rep := s.try(ctx, name, candidate)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, finding := range s.findingsIn(rep) {
-		if finding.name == g.name {
+	h, rep := k.try(ctx, name, candidate)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, finding := range k.findingsIn(rep) {
+		if finding.name == k.group.name {
 			seen = append(seen, finding)
-		} else if s.group(finding.name) == nil {
-			s.open(ctx, finding, name, candidate, h)
-			s.kept = append(s.kept, name)
+		} else if k.groupNamed(finding.name) == nil {
+			k.open(ctx, finding, name, candidate, h)
 		}
 	}
 	return seen, inconclusive(rep) == ""
@@ -93,5 +87,36 @@ func (s *Search) discardUnlessKept(name string) {
 	defer s.mu.Unlock()
 	if !slices.Contains(s.kept, name) {
 		s.Cluster.Discard(name)
+	}
+}
+
+// spare is the workers that investigations share.
+type spare struct {
+	// free has a token for each idle worker. urgent hands one straight to a run that goes first.
+	free, urgent chan struct{}
+}
+
+// take waits for a worker, and reports whether it got one.
+func (s spare) take(ctx context.Context, first bool) bool {
+	urgent := s.urgent
+	if !first {
+		urgent = nil
+	}
+	select {
+	case <-urgent:
+	case <-s.free:
+	case <-ctx.Done():
+		return false
+	}
+	return true
+}
+
+func (s spare) give(workers int) {
+	for range workers {
+		select {
+		case s.urgent <- struct{}{}:
+		default:
+			s.free <- struct{}{}
+		}
 	}
 }

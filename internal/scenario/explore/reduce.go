@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/internal/scenario"
@@ -21,12 +20,12 @@ func apply(s scenario.Scenario, reductions ...reduction) scenario.Scenario {
 	for _, reduce := range reductions {
 		reduce(&s)
 	}
-	created, stopped := map[string]*v1.Pod{}, false
+	created, stopped := map[string]*scenario.Object{}, false
 	selects := slices.ContainsFunc(podsOf(s), func(p *v1.Pod) bool { return p.Spec.NodeSelector != nil })
 	s.Steps = slices.DeleteFunc(s.Steps, func(step scenario.Step) bool {
 		switch {
 		case step.Create != nil:
-			created[*step.Subject()] = step.Create.Pod()
+			created[*step.Subject()] = step.Create
 			return false
 		case step.Subject() != nil:
 			return !possible(step, created[*step.Subject()])
@@ -49,11 +48,11 @@ func apply(s scenario.Scenario, reductions ...reduction) scenario.Scenario {
 }
 
 // possible reports whether a pod still has what a step acts on.
-func possible(step scenario.Step, pod *v1.Pod) bool {
+func possible(step scenario.Step, pod *scenario.Object) bool {
 	if pod == nil || step.Container() == nil {
 		return pod != nil
 	}
-	c := containerOf(pod, step.Container().Container)
+	c := pod.Container(step.Container().Container)
 	return c != nil && (step.Probe == nil || *scenario.ProbeOf(c, step.Probe.Kind) != nil)
 }
 
@@ -64,15 +63,6 @@ func podsOf(s scenario.Scenario) (pods []*v1.Pod) {
 		}
 	}
 	return pods
-}
-
-func containerOf(pod *v1.Pod, name string) *v1.Container {
-	for _, c := range (scenario.Object{Manifest: pod}).Containers() {
-		if c.Name == name {
-			return c.Container
-		}
-	}
-	return nil
 }
 
 // podSubsets returns a scenario with one pod alone, with each of those that want its
@@ -118,10 +108,7 @@ func keepFaults(s scenario.Scenario, first, last int) scenario.Scenario {
 	})
 }
 
-// A level returns some of the ways to make a scenario smaller that keep the named pod.
-type level func(s scenario.Scenario, keep string) []reduction
-
-// removals takes out a pod, a step or a container.
+// removals takes out a step, a container, or a pod other than the one to keep.
 func removals(s scenario.Scenario, keep string) (all []reduction) {
 	for i, step := range s.Steps {
 		if step.Kubelet != scenario.Start && (step.Create == nil || *step.Subject() != keep) {
@@ -167,8 +154,8 @@ func inEachContainer(s scenario.Scenario, changes ...func(*v1.Pod, *v1.Container
 		for _, c := range step.Create.Containers() {
 			for _, change := range changes {
 				all = append(all, func(s *scenario.Scenario) {
-					if created := s.Steps[i].Create; created != nil && containerOf(created.Pod(), c.Name) != nil {
-						change(created.Pod(), containerOf(created.Pod(), c.Name))
+					if created := s.Steps[i].Create; created != nil && created.Container(c.Name) != nil {
+						change(created.Pod(), created.Container(c.Name))
 					}
 				})
 			}
@@ -179,13 +166,7 @@ func inEachContainer(s scenario.Scenario, changes ...func(*v1.Pod, *v1.Container
 
 // nodeSteps returns the steps that act on the whole node. Scenarios with the same ones can share a run.
 func nodeSteps(s scenario.Scenario) string {
-	return text(scenario.New(slices.DeleteFunc(slices.Clone(s.Steps), func(step scenario.Step) bool { return step.Subject() != nil })...))
-}
-
-func text(s scenario.Scenario) string {
-	content, err := s.YAML()
-	utilruntime.Must(err) // The generator made it.
-	return string(content)
+	return scenario.New(slices.DeleteFunc(slices.Clone(s.Steps), func(step scenario.Step) bool { return step.Subject() != nil })...).YAML()
 }
 
 // copyName is the name of a pod in one of the scenarios that share a run.

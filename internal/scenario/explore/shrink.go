@@ -2,6 +2,7 @@ package explore
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -12,18 +13,9 @@ import (
 // podsPerRun bounds how many pods of candidates share a run.
 const podsPerRun = 24
 
-// shrinker makes a scenario as small as it can while one pod still shows one symptom.
-type shrinker struct {
-	// run runs a scenario, and returns the pods that showed the symptom. One that is not needed may be left out.
-	run func(ctx context.Context, s scenario.Scenario, needed bool) (pods []string)
-	pod string
-	// more reports whether there is time for another round.
-	more func() bool
-}
-
 // guess tries, smallest first, what most often does: the pod on its own, with the
 // fault that its symptom followed. That is the fault of the given number, or 0.
-func (k *shrinker) guess(ctx context.Context, s scenario.Scenario, fault int) (scenario.Scenario, bool) {
+func (k *investigation) guess(ctx context.Context, s scenario.Scenario, fault int) (scenario.Scenario, bool) {
 	for _, span := range slices.Compact([][2]int{{max(fault, 1), fault}, {max(fault-1, 1), fault}, {1, fault}, {1, math.MaxInt}}) {
 		// Each is there twice, because a race may show in only one.
 		var candidates []scenario.Scenario
@@ -38,10 +30,10 @@ func (k *shrinker) guess(ctx context.Context, s scenario.Scenario, fault int) (s
 }
 
 // shrink returns the smallest scenario that it saw show the symptom, and whether it got to the end.
-func (k *shrinker) shrink(ctx context.Context, s scenario.Scenario) (_ scenario.Scenario, finished bool) {
-	for _, ways := range []level{removals, simplifications} {
+func (k *investigation) shrink(ctx context.Context, s scenario.Scenario) (_ scenario.Scenario, finished bool) {
+	for _, ways := range []func(scenario.Scenario, string) []reduction{removals, simplifications} {
 		for done := false; !done; {
-			if !k.more() || ctx.Err() != nil {
+			if k.timeIsUp() || ctx.Err() != nil {
 				return s, false
 			}
 			s, done = k.round(ctx, s, ways(s, k.pod))
@@ -52,13 +44,13 @@ func (k *shrinker) shrink(ctx context.Context, s scenario.Scenario) (_ scenario.
 
 // round tries each reduction alone, and then makes those that did. It is done
 // if they all go together: one that failed would not do better on less.
-func (k *shrinker) round(ctx context.Context, s scenario.Scenario, all []reduction) (_ scenario.Scenario, done bool) {
+func (k *investigation) round(ctx context.Context, s scenario.Scenario, all []reduction) (_ scenario.Scenario, done bool) {
 	var ways, good []reduction
 	var candidates []scenario.Scenario
-	seen := map[string]bool{text(s): true}
+	seen := map[string]bool{s.YAML(): true}
 	for _, way := range all {
-		if candidate := apply(s, way); !seen[text(candidate)] {
-			seen[text(candidate)] = true
+		if candidate := apply(s, way); !seen[candidate.YAML()] {
+			seen[candidate.YAML()] = true
 			ways, candidates = append(ways, way), append(candidates, candidate)
 		}
 	}
@@ -76,7 +68,7 @@ func (k *shrinker) round(ctx context.Context, s scenario.Scenario, all []reducti
 }
 
 // test reports which candidates show the symptom. They share runs as far as they can.
-func (k *shrinker) test(ctx context.Context, candidates []scenario.Scenario, needed bool) []bool {
+func (k *investigation) test(ctx context.Context, candidates []scenario.Scenario, needed bool) []bool {
 	var batches [][]int
 	open, pods := map[string]int{}, map[int]int{}
 	for i, candidate := range candidates {
@@ -94,9 +86,14 @@ func (k *shrinker) test(ctx context.Context, candidates []scenario.Scenario, nee
 			for _, i := range batch {
 				members = append(members, candidates[i])
 			}
-			showing := k.run(ctx, merge(members), needed)
+			name := fmt.Sprint("candidate-", k.candidates.Add(1))
+			defer k.discardUnlessKept(name)
+			seen, conclusive := k.look(ctx, name, merge(members), needed)
+			if !conclusive {
+				k.doubtful.Store(true)
+			}
 			for member, i := range batch {
-				showed[i] = slices.Contains(showing, copyName(k.pod, member))
+				showed[i] = slices.ContainsFunc(seen, func(g group) bool { return g.first.Pod == copyName(k.pod, member) })
 			}
 		})
 	}

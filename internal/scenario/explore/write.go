@@ -50,7 +50,7 @@ func (s *Search) Write(dir string, try func(file string) string) (summary string
 		} else {
 			file := filepath.Join(dir, report.FindingsDir, g.name)
 			errs = errors.Join(errs, os.MkdirAll(filepath.Dir(file), 0o755),
-				os.WriteFile(file+".yaml", []byte(text(g.scenario)), 0o644), os.WriteFile(file+".md", []byte(s.draft(g, try(file+".yaml"))), 0o644))
+				os.WriteFile(file+".yaml", []byte(g.scenario.YAML()), 0o644), os.WriteFile(file+".md", []byte(s.draft(g, try(file+".yaml"))), 0o644))
 			outcome = g.outcome() + "; " + filepath.Join(report.FindingsDir, g.name) + ".md"
 			if g.first.Bug != nil {
 				outcome += "; listed as " + g.first.Bug.ID
@@ -74,7 +74,7 @@ func (s *Search) draft(g *group, command string) string {
 	fmt.Fprintf(&page, "\n## What did you expect to happen?\n\n%s\n", claimOf(g.rule))
 	page.WriteString(report.Block("## How can we reproduce it?\n\n", command+"\n"))
 	fmt.Fprintf(&page, "\nIts size is %s. A container with the image `%s` is a program that exits as its `args` say, one for each run.\n", g.outcome(), scenario.ScriptedImage)
-	page.WriteString(report.Block("", text(g.scenario)))
+	page.WriteString(report.Block("", g.scenario.YAML()))
 	fmt.Fprintf(&page, "\n## Kubernetes version\n\n%s\n", s.Release.Version)
 	return page.String()
 }

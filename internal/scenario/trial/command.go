@@ -96,7 +96,6 @@ func On(on provision.ReadyCluster, l testbed.Listing, s scenario.Scenario) provi
 	if on.Target.Existing == nil || on.Target.Image == testbed.LocalBusybox {
 		s = s.WithBusybox(on.Target.Image, on.Target.Existing == nil)
 	}
-
 	on.Target.Trial = &testbed.Trial{Name: l.Spec.Name, Scenario: s.JSON()}
 	return on
 }

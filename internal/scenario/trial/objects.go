@@ -32,10 +32,7 @@ func (c objects) Delete(ctx context.Context, name string, options metav1.DeleteO
 }
 
 func (t *trial) objects(kind string) objects {
-	client, err := dynamic.NewForConfig(t.Config)
-	framework.Must(err)
-
-	return objects{client.Resource(scenario.Resource(cmp.Or(kind, "Pod"))).Namespace(t.Namespace)}
+	return objects{dynamic.NewForConfigOrDie(t.Config).Resource(scenario.Resource(cmp.Or(kind, "Pod"))).Namespace(t.Namespace)}
 }
 
 func (t *trial) create(ctx context.Context, o scenario.Object) {

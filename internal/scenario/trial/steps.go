@@ -128,8 +128,12 @@ func (t *trial) act(ctx context.Context, s scenario.Step) (err error) {
 }
 
 func (t *trial) resize(ctx context.Context, r *scenario.Resize) error {
+	pod, err := t.Pods().Get(ctx, r.Name, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
 	list := "initContainers"
-	if pod, _ := t.scenario.Find("Pod", r.Name); slices.ContainsFunc(pod.Pod().Spec.Containers, func(c v1.Container) bool { return c.Name == r.Container }) {
+	if slices.ContainsFunc(pod.Spec.Containers, func(c v1.Container) bool { return c.Name == r.Container }) {
 		list = "containers"
 	}
 	change, err := json.Marshal(v1.Container{Name: r.Container, Resources: r.Resources})
