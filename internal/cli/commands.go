@@ -16,15 +16,6 @@ import (
 	"github.com/podproof/podproof/internal/provision"
 )
 
-func (c *cli) list() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the guarantees", Args: cobra.NoArgs}
-	asJSON := cmd.Flags().Bool("json", false, "print a JSON array")
-	cmd.RunE = c.action(func(cmd *cobra.Command, _ []string) (int, error) {
-		return report.ExitOK, printList(cmd.OutOrStdout(), *asJSON)
-	})
-	return cmd
-}
-
 func (c *cli) doctor() *cobra.Command {
 	return &cobra.Command{
 		Use: "doctor", Short: "Say what this machine is missing, without changing it", Args: cobra.NoArgs,

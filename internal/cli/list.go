@@ -7,9 +7,21 @@ import (
 	"slices"
 	"text/tabwriter"
 
+	"github.com/spf13/cobra"
+
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/invariant"
+	"github.com/podproof/podproof/framework/report"
 )
+
+func (c *cli) list() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List the guarantees", Args: cobra.NoArgs}
+	asJSON := cmd.Flags().Bool("json", false, "print a JSON array")
+	cmd.RunE = c.action(func(cmd *cobra.Command, _ []string) (int, error) {
+		return report.ExitOK, printList(cmd.OutOrStdout(), *asJSON)
+	})
+	return cmd
+}
 
 // listed is a guarantee as `podproof list --json` shows it.
 type listed struct {
@@ -37,7 +49,6 @@ func catalogue() (all []listed) {
 		l.KnownBugs = slices.DeleteFunc(guarantee.Bugs(), func(b guarantee.Bug) bool { return b.Guarantee != e.ID })
 		all = append(all, l)
 	}
-
 	for _, rule := range invariant.All() {
 		all = append(all, listed{
 			ID: rule.ID, Claim: rule.Claim, Reach: guarantee.OwnPods.String(), Profiles: []guarantee.Profile{}, Specs: []string{}, Invariant: true,

@@ -11,8 +11,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/podproof/podproof/framework/guarantee"
-	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/base/usage"
 	"github.com/podproof/podproof/internal/harness/artifacts"
 	"github.com/podproof/podproof/internal/harness/existing"
 	"github.com/podproof/podproof/internal/run"
@@ -31,11 +29,8 @@ Exit codes:
   1  a guarantee was violated; with --baseline, something got worse
   2  bad flags or files, a selection that matches nothing, or nodes that are refused
   3  no verdict: set-up failed, the run was cut short, or a guarantee was inconclusive`,
-		Args: cobra.NoArgs,
+		Args: cobra.NoArgs, PreRunE: complete(&o),
 		RunE: c.action(func(cmd *cobra.Command, _ []string) (int, error) {
-			if err := complete(cmd, &o); err != nil {
-				return 0, err
-			}
 			return run.Run(cmd.Context(), o, cmd.OutOrStdout())
 		}),
 	}
@@ -45,26 +40,16 @@ Exit codes:
 
 // complete fills in the options' defaults, and refuses an empty value: an unset
 // variable in a script must not turn one kind of run into another.
-func complete(cmd *cobra.Command, o *run.Options) error {
-	for _, name := range []string{"kubeconfig", "context", "kubernetes", "kubelet", "node-image", "profile", "disrupt-nodes", "reboot-command", "baseline", "shard"} {
-		if f := cmd.Flag(name); f != nil && f.Changed && f.Value.String() == "" {
-			return usage.Wrap(errors.New("--" + name + " is empty"))
+func complete(o *run.Options) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, _ []string) error {
+		for _, name := range []string{"kubeconfig", "context", "kubernetes", "kubelet", "node-image", "profile", "disrupt-nodes", "reboot-command", "baseline", "shard"} {
+			if f := cmd.Flag(name); f != nil && f.Changed && f.Value.String() == "" {
+				return errors.New("--" + name + " is empty")
+			}
 		}
+		o.Artifacts = cmp.Or(o.Artifacts, artifacts.Default())
+		return nil
 	}
-	o.Artifacts = cmp.Or(o.Artifacts, artifacts.Default())
-	return nil
-}
-
-func (c *cli) sonobuoy() *cobra.Command {
-	var o run.Options
-	cmd := &cobra.Command{
-		Use: "sonobuoy", Short: "Run as a plugin of Sonobuoy's, with the flags of run", Args: cobra.NoArgs, Hidden: true,
-		RunE: c.action(func(cmd *cobra.Command, _ []string) (int, error) {
-			return report.ExitOK, runAsPlugin(cmd.Context(), o, cmd.OutOrStdout())
-		}),
-	}
-	addRunFlags(cmd, &o)
-	return cmd
 }
 
 func addRunFlags(cmd *cobra.Command, o *run.Options) {

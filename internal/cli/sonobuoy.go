@@ -13,12 +13,26 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/base/archive"
 	"github.com/podproof/podproof/internal/harness/artifacts"
 	"github.com/podproof/podproof/internal/run"
 )
+
+func (c *cli) sonobuoy() *cobra.Command {
+	var o run.Options
+	cmd := &cobra.Command{
+		Use: "sonobuoy", Short: "Run as a plugin of Sonobuoy's, with the flags of run", Args: cobra.NoArgs, Hidden: true,
+		RunE: c.action(func(cmd *cobra.Command, _ []string) (int, error) {
+			return report.ExitOK, runAsPlugin(cmd.Context(), o, cmd.OutOrStdout())
+		}),
+	}
+	addRunFlags(cmd, &o)
+	return cmd
+}
 
 // runAsPlugin is a run as a plugin of Sonobuoy's: on the cluster that it is in, with
 // progress and results handed to Sonobuoy's worker. Those carry the verdict, so

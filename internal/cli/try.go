@@ -22,11 +22,8 @@ func (c *cli) try() *cobra.Command {
 what happened. A FILE may be a folder, or - for standard input. It writes the
 reports of run, and exits as run does.`,
 		Example: "  podproof try web.yaml --fault kubelet-restart --fault power-cut",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    cobra.MinimumNArgs(1), PreRunE: complete(&o.Options),
 		RunE: c.action(func(cmd *cobra.Command, args []string) (int, error) {
-			if err := complete(cmd, &o.Options); err != nil {
-				return 0, err
-			}
 			o.Files, o.Stdin = args, cmd.InOrStdin()
 			return trial.Try(cmd.Context(), o, cmd.OutOrStdout())
 		}),
@@ -47,11 +44,8 @@ func (c *cli) explore() *cobra.Command {
 		Long: `Generate scenarios from a seed, and shrink those that break a rule. Each finding
 gets a scenario and a draft bug report in the artifacts folder. Known bugs are
 only counted; with --strict they are findings too. It exits as run does.`,
-		Args: cobra.NoArgs,
+		Args: cobra.NoArgs, PreRunE: complete(&o.Options),
 		RunE: c.action(func(cmd *cobra.Command, _ []string) (int, error) {
-			if err := complete(cmd, &o.Options); err != nil {
-				return 0, err
-			}
 			if cmd.Flag("print").Changed && o.Print < 1 {
 				return 0, usage.Wrap(errors.New("--print: scenarios count from 1"))
 			}

@@ -19,18 +19,25 @@ import (
 
 // Check does `podproof check` and returns its exit code.
 func Check(ctx context.Context, o StoredOptions, out io.Writer) (int, error) {
-	files, err := findHistories(o.Paths)
-	if err != nil {
-		return 0, usage.Wrap(err)
+	var files []string
+	var runs []storedRun
+	seen := map[string]bool{} // Two paths may name one file.
+	for _, path := range o.Paths {
+		found, err := historiesAt(path)
+		if err != nil {
+			return 0, usage.Wrap(err)
+		}
+		for _, file := range found {
+			if key := resolved(file); !seen[key] {
+				seen[key], files = true, append(files, file)
+			}
+		}
+		runs = append(runs, runAt(path))
 	}
 	if o.Artifacts != "" {
 		if _, err := makeArtifacts(o.Artifacts); err != nil {
 			return 0, err
 		}
-	}
-	var runs []storedRun
-	for _, path := range o.Paths {
-		runs = append(runs, runAt(path))
 	}
 	rep, err := UnlessSignalled(ctx, func() (*report.Report, error) { return judgeAgain(files, runs, o.Artifacts) })
 	if err != nil {
@@ -60,24 +67,6 @@ func resolved(path string) string {
 		path = target
 	}
 	return path
-}
-
-// findHistories returns the files that paths name, each once.
-func findHistories(paths []string) ([]string, error) {
-	var files []string
-	seen := map[string]bool{}
-	for _, path := range paths {
-		found, err := historiesAt(path)
-		if err != nil {
-			return nil, err
-		}
-		for _, file := range found {
-			if key := resolved(file); !seen[key] {
-				seen[key], files = true, append(files, file)
-			}
-		}
-	}
-	return files, nil
 }
 
 // historiesAt returns a file itself, or the histories in a folder and in its history folder.

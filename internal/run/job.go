@@ -83,6 +83,11 @@ func (j *Job) selectSpecs() (err error) {
 	return err
 }
 
+func (j *Job) loadBaseline() (err error) {
+	j.baseline, err = readBaseline(j.Baseline, j.Artifacts)
+	return err
+}
+
 func allBut(specs []testbed.Listing) []testbed.Listing {
 	return slices.DeleteFunc(testbed.Listings(), func(l testbed.Listing) bool {
 		return slices.ContainsFunc(specs, func(other testbed.Listing) bool { return other.Text() == l.Text() })

@@ -4,8 +4,11 @@ package command
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -63,4 +66,29 @@ func Quote(text string) string {
 // Line writes words as a command for people to read and paste.
 func Line(words ...string) string {
 	return shellescape.QuoteCommand(words)
+}
+
+type pipe struct {
+	io.WriteCloser
+	out io.Reader
+	cmd *exec.Cmd
+}
+
+// Pipe starts cmd, and returns its standard input and output as one. Closing it
+// closes the input. Reading ends with the program's failure, if it failed.
+func Pipe(cmd *exec.Cmd) (io.ReadWriteCloser, error) {
+	in, inErr := cmd.StdinPipe()
+	out, outErr := cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr); err != nil {
+		return nil, err
+	}
+	return pipe{in, out, cmd}, cmd.Start()
+}
+
+func (p pipe) Read(into []byte) (int, error) {
+	n, err := p.out.Read(into)
+	if errors.Is(err, io.EOF) {
+		err = cmp.Or(p.cmd.Wait(), err)
+	}
+	return n, err
 }

@@ -71,20 +71,20 @@ func (a *audit) flaw(format string, args ...any) {
 // its files, its statement or its reports differ from them. newer is what rules find
 // in them that came after the bundle was made.
 func Verify(dir artifacts.Dir, s *Statement) (flaws, newer []string) {
+	a := &audit{dir: dir}
 	if s.FormatVersion > 1 {
-		return (&audit{dir: dir}).verify(s), nil
+		return a.verify(s), nil
 	}
 	if name, has := newerHistory(dir, s); has {
 		return []string{"the statement has formatVersion 1, but " + name + " is of a later format"}, nil
 	}
-	old := &formatOne{}
-	flaws = (&audit{dir: dir, old: old}).verify(s)
-	return flaws, old.newer
+	a.old = &formatOne{}
+	flaws = a.verify(s)
+	return flaws, a.old.newer
 }
 
 func (a *audit) verify(s *Statement) (flaws []string) {
-	dir := a.dir
-	files, err := digests(dir)
+	files, err := digests(a.dir)
 	if err != nil {
 		return []string{err.Error()}
 	}
@@ -109,7 +109,7 @@ func (a *audit) verify(s *Statement) (flaws []string) {
 			a.flaw("%s is of no node and spec in the statement", name)
 		}
 	}
-	a.checkFindings(s.Findings, judge(dir, nodes, len(s.Problems) > 0, a.old))
+	a.checkFindings(s.Findings, judge(a.dir, nodes, len(s.Problems) > 0, a.old))
 	if len(nodes) > 0 { // With none, set-up failed, and the reports hold no verdict.
 		a.checkReports(s, nodes)
 	}
