@@ -99,6 +99,16 @@ func TestRerunRepeatsOnlyWhatFailed(t *testing.T) {
 	}
 }
 
+func TestRerunTestsWhatTheEarlierRunTested(t *testing.T) {
+	for _, flag := range []string{"--kubelet mine", "--in-cluster"} {
+		dir := storeTwoSpecs(t, "podproof run "+flag).dir
+		_, err := New(t.Context(), Options{RerunFailed: true, Artifacts: dir, Timeout: time.Hour})
+		if !usage.Is(err) || !strings.Contains(err.Error(), "without "+strings.Fields(flag)[0]) {
+			t.Errorf("after a run with %s: got %v", flag, err)
+		}
+	}
+}
+
 func TestOneOfAKindIsSingular(t *testing.T) {
 	_, shardErr := New(t.Context(), Options{Selection: Selection{Focus: []string{"conflict-rules"}}, Shard: "1/2", Timeout: time.Hour})
 	first, _ := storedShards(t, func(*report.Report) {})

@@ -26,8 +26,8 @@ func (j *Job) findFailed() error {
 	if _, err := os.Stat(artifacts.Dir(j.Artifacts).Path(report.ConformanceFile)); err == nil {
 		return fmt.Errorf("--rerun-failed: %s is a bundle, which is of one whole run", j.Artifacts)
 	}
-	for _, flag := range []string{" --kubernetes ", " --kubelet ", " --node-image ", " --kind-config ", " --feature-gates ", " --kubeconfig ", " --context ", " --disrupt-nodes ", " --reboot-command "} {
-		if strings.Contains(earlier.Command, flag) && !strings.Contains(j.CommandLine(), flag) && !j.Reuse {
+	for _, flag := range []string{" --kubernetes ", " --kubelet ", " --node-image ", " --kind-config ", " --feature-gates ", " --kubeconfig ", " --context ", " --in-cluster ", " --disrupt-nodes ", " --reboot-command "} {
+		if strings.Contains(earlier.Command+" ", flag) && !strings.Contains(j.CommandLine()+" ", flag) && !j.Reuse {
 			return fmt.Errorf("--rerun-failed: without%sit would test something else than the earlier run did: %s", flag, earlier.Command)
 		}
 	}
