@@ -51,10 +51,10 @@ func FaultSteps(names ...string) (steps []Step, err error) {
 		if name != NoFault && slices.Contains(names, NoFault) {
 			return nil, fmt.Errorf("--fault: %s cannot go with %s", NoFault, name)
 		}
-		steps = append(steps, WaitStep(Settled))
+		steps = append(steps, Step{Wait: Settled})
 		switch f, _ := fault.Find(name); {
 		case f.Effect == lifecycle.RestartsKubelet && young:
-			steps, young = append(steps, WaitStep(Wait(lifecycle.Young.String()))), false
+			steps, young = append(steps, Step{Wait: Wait(lifecycle.Young.String())}), false
 		case f.Effect == lifecycle.CutsPower || f.Effect == lifecycle.ShutsDown:
 			young = true
 		}

@@ -24,8 +24,8 @@ func TestFaultSteps(t *testing.T) {
 			got = append(got, err.Error())
 		}
 		for _, step := range steps {
-			if step.Wait != nil {
-				got = append(got, string(*step.Wait))
+			if step.Wait != "" {
+				got = append(got, string(step.Wait))
 			} else {
 				got = append(got, step.Fault)
 			}

@@ -133,8 +133,11 @@ func TestANameIsFreeAgainOnlyForAStepAndIfDeleted(t *testing.T) {
 		head   = "---\nkind: Scenario\nformatVersion: 1\nsteps:\n"
 		remove = "- delete: {name: web}\n"
 		create = "- create: {apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: [{name: a, image: busybox}]}}\n"
+		other  = "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\n" + head + "- delete: {kind: ConfigMap, name: web}\n"
 	)
-	for content, free := range map[string]bool{web + head + remove + create: true, web + head + create: false, web + "---\n" + web + head + remove: false} {
+	for content, free := range map[string]bool{
+		web + head + remove + create: true, web + head + create: false, web + "---\n" + web + head + remove: false, web + other + create: false,
+	} {
 		if _, err := load(content); (err == nil) != free || !free && !strings.Contains(err.Error(), "there is already a Pod") {
 			t.Errorf("%q gives %v", content, err)
 		}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/kubernetes/pkg/api/legacyscheme"
 	"k8s.io/kubernetes/pkg/registry/apps/daemonset"
 	"k8s.io/kubernetes/pkg/registry/apps/deployment"
 	"k8s.io/kubernetes/pkg/registry/apps/statefulset"
@@ -117,13 +118,7 @@ func (o Object) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON implements json.Unmarshaler. Loading has checked a user's object by then.
 func (o *Object) UnmarshalJSON(content []byte) error {
-	var meta metav1.TypeMeta
-	if err := json.Unmarshal(content, &meta); err != nil {
-		return err
-	}
-	if kinds[meta.Kind].empty == nil {
-		return fmt.Errorf("a scenario cannot have an object of kind %q", meta.Kind)
-	}
-	o.Manifest = kinds[meta.Kind].empty()
-	return json.Unmarshal(content, o.Manifest)
+	decoded, err := runtime.Decode(legacyscheme.Codecs.UniversalDeserializer(), content)
+	o.Manifest, _ = decoded.(Manifest)
+	return err
 }

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -40,15 +41,15 @@ func newIndex(objects []Object) index {
 // checkReferences refuses what would only show as a pod that never starts.
 func (in *Input) checkReferences() error {
 	all, atStart := newIndex(in.AllObjects()), len(in.Objects)
-	seen, deleted := map[objectKey]bool{}, map[string]bool{}
+	seen, deleted := map[objectKey]bool{}, map[objectKey]bool{}
 	for _, step := range in.Steps {
 		if step.Delete != nil {
-			deleted[step.Delete.Name] = true
+			deleted[objectKey{cmp.Or(step.Delete.Kind, "Pod"), step.Delete.Name}] = true
 		}
 	}
 	for i, o := range in.AllObjects() {
 		source := in.sources[o.Manifest]
-		if seen[o.key()] && (i < atStart || !deleted[o.GetName()]) {
+		if seen[o.key()] && (i < atStart || !deleted[o.key()]) {
 			return source.At("metadata.name").Errorf("there is already a %s named %q, and all go into one namespace", o.Kind(), o.GetName())
 		}
 		seen[o.key()] = true

@@ -34,7 +34,7 @@ func New(steps ...Step) Scenario {
 
 // Step is one thing to do. It has one field set, apart from Optional.
 type Step struct {
-	Wait    *Wait   `json:"wait,omitempty"`
+	Wait    Wait    `json:"wait,omitempty"`
 	Fault   string  `json:"fault,omitempty"`
 	Kubelet string  `json:"kubelet,omitempty"`
 	Create  *Object `json:"create,omitempty"`
@@ -116,11 +116,6 @@ type Wait string
 
 // Settled waits until each pod is Ready, has ended, or is steadily neither.
 const Settled Wait = "settled"
-
-// WaitStep returns a step that waits.
-func WaitStep(w Wait) Step {
-	return Step{Wait: &w}
-}
 
 // Duration returns the time that the wait is for, if it is for a time.
 func (w Wait) Duration() (time.Duration, bool) {

@@ -49,7 +49,7 @@ func (k *stepChecker) check(s Step, at document.Node) error {
 	}
 	switch at = at.At(actions[0]); actions[0] {
 	case "wait":
-		return k.checkWait(*s.Wait, at)
+		return k.checkWait(s.Wait, at)
 	case "fault":
 		return cmp.Or(k.needsKubelet(at), oneOf(at, s.Fault, Faults()...))
 	case "kubelet":

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
@@ -70,7 +72,7 @@ func Explore(ctx context.Context, o Options, out io.Writer) (int, error) {
 		}
 		log.Printf("Exploring for %s from seed %d", o.Duration, o.Seed)
 		problem := search.Run(ctx)
-		for _, name := range search.Kept() {
+		for _, name := range sets.List(search.kept) {
 			j.Specs = append(j.Specs, trial.Listing(name, scenario.New()))
 		}
 		summary, err = search.Write(j.Artifacts, func(file string) string {

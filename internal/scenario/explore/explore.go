@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
@@ -51,7 +53,7 @@ type Search struct {
 	coverage                  coverage
 	groups                    []*group
 	// kept names the runs that the report is made of.
-	kept     []string
+	kept     sets.Set[string]
 	cutShort bool
 	problems error
 }
@@ -77,7 +79,7 @@ type group struct {
 
 // Run explores until the time is up, and then finishes the runs and replays that are under way.
 func (s *Search) Run(ctx context.Context) error {
-	s.deadline = time.Now().Add(s.Duration)
+	s.deadline, s.kept = time.Now().Add(s.Duration), sets.New[string]()
 	s.coverage = coverage{cases: map[combination]int{}, seen: map[combination]bool{}}
 	explorers := min(s.Explorers, max(1, s.Workers/2))
 	// More would take the CPU from the explorers, until they are done.
@@ -104,11 +106,6 @@ func (s *Search) Run(ctx context.Context) error {
 
 func (s *Search) timeIsUp() bool { return !time.Now().Before(s.deadline) }
 
-// Kept returns the names of the runs that were not discarded.
-func (s *Search) Kept() []string {
-	return slices.Compact(slices.Sorted(slices.Values(s.kept)))
-}
-
 // next returns the number of the next scenario, or 0.
 func (s *Search) next(ctx context.Context) int {
 	s.mu.Lock()
@@ -129,7 +126,7 @@ func (s *Search) explore(ctx context.Context, number int) {
 	why, note := inconclusive(rep), ""
 	// The report needs one run that was judged, and every one that was not.
 	if why != "" || s.judged == 0 {
-		s.kept = append(s.kept, name)
+		s.kept.Insert(name)
 	}
 	if why != "" {
 		s.inARow, note = s.inARow+1, "; inconclusive: "+why
@@ -144,7 +141,7 @@ func (s *Search) explore(ctx context.Context, number int) {
 			s.open(ctx, finding, name, generated, h)
 		}
 	}
-	s.Log.Printf("%s", oneLine("Scenario %d: %s so far%s", number, &s.coverage, note))
+	s.say("Scenario %d: %s so far%s", number, &s.coverage, note)
 }
 
 // try runs a scenario. What goes wrong around it, such as a node that is not put back, leaves the search with no verdict.
@@ -175,15 +172,17 @@ func (s *Search) open(ctx context.Context, g group, run string, in scenario.Scen
 			g.fault++
 		}
 	}
-	s.groups, s.kept = append(s.groups, &g), append(s.kept, run)
-	s.Log.Printf("%s", oneLine("%s %s: %s", map[bool]string{true: "Known bug", false: "Found"}[g.known], g.name, g.first.Message))
+	s.groups = append(s.groups, &g)
+	s.kept.Insert(run)
+	s.say("%s %s: %s", map[bool]string{true: "Known bug", false: "Found"}[g.known], g.name, g.first.Message)
 	if !g.known {
 		s.shrinking.Go(func() { (&investigation{Search: s, group: &g, pod: g.first.Pod}).investigate(ctx) })
 	}
 }
 
-func oneLine(format string, args ...any) string {
-	return strings.TrimSuffix(report.Line(format, args...), "\n")
+// say logs text that may have come from the cluster.
+func (s *Search) say(format string, args ...any) {
+	s.Log.Printf("%s", strings.TrimSuffix(report.Line(format, args...), "\n"))
 }
 
 func inconclusive(rep *report.Report) string {

@@ -54,9 +54,9 @@ func generate(seed uint64, number int, release history.Component, faults []fault
 	for range podsPerScenario {
 		add(g.create())
 	}
-	add(scenario.WaitStep(scenario.Settled))
+	add(scenario.Step{Wait: scenario.Settled})
 	if g.chance(80) {
-		add(scenario.WaitStep(scenario.Wait(invariant.Young.String())))
+		add(scenario.Step{Wait: scenario.Wait(invariant.Young.String())})
 	}
 	unlabelled := false
 	for left := 3 + g.IntN(3); left > 0; left-- {
@@ -67,7 +67,7 @@ func generate(seed uint64, number int, release history.Component, faults []fault
 		add(g.moves()...)
 		// Without a wait, the fault meets the changes half done.
 		if g.chance(50) {
-			add(scenario.WaitStep(scenario.Settled))
+			add(scenario.Step{Wait: scenario.Settled})
 		}
 		// A shutdown ends every pod, so it comes late.
 		if left <= 2 && g.chance(15) {

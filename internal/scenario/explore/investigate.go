@@ -3,7 +3,6 @@ package explore
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -54,7 +53,8 @@ func (k *investigation) replay(ctx context.Context, name string) {
 		return
 	}
 	if g.reproduced++; g.reproduced == 1 {
-		g.run, g.rule, g.first, k.kept = name, seen[0].rule, seen[0].first, append(k.kept, name)
+		g.run, g.rule, g.first = name, seen[0].rule, seen[0].first
+		k.kept.Insert(name)
 	}
 }
 
@@ -85,7 +85,7 @@ func (k *investigation) look(ctx context.Context, name string, candidate scenari
 func (s *Search) discardUnlessKept(name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !slices.Contains(s.kept, name) {
+	if !s.kept.Has(name) {
 		s.Cluster.Discard(name)
 	}
 }

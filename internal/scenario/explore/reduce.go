@@ -34,11 +34,11 @@ func apply(s scenario.Scenario, reductions ...reduction) scenario.Scenario {
 			return !stopped
 		}
 		stopped = stopped || step.Kubelet != ""
-		return step.Wait == nil && step.Fault == "" && step.Kubelet == "" && (step.Label == nil || !selects)
+		return step.Wait == "" && step.Fault == "" && step.Kubelet == "" && (step.Label == nil || !selects)
 	})
 	// A trial ends by settling anyway.
-	s.Steps = slices.CompactFunc(append(s.Steps, scenario.WaitStep(scenario.Settled)), func(a, b scenario.Step) bool {
-		return a.Wait != nil && b.Wait != nil && *a.Wait == *b.Wait
+	s.Steps = slices.CompactFunc(append(s.Steps, scenario.Step{Wait: scenario.Settled}), func(a, b scenario.Step) bool {
+		return a.Wait != "" && a.Wait == b.Wait
 	})
 	s.Steps = s.Steps[:len(s.Steps)-1]
 	s.Objects = slices.DeleteFunc(s.Objects, func(class scenario.Object) bool {
@@ -97,7 +97,7 @@ func keepFaults(s scenario.Scenario, first, last int) scenario.Scenario {
 	return apply(s, func(s *scenario.Scenario) {
 		number := 0
 		for i, step := range s.Steps {
-			isFault := step.Fault != "" || step.Kubelet == scenario.Stop || step.Kubelet == scenario.Kill
+			_, isFault := step.Injects()
 			if isFault {
 				number++
 			}

@@ -36,8 +36,8 @@ func (t *trial) take(ctx context.Context, steps []scenario.Step) {
 		case step.Fault == scenario.NoFault:
 		case injects:
 			t.inject(ctx, f, nil)
-		case step.Wait != nil:
-			t.wait(ctx, *step.Wait)
+		case step.Wait != "":
+			t.wait(ctx, step.Wait)
 		default:
 			t.flushed = false
 			if err := t.act(ctx, step); !step.Optional || !apierrors.IsNotFound(err) {
@@ -51,8 +51,7 @@ func (t *trial) inject(ctx context.Context, f fault.Fault, meanwhile []scenario.
 	n := t.Node()
 	if f.Effect == lifecycle.CutsPower {
 		// A cut proves itself by what it kills, and the scenario's pods may all have ended.
-		t.added++
-		t.Start(ctx, t.ownPod(fmt.Sprint("power-cut-", t.added)))
+		t.Start(ctx, t.ownPod("power-cut"))
 		n.Inject(ctx, node.FaultOf(f))
 	} else {
 		n.During(ctx, node.FaultOf(f), func() {
@@ -73,8 +72,7 @@ func (t *trial) inject(ctx context.Context, f fault.Fault, meanwhile []scenario.
 // awaitAdmission waits until the kubelet has heard that the shutdown is off, and so takes pods again.
 func (t *trial) awaitAdmission(ctx context.Context) {
 	for began := time.Now(); time.Since(began) < settleLimit; {
-		t.added++
-		name := t.Create(ctx, t.ownPod(fmt.Sprint("after-shutdown-", t.added)))[0]
+		name := t.Create(ctx, t.ownPod("after-shutdown"))[0]
 		t.Need(ctx, until.Decided(name))
 		if t.is(until.Ready(name)) {
 			t.Delete(ctx, name)

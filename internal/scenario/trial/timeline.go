@@ -21,22 +21,20 @@ func Timeline(h *history.History) string {
 	faults := slices.DeleteFunc(slices.Clone(h.Faults), func(f history.Fault) bool { return f.Name == fault.KubeletSettings.Name })
 	for _, pod := range Pods(h) {
 		out.WriteString(report.Line("pod %s", pod.Name))
-		label, states := "at first", pod.States
-		for i := 0; len(states) > 0; i++ {
-			span := states
-			if i < len(faults) {
-				span = states.Where(func(s history.State) bool { return s.At.Before(faults[i].Begin) })
+		for i := range len(faults) + 1 {
+			label, span := "at first", pod.States
+			if i > 0 {
+				label, span = faults[i-1].Name, span.From(faults[i-1].Begin)
 			}
-			if len(span) > 0 {
-				out.WriteString(report.Line("  %-16s %s", label, tell(span, label == "at first")))
-				if span[len(span)-1].Deleted {
+			if i < len(faults) {
+				span = span.Where(func(s history.State) bool { return s.At.Before(faults[i].Begin) })
+			}
+			if last, there := span.Last(); there {
+				out.WriteString(report.Line("  %-16s %s", label, tell(span, i == 0)))
+				if last.Deleted {
 					break
 				}
 			}
-			if i == len(faults) {
-				break
-			}
-			label, states = faults[i].Name, pod.States.From(faults[i].Begin)
 		}
 	}
 	return out.String()

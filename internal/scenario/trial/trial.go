@@ -4,6 +4,7 @@ package trial
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -106,8 +107,9 @@ const (
 	longestBackOff = 12 * time.Second
 )
 
-// ownPod describes a pod of podproof's own.
-func (t *trial) ownPod(name string) *workload.Pod {
-	return workload.New(scenario.OwnPrefix + name).On(t.Node().Name).Once().
+// ownPod describes a new pod of podproof's own.
+func (t *trial) ownPod(purpose string) *workload.Pod {
+	t.added++
+	return workload.New(fmt.Sprintf("%s%s-%d", scenario.OwnPrefix, purpose, t.added)).On(t.Node().Name).Once().
 		With(func(p *v1.Pod) { p.Spec.Tolerations = []v1.Toleration{{Operator: v1.TolerationOpExists}} })
 }
