@@ -111,18 +111,17 @@ func (b Base) Beat(ctx context.Context) {
 // Alive listens for a heartbeat as long as an agent would. It compares no clocks.
 func (b Base) Alive(ctx context.Context) (bool, error) {
 	var heard []string
-	err := wait.PollUntilContextTimeout(ctx, time.Second, Patience, true, func(context.Context) (bool, error) {
+	// The helpers of package wait would take a call that timed out for their own time running out.
+	for tick, end := time.Tick(time.Second), time.Now().Add(Patience); ctx.Err() == nil && time.Now().Before(end); <-tick {
 		object, err := b.Client.CoreV1().ConfigMaps(b.Namespace()).Get(ctx, heartbeat, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
-			return false, nil
+			continue
 		} else if err != nil {
 			return false, err
 		}
-		heard = append(heard, object.Data[nodeagent.Beat])
-		return heard[0] != heard[len(heard)-1], nil
-	})
-	if wait.Interrupted(err) {
-		return false, ctx.Err()
+		if heard = append(heard, object.Data[nodeagent.Beat]); heard[0] != heard[len(heard)-1] {
+			return true, nil
+		}
 	}
-	return err == nil, err
+	return false, ctx.Err()
 }

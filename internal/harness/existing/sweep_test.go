@@ -1,6 +1,7 @@
 package existing
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -57,6 +58,18 @@ func TestCleanRemovesADeadRunAndNothingElse(t *testing.T) {
 			t.Errorf("it did %q, want %q", changes, want)
 		}
 	})
+}
+
+func TestCleanSparesARunThatItCannotHear(t *testing.T) {
+	client := fake.NewSimpleClientset()
+	must(t, agent.Base{Client: client, Prefix: prefixOf("live")}.Open(t.Context(), map[string]string{testbed.RunLabel: "live"}))
+	client.PrependReactor("get", "configmaps", func(clienttesting.Action) (bool, runtime.Object, error) {
+		return true, nil, fmt.Errorf("dial tcp: %w", context.DeadlineExceeded)
+	})
+	err := Clean(t.Context(), client, io.Discard)
+	if deleted := slices.ContainsFunc(client.Actions(), func(a clienttesting.Action) bool { return a.GetVerb() == "delete" }); err == nil || deleted {
+		t.Errorf("it returned %v, and deleted something: %t", err, deleted)
+	}
 }
 
 func TestEveryMissingPermissionIsListed(t *testing.T) {
