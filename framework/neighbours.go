@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	quota "k8s.io/apiserver/pkg/quota/v1"
 	resourcehelper "k8s.io/component-helpers/resource"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/workload"
@@ -51,7 +52,7 @@ func (n *Node) otherPods(ctx context.Context) ([]v1.Pod, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(pods.Items, func(pod v1.Pod) bool { return existing.Ended(&pod) || pod.Namespace == n.run.Namespace }), nil
+	return slices.DeleteFunc(pods.Items, func(pod v1.Pod) bool { return podutil.IsPodTerminal(&pod) || pod.Namespace == n.run.Namespace }), nil
 }
 
 // stillUnoccupied comes just before each disruption, since the scheduler may use the node at any time.

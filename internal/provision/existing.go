@@ -2,7 +2,6 @@ package provision
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -19,7 +18,7 @@ type existingCluster struct {
 	existing.Connection
 	specs   []testbed.Listing
 	cluster *existing.Cluster
-	// unusable is why the survey found no cluster to use. Unlike a refusal, it gets a report.
+	// unusable is why the survey found no cluster to use. Unlike a usage error, it gets a report.
 	unusable error
 	log      *progress.Log
 }
@@ -27,11 +26,11 @@ type existingCluster struct {
 func newExistingCluster(ctx context.Context, r *Request) (_ ClusterProvider, err error) {
 	e := &existingCluster{specs: r.specs}
 	if e.Connection, err = existing.Connect(r.Existing); err != nil {
-		return nil, usage.Wrap(err)
+		return nil, err
 	}
-	if e.cluster, e.unusable = existing.Survey(ctx, e.Connection, r.Existing); errors.As(e.unusable, &existing.Refusal{}) {
+	if e.cluster, e.unusable = existing.Survey(ctx, e.Connection, r.Existing); usage.Is(e.unusable) {
 		e.Close()
-		return nil, usage.Wrap(e.unusable)
+		return nil, e.unusable
 	}
 	return e, nil
 }
@@ -74,7 +73,7 @@ func CleanExisting(ctx context.Context, o existing.Options, out io.Writer) error
 	}
 	connection, err := existing.Connect(o)
 	if err != nil {
-		return usage.Wrap(err)
+		return err
 	}
 	defer connection.Close()
 	return existing.Clean(ctx, connection.Client, out)

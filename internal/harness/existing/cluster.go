@@ -49,17 +49,18 @@ type Cluster struct {
 }
 
 // Survey checks the permissions and chooses the nodes. It changes nothing.
+// A choice of nodes that the user must mend is a usage error.
 func Survey(ctx context.Context, connection Connection, o Options) (*Cluster, error) {
 	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
 	defer cancel()
 	if err := checkPermissions(ctx, connection.Client, o); err != nil {
 		return nil, err
 	}
-	census, err := takeCensus(ctx, connection.Client)
+	inventory, err := takeInventory(ctx, connection.Client)
 	if err != nil {
 		return nil, err
 	}
-	nodes, err := census.choose(o)
+	nodes, err := inventory.choose(o)
 	if err != nil {
 		return nil, err
 	}
@@ -72,13 +73,13 @@ func Survey(ctx context.Context, connection Connection, o Options) (*Cluster, er
 		},
 	}
 	for _, node := range nodes {
-		target.Workers[node.Name] = testbed.Worker{Taints: census.standingTaints(node)}
+		target.Workers[node.Name] = testbed.Worker{Taints: inventory.standingTaints(node)}
 	}
 	target.Image, err = Busybox(o.ImageMirror)
 	if o.ImageMirror == "" && !slices.ContainsFunc(nodes, lacksLocalImage) {
 		target.Image = testbed.LocalBusybox
 	}
-	return &Cluster{Connection: connection, Version: census.version, Target: target}, err
+	return &Cluster{Connection: connection, Version: inventory.version, Target: target}, err
 }
 
 // lacksLocalImage reports whether a node is of another image than podproof's, which carries a busybox.

@@ -10,10 +10,9 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
-)
 
-// Refusal is a request that the user must mend. It comes before anything is touched.
-type Refusal struct{ error }
+	"github.com/podproof/podproof/internal/base/usage"
+)
 
 // Connection is the way to a cluster, for this process and for the suite's.
 type Connection struct {
@@ -32,12 +31,14 @@ func Connect(o Options) (c Connection, err error) {
 	case o.Kubeconfig == "":
 		err = c.findContext()
 	}
-	if err == nil {
-		err = c.load()
+	if given := c.Kubeconfig; err == nil {
+		if err = c.load(); err != nil {
+			err = fmt.Errorf("--kubeconfig %s: %w", given, err)
+		}
 	}
 	if err != nil {
 		c.Close()
-		return Connection{}, Refusal{err}
+		return Connection{}, usage.Wrap(err)
 	}
 	return c, nil
 }
@@ -75,13 +76,7 @@ func (c *Connection) writeInClusterConfig() error {
 
 // load has none of client-go's fallbacks, to a local port or to a pod's credentials.
 func (c *Connection) load() (err error) {
-	given := c.Kubeconfig
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("--kubeconfig %s: %w", given, err)
-		}
-	}()
-	if c.Kubeconfig, err = filepath.Abs(given); err != nil {
+	if c.Kubeconfig, err = filepath.Abs(c.Kubeconfig); err != nil {
 		return err
 	}
 	file, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: c.Kubeconfig}).Load()

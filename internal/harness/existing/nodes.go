@@ -13,8 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/pager"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"github.com/podproof/podproof/internal/base/skew"
+	"github.com/podproof/podproof/internal/base/usage"
 	"github.com/podproof/podproof/internal/harness/lease"
 	"github.com/podproof/podproof/internal/harness/testbed"
 )
@@ -23,21 +25,16 @@ import (
 // would only stand idle: that is about how many specs disrupt nothing.
 const unnamedLimit = 16
 
-// census is what choosing nodes goes by.
-type census struct {
+// inventory is what choosing nodes goes by.
+type inventory struct {
 	version string
 	nodes   []v1.Node
 	// leased are the nodes that another run's specs may be disrupting just now.
 	leased []string
-	// residents holds, by node, other people's pods that are not daemons.
-	residents map[string][]string
+	// otherPods holds, by node, other people's pods that are not daemons.
+	otherPods map[string][]string
 	// own holds the nodes that this program runs on, or depends on.
 	own map[string]bool
-}
-
-// Ended reports whether a pod takes nothing of its node any more.
-func Ended(pod *v1.Pod) bool {
-	return pod.Status.Phase == v1.PodSucceeded || pod.Status.Phase == v1.PodFailed
 }
 
 // Resident reports whether a pod makes its node occupied: it is live, and is
@@ -45,7 +42,7 @@ func Ended(pod *v1.Pod) bool {
 func Resident(pod *v1.Pod) bool {
 	owner := metav1.GetControllerOf(pod)
 	daemon := owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node")
-	return !Ended(pod) && !daemon && !runNamespace.MatchString(pod.Namespace) && !isSelf(pod)
+	return !podutil.IsPodTerminal(pod) && !daemon && !runNamespace.MatchString(pod.Namespace) && !isSelf(pod)
 }
 
 // Outside a pod or a Linux host, these are simply empty.
@@ -59,8 +56,8 @@ func isSelf(pod *v1.Pod) bool {
 	return pod.Name == host || pod.Namespace == string(ownNamespace) && pod.Labels["sonobuoy-component"] != ""
 }
 
-func takeCensus(ctx context.Context, client kubernetes.Interface) (census, error) {
-	c := census{residents: map[string][]string{}, own: map[string]bool{}}
+func takeInventory(ctx context.Context, client kubernetes.Interface) (inventory, error) {
+	c := inventory{otherPods: map[string][]string{}, own: map[string]bool{}}
 	version, err := client.Discovery().ServerVersion()
 	if err != nil {
 		return c, err
@@ -82,7 +79,7 @@ func takeCensus(ctx context.Context, client kubernetes.Interface) (census, error
 	return c, c.countPods(ctx, client)
 }
 
-func (c *census) countPods(ctx context.Context, client kubernetes.Interface) error {
+func (c *inventory) countPods(ctx context.Context, client kubernetes.Interface) error {
 	machine, _ := os.ReadFile("/etc/machine-id")
 	for _, node := range c.nodes {
 		id := node.Status.NodeInfo.MachineID
@@ -94,10 +91,10 @@ func (c *census) countPods(ctx context.Context, client kubernetes.Interface) err
 	return pods.EachListItem(ctx, metav1.ListOptions{}, func(object runtime.Object) error {
 		pod := object.(*v1.Pod)
 		switch node := pod.Spec.NodeName; {
-		case isSelf(pod) && !Ended(pod):
+		case isSelf(pod) && !podutil.IsPodTerminal(pod):
 			c.own[node] = true
 		case Resident(pod):
-			c.residents[node] = append(c.residents[node], pod.Namespace+"/"+pod.Name)
+			c.otherPods[node] = append(c.otherPods[node], pod.Namespace+"/"+pod.Name)
 		}
 		return nil
 	})
@@ -105,13 +102,13 @@ func (c *census) countPods(ctx context.Context, client kubernetes.Interface) err
 
 // choose returns the nodes that the user named, or refuses and names every one
 // that stands in the way. With none named, it returns some that take ordinary pods.
-func (c census) choose(o Options) ([]v1.Node, error) {
+func (c inventory) choose(o Options) ([]v1.Node, error) {
 	if o.DisruptNodes == "" {
 		return c.chooseUnnamed()
 	}
 	selector, err := labels.Parse(o.DisruptNodes)
 	if err != nil {
-		return nil, Refusal{err}
+		return nil, usage.Wrap(err)
 	}
 	named := slices.DeleteFunc(slices.Clone(c.nodes), func(n v1.Node) bool { return !selector.Matches(labels.Set(n.Labels)) })
 	objections := ""
@@ -122,14 +119,14 @@ func (c census) choose(o Options) ([]v1.Node, error) {
 	}
 	switch {
 	case len(named) == 0:
-		return nil, Refusal{fmt.Errorf("--disrupt-nodes %q matches no node; it is a label selector, such as %s=NAME", o.DisruptNodes, v1.LabelHostname)}
+		return nil, usage.Wrap(fmt.Errorf("--disrupt-nodes %q matches no node; it is a label selector, such as %s=NAME", o.DisruptNodes, v1.LabelHostname))
 	case objections != "":
-		return nil, Refusal{fmt.Errorf("--disrupt-nodes %q matches nodes that podproof will not disrupt:%s", o.DisruptNodes, objections)}
+		return nil, usage.Wrap(fmt.Errorf("--disrupt-nodes %q matches nodes that podproof will not disrupt:%s", o.DisruptNodes, objections))
 	}
 	return named, nil
 }
 
-func (c census) chooseUnnamed() ([]v1.Node, error) {
+func (c inventory) chooseUnnamed() ([]v1.Node, error) {
 	usable := slices.DeleteFunc(slices.Clone(c.nodes), func(n v1.Node) bool { return len(c.unfit(n)) > 0 || len(c.standingTaints(n)) > 0 })
 	if workers := slices.DeleteFunc(slices.Clone(usable), runsControlPlane); len(workers) > 0 {
 		usable = workers
@@ -137,18 +134,18 @@ func (c census) chooseUnnamed() ([]v1.Node, error) {
 	if len(usable) == 0 {
 		return nil, fmt.Errorf("none of the %d nodes is a Ready, untainted Linux node with a supported kubelet", len(c.nodes))
 	}
-	slices.SortStableFunc(usable, func(a, b v1.Node) int { return len(c.residents[a.Name]) - len(c.residents[b.Name]) })
+	slices.SortStableFunc(usable, func(a, b v1.Node) int { return len(c.otherPods[a.Name]) - len(c.otherPods[b.Name]) })
 	return usable[:min(len(usable), unnamedLimit)], nil
 }
 
 // unfit says why no spec could run on a node.
-func (c census) unfit(node v1.Node) (reasons []string) {
+func (c inventory) unfit(node v1.Node) (reasons []string) {
 	info := node.Status.NodeInfo
 	ready := slices.ContainsFunc(node.Status.Conditions, func(c v1.NodeCondition) bool { return c.Type == v1.NodeReady && c.Status == v1.ConditionTrue })
 	if !ready && !slices.Contains(c.leased, node.Name) {
 		return []string{"it is not Ready"}
 	}
-	if slices.ContainsFunc(node.Spec.Taints, ofASpec) && !slices.Contains(c.leased, node.Name) {
+	if slices.ContainsFunc(node.Spec.Taints, setByASpec) && !slices.Contains(c.leased, node.Name) {
 		reasons = append(reasons, "a run that died left a taint on it, which `podproof clean --kubeconfig FILE` removes")
 	}
 	if info.OperatingSystem != "linux" {
@@ -161,7 +158,7 @@ func (c census) unfit(node v1.Node) (reasons []string) {
 }
 
 // unsafe says why a node must not be disrupted.
-func (c census) unsafe(node v1.Node, o Options) (reasons []string) {
+func (c inventory) unsafe(node v1.Node, o Options) (reasons []string) {
 	object := func(word string, applies bool, why string) {
 		if applies && !o.allows(word) {
 			reasons = append(reasons, why+" (--allow "+word+" overrides this)")
@@ -170,10 +167,10 @@ func (c census) unsafe(node v1.Node, o Options) (reasons []string) {
 	if runtime := node.Status.NodeInfo.ContainerRuntimeVersion; !strings.HasPrefix(runtime, "containerd://") {
 		reasons = append(reasons, fmt.Sprintf("its runtime is %q, and only containerd can be driven", runtime))
 	}
-	residents := c.residents[node.Name]
+	otherPods := c.otherPods[node.Name]
 	object(controlPlane, runsControlPlane(node), "it is a control-plane node")
 	object(ownNode, c.own[node.Name], "podproof itself runs on it")
-	object(occupied, len(residents) > 0, "it runs other people's pods, such as "+strings.Join(residents[:min(len(residents), 3)], ", "))
+	object(occupied, len(otherPods) > 0, "it runs other people's pods, such as "+strings.Join(otherPods[:min(len(otherPods), 3)], ", "))
 	return reasons
 }
 
@@ -185,13 +182,13 @@ func runsControlPlane(node v1.Node) bool {
 
 // standingTaints returns the taints that are meant to be there, and not those
 // of the node's health or of another run's spec.
-func (c census) standingTaints(node v1.Node) []v1.Taint {
+func (c inventory) standingTaints(node v1.Node) []v1.Taint {
 	return slices.DeleteFunc(slices.Clone(node.Spec.Taints), func(t v1.Taint) bool {
 		ofHealth := strings.HasPrefix(t.Key, "node.kubernetes.io/") && t.Key != v1.TaintNodeUnschedulable
-		return ofASpec(t) || ofHealth && slices.Contains(c.leased, node.Name)
+		return setByASpec(t) || ofHealth && slices.Contains(c.leased, node.Name)
 	})
 }
 
-func ofASpec(t v1.Taint) bool {
+func setByASpec(t v1.Taint) bool {
 	return strings.HasPrefix(t.Key, testbed.NodeKeyPrefix+"podproof-")
 }

@@ -1,7 +1,6 @@
 package existing
 
 import (
-	"errors"
 	"os"
 	"strings"
 	"testing"
@@ -11,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/fake"
+
+	"github.com/podproof/podproof/internal/base/usage"
 )
 
 func newNode(name string, changes ...func(*v1.Node)) *v1.Node {
@@ -35,8 +36,8 @@ func newPod(namespace, name, node, ownerKind string, phase v1.PodPhase) *v1.Pod 
 	return pod
 }
 
-// motley has a node of every kind that choosing tells apart.
-func motley(t *testing.T) census {
+// mixedCluster has a node of every kind that choosing tells apart.
+func mixedCluster(t *testing.T) inventory {
 	t.Helper()
 	host, err := os.Hostname()
 	if err != nil {
@@ -46,7 +47,7 @@ func motley(t *testing.T) census {
 		n.Status.Conditions[0].Status = v1.ConditionUnknown
 		n.Spec.Taints = []v1.Taint{{Key: v1.TaintNodeUnreachable, Effect: v1.TaintEffectNoExecute}}
 	}
-	c, err := takeCensus(t.Context(), fake.NewSimpleClientset([]runtime.Object{
+	c, err := takeInventory(t.Context(), fake.NewSimpleClientset([]runtime.Object{
 		newNode("idle"), newNode("busy"), newNode("mine"), newNode("down", unready), newNode("leased", unready),
 		newNode("boss", func(n *v1.Node) { n.Labels["node-role.kubernetes.io/control-plane"] = "" }),
 		newNode("tainted", func(n *v1.Node) { n.Spec.Taints = []v1.Taint{{Key: "gpu", Effect: v1.TaintEffectNoSchedule}} }),
@@ -68,7 +69,7 @@ func motley(t *testing.T) census {
 }
 
 func TestChoosingNodes(t *testing.T) {
-	c := motley(t)
+	c := mixedCluster(t)
 	for _, tc := range []struct{ selector, allow, chosen, refusal string }{
 		{selector: "", chosen: "crio idle leased mine busy"},
 		{selector: "name in (idle,tainted,leased)", chosen: "idle leased tainted"},
@@ -88,7 +89,7 @@ func TestChoosingNodes(t *testing.T) {
 		for _, node := range nodes {
 			names = append(names, node.Name)
 		}
-		refused := errors.As(err, &Refusal{}) && strings.Contains(err.Error(), tc.refusal)
+		refused := usage.Is(err) && strings.Contains(err.Error(), tc.refusal)
 		if strings.Join(names, " ") != tc.chosen || refused != (tc.refusal != "") {
 			t.Errorf("%+v: it chose %v, with the error %v", tc, names, err)
 		}
@@ -96,7 +97,7 @@ func TestChoosingNodes(t *testing.T) {
 }
 
 func TestOnlyLastingTaintsAreTolerated(t *testing.T) {
-	c := motley(t)
+	c := mixedCluster(t)
 	for _, node := range c.nodes {
 		if want, checked := map[string]int{"tainted": 1, "leased": 0}[node.Name]; checked && len(c.standingTaints(node)) != want {
 			t.Errorf("node %s has the standing taints %v", node.Name, c.standingTaints(node))
