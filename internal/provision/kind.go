@@ -1,6 +1,7 @@
 package provision
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -97,9 +98,10 @@ func (k *kindCluster) SetUp(ctx context.Context, log *progress.Log) (ReadyCluste
 		Kubeconfig: k.cluster.Kubeconfig(), Workers: map[string]testbed.Worker{},
 		Image: k.cluster.WorkloadImage, Candidate: k.candidate, Prefix: k.prefix, Disposable: !k.Keep && !k.Reuse,
 	}
-	shells, err := k.cluster.WorkerShells(ctx)
-	for name, shell := range shells {
-		target.Workers[name] = testbed.Worker{Exec: shell}
+	workers, err := k.cluster.Workers(ctx)
+	for _, name := range workers {
+		shell, execErr := k.engine.Exec(ctx, name)
+		target.Workers[name], err = testbed.Worker{Exec: shell}, cmp.Or(err, execErr)
 	}
 	return ReadyCluster{Target: target, Version: k.cluster.Version, NodeImage: k.image, Scratch: k.cluster.Path(""), Enter: k.engine.InNetwork}, err
 }

@@ -146,7 +146,7 @@ func (r *Request) resolveBuild(ctx context.Context) (err error) {
 // parseGates merges --feature-gates over the kind file's.
 func (r *Request) parseGates() error {
 	r.gates = map[string]bool{}
-	maps.Copy(r.gates, r.config.FeatureGates())
+	maps.Copy(r.gates, r.config.FeatureGates)
 	for pair := range strings.SplitSeq(r.FeatureGates, ",") {
 		if strings.TrimSpace(pair) == "" {
 			continue

@@ -5,6 +5,7 @@ package kubebuild
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -42,23 +43,9 @@ type Module struct {
 	env []string
 }
 
-// WithModule calls use with a scratch module inside parent that has podproof's
-// pins, and removes it after.
-func WithModule(parent string, use func(Module) error) error {
-	m := Module{Dir: filepath.Join(parent, "module"), Version: Version}
-	for _, name := range []string{"go.mod", "go.sum"} {
-		if err := m.WriteFile(name, pin(name)); err != nil {
-			return err
-		}
-	}
-	if err := use(m); err != nil {
-		return err
-	}
-	return os.RemoveAll(m.Dir)
-}
-
 // Cached returns the folder of a build, and calls build to fill it if the cache
-// lacks it. A build is known by the pins, the compiler, its flags and further inputs.
+// lacks it, with a scratch module that has podproof's pins. A build is known by
+// the pins, the compiler, its flags and further inputs.
 func Cached(ctx context.Context, store cache.Dir, name string, inputs []string, build func(m Module, dir string) error) (string, error) {
 	compiler, err := command.Run(ctx, "go", "env", "GOVERSION")
 	if err != nil {
@@ -66,7 +53,14 @@ func Cached(ctx context.Context, store cache.Dir, name string, inputs []string, 
 	}
 	common := []string{pin("go.sum"), compiler, strings.Join(goEnv, " "), linkerFlags(Version)}
 	return store.Ensure(ctx, name+"-"+cache.Key(append(common, inputs...)...), func(dir string) error {
-		return WithModule(dir, func(m Module) error { return build(m, dir) })
+		m := Module{Dir: filepath.Join(dir, "module"), Version: Version}
+		if err := errors.Join(m.WriteFile("go.mod", pin("go.mod")), m.WriteFile("go.sum", pin("go.sum"))); err != nil {
+			return err
+		}
+		if err := build(m, dir); err != nil {
+			return err
+		}
+		return os.RemoveAll(m.Dir)
 	})
 }
 

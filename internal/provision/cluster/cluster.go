@@ -62,19 +62,6 @@ func (c *Cluster) Workers(ctx context.Context) ([]string, error) {
 	return slices.DeleteFunc(nodes, func(name string) bool { return name == c.ControlPlane() }), err
 }
 
-// WorkerShells returns, for each worker, a command line that runs its further
-// arguments there.
-func (c *Cluster) WorkerShells(ctx context.Context) (map[string][]string, error) {
-	workers, err := c.Workers(ctx)
-	shells := map[string][]string{}
-	for _, worker := range workers {
-		if shells[worker], err = c.Engine.Exec(ctx, worker); err != nil {
-			break
-		}
-	}
-	return shells, err
-}
-
 // Install copies a program to a path on each worker.
 func (c *Cluster) Install(ctx context.Context, program, path string) error {
 	return c.onWorkers(ctx, program, "sh", "-ec", `cat >"$1.$$"; chmod +x "$1.$$"; mv "$1.$$" "$1"`, "sh", path)

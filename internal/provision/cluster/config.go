@@ -26,7 +26,7 @@ const (
 
 // Config is a kind file that podproof can make a cluster from.
 type Config struct {
-	kind v1alpha4.Cluster
+	v1alpha4.Cluster
 }
 
 // LoadConfig reads and checks a kind file; an empty path means the default one.
@@ -47,7 +47,7 @@ func LoadConfig(path string) (*Config, error) {
 	if kind, version := root.At("kind").Text(), root.At("apiVersion").Text(); kind != "Cluster" || version != apiVersion {
 		return nil, root.Errorf("it has kind %q and apiVersion %q; expected Cluster and %s", kind, version, apiVersion)
 	}
-	if err := root.DecodeYAML(&c.kind); err != nil {
+	if err := root.DecodeYAML(&c.Cluster); err != nil {
 		return nil, err
 	}
 	return c, cmp.Or(c.checkNodes(root), c.checkNetworking(root), c.checkPatches(root))
@@ -56,7 +56,7 @@ func LoadConfig(path string) (*Config, error) {
 // KeepWorkers drops the last nodes until the cluster has no more workers than count.
 func (c *Config) KeepWorkers(count int) {
 	for c.Workers() > count {
-		c.kind.Nodes = c.kind.Nodes[:len(c.kind.Nodes)-1]
+		c.Nodes = c.Nodes[:len(c.Nodes)-1]
 	}
 }
 
@@ -79,7 +79,7 @@ func readConfig(path string) ([]byte, error) {
 // Workers returns the number of worker nodes.
 func (c *Config) Workers() int {
 	workers := 0
-	for _, node := range c.kind.Nodes {
+	for _, node := range c.Nodes {
 		if node.Role == v1alpha4.WorkerRole {
 			workers++
 		}
@@ -87,18 +87,13 @@ func (c *Config) Workers() int {
 	return workers
 }
 
-// FeatureGates returns the gates that the file sets.
-func (c *Config) FeatureGates() map[string]bool {
-	return c.kind.FeatureGates
-}
-
 // Image returns the node image that the file names, if any.
 func (c *Config) Image() string {
-	return c.kind.Nodes[0].Image
+	return c.Nodes[0].Image
 }
 
 func (c *Config) checkNodes(root document.Node) error {
-	for i, node := range c.kind.Nodes {
+	for i, node := range c.Nodes {
 		if err := c.checkNode(node, root.At(fmt.Sprintf("nodes[%d]", i))); err != nil {
 			return err
 		}
@@ -106,7 +101,7 @@ func (c *Config) checkNodes(root document.Node) error {
 	if c.Workers() == 0 {
 		return root.At("nodes").Errorf("there is no worker, and specs never run on the control plane")
 	}
-	if n := len(c.kind.Nodes) - c.Workers(); n != 1 {
+	if n := len(c.Nodes) - c.Workers(); n != 1 {
 		return root.At("nodes").Errorf("there are %d control-plane nodes; podproof needs exactly one", n)
 	}
 	return nil
@@ -154,7 +149,7 @@ func validPort(port int32) bool {
 }
 
 func (c *Config) checkNetworking(root document.Node) error {
-	n := c.kind.Networking
+	n := c.Networking
 	if n.IPFamily != "" && n.IPFamily != v1alpha4.IPv4Family {
 		return root.At("networking.ipFamily").Errorf("podproof supports ipv4, not %q", n.IPFamily)
 	}
@@ -176,8 +171,8 @@ func (c *Config) checkNetworking(root document.Node) error {
 }
 
 func (c *Config) checkPatches(root document.Node) error {
-	patches := slices.Clone(c.kind.KubeadmConfigPatches)
-	for _, node := range c.kind.Nodes {
+	patches := slices.Clone(c.KubeadmConfigPatches)
+	for _, node := range c.Nodes {
 		patches = append(patches, node.KubeadmConfigPatches...)
 	}
 	for _, patch := range patches {

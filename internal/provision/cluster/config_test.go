@@ -74,8 +74,8 @@ func TestLoadConfigKeepsImageAndGates(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if config.Image() != "mine" || !config.FeatureGates()["Alpha"] {
-		t.Errorf("it has the image %q and the gates %v", config.Image(), config.FeatureGates())
+	if config.Image() != "mine" || !config.FeatureGates["Alpha"] {
+		t.Errorf("it has the image %q and the gates %v", config.Image(), config.FeatureGates)
 	}
 }
 

@@ -55,7 +55,7 @@ func (c *Cluster) Create(ctx context.Context, from *Config, gates map[string]boo
 }
 
 func (c *Cluster) kindConfig(from *Config, gates map[string]bool) (*v1alpha4.Cluster, error) {
-	config := from.kind.DeepCopy()
+	config := from.DeepCopy()
 	config.Networking.DisableDefaultCNI = true
 	config.Networking.KubeProxyMode = "none"
 	config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, offlinePatches...)

@@ -41,13 +41,11 @@ func runPrivileged(ctx context.Context) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	err = kubebuild.WithModule(dir, func(m kubebuild.Module) error {
-		if err := m.WriteFile("probe/main.go", "package main\n\nfunc main() {}\n"); err != nil {
-			return err
-		}
-		return m.Build(ctx, "./probe", filepath.Join(dir, "probe"))
-	})
-	if err != nil {
+	m := kubebuild.Module{Dir: dir, Version: kubebuild.Version}
+	if err := m.WriteFile("probe.go", "package main\n\nfunc main() {}\n"); err != nil {
+		return err
+	}
+	if err := m.Build(ctx, "probe.go", filepath.Join(dir, "probe")); err != nil {
 		return err
 	}
 	archive := filepath.Join(dir, "probe.tar")

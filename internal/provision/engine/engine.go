@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/distribution/reference"
+	"github.com/gofrs/flock"
 
 	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/base/command"
@@ -34,7 +35,8 @@ type Engine struct {
 	// pullProgram is Program with the host's network.
 	pullProgram string
 	store       cache.Dir
-	release     func()
+	// users is held, shared, by every process that has Podman open.
+	users *flock.Flock
 }
 
 // Open prepares an engine. Close it when done.

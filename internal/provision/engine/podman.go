@@ -96,17 +96,8 @@ func (e *Engine) isolate(ctx context.Context) error {
 			return err
 		}
 	}
-	users := e.users()
-	if err := users.RLock(); err != nil {
-		return err
-	}
-	e.release = func() { _ = users.Close() }
-	return nil
-}
-
-// users is held, shared, by every process that has the engine open.
-func (e *Engine) users() *flock.Flock {
-	return flock.New(e.store.Path("locks", "podman-users"))
+	e.users = flock.New(e.store.Path("locks", "podman-users"))
+	return e.users.RLock()
 }
 
 func (e *Engine) configure() error {
@@ -168,10 +159,9 @@ func (e *Engine) Close(ctx context.Context) error {
 	}
 	defer unlock()
 
-	e.release()
-	users := e.users()
-	defer func() { _ = users.Close() }()
-	if alone, err := users.TryLock(); err != nil || !alone {
+	_ = e.users.Unlock() // If that fails, the lock ends with the process.
+	defer func() { _ = e.users.Close() }()
+	if alone, err := e.users.TryLock(); err != nil || !alone {
 		return err
 	}
 	if containers, err := e.Run(ctx, "ps", "--all", "--quiet"); err != nil || containers != "" {
