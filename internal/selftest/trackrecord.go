@@ -30,7 +30,7 @@ func TrackRecord(ctx context.Context, versions []string, dir string, out io.Writ
 		versions = TrackedReleases
 	}
 	var reports []*report.Report
-	var surprises []string
+	var mismatches []string
 	code := report.ExitOK
 	for _, version := range versions {
 		_, _ = fmt.Fprintf(out, "\n=== %s\n", version)
@@ -39,16 +39,16 @@ func TrackRecord(ctx context.Context, versions []string, dir string, out io.Writ
 		case err != nil || ctx.Err() != nil:
 			return report.ExitNoVerdict, err
 		case rep.Kubernetes == "":
-			surprises, code = append(surprises, version+": not run, because it could not be set up"), cmp.Or(code, report.ExitNoVerdict)
+			mismatches, code = append(mismatches, version+": not run, because it could not be set up"), cmp.Or(code, report.ExitNoVerdict)
 			continue
 		}
 		reports = append(reports, rep)
-		if found := surprisesIn(rep); len(found) > 0 {
-			surprises, code = append(surprises, found...), report.ExitViolated
+		if found := mismatchesIn(rep); len(found) > 0 {
+			mismatches, code = append(mismatches, found...), report.ExitViolated
 		}
 	}
 	_, _ = fmt.Fprintf(out, "\n%s\n%s\n", bugTable(reports),
-		cmp.Or(strings.Join(surprises, "\n"), "Each release showed every bug listed for it, and nothing else."))
+		cmp.Or(strings.Join(mismatches, "\n"), "Each release showed every bug listed for it, and nothing else."))
 	return code, nil
 }
 
@@ -74,23 +74,23 @@ func runRelease(ctx context.Context, release, dir string, out io.Writer) (*repor
 	return j.RunOn(ctx, provider, out)
 }
 
-func surprisesIn(rep *report.Report) []string {
-	var surprises []string
+func mismatchesIn(rep *report.Report) []string {
+	var mismatches []string
 	version := rep.Kubernetes
 	if code := rep.ExitCode(); code != report.ExitOK {
-		surprises = append(surprises, fmt.Sprintf("%s: the run's exit code is %d", version, code))
+		mismatches = append(mismatches, fmt.Sprintf("%s: the run's exit code is %d", version, code))
 	}
 	release := history.Component{Version: rep.Kubernetes}
 	gateOffHeld := slices.ContainsFunc(rep.Guarantees, func(e report.Entry) bool { return e.ID == "generation.gate-off" && e.Result == guarantee.Held })
 	if release.AtLeast("1.33") && !release.AtLeast("1.35") && !gateOffHeld {
-		surprises = append(surprises, version+": generation.gate-off did not hold")
+		mismatches = append(mismatches, version+": generation.gate-off did not hold")
 	}
 	for _, bug := range guarantee.Bugs() {
 		if bug.Affects(release) && !bug.Racy && bug.Guarantee != guarantee.Tried && !rep.Showed(bug.ID) {
-			surprises = append(surprises, fmt.Sprintf("%s: bug %s did not show", version, bug.ID))
+			mismatches = append(mismatches, fmt.Sprintf("%s: bug %s did not show", version, bug.ID))
 		}
 	}
-	return surprises
+	return mismatches
 }
 
 // bugTable is the Markdown table of the docs.

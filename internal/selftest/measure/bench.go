@@ -29,37 +29,34 @@ type bench struct {
 	dir   string
 	store cache.Dir
 	log   *progress.Log
-	// kept names the cluster that the first measurements share.
-	kept string
-	// account says where the full run's time went.
-	account string
+	// parts are the measurements to take, or none for all.
+	parts []string
+	// kept is the cluster that the first measurements share.
+	kept cluster.Cluster
+	// breakdown says where the full run's time went.
+	breakdown string
 }
 
 // Bench takes the named measurements, or with no names all, and writes bench.json in dir.
 func Bench(ctx context.Context, parts []string, dir string, out io.Writer) (err error) {
-	b := &bench{Figures: Figures{FormatVersion: 1, Cores: runtime.NumCPU()}, dir: dir, log: progress.New(out)}
+	b := &bench{Figures: Figures{FormatVersion: 1, Cores: runtime.NumCPU()}, parts: parts, dir: dir, log: progress.New(out)}
 	if b.store, err = cache.Default(); err != nil {
 		return err
 	}
-	wanted := func(part string) bool { return len(parts) == 0 || slices.Contains(parts, part) }
-	err = b.onKeptCluster(ctx, func(c *cluster.Cluster) error {
-		// The kubelet is replaced last, because the cluster keeps it.
-		return b.take(ctx, wanted, map[string]func(context.Context) error{
-			"upstream": func(ctx context.Context) error { return b.upstream(ctx, c) }, "scale": b.scale, "kubelet": b.kubelet,
-		})
-	})
-	if err == nil {
-		err = b.take(ctx, wanted, map[string]func(context.Context) error{"full": b.full, "gate": b.gate, "serial": b.serial})
+	if err = b.onKeptCluster(ctx); err == nil {
+		err = b.take(ctx, steps{"full": b.full, "gate": b.gate, "serial": b.serial})
 	}
 	content, jsonErr := json.MarshalIndent(b.Figures, "", "  ")
 	file := filepath.Join(dir, "bench.json")
-	_, _ = fmt.Fprintf(out, "\n%s%s\nFigures: %s\n", b.account, b.table(), file)
+	_, _ = fmt.Fprintf(out, "\n%s%s\nFigures: %s\n", b.breakdown, b.table(), file)
 	return errors.Join(err, jsonErr, os.WriteFile(file, append(content, '\n'), 0o644))
 }
 
-func (b *bench) take(ctx context.Context, wanted func(string) bool, steps map[string]func(context.Context) error) error {
+type steps map[string]func(context.Context) error
+
+func (b *bench) take(ctx context.Context, steps steps) error {
 	for _, part := range Parts {
-		if steps[part] != nil && wanted(part) {
+		if steps[part] != nil && (len(b.parts) == 0 || slices.Contains(b.parts, part)) {
 			if err := b.log.Step("Measuring "+part, func() error { return steps[part](ctx) }); err != nil {
 				return err
 			}
@@ -70,7 +67,7 @@ func (b *bench) take(ctx context.Context, wanted func(string) bool, steps map[st
 
 // pass times a run. One that does not pass has not done the work, so its time means nothing.
 func (b *bench) pass(ctx context.Context, name string, args ...string) (outcome, error) {
-	if newest, _ := cluster.Newest(b.store); slices.Contains(args, "--reuse") && newest.Name != b.kept {
+	if newest, _ := cluster.Newest(b.store); slices.Contains(args, "--reuse") && newest.Name != b.kept.Name {
 		return outcome{}, errors.New("another run has kept a cluster meanwhile, and a measurement needs the machine to itself")
 	}
 	o, err := run(ctx, filepath.Join(b.dir, "bench", name), io.Discard, args...)
@@ -80,47 +77,37 @@ func (b *bench) pass(ctx context.Context, name string, args ...string) (outcome,
 	return o, err
 }
 
-// onKeptCluster makes a cluster for use. That also fills the caches, which the timed runs must find warm.
-func (b *bench) onKeptCluster(ctx context.Context, use func(*cluster.Cluster) error) error {
+// onKeptCluster makes a cluster, and takes the measurements that share it. That also fills the caches, which the timed runs must find warm.
+func (b *bench) onKeptCluster(ctx context.Context) error {
 	var warmUp outcome
 	err := b.log.Step("Warming the caches, and making a cluster", func() (err error) {
 		warmUp, err = b.pass(ctx, "warm-up", "--keep", "--kind-config", "kind-configs/default.yaml", "--focus", "priority.displaces-running-pod gate-on")
 		return err
 	})
-	record, found := b.clusterOf(warmUp)
-	if b.kept = record.Name; !found {
+	records, _ := cluster.Records(b.store) // A damaged record hides no other.
+	i := slices.IndexFunc(records, warmUp.ranOn)
+	if i < 0 {
 		return errors.Join(err, errors.New("no spec ran; `podproof clean` removes what is left of the cluster"))
 	}
 	after := context.WithoutCancel(ctx)
-	eng, openErr := engine.Open(after, record.EngineKind, b.store)
+	eng, openErr := engine.Open(after, records[i].EngineKind, b.store)
 	if openErr != nil {
 		return errors.Join(err, openErr)
 	}
-	c := &cluster.Cluster{Record: record, Engine: eng}
+	b.kept = cluster.Cluster{Record: records[i], Engine: eng}
 	if err == nil {
-		err = use(c)
+		// The kubelet is replaced last, because the cluster keeps it.
+		err = b.take(ctx, steps{"upstream": b.upstream, "scale": b.scale, "kubelet": b.kubelet})
 	}
-	return errors.Join(err, c.Delete(after), eng.Close(after))
+	return errors.Join(err, b.kept.Delete(after), eng.Close(after))
 }
 
-// clusterOf finds the cluster that a run kept by its workers' names, since others may have been kept meanwhile.
-func (b *bench) clusterOf(o outcome) (cluster.Record, bool) {
-	if o.report == nil {
-		return cluster.Record{}, false
-	}
-	var nodes []string
-	for _, e := range o.report.Guarantees {
-		for _, spec := range e.Specs {
-			nodes = append(nodes, spec.Nodes...)
-		}
-	}
-	records, _ := cluster.Records(b.store) // With an error there are none.
-	for _, record := range records {
-		if slices.ContainsFunc(nodes, func(node string) bool { return strings.HasPrefix(node, record.Name+"-") }) {
-			return record, true
-		}
-	}
-	return cluster.Record{}, false
+// ranOn knows a run's cluster by its workers' names, since others may have been kept meanwhile.
+func (o outcome) ranOn(record cluster.Record) bool {
+	isWorker := func(node string) bool { return strings.HasPrefix(node, record.Name+"-") }
+	return o.report != nil && slices.ContainsFunc(o.report.Guarantees, func(e report.Entry) bool {
+		return slices.ContainsFunc(e.Specs, func(spec report.Spec) bool { return slices.ContainsFunc(spec.Nodes, isWorker) })
+	})
 }
 
 func (b *bench) full(ctx context.Context) error {
@@ -128,7 +115,7 @@ func (b *bench) full(ctx context.Context) error {
 	o, err := b.pass(ctx, "full")
 	if err == nil {
 		b.FullSeconds = tenths(o.wall.Seconds())
-		b.account, err = account(o, (busyTime()-before)/time.Duration(b.Cores))
+		b.breakdown, err = breakdown(o, (busyTime()-before)/time.Duration(b.Cores))
 	}
 	return err
 }

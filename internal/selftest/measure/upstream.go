@@ -33,16 +33,16 @@ var counterparts = map[string]string{
 }
 
 // upstream times our counterparts, and then those specs, one at a time as most of them demand.
-func (b *bench) upstream(ctx context.Context, c *cluster.Cluster) error {
+func (b *bench) upstream(ctx context.Context) error {
 	programs, err := kubebuild.E2E(ctx, b.store, b.log)
 	if err != nil {
 		return err
 	}
-	if err := loadTestImages(ctx, c, programs); err != nil {
+	if err := loadTestImages(ctx, &b.kept, programs); err != nil {
 		return err
 	}
 	results := filepath.Join(b.dir, "bench", "upstream.json")
-	theirs := []string{filepath.Join(programs, "e2e.test"), "--kubeconfig", c.Kubeconfig(), "--provider", "skeleton", "--ginkgo.no-color", "--ginkgo.json-report", results}
+	theirs := []string{filepath.Join(programs, "e2e.test"), "--kubeconfig", b.kept.Kubeconfig(), "--provider", "skeleton", "--ginkgo.no-color", "--ginkgo.json-report", results}
 	ours := []string{"--reuse"}
 	for spec, id := range counterparts {
 		theirs, ours = append(theirs, "--ginkgo.focus", spec), append(ours, "--focus", regexp.QuoteMeta(id))
@@ -51,7 +51,7 @@ func (b *bench) upstream(ctx context.Context, c *cluster.Cluster) error {
 	if err := b.time(ctx, &b.SameBehavioursSeconds, "same-behaviours", ours...); err != nil {
 		return err
 	}
-	theirs = c.Engine.InNetwork(theirs...)
+	theirs = b.kept.Engine.InNetwork(theirs...)
 	began := time.Now()
 	if _, err := command.Run(ctx, theirs[0], theirs[1:]...); err != nil {
 		return err

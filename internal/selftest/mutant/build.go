@@ -69,10 +69,8 @@ func allChanges() (sourceedit.Changes, error) {
 func compile(ctx context.Context, m kubebuild.Module, dir string, log *progress.Log) error {
 	for i, name := range components {
 		step := fmt.Sprintf("Compiling the faulty %s (%d of %d)", name, i+1, len(components))
-		err := log.Step(step, func() error {
-			return m.Build(ctx, kubebuild.KubernetesModule+"/cmd/"+name, filepath.Join(dir, name))
-		})
-		if err != nil {
+		pkg := kubebuild.KubernetesModule + "/cmd/" + name
+		if err := log.Step(step, func() error { return m.Build(ctx, pkg, filepath.Join(dir, name)) }); err != nil {
 			return err
 		}
 	}
