@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
-	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 	"k8s.io/client-go/kubernetes"
@@ -29,22 +30,23 @@ func describeAPIServer(ctx context.Context, client kubernetes.Interface) history
 func describe(ctx context.Context, client kubernetes.Interface, metricsPath string) (history.Component, error) {
 	const buildInfo, featureEnabled = "kubernetes_build_info", "kubernetes_feature_enabled"
 	samples, err := scrape(ctx, client, metricsPath, buildInfo, featureEnabled)
-	if err != nil {
-		return history.Component{}, err
+	c := history.Component{Gates: map[string]bool{}}
+	for _, s := range samples {
+		if s.Metric[model.MetricNameLabel] == buildInfo {
+			c.Version = string(s.Metric["git_version"])
+		} else {
+			c.Gates[string(s.Metric["name"])] = s.Value == 1
+		}
 	}
-	if len(samples[buildInfo].GetMetric()) == 0 {
-		return history.Component{}, fmt.Errorf("%s has no %s", metricsPath, buildInfo)
+	if err == nil && c.Version == "" {
+		err = fmt.Errorf("%s has no %s", metricsPath, buildInfo)
 	}
-	c := history.Component{Version: label(samples[buildInfo].GetMetric()[0], "git_version"), Gates: map[string]bool{}}
-	for _, gate := range samples[featureEnabled].GetMetric() {
-		c.Gates[label(gate, "name")] = gate.GetUntyped().GetValue() == 1
-	}
-	return c, nil
+	return c, err
 }
 
-// scrape returns the named metrics, untyped. Parsing only their lines saves
+// scrape returns the labelled samples of the named metrics. Parsing only their lines saves
 // most of the work: the API server's page runs to megabytes.
-func scrape(ctx context.Context, client kubernetes.Interface, path string, names ...string) (map[string]*dto.MetricFamily, error) {
+func scrape(ctx context.Context, client kubernetes.Interface, path string, names ...string) (model.Vector, error) {
 	page, err := client.CoreV1().RESTClient().Get().AbsPath(path).SetHeader("Accept", "text/plain").DoRaw(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", path, err)
@@ -52,20 +54,15 @@ func scrape(ctx context.Context, client kubernetes.Interface, path string, names
 	var wanted bytes.Buffer
 	for line := range bytes.Lines(page) {
 		for _, name := range names {
-			if bytes.HasPrefix(line, []byte(name)) {
+			if bytes.HasPrefix(line, []byte(name+"{")) {
 				wanted.Write(line)
 			}
 		}
 	}
 	parser := expfmt.NewTextParser(model.UTF8Validation)
-	return parser.TextToMetricFamilies(&wanted)
-}
-
-func label(metric *dto.Metric, name string) string {
-	for _, pair := range metric.GetLabel() {
-		if pair.GetName() == name {
-			return pair.GetValue()
-		}
+	families, err := parser.TextToMetricFamilies(&wanted)
+	if err != nil {
+		return nil, err
 	}
-	return ""
+	return expfmt.ExtractSamples(&expfmt.DecodeOptions{}, slices.Collect(maps.Values(families))...)
 }

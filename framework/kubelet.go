@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
 
 	"github.com/onsi/ginkgo/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -97,13 +96,12 @@ func (n *Node) AvailableMemory(ctx context.Context) uint64 {
 // that changes nothing shows in no watch.
 func (n *Node) Patches(ctx context.Context) int {
 	ginkgo.GinkgoHelper()
-	const requests = "rest_client_requests_total"
-	samples, err := scrape(ctx, n.run.Client, n.proxy("/metrics"), requests)
+	samples, err := scrape(ctx, n.run.Client, n.proxy("/metrics"), "rest_client_requests_total")
 	Must(err)
 	total := 0
-	for _, sample := range samples[requests].GetMetric() {
-		if label(sample, "method") == "PATCH" {
-			total += int(sample.GetUntyped().GetValue())
+	for _, s := range samples {
+		if s.Metric["method"] == "PATCH" {
+			total += int(s.Value)
 		}
 	}
 	return total
@@ -119,12 +117,11 @@ func (n *Node) Probes(ctx context.Context) map[string]int {
 }
 
 func (n *Node) probes(ctx context.Context) (map[string]int, error) {
-	const probes = "prober_probe_total"
-	samples, err := scrape(ctx, n.run.Client, n.proxy("/metrics/probes"), probes)
+	samples, err := scrape(ctx, n.run.Client, n.proxy("/metrics/probes"), "prober_probe_total")
 	counts := map[string]int{}
-	for _, s := range samples[probes].GetMetric() {
-		if label(s, "namespace") == n.run.Namespace {
-			counts[path.Join(label(s, "pod"), label(s, "container"), label(s, "probe_type"), label(s, "result"))] += int(s.GetUntyped().GetValue())
+	for _, s := range samples {
+		if m := s.Metric; string(m["namespace"]) == n.run.Namespace {
+			counts[fmt.Sprintf("%s/%s/%s/%s", m["pod"], m["container"], m["probe_type"], m["result"])] += int(s.Value)
 		}
 	}
 	return counts, err

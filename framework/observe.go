@@ -15,7 +15,7 @@ import (
 func (n *Node) observe(ctx context.Context) {
 	n.recordProbeCounts(ctx)
 	asked := n.run.recorder.Now()
-	containers, err := n.workloads.Runtime(ctx)
+	containers, err := n.workloads.Runtime(ctx, n.run.Namespace)
 	if err != nil {
 		n.run.Note(ctx, history.RuntimeUnreadable, map[string]string{"error": err.Error()})
 		return

@@ -69,3 +69,20 @@ kubernetes_feature_enabled{name="Off",stage="ALPHA"} 0
 		t.Errorf("with no version it returned %v", err)
 	}
 }
+
+func TestAKubeletsCountersAreSummed(t *testing.T) {
+	const page = `prober_probe_total{container="main",namespace="spec",pod="web",pod_uid="1",probe_type="Readiness",result="failed"} 2
+prober_probe_total{container="main",namespace="spec",pod="web",pod_uid="2",probe_type="Readiness",result="failed"} 3
+prober_probe_total{container="main",namespace="other",pod="web",pod_uid="3",probe_type="Readiness",result="failed"} 9
+rest_client_requests_total{code="200",method="PATCH"} 6
+rest_client_requests_total{code="409",method="PATCH"} 1
+rest_client_requests_total{code="200",method="GET"} 50
+`
+	n := &Node{Name: "worker", run: &Run{Namespace: "spec", Client: kubernetes.NewForConfigOrDie(answering(t, page))}}
+	if got := n.Probes(t.Context()); !maps.Equal(got, map[string]int{"web/main/Readiness/failed": 5}) {
+		t.Errorf("the probes are %v", got)
+	}
+	if got := n.Patches(t.Context()); got != 7 {
+		t.Errorf("it counts %d patches, want 7", got)
+	}
+}

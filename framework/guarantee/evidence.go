@@ -3,6 +3,7 @@ package guarantee
 import (
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/podproof/podproof/framework/history"
 )
@@ -17,10 +18,7 @@ func evidence(h *history.History, pod string, at history.Moment) []string {
 		return nil
 	}
 	lines := h.Timeline(pod)
-	end := slices.IndexFunc(lines, func(l history.Line) bool { return at.Before(l.At) })
-	if end < 0 {
-		end = len(lines)
-	}
+	end := sort.Search(len(lines), func(i int) bool { return at.Before(lines[i].At) })
 	shown := lines[max(0, end-1-linesBefore):min(len(lines), end+linesAfter)]
 	if len(shown) == 0 {
 		return nil

@@ -1,6 +1,8 @@
 package history
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 )
@@ -79,4 +81,21 @@ func (r Record) kinds() (count int) {
 		}
 	}
 	return count
+}
+
+func (g *grammar) parse(line []byte) (r Record, err error) {
+	switch err = json.Unmarshal(line, &r); {
+	case g.seq == 0 && r.FormatVersion > FormatVersion: // With or without an error: it may have changed everything else.
+		return r, fmt.Errorf("%w: version %d, and this podproof reads up to %d", ErrNewerFormat, r.FormatVersion, FormatVersion)
+	case err != nil && !g.ended && line[0] == '{' && !bytes.HasSuffix(line, []byte("\n")):
+		return r, fmt.Errorf("%w in the middle of a record", ErrCutShort)
+	case err == nil && g.seq == 0 && r.FormatVersion < 1:
+		err = errors.New("it does not begin with a formatVersion")
+	case err == nil:
+		err = g.admit(r)
+	}
+	if err != nil {
+		return r, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	return r, nil
 }

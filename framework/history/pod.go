@@ -6,7 +6,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 )
 
-// Pod is what the two witnesses say of one pod: the API, and its containers.
+// Pod is one pod, as the API and the journal of its containers show it.
 type Pod struct {
 	Name    string
 	States  States

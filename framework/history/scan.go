@@ -3,7 +3,8 @@ package history
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
+	"compress/flate"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -20,23 +21,6 @@ func newScanner(in io.Reader) *bufio.Scanner {
 	return lines
 }
 
-func (g *grammar) parse(line []byte) (r Record, err error) {
-	switch err = json.Unmarshal(line, &r); {
-	case g.seq == 0 && r.FormatVersion > FormatVersion: // With or without an error: it may have changed everything else.
-		return r, fmt.Errorf("%w: version %d, and this podproof reads up to %d", ErrNewerFormat, r.FormatVersion, FormatVersion)
-	case err != nil && !g.ended && line[0] == '{' && !bytes.HasSuffix(line, []byte("\n")):
-		return r, fmt.Errorf("%w in the middle of a record", ErrCutShort)
-	case err == nil && g.seq == 0 && r.FormatVersion < 1:
-		err = errors.New("it does not begin with a formatVersion")
-	case err == nil:
-		err = g.admit(r)
-	}
-	if err != nil {
-		return r, fmt.Errorf("%w: %w", ErrDamaged, err)
-	}
-	return r, nil
-}
-
 func splitKeepingNewline(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	if i := bytes.IndexByte(data, '\n'); i >= 0 {
 		return i + 1, data[:i+1], nil
@@ -45,4 +29,38 @@ func splitKeepingNewline(data []byte, atEOF bool) (advance int, line []byte, err
 		return len(data), data, nil
 	}
 	return 0, nil, nil
+}
+
+const gzipMagic = "\x1f\x8b"
+
+// unzip returns what a gzip stream holds, and any other stream as it is.
+func unzip(in io.Reader) io.Reader {
+	buffered := bufio.NewReaderSize(in, 64<<10)
+	if start, _ := buffered.Peek(len(gzipMagic)); string(start) != gzipMagic {
+		return buffered
+	}
+	zipped, err := gzip.NewReader(buffered)
+	return &unzipper{zipped: zipped, err: err}
+}
+
+// unzipper stops at MaxUnzipped, and turns gzip's errors into this package's.
+type unzipper struct {
+	zipped io.Reader
+	size   int
+	err    error
+}
+
+func (u *unzipper) Read(into []byte) (n int, err error) {
+	if u.err == nil {
+		n, u.err = u.zipped.Read(into)
+	}
+	switch u.size += n; {
+	case u.size > MaxUnzipped:
+		return 0, fmt.Errorf("%w: its gzip holds more than the limit of %d MiB; unzip it first", ErrDamaged, MaxUnzipped>>20)
+	case errors.Is(u.err, io.ErrUnexpectedEOF):
+		return n, fmt.Errorf("%w: its gzip ends early", ErrCutShort)
+	case errors.Is(u.err, gzip.ErrHeader), errors.Is(u.err, gzip.ErrChecksum), errors.As(u.err, new(flate.CorruptInputError)):
+		return n, fmt.Errorf("%w: its gzip does not unpack: %w", ErrDamaged, u.err)
+	}
+	return n, u.err
 }

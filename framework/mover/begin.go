@@ -88,11 +88,7 @@ func (m *Mover) addDeployment(ctx context.Context, request *podmove.Request, o *
 	if deployment == nil {
 		return err
 	}
-	selector, err := metav1.LabelSelectorAsSelector(deployment.Spec.Selector)
-	if err != nil {
-		return err
-	}
-	revisions, err := m.client.AppsV1().ReplicaSets(o.ref.namespace).List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
+	revisions, err := m.client.AppsV1().ReplicaSets(o.ref.namespace).List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(deployment.Spec.Selector)})
 	if err != nil {
 		return err
 	}

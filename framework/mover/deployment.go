@@ -3,7 +3,6 @@ package mover
 import (
 	"context"
 
-	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/retry"
@@ -65,13 +64,4 @@ func (m *move) awaitDeployment(ctx context.Context) error {
 		d, err := getDeployment(ctx, m.client, m.owner.namespace, m.rec.Deployment)
 		return err == nil && (d == nil || d.Status.ObservedGeneration >= d.Generation), err
 	})
-}
-
-// getDeployment returns nil and no error if there is no such Deployment.
-func getDeployment(ctx context.Context, client kubernetes.Interface, namespace, name string) (*appsv1.Deployment, error) {
-	d, err := client.AppsV1().Deployments(namespace).Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
-		return nil, ignoreNotFound(err)
-	}
-	return d, nil
 }

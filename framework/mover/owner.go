@@ -105,11 +105,7 @@ func (o *owner) patch(ctx context.Context, client kubernetes.Interface, change f
 
 // activePods lists the pods that the owner counts as replicas.
 func (o *owner) activePods(ctx context.Context, client kubernetes.Interface) (*v1.PodList, error) {
-	selector, err := metav1.LabelSelectorAsSelector(o.Spec.Selector)
-	if err != nil {
-		return nil, err
-	}
-	pods, err := client.CoreV1().Pods(o.ref.namespace).List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
+	pods, err := client.CoreV1().Pods(o.ref.namespace).List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(o.Spec.Selector)})
 	if err != nil {
 		return nil, err
 	}

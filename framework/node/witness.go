@@ -1,13 +1,16 @@
 package node
 
 import (
+	"bytes"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
-	"encoding/json"
+	"encoding/base64"
 	"fmt"
 	"path"
+	"slices"
 
-	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/internal/base/command"
 	"github.com/podproof/podproof/internal/witness"
 	"github.com/podproof/podproof/internal/witness/protocol"
 )
@@ -60,37 +63,26 @@ func (w Workloads) sendWitness(ctx context.Context, machine, stored string) erro
 	if err != nil {
 		return err
 	}
-	shell, ok := w.node.Shell.(feeder)
-	if !ok {
-		shell = argumentFeeder{w.node.Shell, w.dir}
-	}
-	_, err = shell.Feed(ctx, program, storeWitness+linkWitness, w.dir, stored, fmt.Sprintf("%x", sha256.Sum256(program)))
+	_, err = w.runWithInput(ctx, program, storeWitness+linkWitness, w.dir, stored, fmt.Sprintf("%x", sha256.Sum256(program)))
 	return err
 }
 
-// Runtime asks the node's container runtime, through CRI, for the namespace's
-// containers, oldest first. It needs Prepare, and does not need the kubelet.
-func (w Workloads) Runtime(ctx context.Context) ([]history.RuntimeContainer, error) {
-	return w.runtime(ctx, path.Base(w.dir))
-}
+// pieceSize, once encoded, is within Linux's 128 KiB for one argument.
+const pieceSize = 90 << 10
 
-// RuntimeOfNode is Runtime for the containers of every namespace.
-func (w Workloads) RuntimeOfNode(ctx context.Context) ([]history.RuntimeContainer, error) {
-	return w.runtime(ctx, "")
-}
-
-func (w Workloads) runtime(ctx context.Context, namespace string) ([]history.RuntimeContainer, error) {
-	d, err := w.node.described(ctx)
-	if err != nil {
-		return nil, err
+// runWithInput runs a script with standard input. Only an Exec has that, so any
+// other Shell gets it slowly, through arguments and a file.
+func (w Workloads) runWithInput(ctx context.Context, input []byte, script string, args ...string) (string, error) {
+	if exec, ok := w.node.Shell.(Exec); ok {
+		cmd := exec.command(ctx, script, args...)
+		cmd.Stdin = bytes.NewReader(input)
+		return command.Output(cmd)
 	}
-	out, err := w.node.Run(ctx, `exec "$@"`, path.Join(w.dir, protocol.Program), protocol.Runtime, d.Socket, namespace)
-	if err != nil {
-		return nil, err
+	file := path.Join(w.dir, "input-"+rand.Text())
+	for piece := range slices.Chunk(input, pieceSize) {
+		if _, err := w.node.Shell.Run(ctx, `printf %s "$2" | base64 -d >>"$1"`, file, base64.StdEncoding.EncodeToString(piece)); err != nil {
+			return "", err
+		}
 	}
-	var containers []history.RuntimeContainer
-	if err := json.Unmarshal([]byte(out), &containers); err != nil {
-		return nil, fmt.Errorf("reading what the runtime of node %s has: %w", w.node.Name, err)
-	}
-	return containers, nil
+	return w.node.Shell.Run(ctx, `exec <"$1"; rm "$1"; shift`+"\n"+script, append([]string{file}, args...)...)
 }

@@ -34,11 +34,7 @@ func (c *counting) Run(ctx context.Context, script string, args ...string) (stri
 }
 
 // truncating loses the end of its input.
-type truncating struct{ Exec }
-
-func (s truncating) Feed(ctx context.Context, input []byte, script string, args ...string) (string, error) {
-	return s.Exec.Feed(ctx, input[:len(input)/2], script, args...)
-}
+var truncating = Exec{"sh", "-c", `head -c 100000 | "$@"`, "sh"}
 
 func inFolder(root, namespace string, shell Shell) Workloads {
 	return Workloads{node: Node{Name: "worker", Prefix: "run-", Shell: shell}, dir: filepath.Join(root, namespace)}
@@ -79,7 +75,7 @@ func TestTheWitnessOnANode(t *testing.T) {
 	})
 	t.Run("is not kept if damaged", func(t *testing.T) {
 		root := t.TempDir()
-		err := inFolder(root, "mine", truncating{local}).Prepare(t.Context())
+		err := inFolder(root, "mine", truncating).Prepare(t.Context())
 		if left, _ := filepath.Glob(filepath.Join(root, "run-*")); err == nil || !strings.Contains(err.Error(), "SHA-256") || len(left) > 0 {
 			t.Errorf("it gave %v and left %v", err, left)
 		}
@@ -103,7 +99,7 @@ func TestTheWitnessOnANode(t *testing.T) {
 		w := inFolder(root, "mine", local)
 		w.node.Description.Socket = "unix://" + socket.Addr().String()
 		succeed(t, w.Prepare(t.Context()))
-		got, err := w.Runtime(t.Context())
+		got, err := w.Runtime(t.Context(), "mine")
 		succeed(t, err)
 		if want := []history.RuntimeContainer{
 			{Pod: "web", Container: "main", ID: "ended", Exited: true, ExitCode: 137},
@@ -116,15 +112,15 @@ func TestTheWitnessOnANode(t *testing.T) {
 		// A container that is still there must not be left out in silence.
 		sick := Workloads{node: w.node, dir: filepath.Join(root, "sick")}
 		succeed(t, sick.Prepare(t.Context()))
-		if got, err := sick.Runtime(t.Context()); err == nil {
+		if got, err := sick.Runtime(t.Context(), "sick"); err == nil {
 			t.Errorf("a failed status gave %+v", got)
 		}
 		// Only the whole node has that container among its own.
-		if got, err := w.RuntimeOfNode(t.Context()); err == nil {
+		if got, err := w.Runtime(t.Context(), ""); err == nil {
 			t.Errorf("the whole node gave %+v", got)
 		}
 		server.Stop()
-		if got, err := w.Runtime(t.Context()); err == nil {
+		if got, err := w.Runtime(t.Context(), "mine"); err == nil {
 			t.Errorf("a stopped runtime gave %+v", got)
 		}
 	})

@@ -2,12 +2,15 @@ package node
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 	"io"
 	"path"
 	"strconv"
 
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/internal/witness/protocol"
 )
 
 // Workloads is the containers that one namespace runs on a node.
@@ -61,4 +64,22 @@ func (w Workloads) SetProbes(ctx context.Context, pod, container string, answer 
 
 func (w Workloads) file(pod, container string) string {
 	return path.Join(w.dir, pod+"."+container)
+}
+
+// Runtime asks the node's container runtime, through CRI, for the containers of a namespace,
+// or of all if that is empty, oldest first. It needs Prepare, and does not need the kubelet.
+func (w Workloads) Runtime(ctx context.Context, namespace string) ([]history.RuntimeContainer, error) {
+	d, err := w.node.described(ctx)
+	if err != nil {
+		return nil, err
+	}
+	out, err := w.node.Run(ctx, `exec "$@"`, path.Join(w.dir, protocol.Program), protocol.Runtime, d.Socket, namespace)
+	if err != nil {
+		return nil, err
+	}
+	var containers []history.RuntimeContainer
+	if err := json.Unmarshal([]byte(out), &containers); err != nil {
+		return nil, fmt.Errorf("reading what the runtime of node %s has: %w", w.node.Name, err)
+	}
+	return containers, nil
 }

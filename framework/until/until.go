@@ -97,7 +97,7 @@ func Observed(names ...string) Condition {
 	return Pods("latest generation observed", func(s history.State) bool { return s.Status.ObservedGeneration == s.Generation }, names...)
 }
 
-// Did holds when a container has journaled a action count times after a moment.
+// Did holds when a container has journaled an action count times after a moment.
 func Did(pod, container string, action history.Action, count int, after history.Moment) Condition {
 	return That(fmt.Sprintf("%s/%s: %d × %s in the journal", pod, container, count, action), func(h *history.History) bool {
 		return len(h.Pod(pod).Journal.Of(container).Did(action).After(after)) >= count

@@ -8,6 +8,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 const volume = "podproof"
@@ -66,10 +67,7 @@ func (p *Pod) ScheduledTo(node string) *Pod {
 
 // Selecting adds to the pod's node selector.
 func (p *Pod) Selecting(key, value string) *Pod {
-	if p.pod.Spec.NodeSelector == nil {
-		p.pod.Spec.NodeSelector = map[string]string{}
-	}
-	p.pod.Spec.NodeSelector[key] = value
+	p.pod.Spec.NodeSelector = labels.Merge(p.pod.Spec.NodeSelector, labels.Set{key: value})
 	return p
 }
 

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/onsi/ginkgo/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/podproof/podproof/framework/history"
@@ -62,7 +63,7 @@ func (n *Node) Alive(ctx context.Context, pod, container string) bool {
 
 // Running returns the IDs of the containers that the runtime has running, whoever's they are.
 func (n *Node) Running(ctx context.Context) (ids []string, err error) {
-	containers, err := n.workloads.RuntimeOfNode(ctx)
+	containers, err := n.workloads.Runtime(ctx, metav1.NamespaceAll)
 	for _, c := range containers {
 		if c.Running {
 			ids = append(ids, c.ID)
