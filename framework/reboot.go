@@ -28,7 +28,7 @@ func (n *Node) reboot(ctx context.Context, fault node.Fault) history.Moment {
 	before, err := n.inside.Boot(ctx)
 	Must(err)
 	// The guarantees are about a node whose disk is as the kubelet left it.
-	_, err = n.inside.Run(ctx, "sync -f /var/lib")
+	_, err = n.inside.Run(ctx, `sync -f /var/lib "$1"`, n.Description().KubeletRoot)
 	Must(err)
 	fault.Simulated, fault.Outage = false, true
 	end := n.recordFault(ctx, fault)

@@ -2,14 +2,15 @@ package page
 
 import (
 	"fmt"
-	"slices"
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
 
-// lane is one row of a timeline: a pod's phase, or what one witness says of a container.
+// lane is one row of a timeline: a pod's phase, or what the API or the journal says of a container.
 type lane struct {
 	Container string `json:"container,omitempty"`
 	// Role is "init" or "sidecar", or empty for a regular container.
@@ -138,7 +139,7 @@ func (b timelineBuilder) spans(pod *history.Pod, describe func(history.State) (l
 }
 
 // journalLane has a span for each run. It takes nothing from the API, so that
-// the two witnesses can be seen to disagree.
+// the two can be seen to disagree.
 func (b timelineBuilder) journalLane(pod *history.Pod, c container) lane {
 	l := lane{Container: c.name, Role: c.role, Witness: "journal"}
 	entries := pod.Journal.Of(c.name).Did(history.Start, history.Exit)
@@ -152,22 +153,21 @@ func (b timelineBuilder) journalLane(pod *history.Pod, c container) lane {
 		}
 		if i+1 < len(entries) && entries[i+1].Deed == history.Exit && entries[i+1].Run == start.Run {
 			how = ", exit " + entries[i+1].Detail
-		} else if fault, ok := b.killingFault(start, end); ok {
-			end, how = fault.Begin, ", killed by "+fault.Name
+		} else if cut, ok := b.killingFault(start, end); ok {
+			end, how = cut.Begin, ", killed by "+cut.Name
 		}
 		l.Spans = append(l.Spans, span{b.time(start.At), b.time(end), lookRan, fmt.Sprintf("run %d%s", start.Run, how)})
 	}
 	return l
 }
 
-// killingFault returns the first fault between a start and a moment that proved it killed the node's pods.
+// killingFault returns the first proven power cut on a start's node between it and a moment.
 func (b timelineBuilder) killingFault(start history.Entry, until history.Moment) (history.Fault, bool) {
-	i := slices.IndexFunc(b.Faults, func(f history.Fault) bool {
-		killed := f.Proof["podProcessesKilled"]
-		return killed != "" && killed != "0" && f.Node == start.Node && start.At.Before(f.Begin) && f.Begin.Before(until)
-	})
-	if i < 0 {
-		return history.Fault{}, false
+	for _, f := range b.Faults {
+		declared, _ := fault.Find(f.Name)
+		if declared.Effect == lifecycle.CutsPower && len(f.Proof) > 0 && f.Node == start.Node && start.At.Before(f.Begin) && f.Begin.Before(until) {
+			return f, true
+		}
 	}
-	return b.Faults[i], true
+	return history.Fault{}, false
 }

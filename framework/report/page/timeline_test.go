@@ -39,6 +39,15 @@ func TestLanesShowBothWitnesses(t *testing.T) {
 	})
 }
 
+func TestARealRebootEndsARun(t *testing.T) {
+	s := newHistory("a.b", "only")
+	s.journal("web", 1, history.Start, "")
+	s.fault("kubelet-kill", map[string]string{"kubelet.newPID": "2"})
+	s.fault("power-cut", map[string]string{"boot.old": "1", "boot.new": "2"})
+	got := newTimeline(s.history(t), nil).Pods[0].Lanes[2].Spans
+	expectEqual(t, "runs", got, []span{{100, 400, lookRan, "run 1, killed by power-cut"}})
+}
+
 func TestAFaultThatNeverEndedLastsToTheEnd(t *testing.T) {
 	s := newHistory("a.b", "only")
 	s.add(history.Record{Fault: &history.FaultStep{Name: "node-loss"}})
