@@ -28,8 +28,7 @@ func (n *Node) Fill(ctx context.Context, pod, container string, mebibytes int) {
 
 func (n *Node) tell(ctx context.Context, pod, container string, action history.Action, argument int) {
 	ginkgo.GinkgoHelper()
-	var before history.Moment
-	n.run.View(func(h *history.History) { before = h.Last })
+	before := n.run.recorder.Now()
 	Must(n.workloads.Tell(ctx, pod, container, action, argument))
 	n.run.Need(ctx, until.Did(pod, container, action, 1, before))
 }

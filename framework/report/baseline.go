@@ -47,8 +47,8 @@ func (c *Comparison) worse(kind ChangeKind) bool {
 
 type specKey struct{ id, spec string }
 
-// standing is what came of a spec, on all the nodes that it ran on.
-type standing struct {
+// specOutcome is what came of a spec, on all the nodes that it ran on.
+type specOutcome struct {
 	result guarantee.Result
 	reason string
 	// judged holds the sub-cases that had a verdict.
@@ -63,14 +63,14 @@ type symptom struct {
 	known         bool
 }
 
-func standings(r *Report) map[specKey]*standing {
-	all := map[specKey]*standing{}
+func specOutcomes(r *Report) map[specKey]*specOutcome {
+	all := map[specKey]*specOutcome{}
 	for _, e := range r.Guarantees {
 		for _, spec := range e.Specs {
 			name, _, _ := strings.Cut(spec.Spec, "@") // Node names differ from run to run.
 			key := specKey{e.ID, name}
 			if all[key] == nil {
-				all[key] = &standing{judged: map[string]bool{}, symptoms: map[symptom]guarantee.Finding{}}
+				all[key] = &specOutcome{judged: map[string]bool{}, symptoms: map[symptom]guarantee.Finding{}}
 			}
 			all[key].add(spec, e.Invariant)
 		}
@@ -78,7 +78,7 @@ func standings(r *Report) map[specKey]*standing {
 	return all
 }
 
-func (s *standing) add(spec Spec, invariant bool) {
+func (s *specOutcome) add(spec Spec, invariant bool) {
 	if worse := guarantee.Worse(s.result, spec.Result); worse != s.result {
 		s.result, s.reason = worse, spec.Reason
 	}
@@ -104,11 +104,11 @@ func racy(id string) bool {
 // CompareWith sets Baseline. A shard answers only for its own specs.
 func (r *Report) CompareWith(baseline *Report) {
 	r.Baseline = &Comparison{Worse: []Change{}, Better: []Change{}}
-	before, after := standings(baseline), standings(r)
+	before, after := specOutcomes(baseline), specOutcomes(r)
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	slices.SortFunc(keys, func(a, b specKey) int { return cmp.Or(strings.Compare(a.id, b.id), strings.Compare(a.spec, b.spec)) })
 	for _, key := range slices.Compact(keys) {
-		d := difference{r.Baseline, key, cmp.Or(before[key], &standing{}), cmp.Or(after[key], &standing{})}
+		d := difference{r.Baseline, key, cmp.Or(before[key], &specOutcome{}), cmp.Or(after[key], &specOutcome{})}
 		if (guarantee.Guarantee{ID: key.id}).Area() == "invariant" {
 			// It is listed only where it broke, so its absence counts only where the spec ran.
 			id, spec, _ := strings.Cut(key.spec, " ")
@@ -121,11 +121,11 @@ func (r *Report) CompareWith(baseline *Report) {
 	}
 }
 
-// difference compares one spec's two standings.
+// difference compares one spec's two outcomes.
 type difference struct {
 	into          *Comparison
 	key           specKey
-	before, after *standing
+	before, after *specOutcome
 }
 
 func (d difference) note(list *[]Change, kind ChangeKind, format string, args ...any) {
@@ -172,7 +172,7 @@ func (d difference) inSymptoms(strict, judgedAgain bool) {
 
 // hasLike reports whether a finding of the other run is here under another name. What a spec
 // once found by itself, a rule of the model may find now, and it is known by its case and its bug.
-func (s *standing) hasLike(theirs symptom, f guarantee.Finding) bool {
+func (s *specOutcome) hasLike(theirs symptom, f guarantee.Finding) bool {
 	for ours, own := range s.symptoms {
 		sameBug := (own.Bug == nil) == (f.Bug == nil) && (f.Bug == nil || own.Bug.ID == f.Bug.ID)
 		if ours.subCase == theirs.subCase && ours.subCase != "" && sameBug && (own.Rule == "") != (f.Rule == "") {
@@ -182,7 +182,7 @@ func (s *standing) hasLike(theirs symptom, f guarantee.Finding) bool {
 	return false
 }
 
-func (s *standing) sortedSymptoms() []symptom {
+func (s *specOutcome) sortedSymptoms() []symptom {
 	return slices.SortedFunc(maps.Keys(s.symptoms), func(a, b symptom) int {
 		return cmp.Or(strings.Compare(a.subCase, b.subCase), strings.Compare(a.name, b.name), s.symptoms[a].Line-s.symptoms[b].Line)
 	})

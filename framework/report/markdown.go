@@ -23,7 +23,7 @@ func (r *Report) markdown() string {
 	for _, result := range guarantee.Results() {
 		for _, e := range r.Guarantees {
 			switch {
-			case e.Result != result || !e.newsworthy() || r.toldElsewhere(e):
+			case e.Result != result || !e.needsDetail() || r.toldElsewhere(e):
 			case r.fails(e):
 				r.describe(&broken, e, "")
 			default:

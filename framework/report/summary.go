@@ -50,7 +50,7 @@ func (r *Report) Summary(artifacts string) string {
 	var t text
 	for _, result := range []guarantee.Result{guarantee.NotApplicable, guarantee.KnownBug, guarantee.Inconclusive, guarantee.Violated} {
 		for _, e := range r.Guarantees {
-			if e.Result == result && e.newsworthy() && !r.toldElsewhere(e) {
+			if e.Result == result && e.needsDetail() && !r.toldElsewhere(e) {
 				r.describe(&t, e, artifacts)
 			}
 		}
@@ -66,8 +66,8 @@ func (r *Report) Summary(artifacts string) string {
 	return t.String()
 }
 
-// newsworthy leaves to the tallies what held, and an invariant that a narrow run did not exercise.
-func (e Entry) newsworthy() bool {
+// needsDetail is false for what is only tallied: what held, and an invariant that a narrow run did not exercise.
+func (e Entry) needsDetail() bool {
 	return e.Result != guarantee.Held && (!e.Invariant || e.Result != guarantee.NotApplicable)
 }
 

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/podproof/podproof/framework/guarantee"
@@ -54,24 +55,11 @@ type finding struct {
 // unfoldedFindings is how many findings of a spec are shown without asking.
 const unfoldedFindings = 3
 
-// brokenInvariants returns, by history, links to the invariants that broke in it.
-func brokenInvariants(rep *report.Report) map[string][]link {
-	broken := map[string][]link{}
-	for _, e := range rep.Guarantees {
-		for _, s := range e.Specs {
-			if e.Invariant && s.History != "" && (s.Result == guarantee.Violated || s.Result == guarantee.KnownBug) {
-				broken[s.History] = append(broken[s.History], link{anchor(e, s), e.ID})
-			}
-		}
-	}
-	return broken
-}
-
 func anchor(e report.Entry, s report.Spec) string {
 	return e.ID + "/" + s.Spec
 }
 
-func newEntry(from report.Entry, rep *report.Report, histories histories, broken map[string][]link) entry {
+func newEntry(from report.Entry, rep *report.Report, histories map[string]*historyView) entry {
 	e := entry{Entry: from, Area: guarantee.Guarantee{ID: from.ID}.Area(), kind: stock}
 	e.failed = e.Result == guarantee.Violated || rep.Strict && len(e.KnownBugs) > 0
 	e.Open = e.failed || e.Result == guarantee.KnownBug
@@ -86,14 +74,14 @@ func newEntry(from report.Entry, rep *report.Report, histories histories, broken
 		focus = []string{e.ID}
 	}
 	for _, s := range from.Specs {
-		read := histories.byPath[s.History]
-		shown := spec{Spec: s, Anchor: anchor(from, s), Timeline: read.timeline, Unread: read.problem}
+		read := cmp.Or(histories[s.History], &historyView{})
+		shown := spec{Spec: s, Anchor: anchor(from, s), Timeline: read.Timeline, Unread: read.problem}
 		shown.Findings, shown.More = findings(s)
 		if e.Invariant {
 			// It has no spec of its own to run, and its cases only repeat its findings.
 			focus, shown.Cases = append(focus, read.guarantee), nil
 		} else {
-			shown.Invariants = broken[s.History]
+			shown.Invariants = read.broken
 		}
 		e.Shown = append(e.Shown, shown)
 		if e.ID == startOrderID && read.startOrder != nil {

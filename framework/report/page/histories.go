@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,65 +9,56 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
 )
 
-// histories is what the page keeps of a report's histories. Each is kept once,
-// however many guarantees were judged on it.
-type histories struct {
-	timelines []*timeline
-	byPath    map[string]historyView
-}
-
-// historyView is what the page keeps of one history.
+// historyView is what the page keeps of one history, however many guarantees were judged on it.
 type historyView struct {
+	Timeline   *timeline
 	guarantee  string
-	timeline   *timeline
 	startOrder *startOrder
 	problem    string
+	// cited are the lines that findings point at, and broken links to the invariants that broke.
+	cited  map[int]bool
+	broken []link
 }
 
-func readHistories(rep *report.Report, root string) histories {
-	cited := citedLines(rep)
-	all := histories{byPath: map[string]historyView{}}
-	for _, path := range slices.Sorted(maps.Keys(cited)) {
-		file := path
-		if !filepath.IsAbs(file) {
-			file = filepath.Join(root, file)
-		}
-		h, err := history.ReadFile(file)
-		d := historyView{guarantee: h.Guarantee, problem: withoutPath(err)}
-		if h.Last.Seq > 0 {
-			d.timeline = newTimeline(h, cited[path])
-			d.timeline.ID = fmt.Sprintf("timeline:%d", len(all.timelines))
-			all.timelines = append(all.timelines, d.timeline)
-		}
-		if h.Guarantee == startOrderID {
-			d.startOrder = newStartOrder(h)
-		}
-		all.byPath[path] = d
-	}
-	return all
-}
-
-// citedLines returns, for every history, the lines that findings point at.
-func citedLines(rep *report.Report) map[string]map[int]bool {
-	cited := map[string]map[int]bool{}
+// readHistories returns a view of each history that the report names, by path.
+func readHistories(rep *report.Report, root string) map[string]*historyView {
+	views := map[string]*historyView{}
 	for _, e := range rep.Guarantees {
 		for _, s := range e.Specs {
 			if s.History == "" {
 				continue
 			}
-			if cited[s.History] == nil {
-				cited[s.History] = map[int]bool{}
-			}
+			view := cmp.Or(views[s.History], &historyView{cited: map[int]bool{}})
 			for _, f := range s.Findings() {
-				cited[s.History][f.Line] = true
+				view.cited[f.Line] = true
 			}
+			if e.Invariant && (s.Result == guarantee.Violated || s.Result == guarantee.KnownBug) {
+				view.broken = append(view.broken, link{anchor(e, s), e.ID})
+			}
+			views[s.History] = view
 		}
 	}
-	return cited
+	for i, file := range slices.Sorted(maps.Keys(views)) {
+		view := views[file]
+		if !filepath.IsAbs(file) {
+			file = filepath.Join(root, file)
+		}
+		h, err := history.ReadFile(file)
+		view.guarantee, view.problem = h.Guarantee, withoutPath(err)
+		if h.Last.Seq > 0 {
+			view.Timeline = newTimeline(h, view.cited)
+			view.Timeline.ID = fmt.Sprintf("timeline:%d", i)
+		}
+		if h.Guarantee == startOrderID {
+			view.startOrder = newStartOrder(h)
+		}
+	}
+	return views
 }
 
 // withoutPath keeps the folders of the machine that ran podproof off a page that gets passed around.

@@ -28,7 +28,7 @@ type document struct {
 	Script    template.JS
 	Verdict   verdict
 	Sections  []section
-	Timelines []*timeline
+	Histories map[string]*historyView
 }
 
 // Write writes the page for a report to file. The paths of histories are
@@ -38,14 +38,13 @@ func Write(file string, rep *report.Report, historyRoot string) error {
 	style, script := concatenate("assets/*.css"), concatenate("assets/*.js")
 	histories := readHistories(rep, historyRoot)
 	var entries []entry
-	broken := brokenInvariants(rep)
 	for _, e := range rep.Guarantees {
-		entries = append(entries, newEntry(e, rep, histories, broken))
+		entries = append(entries, newEntry(e, rep, histories))
 	}
 	var out bytes.Buffer
 	err := template.Must(template.ParseFS(assets, "assets/*.html")).ExecuteTemplate(&out, "page.html", document{
 		Policy: policy(style, script), Style: template.CSS(style), Script: template.JS(script),
-		Verdict: newVerdict(rep, entries), Sections: sections(entries), Timelines: histories.timelines,
+		Verdict: newVerdict(rep, entries), Sections: sections(entries), Histories: histories,
 	})
 	if err != nil {
 		return fmt.Errorf("rendering %s: %w", file, err)
