@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/onsi/ginkgo/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/podproof/podproof/framework/history"
@@ -27,8 +28,7 @@ func (n *Node) Fill(ctx context.Context, pod, container string, mebibytes int) {
 
 func (n *Node) tell(ctx context.Context, pod, container string, action history.Action, argument int) {
 	ginkgo.GinkgoHelper()
-	var before history.Moment
-	n.run.View(func(h *history.History) { before = h.Last })
+	before := n.run.recorder.Now()
 	Must(n.workloads.Tell(ctx, pod, container, action, argument))
 	n.run.Need(ctx, until.Did(pod, container, action, 1, before))
 }
@@ -62,7 +62,7 @@ func (n *Node) Alive(ctx context.Context, pod, container string) bool {
 
 // Running returns the IDs of the containers that the runtime has running, whoever's they are.
 func (n *Node) Running(ctx context.Context) (ids []string, err error) {
-	containers, err := n.workloads.RuntimeOfNode(ctx)
+	containers, err := n.workloads.Runtime(ctx, metav1.NamespaceAll)
 	for _, c := range containers {
 		if c.Running {
 			ids = append(ids, c.ID)
