@@ -11,12 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// actor is a pod in a story: what really runs of it, and what the API is told.
+// actor is a pod in a timeline: what really runs of it, and what the API is told.
 // A sound kubelet, in kubelet_test.go, looks after it unless it is paused.
 type actor struct {
 	v1.Pod
-	story *story
-	boxes []*box
+	timeline *timeline
+	boxes    []*box
 	// paused stops the kubelet's syncs, unprobed its probes, and mute its statuses.
 	paused, unprobed, mute bool
 	// lie changes each status before it is written.
@@ -48,9 +48,9 @@ type box struct {
 }
 
 // create adds a pod that has yet to start.
-func (s *story) create(options ...option) *actor {
+func (s *timeline) create(options ...option) *actor {
 	n := len(s.actors)
-	a := &actor{story: s, Pod: v1.Pod{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("pod-", n), UID: types.UID(fmt.Sprint(n)), Generation: 1}, Spec: buildSpec(options)}}
+	a := &actor{timeline: s, Pod: v1.Pod{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("pod-", n), UID: types.UID(fmt.Sprint(n)), Generation: 1}, Spec: buildSpec(options)}}
 	for i, list := range [][]v1.Container{a.Spec.InitContainers, a.Spec.Containers} {
 		for j := range list {
 			c := &list[j]
@@ -69,13 +69,13 @@ func (s *story) create(options ...option) *actor {
 }
 
 // run adds a pod, and lets it start and grow old.
-func (s *story) run(options ...option) *actor {
+func (s *timeline) run(options ...option) *actor {
 	a := s.create(options...)
 	s.wait(15)
 	return a
 }
 
-func (s *story) stamp() metav1.Time { return metav1.NewTime(s.now.Time.Truncate(time.Second)) }
+func (s *timeline) stamp() metav1.Time { return metav1.NewTime(s.now.Time.Truncate(time.Second)) }
 
 func (a *actor) box(name string) *box {
 	return a.boxes[slices.IndexFunc(a.boxes, func(b *box) bool { return b.Name == name })]
@@ -99,7 +99,7 @@ func (a *actor) liesOnce(lie func(*v1.PodStatus)) *actor { return a.lies(lie).li
 
 // write tells the API how things stand, if that is news.
 func (a *actor) write() *actor {
-	if a.mute || a.gone || a.story.down {
+	if a.mute || a.gone || a.timeline.down {
 		return a
 	}
 	a.Status = a.status()
@@ -112,24 +112,24 @@ func (a *actor) write() *actor {
 func (a *actor) record() *actor {
 	if pod := a.DeepCopy(); a.gone || !reflect.DeepEqual(pod, a.written) {
 		a.written = pod
-		a.story.add(PodVersion{Meta: &pod.ObjectMeta, Spec: &pod.Spec, Status: pod.Status, Gone: a.gone})
+		a.timeline.add(PodVersion{Meta: &pod.ObjectMeta, Spec: &pod.Spec, Status: pod.Status, Gone: a.gone})
 	}
 	return a
 }
 
 func (a *actor) event(reason, message string) *actor {
-	a.story.add(Event{Pod: a.Name, Reason: reason, Message: message})
+	a.timeline.add(Event{Pod: a.Name, Reason: reason, Message: message})
 	return a
 }
 
 // delete is a client's deletion.
 func (a *actor) delete(grace int64) *actor {
-	a.story.add(DeleteRequest{Pod: a.Name})
+	a.timeline.add(DeleteRequest{Pod: a.Name})
 	return a.markDeleted(grace)
 }
 
 func (a *actor) markDeleted(grace int64) *actor {
-	a.DeletionTimestamp, a.DeletionGracePeriodSeconds, a.gone = new(a.story.stamp()), &grace, grace == 0
+	a.DeletionTimestamp, a.DeletionGracePeriodSeconds, a.gone = new(a.timeline.stamp()), &grace, grace == 0
 	a.stop("")
 	return a.record()
 }
@@ -155,7 +155,7 @@ func (a *actor) reject(reason string) *actor {
 func (b *box) id() string { return fmt.Sprintf("%s-%s-%d", b.a.Name, b.Name, b.run) }
 
 func (b *box) log(action Action, detail string) *box {
-	if s := b.a.story; b.WorkingDir == journaling && (action == Term || action == Exit || action == Volume || journals(b.Container, action)) {
+	if s := b.a.timeline; b.WorkingDir == journaling && (action == Term || action == Exit || action == Volume || journals(b.Container, action)) {
 		s.add(Line{Pod: b.a.Name, Container: b.Name, Run: b.run, Uptime: s.now.Time.Sub(boot), Action: action, Detail: detail})
 	}
 	return b
@@ -163,7 +163,7 @@ func (b *box) log(action Action, detail string) *box {
 
 // begin starts the container, and tells nobody but the journal.
 func (b *box) begin() *box {
-	b.run, b.alive, b.due, b.began, b.askedAt, b.termedAt = b.run+1, true, false, b.a.story.now.Time, time.Time{}, time.Time{}
+	b.run, b.alive, b.due, b.began, b.askedAt, b.termedAt = b.run+1, true, false, b.a.timeline.now.Time, time.Time{}, time.Time{}
 	clear(b.streak)
 	b.a.initialized = b.a.initialized || !b.init
 	return b.log(Start, "")
@@ -195,9 +195,9 @@ func (b *box) exit(code int32) *box {
 }
 
 func (b *box) die(code int32, reason string) *box {
-	b.alive, b.code, b.endAt = false, code, b.a.story.now.Time
+	b.alive, b.code, b.endAt = false, code, b.a.timeline.now.Time
 	b.status.State = v1.ContainerState{Terminated: &v1.ContainerStateTerminated{
-		ExitCode: code, Reason: reason, ContainerID: b.status.ContainerID, StartedAt: metav1.NewTime(b.began.Truncate(time.Second)), FinishedAt: b.a.story.stamp(),
+		ExitCode: code, Reason: reason, ContainerID: b.status.ContainerID, StartedAt: metav1.NewTime(b.began.Truncate(time.Second)), FinishedAt: b.a.timeline.stamp(),
 	}}
 	return b.flags(false, b.init && !b.sidecar && code == 0)
 }
@@ -206,7 +206,7 @@ func (b *box) sigkill() *box { return b.die(137, "Error") }
 
 // sigterm ends the container, unless it lingers.
 func (b *box) sigterm() *box {
-	b.termedAt = b.a.story.now.Time
+	b.termedAt = b.a.timeline.now.Time
 	if b.log(Term, ""); b.TTY {
 		return b
 	}

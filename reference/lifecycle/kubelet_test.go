@@ -55,7 +55,7 @@ func (a *actor) tick() {
 			b.probe()
 		}
 	}
-	if d := a.Spec.ActiveDeadlineSeconds; d != nil && !a.paused && a.story.now.Time.Sub(a.Status.StartTime.Time) >= time.Duration(*d)*time.Second {
+	if d := a.Spec.ActiveDeadlineSeconds; d != nil && !a.paused && a.timeline.now.Time.Sub(a.Status.StartTime.Time) >= time.Duration(*d)*time.Second {
 		a.stop(deadlineExceeded)
 	}
 	switch {
@@ -69,7 +69,7 @@ func (a *actor) tick() {
 
 func (a *actor) stop(reason string) *actor {
 	if a.stopAt.IsZero() {
-		a.stopAt, a.reason = a.story.now.Time, reason
+		a.stopAt, a.reason = a.timeline.now.Time, reason
 	}
 	return a
 }
@@ -86,7 +86,7 @@ func (b *box) restarts() bool {
 }
 
 func (a *actor) sync() {
-	now := a.story.now.Time
+	now := a.timeline.now.Time
 	if !a.has(func(b *box) bool { return !b.init && (b.alive || b.due || b.restarts()) }) ||
 		a.has(func(b *box) bool { return b.init && !b.alive && !b.due && b.code != 0 && !b.restarts() }) {
 		a.stop("")
@@ -112,7 +112,7 @@ func (a *actor) sync() {
 }
 
 func (b *box) probe() {
-	age := int32(b.a.story.now.Time.Sub(b.began) / time.Second)
+	age := int32(b.a.timeline.now.Time.Sub(b.began) / time.Second)
 	for _, kind := range probeActions {
 		p := probeOf(b.Container, kind)
 		stopping := !b.askedAt.IsZero() || !b.a.stopAt.IsZero()
@@ -135,7 +135,7 @@ func (b *box) probe() {
 		case kind == StartupProbe && passed:
 			b.flags(true, b.ReadinessProbe == nil)
 		case failed:
-			b.askedAt = b.a.story.now.Time
+			b.askedAt = b.a.timeline.now.Time
 			b.a.event("Killing", "Container "+b.Name+" failed liveness probe")
 		}
 	}
@@ -153,7 +153,7 @@ func (a *actor) count(counts map[ProbeName]ProbeCount) {
 
 // stop takes the next step of stopping a container.
 func (b *box) stop(since time.Time, grace int64) {
-	waited, hook := int64(b.a.story.now.Time.Sub(since)/time.Second), hookOf(b.Container, PreStop)
+	waited, hook := int64(b.a.timeline.now.Time.Sub(since)/time.Second), hookOf(b.Container, PreStop)
 	switch {
 	case b.termedAt.IsZero() && hook != nil && hook.Sleep != nil && waited < min(hook.Sleep.Seconds, grace):
 	case b.termedAt.IsZero():
@@ -165,7 +165,7 @@ func (b *box) stop(since time.Time, grace int64) {
 
 func (a *actor) terminate() {
 	grace := *cmp.Or(a.DeletionGracePeriodSeconds, a.Spec.TerminationGracePeriodSeconds)
-	late, waiting := a.story.now.Time.Sub(a.stopAt) >= time.Duration(grace)*time.Second, false
+	late, waiting := a.timeline.now.Time.Sub(a.stopAt) >= time.Duration(grace)*time.Second, false
 	for _, b := range slices.Backward(a.boxes) {
 		if b.alive && (!b.sidecar || !waiting || late) {
 			b.stop(a.stopAt, grace)

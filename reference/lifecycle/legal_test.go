@@ -15,7 +15,7 @@ func asMirror(a *actor) *actor {
 
 // abandon is the control plane's failing of a pod whose node is cut off.
 func abandon(a *actor) *actor {
-	a.story.editNode(func(n *NodeStatus) { n.Ready = false })
+	a.timeline.editNode(func(n *NodeStatus) { n.Ready = false })
 	a.lies(func(p *v1.PodStatus) {
 		p.Phase, setCondition(p, v1.DisruptionTarget, true).Reason = v1.PodFailed, "DeletionByPodGC"
 		setCondition(p, v1.PodReady, false)
@@ -26,7 +26,7 @@ func abandon(a *actor) *actor {
 
 // cancelStart has a restart of the kubelet meet the start of a container, which the runtime then disowns.
 func cancelStart(b *box, exits bool) {
-	b.a.story.fault(RestartsKubelet, func() { b.begin() })
+	b.a.timeline.fault(RestartsKubelet, func() { b.begin() })
 	if exits {
 		b.log(Exit, "0")
 	}
@@ -36,51 +36,51 @@ func cancelStart(b *box, exits bool) {
 	b.a.write()
 }
 
-func killedByProbe(s *story, options ...option) *box {
+func killedByProbe(s *timeline, options ...option) *box {
 	b := s.run(append(options, probed(LivenessProbe))...).main().fails(LivenessProbe)
 	s.wait(8)
 	b.failing[LivenessProbe] = false
 	return b
 }
 
-func restartedAll(s *story) {
+func restartedAll(s *timeline) {
 	s.run(withInit("init"), restartsAllOn42, never, withOther()).restartAll()
 }
 
-func newImage(s *story, options ...option) {
+func newImage(s *timeline, options ...option) {
 	s.run(options...).change(func(p *v1.PodSpec) { p.Containers[0].Image = "new" }).main().sigterm().start()
 }
 
-func cut(options ...option) func(*story) {
-	return func(s *story) {
+func cut(options ...option) func(*timeline) {
+	return func(s *timeline) {
 		s.run(options...)
 		s.fault(CutsPower)
 	}
 }
 
-func shutDown(options ...option) func(*story) {
-	return func(s *story) {
+func shutDown(options ...option) func(*timeline) {
+	return func(s *timeline) {
 		s.run(options...)
 		s.fault(ShutsDown, func() { s.wait(5) })
 	}
 }
 
-func evictedAtOnce(options ...option) func(*story) {
-	return func(s *story) {
+func evictedAtOnce(options ...option) func(*timeline) {
+	return func(s *timeline) {
 		a := s.run(options...)
 		s.editNode(func(n *NodeStatus) { n.Pressure = true })
 		a.event(evicted, "").stop(evicted).main().sigkill()
 	}
 }
 
-func slowHook(s *story) {
+func slowHook(s *timeline) {
 	b := s.create(hooked(PostStart)).main().begin().log(PostStart, "begin")
 	s.wait(8)
 	b.log(PostStart, "pass").show()
 }
 
-func deletedWhileDown(options ...option) func(*story) {
-	return func(s *story) {
+func deletedWhileDown(options ...option) func(*timeline) {
+	return func(s *timeline) {
 		a := s.run(options...).delete(20)
 		s.wait(10)
 		s.fault(RestartsKubelet)
@@ -88,7 +88,7 @@ func deletedWhileDown(options ...option) func(*story) {
 	}
 }
 
-func rejectedAtRestart(s *story) {
+func rejectedAtRestart(s *timeline) {
 	a := s.run(port80)
 	a.main().exit(1)
 	s.wait(5)
@@ -98,8 +98,8 @@ func rejectedAtRestart(s *story) {
 	a.reject("NodePorts")
 }
 
-func lateStatus(options ...option) func(*story) {
-	return func(s *story) {
+func lateStatus(options ...option) func(*timeline) {
+	return func(s *timeline) {
 		a := s.run(options...).pause()
 		a.mute = true
 		a.main().exit(1)
@@ -111,15 +111,15 @@ func lateStatus(options ...option) func(*story) {
 }
 
 // legal holds, for each rule, a history for each of its exceptions, in their order.
-var legal = map[RuleID][]func(s *story){
+var legal = map[RuleID][]func(s *timeline){
 	InitOrder: {
-		func(s *story) {
+		func(s *timeline) {
 			a := s.create(withSidecar("sidecar"))
 			a.main().begin()
 			a.box("sidecar").start()
 			a.main().show()
 		},
-		func(s *story) {
+		func(s *timeline) {
 			a := s.create(withSidecar("sidecar", probed(StartupProbe)))
 			a.box("sidecar").fails(StartupProbe)
 			s.wait(15)
@@ -127,30 +127,30 @@ var legal = map[RuleID][]func(s *story){
 			a.box("sidecar").flags(true, true)
 		},
 	},
-	InitRunsOnce: {func(s *story) {
+	InitRunsOnce: {func(s *timeline) {
 		cut(withInit("init"))(s)
 		restartedAll(s)
 		cancelStart(s.create(withInit("init")).box("init"), true)
 	}},
 	RestartPolicy: {
-		func(s *story) {
+		func(s *timeline) {
 			b := s.run(onFailure, lingers, probed(LivenessProbe)).main().fails(LivenessProbe)
 			s.wait(8)
 			b.exit(0).start().failing[LivenessProbe] = false
 		},
-		func(s *story) { newImage(s, never) },
-		func(s *story) {
+		func(s *timeline) { newImage(s, never) },
+		func(s *timeline) {
 			b := s.run(onFailure).main().log(Exit, "0")
 			s.fault(CutsPower, func() { b.die(255, "Unknown") })
 		},
 		restartedAll,
-		func(s *story) {
+		func(s *timeline) {
 			s.create(withVolume(v1.VolumeSource{ConfigMap: &v1.ConfigMapVolumeSource{}})).pause()
 			s.create(foreign).pause()
 		},
 	},
 	BackOff: {
-		func(s *story) {
+		func(s *timeline) {
 			b := s.run().main().exit(1).start()
 			s.fault(RestartsKubelet)
 			s.wait(5)
@@ -158,13 +158,13 @@ var legal = map[RuleID][]func(s *story){
 			s.wait(601)
 			b.exit(1).start()
 		},
-		func(s *story) {
+		func(s *timeline) {
 			s.kubelet("ReduceDefaultCrashLoopBackOffDecay")
 			b := s.run().pause().main().exit(1).start().exit(1)
 			s.wait(1)
 			b.start().a.paused = false
 		},
-		func(s *story) {
+		func(s *timeline) {
 			b := s.run(probed(LivenessProbe)).main().exit(1).start()
 			s.wait(15)
 			b.fails(LivenessProbe).a.pause()
@@ -173,39 +173,39 @@ var legal = map[RuleID][]func(s *story){
 		},
 	},
 	NoUnexplained: {
-		func(s *story) {
+		func(s *timeline) {
 			s.run().main().exit(1).start().die(137, "OOMKilled")
 			cancelStart(s.create().main(), false)
 		},
-		func(s *story) {
+		func(s *timeline) {
 			killedByProbe(s)
 			s.run(foreign, probed(LivenessProbe, overHTTP)).main().fails(LivenessProbe)
 		},
-		func(s *story) {
+		func(s *timeline) {
 			b := s.create(hooked(PostStart)).main().begin().log(PostStart, "begin").log(PostStart, "fail")
 			b.a.mute = true
 			b.show().sigterm().a.mute = false
 			b.a.write()
 		},
-		func(s *story) { newImage(s) },
-		func(s *story) {
+		func(s *timeline) { newImage(s) },
+		func(s *timeline) {
 			s.run().delete(20)
 			s.run(deadlineOf(20))
 			s.run(never, withSidecar("sidecar")).main().exit(0)
 			evictedAtOnce()(s)
 		},
-		func(s *story) {
+		func(s *timeline) {
 			cut()(s)
 			shutDown()(s)
 		},
 	},
 	TerminalIsFinal: {
-		func(s *story) {
+		func(s *timeline) {
 			a := abandon(s.run())
 			s.barrier()
 			a.main().exit(1)
 		},
-		func(s *story) {
+		func(s *timeline) {
 			a := asMirror(s.create(never))
 			s.wait(5)
 			a.main().exit(0)
@@ -215,74 +215,74 @@ var legal = map[RuleID][]func(s *story){
 			a.main().start()
 		},
 	},
-	ContainerEnd: {func(s *story) {
+	ContainerEnd: {func(s *timeline) {
 		a := s.run(foreign).delete(20)
 		a.main().die(137, statusUnknown).die(143, "Error")
 	}},
 	ReadyIsEarned: {
-		func(s *story) { s.run(withInit("init")) },
-		func(s *story) {
+		func(s *timeline) { s.run(withInit("init")) },
+		func(s *timeline) {
 			b := s.failing(ReadinessProbe).main()
 			b.log(ReadinessProbe, "pass").log(ReadinessProbe, "fail").log(ReadinessProbe, "fail").log(ReadinessProbe, "fail").flags(true, true)
 		},
 	},
 	ProbesRun: {
-		func(s *story) {
+		func(s *timeline) {
 			s.failing(StartupProbe, probed(LivenessProbe))
 			s.run(probed(StartupProbe))
 		},
-		func(s *story) {
+		func(s *timeline) {
 			killedByProbe(s, lingers)
 			s.run(lingers, probed(LivenessProbe)).delete(70)
 		},
 	},
 	ProbeTiming: {
-		func(s *story) {
+		func(s *timeline) {
 			b := s.failing(ReadinessProbe).main()
 			for range 20 {
 				b.log(ReadinessProbe, "fail")
 			}
 		},
-		func(s *story) {
+		func(s *timeline) {
 			s.run(probed(LivenessProbe)).main().log(LivenessProbe, "pass").log(LivenessProbe, "pass")
 		},
 	},
 	UnreadyHasCause: {
-		func(s *story) {
+		func(s *timeline) {
 			s.run(lingers).delete(20).main().flags(true, false)
 			s.run(probed(ReadinessProbe)).main().flags(true, false).exit(1)
 		},
-		func(s *story) {
+		func(s *timeline) {
 			a := s.run(probed(StartupProbe))
 			s.fault(RestartsKubelet)
 			a.main().flags(false, true)
 		},
 	},
-	PostStartHook: {func(s *story) {
+	PostStartHook: {func(s *timeline) {
 		b := s.create(hooked(PostStart)).main().begin().log(PostStart, "begin")
 		s.fault(RestartsKubelet)
 		b.log(PostStart, "begin").log(PostStart, "pass").show()
 	}},
 	PreStopHook: {
-		func(s *story) {
+		func(s *timeline) {
 			b := s.run(hooked(PreStop)).pause().delete(10).main().log(PreStop, "begin")
 			s.wait(10)
 			b.sigterm().a.paused = false
 		},
-		func(s *story) { s.run(hooked(PreStop)).delete(0).main().sigterm() },
+		func(s *timeline) { s.run(hooked(PreStop)).delete(0).main().sigterm() },
 		deletedWhileDown(lingers, hooked(PreStop)),
 	},
 	GracePeriod: {
 		evictedAtOnce(),
 		deletedWhileDown(lingers),
-		func(s *story) {
+		func(s *timeline) {
 			a := s.create().pause()
 			a.main().start()
 			a.delete(10)
 			s.wait(10)
 			a.main().sigkill().a.paused = false
 		},
-		func(s *story) {
+		func(s *timeline) {
 			b := s.run(lingers, hooked(PreStop)).pause().delete(10).main().log(PreStop, "begin")
 			s.wait(10)
 			b.sigterm()
@@ -291,33 +291,33 @@ var legal = map[RuleID][]func(s *story){
 		},
 	},
 	SidecarsStopLast: {
-		func(s *story) {
+		func(s *timeline) {
 			a := s.run(lingers, withSidecar("sidecar")).pause().delete(10)
 			a.main().sigterm()
 			s.wait(10)
 			a.box("sidecar").sigterm().a.paused = false
 		},
-		func(s *story) {
+		func(s *timeline) {
 			s.run(withSidecar("sidecar", probed(LivenessProbe))).box("sidecar").fails(LivenessProbe)
 		},
 	},
 	Deletion: {
-		func(s *story) {
+		func(s *timeline) {
 			s.create().delete(20).main().start()
 			s.run(lingers, withSidecar("sidecar")).delete(8).box("sidecar").exit(1).start()
 		},
-		func(s *story) { s.run(lingers).delete(20).delete(0) },
+		func(s *timeline) { s.run(lingers).delete(20).delete(0) },
 	},
-	Deadline: {func(s *story) {
+	Deadline: {func(s *timeline) {
 		s.succeeded(deadlineOf(30))
 		s.run(lingers, deadlineOf(20)).delete(20)
 	}},
 	Admission: {
-		func(s *story) {
+		func(s *timeline) {
 			s.editNode(func(n *NodeStatus) { n.Labels = map[string]string{"pool": "b"} })
 			s.create(selecting("b")).reject("NodeAffinity")
 		},
-		func(s *story) {
+		func(s *timeline) {
 			s.succeeded(port80, cpus("2"))
 			s.create(port80).reject("NodePorts")
 			s.create(cpus("1")).reject("OutOfcpu")
@@ -325,12 +325,12 @@ var legal = map[RuleID][]func(s *story){
 	},
 	HostPorts: {rejectedAtRestart},
 	StatusIsTrue: {
-		func(s *story) {
+		func(s *timeline) {
 			b := s.run().main().log(Exit, "1")
 			s.fault(CutsPower, func() { b.die(255, "Unknown") })
 		},
-		func(s *story) { s.run().delete(2).main().log(Term, "").log(Exit, "143").sigkill() },
-		func(s *story) {
+		func(s *timeline) { s.run().delete(2).main().log(Term, "").log(Exit, "143").sigkill() },
+		func(s *timeline) {
 			a := s.create()
 			a.mute = true
 			a.main().start().exit(1).start().a.mute = false
@@ -339,29 +339,29 @@ var legal = map[RuleID][]func(s *story){
 	},
 	RuntimeAgrees: {lateStatus(foreign)},
 	RestartCount: {
-		func(s *story) { cancelStart(s.create().main(), false) },
-		func(s *story) {
+		func(s *timeline) { cancelStart(s.create().main(), false) },
+		func(s *timeline) {
 			a := s.create()
 			s.fault(CutsPower)
 			a.main().status.RestartCount = 1
 		},
-		func(s *story) {
+		func(s *timeline) {
 			cut(withInit("init"))(s)
 			s.actors[0].write().lies(func(p *v1.PodStatus) { p.InitContainerStatuses[0].RestartCount = 0 })
 		},
 		rejectedAtRestart,
 	},
-	EndPhase: {func(s *story) { abandon(s.run()) }},
-	Phase:    {cut(withInit("init")), func(s *story) { s.run().delete(20) }},
+	EndPhase: {func(s *timeline) { abandon(s.run()) }},
+	Phase:    {cut(withInit("init")), func(s *timeline) { s.run().delete(20) }},
 	Conditions: {
-		func(s *story) {
+		func(s *timeline) {
 			a := s.run(gated)
 			a.gateOpen = true
 			a.write().lies(withCondition(v1.PodReady, true)).gateOpen = false
 			s.wait(5)
 			a.lies(nil)
 		},
-		func(s *story) {
+		func(s *timeline) {
 			a := s.run()
 			s.editNode(func(n *NodeStatus) { n.Ready = false })
 			a.liesOnce(withCondition(v1.PodReady, false))
@@ -369,12 +369,12 @@ var legal = map[RuleID][]func(s *story){
 			s.run(lingers).delete(20).lies(withCondition(v1.PodReady, false))
 		},
 	},
-	PodIP: {func(s *story) {
+	PodIP: {func(s *timeline) {
 		ip := s.run(onHostNetwork).Status.PodIP
 		s.create(onHostNetwork).lies(func(p *v1.PodStatus) { p.PodIP = ip })
 	}, cut()},
 	Generation: {
-		func(s *story) {
+		func(s *timeline) {
 			a := s.run().change(func(*v1.PodSpec) {})
 			for _, observed := range []int64{2, 0} {
 				a.lies(func(p *v1.PodStatus) {
@@ -383,24 +383,24 @@ var legal = map[RuleID][]func(s *story){
 				})
 			}
 		},
-		func(s *story) {
+		func(s *timeline) {
 			a := abandon(s.run().change(func(*v1.PodSpec) {}).write())
 			a.Status.ObservedGeneration = 1
 			a.record()
 		},
-		func(s *story) { s.succeeded().change(func(*v1.PodSpec) {}) },
+		func(s *timeline) { s.succeeded().change(func(*v1.PodSpec) {}) },
 	},
-	StartTime: {func(s *story) {
+	StartTime: {func(s *timeline) {
 		a := asMirror(s.run())
 		s.fault(RestartsKubelet)
 		a.Status.StartTime = new(s.stamp())
 	}},
 	ContainersKept: {
-		func(s *story) {
+		func(s *timeline) {
 			a := s.run(foreign)
 			s.fault(RestartsKubelet, func() { a.delete(20) })
 		},
-		func(s *story) {
+		func(s *timeline) {
 			rejectedAtRestart(s)
 			s.kubelet()
 			a := s.run()
@@ -410,16 +410,16 @@ var legal = map[RuleID][]func(s *story){
 		},
 	},
 	ReadinessKept: {
-		func(s *story) {
+		func(s *timeline) {
 			a := s.run(probed(ReadinessProbe))
 			s.fault(RestartsKubelet, func() { a.main().fails(ReadinessProbe) })
 		},
-		func(s *story) {
+		func(s *timeline) {
 			a := s.run(gated, probed(ReadinessProbe))
 			s.fault(RestartsKubelet)
 			a.main().flags(true, false)
 		},
-		func(s *story) {
+		func(s *timeline) {
 			s.kubelet("ChangeContainerStatusOnKubeletRestart")
 			a := s.run(probed(ReadinessProbe))
 			s.fault(RestartsKubelet)
@@ -427,15 +427,15 @@ var legal = map[RuleID][]func(s *story){
 		},
 	},
 	FieldsAgree: {
-		func(s *story) { s.run(withInit("init")) },
-		func(s *story) {
+		func(s *timeline) { s.run(withInit("init")) },
+		func(s *timeline) {
 			a := s.run(foreign).pause().delete(20)
 			a.mute = true
 			a.main().die(137, statusUnknown).flags(true, true).a.mute = false
 			a.write().main().flags(false, false).a.paused = false
 		},
 	},
-	EndedStaysEnded: {func(s *story) {
+	EndedStaysEnded: {func(s *timeline) {
 		a := s.run(never)
 		a.main().exit(0)
 		s.wait(2)
@@ -443,13 +443,13 @@ var legal = map[RuleID][]func(s *story){
 		a.lies(ofMain(func(c *v1.ContainerStatus) { c.State.Terminated.FinishedAt = s.stamp() }))
 	}},
 	EmptyDirKept: {
-		func(s *story) {
+		func(s *timeline) {
 			b := s.run(withVolume(v1.VolumeSource{EmptyDir: &v1.EmptyDirVolumeSource{Medium: v1.StorageMediumMemory}})).main().log(Volume, "new:data")
 			s.wait(5)
 			s.fault(CutsPower)
 			b.start().log(Volume, "new:data")
 		},
-		func(s *story) {
+		func(s *timeline) {
 			s.run(lingers).main().log(Volume, "new:data").a.delete(0).main().log(Volume, "lost:data")
 		},
 	},
@@ -463,7 +463,7 @@ func TestEachExceptionIsLegal(t *testing.T) {
 		}
 		for i, tell := range legal[rule.ID] {
 			t.Run(fmt.Sprint(rule.ID, " ", i+1), func(t *testing.T) {
-				s := newStory()
+				s := newTimeline()
 				tell(s)
 				s.end()
 				for _, o := range replay(s.records).Outcomes() {
@@ -482,36 +482,36 @@ func TestEachExceptionIsLegal(t *testing.T) {
 func TestWhatCannotBeSeenIsCountedAndNotExcused(t *testing.T) {
 	for name, tc := range map[string]struct {
 		rule RuleID
-		tell func(*story)
+		tell func(*timeline)
 	}{
-		"a kill with no counters and no event": {NoUnexplained, func(s *story) {
+		"a kill with no counters and no event": {NoUnexplained, func(s *timeline) {
 			s.uncounted = true
 			s.run(probed(LivenessProbe, overHTTP)).main().sigterm()
 		}},
-		"an eviction of a pod with a storage limit": {EvictionHasCause, func(s *story) {
+		"an eviction of a pod with a storage limit": {EvictionHasCause, func(s *timeline) {
 			s.run(withVolume(v1.VolumeSource{EmptyDir: &v1.EmptyDirVolumeSource{SizeLimit: new(resource.MustParse("1Mi"))}})).stop(evicted)
 		}},
-		"a death in a fault of unknown effect": {NoUnexplained, func(s *story) {
+		"a death in a fault of unknown effect": {NoUnexplained, func(s *timeline) {
 			a := s.run()
 			s.fault(UnknownEffect, func() { a.main().sigkill() })
 		}},
-		"a signal's exit code with no journal and no event": {NoUnexplained, func(s *story) { s.run(foreign).main().sigkill() }},
-		"a kill that ends a Never pod, with no counters": {NoUnexplained, func(s *story) {
+		"a signal's exit code with no journal and no event": {NoUnexplained, func(s *timeline) { s.run(foreign).main().sigkill() }},
+		"a kill that ends a Never pod, with no counters": {NoUnexplained, func(s *timeline) {
 			s.uncounted = true
 			s.run(never, foreign, probed(LivenessProbe, overHTTP)).event("Killing", "Stopping container main").main().sigterm()
 		}},
-		"a restart after exit 0 with no counters": {RestartPolicy, func(s *story) {
+		"a restart after exit 0 with no counters": {RestartPolicy, func(s *timeline) {
 			s.uncounted = true
 			s.run(onFailure, foreign, probed(LivenessProbe, overHTTP)).main().exit(0).start()
 		}},
-		"a container that may be waiting for its image": {RestartPolicy, func(s *story) { s.create(foreign).pause() }},
-		"a hook whose command the image may lack":       {PreStopHook, func(s *story) { s.run(foreign, sleepsInShell).delete(20).main().sigterm() }},
-		"a hook of a container that exits 0":            {PreStopHook, func(s *story) { s.run(foreign, hooked(PreStop, 10)).delete(20).main().exit(0) }},
-		"a sidecar that exits 0 first":                  {SidecarsStopLast, func(s *story) { s.run(withSidecar("sidecar", foreign)).delete(20).box("sidecar").exit(0) }},
-		"a late status with no sentinel":                {StatusIsTrue, func(s *story) { exitShownLate(s, 25) }},
-		"a container with no journal":                   {StatusIsTrue, func(s *story) { s.run(foreign) }},
+		"a container that may be waiting for its image": {RestartPolicy, func(s *timeline) { s.create(foreign).pause() }},
+		"a hook whose command the image may lack":       {PreStopHook, func(s *timeline) { s.run(foreign, sleepsInShell).delete(20).main().sigterm() }},
+		"a hook of a container that exits 0":            {PreStopHook, func(s *timeline) { s.run(foreign, hooked(PreStop, 10)).delete(20).main().exit(0) }},
+		"a sidecar that exits 0 first":                  {SidecarsStopLast, func(s *timeline) { s.run(withSidecar("sidecar", foreign)).delete(20).box("sidecar").exit(0) }},
+		"a late status with no sentinel":                {StatusIsTrue, func(s *timeline) { exitShownLate(s, 25) }},
+		"a container with no journal":                   {StatusIsTrue, func(s *timeline) { s.run(foreign) }},
 	} {
-		s := newStory()
+		s := newTimeline()
 		tc.tell(s)
 		s.end()
 		m := replay(s.records)

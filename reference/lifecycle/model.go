@@ -207,6 +207,9 @@ func (End) applyTo(m *Model) {
 			if c.rule.end != nil && p.status != nil {
 				c.rule.end(c, p)
 			}
+			if c.rule.heldUnseen != nil && c.rule.heldUnseen(p) {
+				c.held(p)
+			}
 		}
 	}
 	for _, p := range m.pods {

@@ -238,7 +238,14 @@ func (p *pod) atRest() bool {
 		return true
 	}
 	over := p.gone || p.terminal() && !p.deleted.happened()
-	return over && !p.has(func(k *container) bool { return k.mayRun(p) })
+	return over && !p.mayRun()
+}
+
+func (p *pod) mayRun() bool { return p.has(func(k *container) bool { return k.mayRun(p) }) }
+
+// running reports whether the API has a container of the pod running, and no other witness knows better.
+func (p *pod) running() bool {
+	return p.has(func(k *container) bool { return k.shownRunning() && k.mayRun(p) })
 }
 
 func (p *pod) terminal() bool { return isTerminal(p.status) }

@@ -25,8 +25,8 @@ func (d dice) container() []option {
 }
 
 // legalStory has a sound kubelet run random pods through random changes and faults.
-func legalStory(d dice) *story {
-	s := newStory()
+func legalStory(d dice) *timeline {
+	s := newTimeline()
 	for range 1 + d.IntN(3) {
 		options := append(d.container(), policy(oneOf(d, v1.RestartPolicyAlways, v1.RestartPolicyAlways, v1.RestartPolicyOnFailure, v1.RestartPolicyNever)))
 		s.create(append(options, d.some(withInit("init"), withSidecar("sidecar", d.container()...), gated, deadlineOf(60), withOther(d.container()...))...)...)

@@ -32,6 +32,8 @@ type Rule struct {
 	// due says what the kubelet has yet to do. It must change nothing, as Pending calls it too.
 	due func(c check, p *pod)
 	end func(c check, p *pod)
+	// heldUnseen says, at the end, whether the pod exercised the rule by going through something that left no record.
+	heldUnseen func(p *pod) bool
 }
 
 // Source is a page of the Kubernetes docs, or a KEP.

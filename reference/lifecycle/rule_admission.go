@@ -45,7 +45,7 @@ var admission = Rule{
 // expectRoom expects a running pod to fit beside the running pods that came before it.
 func expectRoom(c check, p *pod) {
 	holds := func(p *pod) bool {
-		return p.status != nil && !p.resized && !p.mirror && !p.stopping(c.now) && p.has(func(k *container) bool { return k.shownRunning() && k.mayRun(p) })
+		return p.status != nil && !p.resized && !p.mirror && !p.stopping(c.now) && p.running()
 	}
 	if len(p.spec.claim.Amounts) <= 1 || p.node.status == nil || p.spec.critical || !holds(p) {
 		return

@@ -11,11 +11,7 @@ var containersKept = Rule{
 		"A restarted kubelet rejects a pod that does not tolerate a NoExecute taint, and with PodStartingOrderByPriority one that loses to another.",
 	},
 	status: expectStillAdmitted, container: expectKept,
-	end: func(c check, p *pod) {
-		if p.keptRunning {
-			c.held(p)
-		}
-	},
+	heldUnseen: func(p *pod) bool { return p.keptRunning },
 }
 
 func expectStillAdmitted(c check, p *pod) {

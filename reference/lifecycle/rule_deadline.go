@@ -17,7 +17,7 @@ var deadline = Rule{
 		}
 	},
 	due: func(c check, p *pod) {
-		if _, by, has := p.deadline(); has && !p.terminal() && !p.deleted.happened() && p.postStartRunning() == nil &&
+		if _, by, has := p.deadline(); has && !p.terminal() && !p.deleted.happened() && !p.postStartRunning() &&
 			c.overdue(p, "outlived", p.stoppedBy(stop{by, p.spec.grace}), Prompt+p.lag()) {
 			c.broken(p, nil, "outlived", "has activeDeadlineSeconds %d, and is still %s long after.", *p.spec.deadline, p.status.Phase)
 		}

@@ -39,11 +39,11 @@ var deletion = Rule{
 	},
 	due: func(c check, p *pod) {
 		for _, k := range p.containers {
-			if p.forced && !p.mirror && k.mayRun(p) && p.postStartRunning() == nil {
+			if p.forced && !p.mirror && k.mayRun(p) && !p.postStartRunning() {
 				expectGone(c, p, k)
 			}
 		}
-		if p.shutDown.happened() && !p.terminal() && !p.gone && p.postStartRunning() == nil && c.overdue(p, "survived-shutdown", p.stoppedBy(stop{p.node.shutdown.end.Time, 0}), Unhurried) {
+		if p.shutDown.happened() && !p.terminal() && !p.gone && !p.postStartRunning() && c.overdue(p, "survived-shutdown", p.stoppedBy(stop{p.node.shutdown.end.Time, 0}), Unhurried) {
 			c.broken(p, nil, "survived-shutdown", "was running when its node shut down, and is still %s.", p.status.Phase)
 		}
 	},

@@ -12,11 +12,7 @@ var endedStaysEnded = Rule{
 	Needs:      "a pod that had ended before a fault",
 	Exceptions: []string{"A pod that had only just ended, or was rejected as it ran, may still get its last status."},
 	status:     expectSameEnd,
-	end: func(c check, p *pod) {
-		if p.endedBeforeFault() {
-			c.held(p)
-		}
-	},
+	heldUnseen: (*pod).endedBeforeFault,
 }
 
 func (p *pod) endedBeforeFault() bool {

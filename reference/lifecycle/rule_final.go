@@ -20,12 +20,7 @@ var terminalIsFinal = Rule{
 			c.broken(p, k, "started-after-end", "started after the pod had ended as %s.", p.outcome)
 		}
 	},
-	end: func(c check, p *pod) {
-		// Staying silent through a fault is a test passed, though no record shows it.
-		if p.isFinal() && !p.gone && p.node.fault.since(p.ended) {
-			c.held(p)
-		}
-	},
+	heldUnseen: func(p *pod) bool { return p.isFinal() && !p.gone && p.node.fault.since(p.ended) },
 }
 
 func (p *pod) isFinal() bool { return p.outcome != "" && (!p.mirror || !p.disturbed()) }

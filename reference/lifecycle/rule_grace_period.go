@@ -131,7 +131,7 @@ func expectSignalled(c check, p *pod, k *container, r *run, s stop) {
 			since = latest(since, p.syncFree())
 		}
 	}
-	if hooked := p.postStartRunning(); hooked != nil {
+	if p.postStartRunning() {
 		symptom = "held-up-by-post-start"
 	}
 	if c.overdue(p, symptom, since, Prompt+p.unseenStops()) {

@@ -60,7 +60,6 @@ func (p *pod) rivals() (rivals []*pod) {
 	return rivals
 }
 
-// holdsPorts reports whether the API has a container of the pod running, and no other witness knows better.
 func (p *pod) holdsPorts() bool {
-	return !p.terminal() && !p.gone && !p.forced && !p.rejected && p.has(func(k *container) bool { return k.shownRunning() && k.mayRun(p) })
+	return !p.terminal() && !p.gone && !p.forced && !p.rejected && p.running()
 }

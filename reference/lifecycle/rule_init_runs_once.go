@@ -15,10 +15,8 @@ var initRunsOnce = Rule{
 			expectNewSandbox(c, p, k, i.began(p), func() bool { return p.node.cut.near(i.began(p)) })
 		}
 	},
-	end: func(c check, p *pod) {
-		if p.keptRunning && p.has(func(k *container) bool { return k.role == plainInit && k.created() }) {
-			c.held(p)
-		}
+	heldUnseen: func(p *pod) bool {
+		return p.keptRunning && p.has(func(k *container) bool { return k.role == plainInit && k.created() })
 	},
 }
 

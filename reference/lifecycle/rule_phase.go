@@ -12,8 +12,8 @@ var phaseFollowsContainers = Rule{
 	},
 	status: expectPhase,
 	due: func(c check, p *pod) {
-		unborn := p.has(func(k *container) bool { return k.role == regular && k.status != nil && !k.created() })
-		if unborn && p.status.Phase == v1.PodRunning && !p.stopping(c.now) && c.overdue(p, "running-too-soon", p.updated.Time, Prompt) {
+		uncreated := p.has(func(k *container) bool { return k.role == regular && k.status != nil && !k.created() })
+		if uncreated && p.status.Phase == v1.PodRunning && !p.stopping(c.now) && c.overdue(p, "running-too-soon", p.updated.Time, Prompt) {
 			c.broken(p, nil, "running-too-soon", "is Running, and one of its containers has not been created.")
 		}
 	},
@@ -26,13 +26,13 @@ func expectPhase(c check, p *pod) {
 	regularOne := func(is func(*container) bool) bool {
 		return p.has(func(k *container) bool { return k.role == regular && is(k) })
 	}
-	unborn := func(k *container) bool {
+	uncreated := func(k *container) bool {
 		return k.status == nil || k.status.State.Waiting != nil && k.status.LastTerminationState.Terminated == nil
 	}
 	switch phase := p.status.Phase; phase {
 	case v1.PodPending:
 		initializing := p.has(func(k *container) bool {
-			return unborn(k) || k.role == plainInit && k.shownRunning() && p.initializesAgain(p.arrived)
+			return uncreated(k) || k.role == plainInit && k.shownRunning() && p.initializesAgain(p.arrived)
 		})
 		// While no regular container runs, the kubelet goes by the init containers and sidecars alone.
 		unsettled := p.initializesAgain(p.arrived) || p.has(func(k *container) bool { return k.role == sidecar || k.role == plainInit && !k.ready() })
@@ -42,7 +42,7 @@ func expectPhase(c check, p *pod) {
 			return brokenUnless(right || p.stopping(at) || p.node.shutdown.near(at) || p.node.pressure.near(at), "pending-while-running")
 		}})
 	case v1.PodRunning:
-		c.expect(regularOne(func(k *container) bool { return !unborn(k) || k.created() }) || p.stopping(c.now), p, nil, "running-too-soon", "is Running, and none of its containers has been created.")
+		c.expect(regularOne(func(k *container) bool { return !uncreated(k) || k.created() }) || p.stopping(c.now), p, nil, "running-too-soon", "is Running, and none of its containers has been created.")
 	case v1.PodSucceeded, v1.PodFailed:
 		if at := c.now; p.newlyTerminal() {
 			c.expectEventually(p, nil, question{what: "is " + string(phase) + ", although a container is still to run or to be restarted.", ask: func() answer {

@@ -18,7 +18,7 @@ var podIP = Rule{
 	},
 	due: func(c check, p *pod) {
 		runs := func(p *pod) bool {
-			return !p.gone && !p.spec.hostNetwork && p.has(func(k *container) bool { return k.shownRunning() && k.mayRun(p) })
+			return !p.gone && !p.spec.hostNetwork && p.running()
 		}
 		if !runs(p) || p.stopping(c.now) {
 			return

@@ -33,11 +33,7 @@ var readinessKept = Rule{
 			expectConditionsKept(c, p)
 		}
 	},
-	end: func(c check, p *pod) {
-		if p.keptRunning && p.node.restart.since(p.arrived) {
-			c.held(p)
-		}
-	},
+	heldUnseen: func(p *pod) bool { return p.keptRunning && p.node.restart.since(p.arrived) },
 }
 
 // expectConditionsKept expects a new kubelet to keep the conditions that others wrote, and the time since which a pod is Ready.

@@ -55,13 +55,7 @@ const failedCode, sigtermCode = 137, 143
 
 // expectMayRestart judges a start that follows a run, or with no journal an instance.
 func expectMayRestart(c check, p *pod, k *container, r *run, i *instance) {
-	at, symptom := c.now, "ran-again"
-	var began Moment
-	if r != nil {
-		began = r.began
-	} else {
-		began = i.began(p)
-	}
+	at, began, symptom := c.now, k.deathOf(p, r, i).began, "ran-again"
 	// Only the first start in the new sandbox is the known bug's.
 	if p.node.cut.begin.happened() && k.ownPolicy != nil && p.spec.policy != v1.RestartPolicyNever && (p.node.cut.open() || began.Time.Before(p.node.cut.end.Time)) {
 		symptom = ownPolicyOverruled
@@ -101,7 +95,7 @@ func expectEnd(c check, p *pod, s stop) {
 	}
 	since := p.stoppedBy(s)
 	switch {
-	case p.postStartRunning() != nil:
+	case p.postStartRunning():
 	case deleted && c.overdue(p, "never-removed", latest(since, p.deleted.Time), Unhurried):
 		c.broken(p, nil, "never-removed", "was deleted, and is still there long after its grace period.")
 	case !deleted && c.overdue(p, "never-ended", since, Unhurried):
@@ -112,7 +106,7 @@ func expectEnd(c check, p *pod, s stop) {
 // stoppedBy returns when all of a stopping pod's containers must be dead. A restarted kubelet begins the grace period anew.
 func (p *pod) stoppedBy(s stop) time.Time {
 	free := latest(s.began, p.syncFree())
-	if !p.has(func(k *container) bool { return k.mayRun(p) }) {
+	if !p.mayRun() {
 		return free
 	}
 	began := latest(s.began, p.node.quiet)

@@ -17,7 +17,7 @@ var runtimeAgrees = Rule{
 			if i != nil && i.missing.happened() && k.shownRunning() {
 				expectReported(c, p, k, i.missing.Time, "death-not-reported", "is running by the API, and not by the runtime.")
 			}
-			if k.hidden() && !k.journals(Start) && !p.stopping(c.now) && p.postStartRunning() == nil {
+			if k.hidden() && !k.journals(Start) && !p.stopping(c.now) && !p.postStartRunning() {
 				expectReported(c, p, k, k.unreported.Time, "start-not-reported", "is running by the runtime, and not by the API.")
 			}
 		}

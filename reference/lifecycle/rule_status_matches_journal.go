@@ -81,7 +81,7 @@ func expectStatusCurrent(c check, p *pod) {
 			expectReported(c, p, k, i.run.exit.Time, "exit-not-shown", "has exited, and is still shown as running.")
 		case k.shownRunning() && i != nil && p.node.cut.since(i.shown) && !p.node.cut.open():
 			expectReported(c, p, k, p.node.cut.end.Time.Add(Unhurried), "exit-not-shown", "died in a power cut, and is still shown as running.")
-		case r != nil && r.alive(p, k) && !k.shownRunning() && !r.asked.happened() && p.postStartRunning() == nil && !p.stopping(c.now):
+		case r != nil && r.alive(p, k) && !k.shownRunning() && !r.asked.happened() && !p.postStartRunning() && !p.stopping(c.now):
 			expectReported(c, p, k, latest(r.began.Time, k.stateChanged.Time), "start-not-shown", "runs, and is not shown as running.")
 		case k.shownRunning() && i != nil && i.run == nil && (r == nil || !r.alive(p, k)) && !k.miscounted && c.overdue(p, "never-ran", i.shownRunning.Time, Unhurried):
 			c.broken(p, k, "never-ran", "is shown as running, and its journal has no such start.")
@@ -92,12 +92,12 @@ func expectStatusCurrent(c check, p *pod) {
 // expectReported expects the status to show what has been so since a time.
 func expectReported(c check, p *pod, k *container, since time.Time, symptom, what string) {
 	// The kubelet writes no status while it waits for a container to stop, or for a hook.
-	stopping := p.stopping(c.now) && p.has(func(k *container) bool { return k.mayRun(p) }) ||
+	stopping := p.stopping(c.now) && p.mayRun() ||
 		p.has(func(k *container) bool { r := k.run(); return r != nil && r.asked.happened() && r.alive(p, k) })
 	switch {
 	case stopping && c.overdue(p, "stale-while-stopping", since, Prompt):
 		c.broken(p, k, "stale-while-stopping", "%s Another container of the pod is being stopped.", what)
-	case p.postStartRunning() != nil && c.overdue(p, "stale-during-post-start", since, Prompt):
+	case p.postStartRunning() && c.overdue(p, "stale-during-post-start", since, Prompt):
 		c.broken(p, k, "stale-during-post-start", "%s A postStart hook of the pod is running.", what)
 	case !stopping && c.syncOverdue(p, symptom, since, Prompt+p.lag()):
 		c.broken(p, k, symptom, "%s", what)

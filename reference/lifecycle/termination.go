@@ -222,25 +222,19 @@ func (k *container) graceAlone(p *pod, r *run) (least, most time.Duration) {
 	return least, most
 }
 
-// postStartRunning returns a container whose postStart hook may be holding up the pod's sync.
-func (p *pod) postStartRunning() *container {
-	for _, k := range p.containers {
-		r := k.run()
-		switch {
+// postStartRunning reports whether a postStart hook may be holding up the pod's sync.
+func (p *pod) postStartRunning() bool {
+	return p.has(func(k *container) bool {
+		switch r := k.run(); {
 		case k.postStart == nil:
+			return false
 		case k.journals(PostStart) && r != nil && r.postStart.calls > 0:
-			if r.postStart.running() && r.alive(p, k) && !p.node.restart.since(r.postStart.began) {
-				return k
-			}
+			return r.postStart.running() && r.alive(p, k) && !p.node.restart.since(r.postStart.began)
 		case k.journals(Start):
-			if r != nil && r.alive(p, k) && r.instance == nil && !k.journals(PostStart) {
-				return k
-			}
-		case !k.shownRunning() && k.notInRuntime.Seq <= k.inRuntime.Seq && (!k.created() || k.inRuntime.happened()) && !p.terminal():
-			return k
+			return r != nil && r.alive(p, k) && r.instance == nil && !k.journals(PostStart)
 		}
-	}
-	return nil
+		return !k.shownRunning() && k.notInRuntime.Seq <= k.inRuntime.Seq && (!k.created() || k.inRuntime.happened()) && !p.terminal()
+	})
 }
 
 // syncFree returns when the last hook or stop that held up the pod's syncs was over, or will be.

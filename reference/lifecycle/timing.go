@@ -158,7 +158,7 @@ func (c check) known(p *pod, symptom string) bool {
 // syncOverdue is overdue for what only a sync of the pod can do. A pod's syncs do
 // not overlap, so a hook or a stop that is under way holds the next one back.
 func (c check) syncOverdue(p *pod, symptom string, since time.Time, allowed time.Duration) bool {
-	if p.postStartRunning() != nil || p.statusFrozen() {
+	if p.postStartRunning() || p.statusFrozen() {
 		return false
 	}
 	return c.overdue(p, symptom, latest(since, p.syncFree()), allowed+p.unseenStops())
@@ -195,21 +195,8 @@ func (m *Model) Pending(now time.Time) (pending []Pending) {
 	return pending
 }
 
-func latest(first time.Time, others ...time.Time) time.Time {
-	for _, t := range others {
-		if t.After(first) {
-			first = t
-		}
-	}
-	return first
-}
-
-func earliest(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
-}
+func latest(times ...time.Time) time.Time   { return slices.MaxFunc(times, time.Time.Compare) }
+func earliest(times ...time.Time) time.Time { return slices.MinFunc(times, time.Time.Compare) }
 
 func seconds[N int32 | int64](n N) time.Duration {
 	const fiftyYears = 50 * 365 * 24 * 3600 // Sums of such durations cannot overflow.

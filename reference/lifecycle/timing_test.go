@@ -9,7 +9,7 @@ import (
 )
 
 func TestOnlyASentinelMakesASlowKubeletOverdue(t *testing.T) {
-	s := newStory()
+	s := newTimeline()
 	s.run(probed(LivenessProbe)).unprobed = true
 	s.wait(20)
 	s.add(Barrier{})
@@ -24,12 +24,12 @@ func TestOnlyASentinelMakesASlowKubeletOverdue(t *testing.T) {
 }
 
 func TestAChangeUnderWayAtTheEndIsNotJudged(t *testing.T) {
-	for name, tell := range map[string]func(*story){
-		"Ready before its probe's line": func(s *story) { s.failing(ReadinessProbe).main().flags(true, true) },
-		"a start before its status":     func(s *story) { s.run().main().exit(1).begin() },
-		"SIGTERM before its cause":      func(s *story) { s.run().main().sigterm() },
+	for name, tell := range map[string]func(*timeline){
+		"Ready before its probe's line": func(s *timeline) { s.failing(ReadinessProbe).main().flags(true, true) },
+		"a start before its status":     func(s *timeline) { s.run().main().exit(1).begin() },
+		"SIGTERM before its cause":      func(s *timeline) { s.run().main().sigterm() },
 	} {
-		s := newStory()
+		s := newTimeline()
 		tell(s)
 		s.add(End{})
 		if found := findings(replay(s.records)); len(found) > 0 {
@@ -39,7 +39,7 @@ func TestAChangeUnderWayAtTheEndIsNotJudged(t *testing.T) {
 }
 
 func TestALaterGenerationSettlesARestartCount(t *testing.T) {
-	s := newStory()
+	s := newTimeline()
 	a := s.run().pause()
 	a.main().exit(1).begin()
 	s.wait(3)
@@ -52,7 +52,7 @@ func TestALaterGenerationSettlesARestartCount(t *testing.T) {
 }
 
 func TestNothingIsExercisedWithoutPods(t *testing.T) {
-	s := newStory()
+	s := newTimeline()
 	s.fault(CutsPower)
 	s.end()
 	for _, o := range replay(s.records).Outcomes() {
@@ -63,7 +63,7 @@ func TestNothingIsExercisedWithoutPods(t *testing.T) {
 }
 
 func TestMemoryDoesNotGrowWithRecords(t *testing.T) {
-	s := newStory()
+	s := newTimeline()
 	a := s.run(probed(ReadinessProbe))
 	for range 500 {
 		a.main().sigterm().start().flags(true, true)
@@ -75,7 +75,7 @@ func TestMemoryDoesNotGrowWithRecords(t *testing.T) {
 }
 
 func TestAPodThatTakesAnOldOnesNameIsJudgedByTheAPIAlone(t *testing.T) {
-	s := newStory()
+	s := newTimeline()
 	old := s.succeeded().delete(5)
 	s.barrier()
 	old.main().log(Start, "") // The new pod's line comes first.

@@ -16,26 +16,26 @@ import (
 
 // expectMoved expects the move noted under a mark to have left a running clone
 // on the target, adopted by the owner, in place of the original.
-func expectMoved(c *judge.Case, h *history.History, mark string) bool {
+func expectMoved(c *judge.Case, h *history.History, mark string) {
 	answer := c.Mark(mark)
 	original := c.Final(c.Pod(answer.Facts["pod"]))
 	if !c.Expect(answer.Facts["error"] == "", "move-failed", original, "The move of pod %q failed: %s", original.Name, answer.Facts["error"]) {
-		return false
+		return
 	}
 	c.Expect(original.DeletionTimestamp != nil, "original-remains", original, "Pod %q was moved, yet it is still there.", original.Name)
 	clone, found := members(h, h.Last).First(func(s history.State) bool { return s.Annotations[mover.CloneOfAnnotation] == original.Name })
 	if !c.Expect(found, "clone-lost", original, "Pod %q has no clone left.", original.Name) {
-		return false
+		return
 	}
 	c.Expect(clone.Ready() && clone.Spec.NodeName == answer.Facts["target"], "clone-not-ready", clone, "Clone %q is not Ready on the target.", clone.Name)
 	controller := metav1.GetControllerOf(clone.Pod)
 	c.Expect(controller != nil && controller.UID == metav1.GetControllerOf(original.Pod).UID, "clone-not-adopted", clone, "Clone %q was not adopted.", clone.Name)
-	return expectUndisturbed(c, h.Pod(clone.Name))
+	expectUndisturbed(c, h.Pod(clone.Name))
 }
 
-func expectUndisturbed(c *judge.Case, pod *history.Pod) bool {
+func expectUndisturbed(c *judge.Case, pod *history.Pod) {
 	final := c.Final(pod)
-	return c.Expect(final.DeletionTimestamp == nil && len(pod.Journal.Did(history.Start, history.Term)) == 1, "pod-disturbed", final,
+	c.Expect(final.DeletionTimestamp == nil && len(pod.Journal.Did(history.Start, history.Term)) == 1, "pod-disturbed", final,
 		"Pod %q should have started once and kept running.", pod.Name)
 }
 

@@ -106,12 +106,11 @@ func ownerAt(h *history.History, at history.Moment) owner {
 }
 
 // move moves a pod to the spec's second node, and notes the answer under a mark.
-func move(ctx, moveCtx context.Context, r *framework.Run, m *mover.Mover, pod, mark string) bool {
+func move(ctx, moveCtx context.Context, r *framework.Run, m *mover.Mover, pod, mark string) {
 	result, err := m.Move(moveCtx, r.Namespace, pod, r.Nodes[1].Name)
 	facts := map[string]string{"pod": pod, "target": r.Nodes[1].Name, "strays": strings.Join(result.StraysDeleted, " ")}
 	if err != nil {
 		facts["error"] = err.Error()
 	}
 	r.Note(ctx, mark, facts)
-	return err == nil
 }

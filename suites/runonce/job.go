@@ -1,3 +1,5 @@
+// Package runonce checks that finished work does not run twice when a node
+// fails. The journal is the witness of how often it ran.
 package runonce
 
 import (
@@ -14,14 +16,9 @@ import (
 	"github.com/podproof/podproof/framework/workload"
 )
 
-func createJob(ctx context.Context, r *framework.Run, pod *workload.Pod) {
-	framework.CreateOwner(ctx, r, r.Client.BatchV1().Jobs(r.Namespace), &batchv1.Job{
-		ObjectMeta: metav1.ObjectMeta{Name: pod.Name()},
-		Spec: batchv1.JobSpec{
-			CompletionMode: new(batchv1.IndexedCompletion), Completions: new(int32(indexes)), Parallelism: new(int32(indexes)),
-			Template: r.Template(pod),
-		},
-	})
+func createJob(ctx context.Context, r *framework.Run, pod *workload.Pod, spec batchv1.JobSpec) {
+	spec.Template = r.Template(pod)
+	framework.CreateOwner(ctx, r, r.Client.BatchV1().Jobs(r.Namespace), &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Name: pod.Name()}, Spec: spec})
 }
 
 // jobAt returns the status that the spec's one Job had at a moment.

@@ -6,7 +6,6 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
@@ -24,20 +23,17 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 }, framework.Spec{
 	Name: "two-at-a-time", Workers: 1,
 	Cause: func(ctx context.Context, r *framework.Run) {
-		template := r.Template(workload.New("job", workload.Runs(0)).ScheduledTo(r.Node().Name).Once())
-		framework.CreateOwner(ctx, r, r.Client.BatchV1().Jobs(r.Namespace), &batchv1.Job{
-			ObjectMeta: metav1.ObjectMeta{Name: "job"},
-			Spec:       batchv1.JobSpec{Completions: new(int32(completions)), Parallelism: new(int32(2)), Template: template},
-		})
-		r.Await(ctx, jobHas("completed", func(s batchv1.JobStatus) bool { return complete(s) != nil }))
+		createJob(ctx, r, workload.New("job", workload.Runs(0)).ScheduledTo(r.Node().Name).Once(),
+			batchv1.JobSpec{Completions: new(int32(completions)), Parallelism: new(int32(2))})
+		r.Await(ctx, jobHas("completed", func(s batchv1.JobStatus) bool { return slices.ContainsFunc(s.Conditions, complete) }))
 	},
 	Judge: func(j *judge.Judge, h *history.History) {
 		j.Case("job", func(c *judge.Case) {
 			c.Given(len(h.Owners) > 0, "the Job was not recorded")
 			status, end := jobAt(h, h.Last), judge.At(h.Last)
-			if condition := complete(status); c.Expect(condition != nil, "incomplete", end, "The Job is not Complete, with %d pods succeeded.", status.Succeeded) {
-				c.Expect(condition.Reason == batchv1.JobReasonCompletionsReached || !h.APIServer.AtLeast("1.31"), "wrong-reason", end,
-					"The Job is Complete with reason %q.", condition.Reason)
+			if i := slices.IndexFunc(status.Conditions, complete); c.Expect(i >= 0, "incomplete", end, "The Job is not Complete, with %d pods succeeded.", status.Succeeded) {
+				reason := status.Conditions[i].Reason
+				c.Expect(reason == batchv1.JobReasonCompletionsReached || !h.APIServer.AtLeast("1.31"), "wrong-reason", end, "The Job is Complete with reason %q.", reason)
 			}
 			succeeded := h.PodsAt(h.Last).Where(func(s history.State) bool { return s.Status.Phase == v1.PodSucceeded })
 			runs := h.Journal.Starts(workload.Main)
@@ -47,12 +43,6 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	},
 })
 
-func complete(s batchv1.JobStatus) *batchv1.JobCondition {
-	i := slices.IndexFunc(s.Conditions, func(c batchv1.JobCondition) bool {
-		return c.Type == batchv1.JobComplete && c.Status == v1.ConditionTrue
-	})
-	if i < 0 {
-		return nil
-	}
-	return &s.Conditions[i]
+func complete(c batchv1.JobCondition) bool {
+	return c.Type == batchv1.JobComplete && c.Status == v1.ConditionTrue
 }

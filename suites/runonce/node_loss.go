@@ -35,7 +35,8 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 
 func loseNode(ctx context.Context, r *framework.Run) {
 	lost, spare := r.Nodes[0], r.Nodes[1]
-	createJob(ctx, r, workload.New("job").Selecting(lost.Label(ctx)).Once().With(tolerateLoss(new(int64(1)))))
+	createJob(ctx, r, workload.New("job").Selecting(lost.Label(ctx)).Once().With(tolerateLoss(new(int64(1)))),
+		batchv1.JobSpec{CompletionMode: new(batchv1.IndexedCompletion), Completions: new(int32(indexes)), Parallelism: new(int32(indexes))})
 	r.Need(ctx, until.Terminal(r.Create(ctx,
 		workload.New("succeeded", workload.Runs(0)).On(lost.Name).Restart(v1.RestartPolicyOnFailure).With(tolerateLoss(nil)),
 		workload.New("failed", workload.Runs(1)).On(lost.Name).Once().With(tolerateLoss(nil)))...))

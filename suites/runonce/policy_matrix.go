@@ -19,6 +19,8 @@ import (
 	"github.com/podproof/podproof/reference/restartpolicy"
 )
 
+var policies = []v1.RestartPolicy{v1.RestartPolicyAlways, v1.RestartPolicyOnFailure, v1.RestartPolicyNever}
+
 // cell is a restart policy and how the container's first run goes. Any later
 // run keeps running.
 type cell struct {

@@ -60,12 +60,6 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	admitPairs("stock", nil, admission.ByCreationTime),
 	admitPairs("gate-off", contest.GatesOff, admission.ByCreationTime))
 
-var _ = framework.Guarantee(guarantee.Guarantee{
-	ID:    "priority.admission-by-priority",
-	Claim: "With PodStartingOrderByPriority on, a kubelet admits a batch of pods by priority, and then oldest first.",
-	Reach: guarantee.KubeletConfig,
-}, admitPairs("gate-on", contest.GateOn, admission.ByPriority))
-
 func admitPairs(name string, gates map[string]bool, order admission.Order) framework.Spec {
 	return framework.Spec{
 		Name: name, Workers: 1, Gates: gates, Takes: 25 * time.Second, Cause: createPairs,

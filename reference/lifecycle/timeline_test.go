@@ -10,14 +10,14 @@ import (
 
 const worker = "worker"
 
-// record is one line of a story.
+// record is one line of a timeline.
 type record struct {
 	at Moment
 	Observation
 }
 
-// story is a history being made up. Each record takes a millisecond.
-type story struct {
+// timeline is a history being made up. Each record takes a millisecond.
+type timeline struct {
 	records []record
 	now     Moment
 	node    NodeStatus
@@ -28,8 +28,8 @@ type story struct {
 
 var boot = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 
-func newStory() *story {
-	s := &story{now: Moment{Time: boot.Add(time.Hour)}, node: NodeStatus{
+func newTimeline() *timeline {
+	s := &timeline{now: Moment{Time: boot.Add(time.Hour)}, node: NodeStatus{
 		Name: worker, Ready: true, Labels: map[string]string{"pool": "a"},
 		Allocatable: v1.ResourceList{v1.ResourceCPU: resource.MustParse("2"), v1.ResourcePods: resource.MustParse("110")},
 	}}
@@ -38,12 +38,12 @@ func newStory() *story {
 	return s
 }
 
-func (s *story) add(o Observation) {
+func (s *timeline) add(o Observation) {
 	s.now = Moment{s.now.Seq + 1, s.now.Time.Add(time.Millisecond)}
 	s.records = append(s.records, record{s.now, o})
 }
 
-func (s *story) kubelet(gates ...string) {
+func (s *timeline) kubelet(gates ...string) {
 	on := map[string]bool{}
 	for _, gate := range gates {
 		on[gate] = true
@@ -51,13 +51,13 @@ func (s *story) kubelet(gates ...string) {
 	s.add(Kubelet{Node: worker, Version: "v1.37.2", Gates: on})
 }
 
-func (s *story) editNode(change func(*NodeStatus)) {
+func (s *timeline) editNode(change func(*NodeStatus)) {
 	change(&s.node)
 	s.add(s.node)
 }
 
 // wait lets the kubelet work, once a second.
-func (s *story) wait(seconds int) {
+func (s *timeline) wait(seconds int) {
 	for range seconds {
 		s.now.Time = s.now.Time.Add(time.Second)
 		if s.down {
@@ -75,14 +75,14 @@ func (s *story) wait(seconds int) {
 }
 
 // barrier runs a sentinel.
-func (s *story) barrier() {
+func (s *timeline) barrier() {
 	created := s.now
 	s.wait(2)
 	s.add(Sentinel{Node: worker, Created: created})
 	s.add(Barrier{})
 }
 
-func (s *story) readRuntime(extra ...RuntimeContainer) {
+func (s *timeline) readRuntime(extra ...RuntimeContainer) {
 	r := Runtime{Node: worker, Asked: s.now, Containers: extra}
 	for _, a := range s.actors {
 		for _, b := range a.boxes {
@@ -95,7 +95,7 @@ func (s *story) readRuntime(extra ...RuntimeContainer) {
 }
 
 // fault does to the pods what a sound kubelet and runtime would.
-func (s *story) fault(effect Effect, meanwhile ...func()) {
+func (s *timeline) fault(effect Effect, meanwhile ...func()) {
 	s.add(Fault{Node: worker, Effect: effect})
 	s.down = effect == RestartsKubelet || effect == RestartsRuntime || effect == CutsPower
 	for _, a := range s.actors {
@@ -110,7 +110,7 @@ func (s *story) fault(effect Effect, meanwhile ...func()) {
 }
 
 // end lets all that is due come, and ends the history.
-func (s *story) end() {
+func (s *timeline) end() {
 	s.wait(50)
 	s.readRuntime()
 	s.wait(30)
