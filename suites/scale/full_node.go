@@ -60,7 +60,8 @@ func fill(pods int) framework.Spec {
 		Judge: func(j *judge.Judge, h *history.History) {
 			j.Case("kubelet-restart", func(c *judge.Case) {
 				for _, pod := range residents(c, h, pods) {
-					survival.Expect(c, pod)
+					// The starts that follow the power cut are for the next case.
+					survival.Expect(c, &history.Pod{Name: pod.Name, States: pod.States, Journal: pod.Journal.Before(c.Mark("restarted").At)})
 					c.Obeys(pod, lifecycle.ReadinessKept)
 				}
 			})
