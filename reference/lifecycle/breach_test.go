@@ -278,11 +278,19 @@ var breaches = map[string]func(s *timeline){
 		s.editNode(func(n *NodeStatus) { n.Pressure = true })
 		a.stop(evicted)
 	},
-	"admission rejected-for-nothing: it has room":           func(s *timeline) { s.create(cpus("1")).reject("OutOfcpu") },
-	"admission rejected-for-nothing: its port is free":      func(s *timeline) { s.create(port80).reject("NodePorts") },
-	"admission rejected-for-nothing: it selects the node":   func(s *timeline) { s.create(selecting("a")).reject("NodeAffinity") },
-	"admission rejected-for-nothing: there is no taint":     func(s *timeline) { s.create().reject("TaintToleration") },
-	"admission admitted-without-room: it is too large":      func(s *timeline) { s.run(cpus("3")) },
+	"admission rejected-for-nothing: it has room":         func(s *timeline) { s.create(cpus("1")).reject("OutOfcpu") },
+	"admission rejected-for-nothing: its port is free":    func(s *timeline) { s.create(port80).reject("NodePorts") },
+	"admission rejected-for-nothing: it selects the node": func(s *timeline) { s.create(selecting("a")).reject("NodeAffinity") },
+	"admission rejected-for-nothing: there is no taint":   func(s *timeline) { s.create().reject("TaintToleration") },
+	"admission admitted-without-room: it is too large":    func(s *timeline) { s.run(cpus("3")) },
+	"admission admitted-without-room: it has a smaller pod's name": func(s *timeline) {
+		s.run().delete(20)
+		s.wait(10)
+		s.actors = nil
+		a := s.create(cpus("3"))
+		a.UID = "another"
+		s.records[len(s.records)-1].Observation.(PodVersion).Meta.UID = a.UID
+	},
 	"admission admitted-elsewhere: in another pool":         func(s *timeline) { s.run(selecting("b")) },
 	"host-port-exclusive port-shared: two pods run":         func(s *timeline) { s.run(port80); s.run(port80) },
 	"host-port-exclusive sidecar-port-shared: two pods run": func(s *timeline) { s.run(withSidecar("sidecar", port80)); s.run(port80) },

@@ -59,15 +59,19 @@ func (m *Model) Observe(at Moment, o Observation) {
 
 func (v PodVersion) applyTo(m *Model) {
 	p := m.pod(v.Meta.Name)
+	spec := p.spec
+	if v.Spec != nil {
+		spec = newSpec(v.Spec, m.sources)
+	}
 	if p.spec != nil && p.uid != v.Meta.UID {
 		p = m.reuseName(p)
 	}
 	m.visit(p)
-	if v.Spec != nil {
-		p.applySpec(newSpec(v.Spec, m.sources, p.reusesName), m.now)
-	}
-	if p.spec == nil {
+	if spec == nil {
 		return
+	}
+	if spec != p.spec {
+		p.applySpec(spec, m.now)
 	}
 	if p.node.name == "" && p.spec.NodeName != "" {
 		m.node(p.spec.NodeName).add(p, m.now)
@@ -250,7 +254,6 @@ func (m *Model) reuseName(old *pod) *pod {
 	delete(m.byName, old.name)
 	p := m.pod(old.name)
 	p.reusesName = true
-	p.applySpec(old.spec.withoutJournal(), m.now)
 	old.node.remove(old)
 	old.questions, old.status = nil, nil
 	return p

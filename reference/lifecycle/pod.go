@@ -88,6 +88,9 @@ func (p *pod) container(name string) *container {
 func (p *pod) has(match func(*container) bool) bool { return slices.ContainsFunc(p.containers, match) }
 
 func (p *pod) applySpec(spec *podSpec, now Moment) {
+	if p.reusesName {
+		spec = spec.withoutJournal()
+	}
 	if p.spec != nil && spec.deadline != nil && (p.spec.deadline == nil || *p.spec.deadline != *spec.deadline) {
 		p.deadlineSet = now
 	}
@@ -97,12 +100,11 @@ func (p *pod) applySpec(spec *podSpec, now Moment) {
 	for i, s := range spec.containers {
 		k := &container{}
 		if j := slices.IndexFunc(known, func(k *container) bool { return k.name == s.name }); j >= 0 {
-			if k = known[j]; p.status != nil {
-				s.probes, s.postStart, s.preStop, s.journaled = k.probes, k.postStart, k.preStop, k.journaled // The API lets no one change them.
-			}
-			if p.status != nil && k.image != s.image {
+			k = known[j]
+			s.probes, s.postStart, s.preStop, s.journaled = k.probes, k.postStart, k.preStop, k.journaled // The API lets no one change them.
+			if k.image != s.image {
 				k.reshaped, k.newImage = now, now
-			} else if p.status != nil && k.size != s.size {
+			} else if k.size != s.size {
 				k.reshaped, k.resizedBefore = now, k.reshaped.happened()
 			}
 		}

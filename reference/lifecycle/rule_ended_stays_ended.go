@@ -51,7 +51,7 @@ func expectSameEnd(c check, p *pod) {
 			} else if before.State.Terminated.Reason == statusUnknown && before.LastTerminationState.Terminated != nil {
 				symptom = "back-off-state-rewritten"
 			}
-			same := describe(after.State) == describe(before.State) && after.State.Terminated.FinishedAt.Equal(&before.State.Terminated.FinishedAt)
+			same := after.State.Terminated != nil && describe(after.State) == describe(before.State) && after.State.Terminated.FinishedAt.Equal(&before.State.Terminated.FinishedAt)
 			c.expect(same && after.RestartCount == before.RestartCount, p, k, symptom,
 				"was %s after %d restarts when its pod had ended, and is now %s after %d.", describe(before.State), before.RestartCount, describe(after.State), after.RestartCount)
 		}

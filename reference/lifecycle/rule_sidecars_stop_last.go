@@ -46,8 +46,8 @@ func expectLast(c check, p *pod, k *container, r *run, signalled time.Time) {
 		c.expectEventually(p, k, question{what: "got SIGTERM while " + quote(other.name) + " still ran, with time left in the grace period.", wait: Prompt, ask: func() answer {
 			s, stopping := p.stop(at)
 			ends, known := p.graceEnds(k, nil, at)
-			alone := !stopping || s.began.Sub(signalled) > CatchUp || reaches(k.reshaped, at) ||
-				k.probeFailed(p, death{run: r, began: Moment{1, p.arrived.Time}, at: at}) != refuted
+			failed := k.probeFailed(p, death{run: r, began: Moment{1, p.arrived.Time}, at: at})
+			alone := !stopping || s.began.Sub(signalled) > CatchUp || reaches(k.reshaped, at) || failed == borneOut
 			switch {
 			case endedFirst || alone || known && signalled.After(ends.Add(-slack)):
 				return answer{}
@@ -55,6 +55,9 @@ func expectLast(c check, p *pod, k *container, r *run, signalled time.Time) {
 				return answer{unknown: "the kubelet chose a pod's grace period"}
 			case o != nil && r != nil && at.before(o.lastLine) && (o.lastLine == o.exit || o.lastLine == o.term),
 				o != nil && o.aliveAt(p, other).Sub(signalled) > time.Second, o == nil && i.end != nil && i.diedAfter(p).After(signalled):
+				if failed == unseen {
+					return answer{unknown: failedUnseen}
+				}
 				return answer{symptom: "sidecar-first"}
 			case o != nil && o.alive(p, other) || o == nil && i.end == nil:
 				return answer{unknown: endedTooSoon}

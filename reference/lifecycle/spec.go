@@ -71,7 +71,7 @@ type hookSpec struct {
 
 const systemCriticalPriority = 2_000_000_000
 
-func newSpec(spec *v1.PodSpec, sources Sources, reusesName bool) *podSpec {
+func newSpec(spec *v1.PodSpec, sources Sources) *podSpec {
 	s := &podSpec{
 		NodeName: spec.NodeName, policy: cmp.Or(spec.RestartPolicy, v1.RestartPolicyAlways), deadline: spec.ActiveDeadlineSeconds,
 		grace:          seconds(*cmp.Or(spec.TerminationGracePeriodSeconds, new(int64(v1.DefaultTerminationGracePeriodSeconds)))),
@@ -97,7 +97,7 @@ func newSpec(spec *v1.PodSpec, sources Sources, reusesName bool) *podSpec {
 		for i := range containers {
 			c := &containers[i]
 			k := newContainerSpec(c, as, s.policy)
-			if sources.Journaled != nil && !reusesName {
+			if sources.Journaled != nil {
 				k.journaled = sources.Journaled(c)
 			}
 			_, limited := c.Resources.Limits[v1.ResourceEphemeralStorage]

@@ -87,3 +87,27 @@ func TestAPodThatTakesAnOldOnesNameIsJudgedByTheAPIAlone(t *testing.T) {
 		t.Errorf("found %q", found)
 	}
 }
+
+func TestAnEndedContainerWithTwoStatesIsStillJudged(t *testing.T) {
+	s := newTimeline()
+	running := &v1.ContainerStateRunning{StartedAt: s.stamp()}
+	a := s.succeeded().lies(ofMain(func(c *v1.ContainerStatus) { c.State.Running = running }))
+	s.fault(RestartsKubelet)
+	a.lies(ofMain(func(c *v1.ContainerStatus) { c.State = v1.ContainerState{Running: running} }))
+	s.end()
+	if found := findings(replay(s.records)); !slices.Contains(found, "ended-stays-ended container-state-changed") {
+		t.Errorf("found %q", found)
+	}
+}
+
+func TestASidecarsProbeExcusesNothingUnlessItIsSeenToFail(t *testing.T) {
+	s := newTimeline()
+	s.uncounted = true
+	s.run(withSidecar("sidecar", probed(LivenessProbe, overHTTP))).delete(20).box("sidecar").sigterm()
+	s.end()
+	for _, o := range replay(s.records).Outcomes() {
+		if o.Rule == SidecarsStopLast && (o.Exercised > 0 || o.NotJudged[failedUnseen] != 1) {
+			t.Errorf("it came to %+v", o)
+		}
+	}
+}
