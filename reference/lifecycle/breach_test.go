@@ -568,7 +568,19 @@ var breaches = map[string]func(s *timeline){
 	"phase-follows-containers pending-while-running: in a crash loop": func(s *timeline) { s.run().main().exit(1).a.liesOnce(inPhase(v1.PodPending, "")) },
 	"restart-count count-jumped: by the API alone":                    func(s *timeline) { b := s.run(foreign).main().exit(1); b.status.RestartCount++; b.start() },
 	"pod-ip ip-changed: with a container's restart":                   func(s *timeline) { s.run().main().exit(1).a.sandbox++ },
-	"pod-ip host-ip-lost: for good":                                   func(s *timeline) { s.run().liesOnce(func(p *v1.PodStatus) { p.HostIP = "10.1.0.1" }) },
+	"pod-ip ip-changed: long after a power cut": func(s *timeline) {
+		a := s.run()
+		s.fault(CutsPower)
+		s.wait(20)
+		a.main().exit(1).a.sandbox++
+	},
+	"eviction-has-cause preempted-for-nothing: for a critical pod that had long been running": func(s *timeline) {
+		a := s.run()
+		s.run(critical)
+		s.wait(120)
+		a.stop(preempting)
+	},
+	"pod-ip host-ip-lost: for good": func(s *timeline) { s.run().liesOnce(func(p *v1.PodStatus) { p.HostIP = "10.1.0.1" }) },
 	"readiness-kept gate-lost: it was closed": func(s *timeline) {
 		a := s.run(gated)
 		s.fault(RestartsKubelet)

@@ -37,7 +37,9 @@ type Model struct {
 	now Moment
 	// barriers are the last two, oldest first.
 	barriers [2]Moment
-	ended    bool
+	// swept is the last barrier that looked at every watched pod.
+	swept Moment
+	ended bool
 	// pending is not nil while Pending collects what is due.
 	pending *[]Pending
 }
@@ -134,10 +136,12 @@ func (e Event) applyTo(m *Model) {
 }
 
 func (d DeleteRequest) applyTo(m *Model) {
-	for _, p := range m.watched {
-		if d.Pod == "" || d.Pod == p.name {
-			p.deleteRequests, p.deleteRequested = p.deleteRequests+1, m.now
-		}
+	pods := m.watched
+	if d.Pod != "" {
+		pods = []*pod{m.pod(d.Pod)}
+	}
+	for _, p := range pods {
+		p.deleteRequests, p.deleteRequested = p.deleteRequests+1, m.now
 	}
 }
 
@@ -195,6 +199,10 @@ func (Barrier) applyTo(m *Model) {
 	for _, n := range m.nodes {
 		n.proven = n.sentinel.Time
 	}
+	if len(m.watched) > mostPods && m.now.Seq-m.swept.Seq < 8*len(m.watched) && !m.ended {
+		return
+	}
+	m.swept = m.now
 	m.watched = slices.DeleteFunc(m.watched, func(p *pod) bool {
 		m.conclude(p)
 		m.checkDue(p)

@@ -29,8 +29,9 @@ func (s span) near(at Moment) bool { return s.open() || reaches(s.end, at) }
 type node struct {
 	name    string
 	kubelet Kubelet
-	// pods are those that the kubelet may be holding something for.
+	// pods are those that the kubelet may be holding something for. kept is their number when some were last forgotten.
 	pods []*pod
+	kept int
 	// status is the latest, and earlier the one before its labels or taints last changed.
 	status, earlier *NodeStatus
 	changed         Moment
@@ -105,17 +106,23 @@ func (n *node) applyProbe(spec *probeSpec, pace pace, now Moment) {
 
 // add puts a pod on the node, and forgets those that have long been at rest.
 func (n *node) add(p *pod, now Moment) {
-	n.pods = slices.DeleteFunc(n.pods, func(old *pod) bool {
-		return old.atRest() && (now.Time.Sub(old.updated.Time) > Stall || len(n.pods) > mostPods)
-	})
+	if len(n.pods) <= mostPods || len(n.pods) >= 2*n.kept {
+		n.pods = slices.DeleteFunc(n.pods, func(old *pod) bool {
+			return old.atRest() && (now.Time.Sub(old.updated.Time) > Stall || len(n.pods) > mostPods)
+		})
+		n.kept = len(n.pods)
+	}
 	p.node, p.arrived, n.pods = n, now, append(n.pods, p)
 	for _, k := range p.containers {
 		k.faultsAtLine = n.faults
 	}
 }
 
-// mostPods is more than a node runs.
-const mostPods = 256
+// mostPods is more than a node runs. Beyond it, work that takes every pod is spread out, so that time stays linear.
+const mostPods = 512
+
+// newestPods returns the pods that another is compared with.
+func (n *node) newestPods() []*pod { return n.pods[max(0, len(n.pods)-mostPods):] }
 
 func (n *node) remove(p *pod) {
 	n.pods = slices.DeleteFunc(n.pods, func(other *pod) bool { return other == p })

@@ -40,8 +40,9 @@ type pod struct {
 	gateWasOpen bool
 	// addressed is when its IP or its host's last changed, or a container started while it had none.
 	addressed Moment
-	// ip is the last that it had with a container running.
+	// ip is the last that it had with a container running, from ipSince.
 	ip        string
+	ipSince   Moment
 	hadHostIP bool
 	// outcome is its first terminal phase, and ended when that came.
 	outcome v1.PodPhase

@@ -51,7 +51,7 @@ func expectRoom(c check, p *pod) {
 		return
 	}
 	held := ledger.New(p.node.status.Allocatable)
-	for _, other := range p.node.pods {
+	for _, other := range p.node.newestPods() {
 		if other.arrived.before(p.arrived) && holds(other) {
 			held = held.With(other.spec.claim)
 		}

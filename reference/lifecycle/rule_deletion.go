@@ -60,7 +60,7 @@ func expectNoStart(c check, p *pod, k *container, began time.Time, surely bool) 
 func expectGone(c check, p *pod, k *container) {
 	since := latest(p.deleted.Time, p.node.quiet).Add(2 * leastGrace)
 	r := k.run()
-	if _, most := k.graceAlone(p, r); r != nil && r.asked.happened() && r.asked.Time.Before(p.deleted.Time.Add(-time.Second/2)) || k.killedByProbes() && k.probeBlamed {
+	if _, most := k.graceAlone(p, r); r != nil && r.asked.happened() && r.asked.Time.Before(p.deleted.Time.Add(-time.Second/2)) || r == nil && k.failed(p, nil, k.instance()) != refuted {
 		since = since.Add(most + p.firstGrace)
 	} else if p.firstGrace > 0 {
 		since = p.stoppedBy(stop{p.deleted.Time, p.firstGrace})

@@ -18,9 +18,12 @@ var evictionHasCause = Rule{
 		ownLimit := p.spec.storageLimit && !strings.Contains(p.status.Message, "The node ")
 		c.expectEventually(p, nil, question{what: "was ended by its kubelet with the reason " + quote(why) + ", and nothing in the history gave cause.", wait: Prompt + slack, ask: func() answer {
 			pressed, shutDown := n.pressure.near(recently) || n.memoryTaken.near(recently), n.shutdown.near(recently)
-			forCritical := slices.ContainsFunc(n.pods, func(other *pod) bool { return other != p && (other.spec.critical || other.mirror) })
+			// Room is made as a critical pod is admitted or grows, and a restarted kubelet admits each pod again.
+			forCritical := slices.ContainsFunc(n.pods, func(other *pod) bool {
+				return other != p && (other.spec.critical || other.mirror) && (other.resized || recently.Time.Sub(latest(other.arrived.Time, n.quiet)) < Stall)
+			})
 			switch {
-			case why == evicted && ownLimit:
+			case why == evicted && ownLimit, why == "" && p.spec.storageLimit:
 				return answer{unknown: "the history does not show a pod's use of the disk"}
 			case why == evicted && pressed:
 				return brokenUnless(!p.spec.critical && !p.mirror || !p.has((*container).created), "critical-pod-evicted")
@@ -31,7 +34,7 @@ var evictionHasCause = Rule{
 			case why == terminated:
 				return brokenUnless(shutDown, "terminated-for-nothing")
 			case why == "":
-				return brokenUnless(pressed || shutDown || forCritical || p.spec.storageLimit, "disrupted-for-nothing")
+				return brokenUnless(pressed || shutDown || forCritical, "disrupted-for-nothing")
 			case !p.has((*container).created):
 				return answer{unknown: unknownRejection}
 			}

@@ -52,7 +52,7 @@ func portsInStatus(c check, p *pod) {
 
 // rivals returns the other pods of the node that want one of this pod's ports, and have not ended.
 func (p *pod) rivals() (rivals []*pod) {
-	for _, other := range p.node.pods {
+	for _, other := range p.node.newestPods() {
 		if other != p && !other.terminal() && !other.gone && p.spec.claim.Ports.Conflict(other.spec.claim.Ports) {
 			rivals = append(rivals, other)
 		}

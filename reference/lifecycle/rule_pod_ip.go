@@ -1,5 +1,7 @@
 package lifecycle
 
+import "slices"
+
 var podIP = Rule{
 	ID: PodIP, Source: podAPI,
 	Claim:      "A pod with a running container has an IP address, which no other running pod of its node has, and keeps it and its host's through restarts of its containers.",
@@ -9,10 +11,13 @@ var podIP = Rule{
 		if p.status.PodIP != "" && p.was.PodIP != p.status.PodIP {
 			// A change while a container runs on is for containers-kept to judge.
 			ranOn := p.has(func(k *container) bool { return k.shownRunning() && k.was != nil && k.was.State.Running != nil })
-			newSandbox := p.ip == "" || p.node.cut.since(p.arrived) || p.mirror || p.stopping(c.now)
+			newSandbox := p.ip == "" || p.node.cut.since(p.ipSince) || p.mirror || p.stopping(c.now)
 			c.expect(ranOn || newSandbox || p.ip == p.status.PodIP, p, nil, "ip-changed", "went from IP %s to %s, with no cause for a new sandbox.", p.ip, p.status.PodIP)
 		}
 		if p.status.PodIP != "" && p.has((*container).shownRunning) {
+			if p.ip != p.status.PodIP {
+				p.ipSince = c.now
+			}
 			p.ip, p.hadHostIP = p.status.PodIP, p.hadHostIP || p.status.HostIP != ""
 		}
 	},
@@ -32,11 +37,11 @@ var podIP = Rule{
 			}
 			return
 		}
-		for _, other := range p.node.pods {
-			if other != p && other.status != nil && other.status.PodIP == p.status.PodIP && other.addressed.before(p.addressed) && runs(other) && !other.stopping(c.now) &&
-				c.overdue(p, "ip-shared", p.addressed.Time, Unhurried) {
-				c.broken(p, nil, "ip-shared", "has the address %s, and so has pod %q.", p.status.PodIP, other.name)
-			}
+		others := p.node.newestPods()
+		if i := slices.IndexFunc(others, func(other *pod) bool {
+			return other.addressed.before(p.addressed) && other.status != nil && other.status.PodIP == p.status.PodIP && runs(other) && !other.stopping(c.now)
+		}); i >= 0 && c.overdue(p, "ip-shared", p.addressed.Time, Unhurried) {
+			c.broken(p, nil, "ip-shared", "has the address %s, and so has pod %q.", p.status.PodIP, others[i].name)
 		}
 	},
 }

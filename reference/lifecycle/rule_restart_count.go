@@ -1,6 +1,9 @@
 package lifecycle
 
-const miscountedAfterCut = "wrong-count-after-power-cut"
+const (
+	miscountedAfterCut = "wrong-count-after-power-cut"
+	startUncounted     = "a container was lost or failed to start, which may or may not have been counted"
+)
 
 var restartCount = Rule{
 	ID: RestartCount, Source: podAPI,
@@ -26,7 +29,7 @@ func countFollowsID(c check, p *pod, k *container) {
 	k.lastCount, k.counted = count, true
 	symptom := "count-fell"
 	switch {
-	case !counted || k.miscounted || k.mayCountAnew(p):
+	case !counted || k.mayCountAnew(p):
 		return
 	case count < was:
 	case replaced && count == was:
@@ -39,6 +42,10 @@ func countFollowsID(c check, p *pod, k *container) {
 		c.held(p)
 		return
 	default:
+		return
+	}
+	if k.miscounted {
+		c.notJudged(p, startUncounted)
 		return
 	}
 	if before := lastOf(k.instances, 1); count <= was && before != nil && p.node.cut.since(before.shown) {
@@ -64,7 +71,9 @@ func countMatchesJournal(c check, p *pod) {
 		switch counted := int(k.lastCount) + 1; {
 		case counted == r.number:
 			c.held(p)
-		case k.miscounted, k.mayCountAnew(p), p.rejected, p.abandoned:
+		case counted < r.number && k.mayCountAnew(p), p.rejected, p.abandoned:
+		case k.miscounted, p.restartedAll.happened():
+			c.notJudged(p, startUncounted)
 		case counted < r.number && !reportedSince(c, p, k), counted > r.number && !journaledSince(c, p, k, counted-r.number):
 			c.notJudged(p, endedTooSoon)
 		default:
