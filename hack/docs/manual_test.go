@@ -124,12 +124,12 @@ func TestTheReadmeHasTheCountsOfTheCode(t *testing.T) {
 	}
 }
 
-// Code blocks are exempt, because output is quoted as it was printed.
+// Code blocks and the page of commands are exempt, because they quote what podproof prints.
 func TestLinesAreShort(t *testing.T) {
 	const limit = 160
 	for name, text := range manual(t) {
 		for line := range strings.SplitSeq(codeBlock.ReplaceAllString(text, ""), "\n") {
-			if utf8.RuneCountInString(line) > limit {
+			if utf8.RuneCountInString(line) > limit && name != "docs/reference/commands.md" {
 				t.Errorf("%s has a line of over %d characters: %s", name, limit, line)
 			}
 		}

@@ -61,6 +61,9 @@ func (m *Model) Observe(at Moment, o Observation) {
 
 func (v PodVersion) applyTo(m *Model) {
 	p := m.pod(v.Meta.Name)
+	if p.forgotten {
+		return
+	}
 	spec := p.spec
 	if v.Spec != nil {
 		spec = newSpec(v.Spec, m.sources)
@@ -77,6 +80,7 @@ func (v PodVersion) applyTo(m *Model) {
 	}
 	if p.node.name == "" && p.spec.NodeName != "" {
 		m.node(p.spec.NodeName).add(p, m.now)
+		m.limitPods(p.node)
 	}
 	// A static pod's journal, and that of a quick one, may come before the API has shown it.
 	at, early := m.now, p.earlyLines
@@ -254,6 +258,25 @@ func (m *Model) pod(name string) *pod {
 		m.byName[name], m.pods = p, append(m.pods, p)
 	}
 	return m.byName[name]
+}
+
+// podLimit is far more than a kubelet can run at once. It bounds the memory that a history can take.
+const podLimit = 5000
+
+// limitPods stops judging the oldest pod of a node that has too many.
+func (m *Model) limitPods(n *node) {
+	if len(n.pods) <= podLimit {
+		return
+	}
+	p := n.pods[0]
+	if n.pods = n.pods[1:]; p.atRest() {
+		return
+	}
+	m.conclude(p)
+	for _, c := range m.checks {
+		c.notJudged(p, "its node had over 5,000 pods at once")
+	}
+	*p = pod{name: p.name, node: m.node(""), exercised: p.exercised, watched: p.watched, forgotten: true}
 }
 
 // reuseName makes way for a new pod with an old one's name. Journals and events

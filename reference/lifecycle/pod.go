@@ -67,7 +67,9 @@ type pod struct {
 	remarks, late []remark
 	exercised     []int32
 	watched       bool
-	visited       time.Time
+	// forgotten is set once it is no longer judged.
+	forgotten bool
+	visited   time.Time
 }
 
 type earlyLine struct {

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -109,5 +110,21 @@ func TestASidecarsProbeExcusesNothingUnlessItIsSeenToFail(t *testing.T) {
 		if o.Rule == SidecarsStopLast && (o.Exercised > 0 || o.NotJudged[failedUnseen] != 1) {
 			t.Errorf("it came to %+v", o)
 		}
+	}
+}
+
+func TestPodsBeyondTheLimitAreCountedAndTheRestJudged(t *testing.T) {
+	s := newTimeline()
+	for i := range podLimit + 2 {
+		meta := &metav1.ObjectMeta{Name: fmt.Sprint("crowd-", i)}
+		s.add(PodVersion{Meta: meta, Spec: &v1.PodSpec{NodeName: worker}, Status: v1.PodStatus{Phase: v1.PodPending, QOSClass: v1.PodQOSBurstable}})
+	}
+	for _, name := range []string{"crowd-1", "crowd-2"} {
+		s.add(PodVersion{Meta: &metav1.ObjectMeta{Name: name}, Status: v1.PodStatus{Phase: v1.PodPending, QOSClass: v1.PodQOSGuaranteed}})
+	}
+	outcomes := replay(s.records).Outcomes()
+	o := outcomes[slices.IndexFunc(outcomes, func(o Outcome) bool { return o.Rule == QOSClass })]
+	if len(o.Findings) != 1 || o.Findings[0].Pod != "crowd-2" || o.NotJudged["its node had over 5,000 pods at once"] != 2 {
+		t.Errorf("got %+v", o)
 	}
 }
