@@ -70,6 +70,10 @@ func Judge(h *history.History) Verdict {
 		for _, outcome := range judge.Run(judgeIt, h) {
 			v.add(judgeCase(h, outcome))
 		}
+		// What the spec waited for did not come. That is no pass, even if no rule can tell why.
+		if i := slices.IndexFunc(h.Marks, func(m history.Mark) bool { return m.Name == history.GaveUp }); i >= 0 && v.Result == Held {
+			v.Result, v.Reason = Inconclusive, "the spec waited in vain until "+h.Marks[i].Facts["until"]
+		}
 	}
 	return v
 }

@@ -177,3 +177,11 @@ func TestProfiles(t *testing.T) {
 		}
 	}
 }
+
+func TestASpecThatWaitedInVainDoesNotHold(t *testing.T) {
+	h := scripted(ports, history.GaveUp, "")
+	h.Marks[0].Facts["until"] = "web: Ready"
+	if v := Judge(h); v.Result != Inconclusive || !strings.Contains(v.Reason, "until web: Ready") {
+		t.Errorf("got %+v", v)
+	}
+}

@@ -352,6 +352,15 @@ var breaches = map[string]func(s *timeline){
 		a.main().start().status.RestartCount++
 		a.mute = false
 	},
+	"restart-count count-differs: a power cut counts twice, after a kubelet restart": func(s *timeline) {
+		a := s.run()
+		s.fault(RestartsKubelet)
+		s.wait(5)
+		s.fault(CutsPower)
+		a.mute = true
+		a.main().start().status.RestartCount++
+		a.mute = false
+	},
 	"restart-count wrong-count-after-power-cut: it starts again": func(s *timeline) {
 		a := s.run()
 		s.fault(CutsPower)

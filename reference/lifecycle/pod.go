@@ -201,6 +201,10 @@ func (p *pod) applyFault(f Fault, now Moment) {
 		p.keptRunning = p.keptRunning || running
 	}
 	for _, k := range p.containers {
+		// A fault that kills nothing cannot cut short the start of a container that is running.
+		if r := k.run(); !f.Ended && r != nil && r.alive(p, k) && !r.asked.happened() && (f.Effect == RestartsKubelet || f.Effect == RestartsRuntime) && r.instance != nil {
+			k.faultsAtLine++
+		}
 		k.applyFault(f)
 	}
 }
