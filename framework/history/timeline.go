@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
+
+	"github.com/podproof/podproof/reference/lifecycle"
 )
 
 // Line is one thing that happened, in words.
@@ -83,17 +85,7 @@ func (s State) fields() []field {
 }
 
 // Describe puts a container's state in a few words.
-func Describe(state v1.ContainerState) string {
-	switch {
-	case state.Running != nil:
-		return "running"
-	case state.Terminated != nil:
-		return fmt.Sprintf("exited %d (%s)", state.Terminated.ExitCode, state.Terminated.Reason)
-	case state.Waiting != nil:
-		return fmt.Sprintf("waiting (%s)", state.Waiting.Reason)
-	}
-	return "no state"
-}
+func Describe(state v1.ContainerState) string { return lifecycle.Describe(state) }
 
 func diff(before, now []field) string {
 	var changes []string

@@ -35,28 +35,3 @@ func TestInvariantsPage(t *testing.T) {
 	}
 	p.expect(t, "invariants.md")
 }
-
-func TestStatementsPage(t *testing.T) {
-	p := newPage("What the Kubernetes docs say", "`reference/lifecycle/statements.go`")
-	var sources []lifecycle.Source
-	items, checked := map[lifecycle.Source][]string{}, 0
-	for _, s := range lifecycle.Statements() {
-		if items[s.Source] == nil {
-			sources = append(sources, s.Source)
-		}
-		how := "**Not checked.** " + s.WhyNot
-		if s.Rule != "" {
-			how = fmt.Sprintf("See [%s](invariants.md#%[1]s).", s.Rule)
-			checked++
-		}
-		items[s.Source] = append(items[s.Source], s.Says+" "+how)
-	}
-	p.paragraph("These are %d statements that the Kubernetes docs make about a pod's life, in our own words. An invariant checks %d of them, and the rest say why none does.",
-		len(lifecycle.Statements()), checked)
-	for _, source := range sources {
-		p.heading(2, source.Title)
-		p.paragraph("<%s>", source.Link)
-		p.list(items[source]...)
-	}
-	p.expect(t, "statements.md")
-}

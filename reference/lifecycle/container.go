@@ -337,7 +337,8 @@ func (k *container) applyFault(f Fault) {
 	}
 }
 
-func describe(state v1.ContainerState) string {
+// Describe puts a container's state in a few words.
+func Describe(state v1.ContainerState) string {
 	switch {
 	case state.Running != nil:
 		return "running"
@@ -346,5 +347,5 @@ func describe(state v1.ContainerState) string {
 	case state.Waiting != nil:
 		return fmt.Sprintf("waiting (%s)", state.Waiting.Reason)
 	}
-	return "in no state"
+	return "no state"
 }

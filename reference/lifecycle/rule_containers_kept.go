@@ -40,7 +40,7 @@ func expectKept(c check, p *pod, k *container) {
 		c.broken(p, nil, "ip-changed", "went from IP %q to %q, while container %q ran on.", p.was.PodIP, p.status.PodIP, k.name)
 	}
 	if i := k.find(k.status.ContainerID); i != nil && i.end == nil && k.was != nil && k.was.State.Running != nil && !k.shownRunning() && !p.restartedAll.happened() {
-		c.broken(p, k, "container-state-changed", "had been running, has not ended, and is now %s.", describe(k.status.State))
+		c.broken(p, k, "container-state-changed", "had been running, has not ended, and is now %s.", Describe(k.status.State))
 	}
 	// Without a journal, it takes a signal at the time of a restart to tell a kill from an exit.
 	// So a program that exits with such a code by itself, within seconds of a restart, is blamed on the restart.

@@ -27,7 +27,7 @@ var phaseMatchesContainers = Rule{
 			failure = failure || k.role != sidecar && !succeeded
 			if expectStopped(c, p, k); p.status.Phase == v1.PodSucceeded && k.role == regular && !k.shownRunning() && (t == nil || t.Reason != statusUnknown) {
 				c.expect(succeeded || t == nil && k.created() && k.instance().end != nil && k.instance().end.ExitCode == 0,
-					p, k, "succeeded-in-failure", "is %s, but the pod is Succeeded.", describe(k.status.State))
+					p, k, "succeeded-in-failure", "is %s, but the pod is Succeeded.", Describe(k.status.State))
 			}
 		}
 		if p.status.Phase == v1.PodFailed && p.newlyTerminal() {

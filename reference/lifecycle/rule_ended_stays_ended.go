@@ -43,7 +43,7 @@ func expectSameEnd(c check, p *pod) {
 		before, after := statusOf(was, k.name), cmp.Or(k.status, &v1.ContainerStatus{})
 		switch symptom := "container-state-changed"; {
 		case before == nil:
-			c.expect(k.status == nil, p, nil, "container-state-appeared", "had ended with no container, and %q is now %s.", k.name, describe(after.State))
+			c.expect(k.status == nil, p, nil, "container-state-appeared", "had ended with no container, and %q is now %s.", k.name, Describe(after.State))
 		case before.State.Terminated != nil:
 			// Each rejection writes an empty status, over the states that an earlier restart made up.
 			if p.rejected && len(now.ContainerStatuses) == 0 {
@@ -51,9 +51,9 @@ func expectSameEnd(c check, p *pod) {
 			} else if before.State.Terminated.Reason == statusUnknown && before.LastTerminationState.Terminated != nil {
 				symptom = "back-off-state-rewritten"
 			}
-			same := after.State.Terminated != nil && describe(after.State) == describe(before.State) && after.State.Terminated.FinishedAt.Equal(&before.State.Terminated.FinishedAt)
+			same := after.State.Terminated != nil && Describe(after.State) == Describe(before.State) && after.State.Terminated.FinishedAt.Equal(&before.State.Terminated.FinishedAt)
 			c.expect(same && after.RestartCount == before.RestartCount, p, k, symptom,
-				"was %s after %d restarts when its pod had ended, and is now %s after %d.", describe(before.State), before.RestartCount, describe(after.State), after.RestartCount)
+				"was %s after %d restarts when its pod had ended, and is now %s after %d.", Describe(before.State), before.RestartCount, Describe(after.State), after.RestartCount)
 		}
 	}
 }

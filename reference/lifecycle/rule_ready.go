@@ -46,12 +46,12 @@ func expectEarned(c check, p *pod, k *container) {
 	case !started && !ready:
 		return
 	case k.role == plainInit && ready:
-		c.expect(t != nil && t.ExitCode == 0, p, k, "ready-before-done", "turned Ready while %s.", describe(k.status.State))
+		c.expect(t != nil && t.ExitCode == 0, p, k, "ready-before-done", "turned Ready while %s.", Describe(k.status.State))
 		return
 	case !k.shownRunning() && i != nil && i.shownRunning.happened() && (k.probes[readiness] != nil || k.probes[startup] != nil):
 		c.broken(p, k, "probe-result-after-exit", "turned Started or Ready after it had ended.")
 		return
-	case !c.expect(k.shownRunning(), p, k, "not-running", "turned Started or Ready while %s.", describe(k.status.State)), i == nil:
+	case !c.expect(k.shownRunning(), p, k, "not-running", "turned Started or Ready while %s.", Describe(k.status.State)), i == nil:
 		return
 	}
 	byRestart := i.inherited(p) && p.node.justRestarted(c.now)

@@ -47,11 +47,11 @@ func expectFieldsFitState(c check, p *pod, k *container) {
 	stayed := was != nil && (s.Ready && was.Ready || isStarted(s) && isStarted(was))
 	switch {
 	case t != nil && t.Reason == "Completed" && t.ExitCode != 0:
-		c.broken(p, k, "completed-in-failure", "is %s.", describe(s.State))
+		c.broken(p, k, "completed-in-failure", "is %s.", Describe(s.State))
 	case k.role == plainInit && t != nil && t.ExitCode == 0 && t.Reason != statusUnknown:
 		c.expect(s.Ready || p.terminal(), p, k, "init-not-ready", "has succeeded, and is not ready.")
 	case s.State.Running == nil && stayed && was.State.Running != nil && (t == nil || t.Reason != statusUnknown):
-		c.broken(p, k, "ready-after-exit", "is %s, and still ready or started.", describe(s.State))
+		c.broken(p, k, "ready-after-exit", "is %s, and still ready or started.", Describe(s.State))
 	case s.State.Running != nil && was != nil && was.State.Running != nil:
 		c.expect(s.State.Running.StartedAt.Equal(&was.State.Running.StartedAt), p, k, "started-at-changed", "has one ID, and two times at which it started.")
 	case s.State.Running != nil && s.RestartCount == 0 && len(k.instances) == 1 && !k.mayCountAnew(p) && !k.miscounted && !p.node.cut.since(p.arrived):

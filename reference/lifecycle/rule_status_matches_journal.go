@@ -43,7 +43,7 @@ var statusMatchesJournal = Rule{
 
 func expectTrueEnd(c check, p *pod, k *container, i *instance) {
 	at, code := c.now, i.end.ExitCode
-	c.expectEventually(p, k, question{what: "is shown as " + describe(v1.ContainerState{Terminated: i.end}) + ", which is not how or when it ended.", ask: func() answer {
+	c.expectEventually(p, k, question{what: "is shown as " + Describe(v1.ContainerState{Terminated: i.end}) + ", which is not how or when it ended.", ask: func() answer {
 		r, stopping := i.run, p.interrupted(at) || k.role == sidecar && p.stopping(at)
 		switch {
 		case r == nil && (i.lost() || code != 0):

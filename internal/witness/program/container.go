@@ -47,7 +47,7 @@ func runContainer() error {
 	if err != nil {
 		return err
 	}
-	bell, err := openPipe(c.self)
+	written, err := openPipe(c.self)
 	if err != nil {
 		return err
 	}
@@ -67,11 +67,11 @@ func runContainer() error {
 		select {
 		case <-terms:
 			c.terminate()
-		case <-bell:
-			c.obey()
+		case <-written:
+			c.followOrder()
 		case <-tick:
 			c.checkVolumes()
-			c.obey()
+			c.followOrder()
 		}
 	}
 }
@@ -86,7 +86,7 @@ func plannedExit(run int) (int, error) {
 }
 
 // openPipe holds the container's pipe open, which shows that it is alive. The
-// pipe is only a doorbell: what is to be done is in files.
+// pipe only wakes it: what is to be done is in files.
 func openPipe(name string) (<-chan struct{}, error) {
 	if err := syscall.Mkfifo(name, 0o644); err != nil && !errors.Is(err, os.ErrExist) {
 		return nil, fmt.Errorf("making %s: %w", name, err)
@@ -95,16 +95,16 @@ func openPipe(name string) (<-chan struct{}, error) {
 	if err != nil {
 		return nil, err
 	}
-	bell := make(chan struct{})
+	written := make(chan struct{})
 	go func() {
-		for rings := make([]byte, 64); ; bell <- struct{}{} {
-			if _, err := pipe.Read(rings); err != nil {
-				complain(err)
+		for buffer := make([]byte, 64); ; written <- struct{}{} {
+			if _, err := pipe.Read(buffer); err != nil {
+				printError(err)
 				return
 			}
 		}
 	}()
-	return bell, nil
+	return written, nil
 }
 
 func (c *container) quit(code int) {
@@ -120,11 +120,11 @@ func (c *container) terminate() {
 	}
 	draft := c.self + ".lingering"
 	if err := errors.Join(os.WriteFile(draft, []byte(fail+"\n"), 0o644), os.Rename(draft, c.self+"."+readinessProbe)); err != nil {
-		complain(err)
+		printError(err)
 	}
 }
 
-func (c *container) obey() {
+func (c *container) followOrder() {
 	// Taking the order first spares one that arrives while this one is read.
 	taken := c.self + ".taken"
 	if os.Rename(c.self+".order", taken) != nil {
@@ -148,7 +148,7 @@ func (c *container) obey() {
 		err = errors.New("there is no such action")
 	}
 	if err != nil {
-		complain(fmt.Errorf("the order %q: %w", order, err))
+		printError(fmt.Errorf("the order %q: %w", order, err))
 	}
 }
 

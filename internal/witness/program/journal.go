@@ -78,7 +78,7 @@ func (j *journal) write(words ...string) {
 		_, err = fmt.Fprintln(j.file, uptime, j.pod, j.container, j.run, strings.Join(words, " "))
 	}
 	if err != nil {
-		complain(err)
+		printError(err)
 	}
 }
 

@@ -56,13 +56,13 @@ func (l *listener) openOrClose() (err error) {
 // update has the listener answer as it now should.
 func (l *listener) update() {
 	if err := l.openOrClose(); err != nil {
-		complain(err)
+		printError(err)
 	}
 	if socket := l.socket; socket != nil && !l.serving {
 		l.serving = true
 		go func() {
 			if err := l.serve(socket); !errors.Is(err, net.ErrClosed) {
-				complain(err)
+				printError(err)
 			}
 		}()
 	}

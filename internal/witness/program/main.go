@@ -27,7 +27,7 @@ func main() {
 	if err == nil {
 		return
 	}
-	complain(err)
+	printError(err)
 	if ended, ok := errors.AsType[*exec.ExitError](err); ok && ended.Exited() {
 		os.Exit(ended.ExitCode())
 	}
@@ -37,7 +37,7 @@ func main() {
 	os.Exit(broken)
 }
 
-func complain(err error) {
+func printError(err error) {
 	fmt.Fprintln(os.Stderr, "witness:", err)
 }
 

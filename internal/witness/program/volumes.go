@@ -28,7 +28,7 @@ func (c *container) markVolumes() {
 		// A mount of a deleted folder takes no file, and the first check reports
 		// it lost. Any other failure says nothing about the kubelet.
 		if err != nil && !isGone(err) {
-			complain(err)
+			printError(err)
 			continue
 		}
 		c.log(volume, state+":"+name)
