@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -54,7 +55,10 @@ type field struct{ name, value string }
 
 // fields lists what a reader cares about in a state.
 func (s State) fields() []field {
-	fields := []field{{"phase", string(s.Status.Phase)}, {"reason", s.Status.Reason}}
+	fields := []field{{"phase", string(s.Status.Phase)}, {"reason", s.Status.Reason}, {"podIP", s.Status.PodIP}, {"qosClass", string(s.Status.QOSClass)}}
+	if s.Status.StartTime != nil {
+		fields = append(fields, field{"startTime", s.Status.StartTime.UTC().Format(time.TimeOnly)})
+	}
 	switch {
 	case s.Deleted:
 		fields = append(fields, field{"deletion", "done"})
@@ -93,7 +97,7 @@ func diff(before, now []field) string {
 		old, _ := last(before, func(b field) bool { return b.name == f.name })
 		switch {
 		case old.value == f.value:
-		case old.value == "" && (f.value == "0" || f.value == "false"):
+		case old.value == "" && (f.value == "0" || f.value == "false" || slices.Contains([]string{"podIP", "qosClass", "startTime"}, f.name)): // These are news only when they change.
 		case old.value == "":
 			changes = append(changes, f.name+": "+f.value)
 		default:

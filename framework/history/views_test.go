@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 func TestAtLeastIgnoresASuffix(t *testing.T) {
@@ -52,5 +55,22 @@ func TestViewsSplitAtAFault(t *testing.T) {
 	told := slices.ContainsFunc(lines, func(l Line) bool { return strings.Contains(l.Text, "main restarts: 0 → 1") })
 	if !told || !slices.IsSortedFunc(lines, func(a, b Line) int { return a.At.Seq - b.At.Seq }) {
 		t.Errorf("the timeline is %v", lines)
+	}
+}
+
+func TestTheTimelineShowsAnAddressOnlyWhenItChanges(t *testing.T) {
+	h := &History{}
+	records := []Record{{Header: &Header{}}}
+	for _, ip := range []string{"10.0.0.1", "10.0.0.2"} {
+		records = append(records, Record{Pod: &PodVersion{Metadata: metav1.ObjectMeta{Name: "web"}, Spec: &v1.PodSpec{}, Status: v1.PodStatus{PodIP: ip}}})
+	}
+	for i, r := range records {
+		r.Seq = i + 1
+		if err := h.Add(r); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if lines := h.Timeline("web"); len(lines) != 1 || lines[0].Text != "podIP: 10.0.0.1 → 10.0.0.2" {
+		t.Errorf("got %+v", lines)
 	}
 }

@@ -589,6 +589,13 @@ var breaches = map[string]func(s *timeline){
 		s.wait(120)
 		a.stop(preempting)
 	},
+	"grace-period no-sigterm: of a young container that was known to run": func(s *timeline) {
+		a := s.create().pause()
+		a.main().start()
+		a.delete(10)
+		s.wait(10)
+		a.main().sigkill().a.paused = false
+	},
 	"pod-ip host-ip-lost: for good": func(s *timeline) { s.run().liesOnce(func(p *v1.PodStatus) { p.HostIP = "10.1.0.1" }) },
 	"readiness-kept gate-lost: it was closed": func(s *timeline) {
 		a := s.run(gated)

@@ -277,8 +277,8 @@ var legal = map[RuleID][]func(s *timeline){
 		deletedWhileDown(lingers),
 		func(s *timeline) {
 			a := s.create().pause()
-			a.main().start()
-			a.delete(10)
+			a.main().begin()
+			a.delete(10).main().show()
 			s.wait(10)
 			a.main().sigkill().a.paused = false
 		},

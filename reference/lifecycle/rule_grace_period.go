@@ -9,7 +9,7 @@ var gracePeriod = Rule{
 	Exceptions: []string{
 		"The kubelet chooses the grace period of a pod that it evicts, rejects or shuts down, or that was deleted by force. Such a pod may get SIGKILL alone.",
 		"After a restart of the kubelet or the runtime, the grace period may begin again.",
-		"A container that had only just started may miss SIGTERM.",
+		"A container that had only just started may miss SIGTERM, unless it was known to be running before its pod was deleted.",
 		"A container gets up to 2 s more after its preStop hook, or after waiting for its turn.",
 	},
 	line: func(c check, p *pod, _ *container, _ *run, l Line) {
@@ -57,13 +57,13 @@ func expectGrace(c check, p *pod, k *container, i *instance) {
 		switch died := i.diedBy(p); {
 		case r != nil && r.exit.happened(), r == nil && k.journals(Start):
 			return answer{} // That was its own exit code, or it was killed before its first line.
-		case !stopping && r != nil && !r.asked.happened() && k.owedSigterm(p, r):
+		case !stopping && r != nil && !r.asked.happened() && k.dueSigterm(p, r):
 			return answer{symptom: "no-sigterm"}
 		case !known:
 			return answer{unknown: "the kubelet chose a pod's grace period"}
 		case stopping && died.Before(s.began) && (r == nil || !r.asked.happened()):
 			return answer{} // It died first, and no-unexplained-restart asks why.
-		case r != nil && !r.term.happened() && !k.ownStopSignal && stopping && s.grace >= 2*slack && s.began.Sub(r.began.Time) > slack && !p.node.mayHaveLostSignal(s.began):
+		case r != nil && !r.term.happened() && !k.ownStopSignal && stopping && s.grace >= 2*slack && r.listensBy(p, s) && !p.node.mayHaveLostSignal(s.began):
 			return answer{symptom: "no-sigterm"}
 		default:
 			return brokenUnless(!died.Before(ends.Add(-slack)), "killed-early")
@@ -71,8 +71,15 @@ func expectGrace(c check, p *pod, k *container, i *instance) {
 	}})
 }
 
-// owedSigterm reports whether a run failed a probe for good, with time for a signal to reach it.
-func (k *container) owedSigterm(p *pod, r *run) bool {
+// listensBy reports whether a run was surely listening for SIGTERM when its pod began to stop. Its first line shows that it is.
+func (r *run) listensBy(p *pod, s stop) bool {
+	age := s.began.Sub(r.began.Time)
+	shownFirst := s.began.Equal(p.deleted.Time) && r.instance != nil && r.instance.shownRunning.happened() && r.instance.shownRunning.before(p.deleted)
+	return age >= slack || shownFirst && (age >= time.Second || p.deleteRequests == 1 && r.began.before(p.deleteRequested))
+}
+
+// dueSigterm reports whether a run failed a probe for good, with time for a signal to reach it.
+func (k *container) dueSigterm(p *pod, r *run) bool {
 	failed, is := r.failedProbe()
 	least, _ := k.graceAlone(p, r)
 	return is && least >= 2*slack && !k.ownStopSignal && failed.Sub(r.began.Time) > slack && !p.node.mayHaveLostSignal(failed)
@@ -109,7 +116,7 @@ func expectKilled(c check, p *pod, k *container) {
 
 // expectSignalled expects SIGTERM for a run of a pod that is stopping.
 func expectSignalled(c check, p *pod, k *container, r *run, s stop) {
-	if k.ownStopSignal || s.began.Sub(r.began.Time) < slack {
+	if k.ownStopSignal || !r.listensBy(p, s) {
 		return
 	}
 	since, symptom := s.began.Add(k.unseenPreStop(s.grace)), "not-signalled"
