@@ -159,7 +159,7 @@ func (in *Input) object(d document.Node) (Object, error) {
 	case found == "":
 		return Object{}, d.At("kind").Errorf("it is missing")
 	case !ok:
-		return Object{}, d.At("kind").Errorf("%q cannot be tried; the kinds are %s", found, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
+		return Object{}, d.At("kind").Errorf("%q cannot be tried; the kinds are %s, and a file may be one Scenario", found, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
 	case version != known.resource.GroupVersion().String():
 		return Object{}, d.At("apiVersion").Errorf("a %s has %s, not %q", found, known.resource.GroupVersion(), version)
 	}

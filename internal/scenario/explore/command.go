@@ -14,6 +14,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
@@ -67,7 +68,7 @@ func Explore(ctx context.Context, o Options, out io.Writer) (int, error) {
 			return false, err
 		}
 		search := &Search{
-			Seed: o.Seed, Duration: o.Duration, Strict: o.Strict, Release: history.Component{Version: on.Version}, Log: log,
+			Seed: o.Seed, Duration: o.Duration, Strict: o.Strict, Release: history.Component{Version: on.Version}, Faults: fault.InScenarios(), Log: log,
 			Cluster: trials{j.Dir, on, output}, Workers: len(on.Target.Workers), Explorers: cmp.Or(o.Procs, runtime.NumCPU()),
 		}
 		log.Printf("Exploring for %s from seed %d", o.Duration, o.Seed)

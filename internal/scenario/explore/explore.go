@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
@@ -37,6 +38,7 @@ type Search struct {
 	// Strict switches the list of known bugs off: they are findings like any other.
 	Strict  bool
 	Release history.Component
+	Faults  []fault.Fault
 	Cluster Cluster
 	// Explorers is how many generated scenarios run at once, and Workers how many runs of any kind.
 	Explorers, Workers int
@@ -118,7 +120,7 @@ func (s *Search) next(ctx context.Context) int {
 }
 
 func (s *Search) explore(ctx context.Context, number int) {
-	name, generated := fmt.Sprintf("seed-%d-%d", s.Seed, number), Generate(s.Seed, number, s.Release)
+	name, generated := fmt.Sprintf("seed-%d-%d", s.Seed, number), generate(s.Seed, number, s.Release, s.Faults)
 	h, rep := s.try(ctx, name, generated)
 	defer s.discardUnlessKept(name)
 	s.mu.Lock()

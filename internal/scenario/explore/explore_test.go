@@ -117,7 +117,7 @@ func TestFindingsAreGroupedAndShrunk(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				s := &Search{Seed: 2, Duration: 6 * time.Minute, Strict: tc.strict, Release: release, Cluster: tc.cluster, Explorers: 1, Workers: 8, Log: progress.New(io.Discard)}
+				s := &Search{Seed: 2, Duration: 6 * time.Minute, Strict: tc.strict, Release: release, Faults: fault.InScenarios()[:5], Cluster: tc.cluster, Explorers: 1, Workers: 8, Log: progress.New(io.Discard)}
 				dir := t.TempDir()
 				if err := s.Run(t.Context()); err != nil {
 					t.Fatal(err)
