@@ -336,6 +336,16 @@ var legal = map[RuleID][]func(s *timeline){
 			a.main().start().exit(1).start().a.mute = false
 		},
 		slowHook,
+		func(s *timeline) {
+			b := s.run().pause().main().exit(1)
+			s.fault(RestartsKubelet)
+			waiting := v1.ContainerState{Waiting: &v1.ContainerStateWaiting{}}
+			b.status.LastTerminationState, b.status.State = b.status.State, waiting
+			b.status.ContainerID, b.status.RestartCount = "runtime://only-created", 1
+			b.a.write()
+			b.status.LastTerminationState, b.status.RestartCount = waiting, 2
+			b.start().a.paused = false
+		},
 	},
 	RuntimeAgrees: {lateStatus(foreign)},
 	RestartCount: {

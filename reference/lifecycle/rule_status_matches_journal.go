@@ -16,6 +16,7 @@ var statusMatchesJournal = Rule{
 		"SIGKILL may overtake a container that is exiting as its grace period ends.",
 		"A run that is over before the next status may show only as the last state, or in the restart count.",
 		"A container is not shown as running while its postStart hook runs.",
+		"A fault may leave a container that was created and never started. Its replacement's last state is then waiting.",
 	},
 	container: func(c check, p *pod, k *container) {
 		for _, i := range k.instances {
@@ -24,8 +25,9 @@ var statusMatchesJournal = Rule{
 			}
 		}
 		if i := k.instance(); i != nil && k.shownRunning() && (i.shownRunning == c.now || !p.stopping(c.now) && !p.node.pressure.since(p.arrived)) && k.journals(Start) {
-			before, last := lastOf(k.instances, 1), k.status.LastTerminationState.Terminated
-			c.expect(before == nil || last != nil || k.miscounted || k.mayCountAnew(p) || p.mirror, p, k, "last-state-missing", "has restarted, and its status does not say how its last run ended.")
+			before, last := lastOf(k.instances, 1), k.status.LastTerminationState
+			neverRan := before != nil && last.Waiting != nil && !before.shownRunning.happened() && before.end == nil && p.node.fault.since(k.instances[0].shown)
+			c.expect(before == nil || last.Terminated != nil || neverRan || k.miscounted || k.mayCountAnew(p) || p.mirror, p, k, "last-state-missing", "has restarted, and its status does not say how its last run ended.")
 		}
 	},
 	line: func(c check, p *pod, k *container, r *run, l Line) {
