@@ -25,6 +25,14 @@ func ofMain(change func(*v1.ContainerStatus)) func(*v1.PodStatus) {
 // holds makes an init container run until it is told to exit.
 func holds(_ *v1.PodSpec, c *v1.Container) { c.Stdin = true }
 
+// skipCount starts the container again, with a count that is one too high.
+func (b *box) skipCount() {
+	b.status.RestartCount++
+	b.start()
+}
+
+func toNewImage(p *v1.PodSpec) { p.Containers[0].Image = "new" }
+
 // succeeded returns a Never pod that has ended.
 func (s *timeline) succeeded(options ...option) *actor {
 	a := s.run(append(options, never)...)
@@ -595,6 +603,112 @@ var breaches = map[string]func(s *timeline){
 		a.delete(10)
 		s.wait(10)
 		a.main().sigkill().a.paused = false
+	},
+	"grace-period no-sigterm: in a short grace period": func(s *timeline) {
+		a := s.run().pause().delete(4)
+		s.wait(4)
+		a.main().sigkill().a.paused = false
+	},
+	"grace-period no-sigterm: for a new image": func(s *timeline) {
+		a := s.run().change(toNewImage)
+		s.wait(20)
+		a.main().sigkill()
+	},
+	"grace-period no-sigterm: after the preStop hook, for a failed probe": func(s *timeline) {
+		b := s.run(probed(LivenessProbe), hooked(PreStop)).pause().main().fails(LivenessProbe)
+		s.wait(6)
+		b.log(PreStop, "begin").log(PreStop, "pass").a.unprobed = true
+		s.wait(20)
+		clear(b.failing)
+		b.sigkill().a.paused, b.a.unprobed = false, false
+	},
+	"no-unexplained-restart stopped: long after it took a new image": func(s *timeline) {
+		b := s.run().change(toNewImage).main().sigterm().start()
+		s.wait(60)
+		s.fault(RestartsKubelet)
+		b.sigterm()
+	},
+	"no-unexplained-restart stopped: long after all were restarted": func(s *timeline) {
+		a := s.run(restartsAllOn42, withOther())
+		a.restartAll()
+		s.wait(90)
+		a.box("other").sigterm()
+	},
+	"no-unexplained-restart stopped: long after the shutdown that it followed": func(s *timeline) {
+		s.fault(ShutsDown)
+		s.run().main().sigterm()
+	},
+	"restart-policy ran-again: Never, long after it took a new image": func(s *timeline) {
+		b := s.run(never).change(toNewImage).main().sigterm().start()
+		s.wait(60)
+		b.exit(0).start()
+	},
+	"restart-policy ran-again: Never, long after all were restarted": func(s *timeline) {
+		a := s.run(never, restartsAllOn42, withOther())
+		a.restartAll()
+		s.wait(90)
+		a.box("other").exit(0).start()
+	},
+	"init-runs-once ran-again: twice after a power cut, by the API alone": func(s *timeline) {
+		a := s.run(foreign, withInit("init", foreign)).pause()
+		s.fault(CutsPower)
+		s.wait(4)
+		a.paused = false
+		s.wait(20)
+		a.box("init").start()
+	},
+	"init-order before-sidecar: it is not back after a power cut, by the API alone": func(s *timeline) {
+		a := s.run(foreign, withSidecar("sidecar", foreign)).pause()
+		s.fault(CutsPower)
+		s.wait(5)
+		a.main().start().a.paused = false
+	},
+	"post-start skipped: after a power cut": func(s *timeline) {
+		a := s.run(hooked(PostStart))
+		s.fault(CutsPower)
+		a.main().begin().show()
+	},
+	"post-start skipped: in a pod that came after a kubelet restart": func(s *timeline) {
+		s.fault(RestartsKubelet)
+		s.create(hooked(PostStart)).main().begin().show()
+	},
+	"restart-count count-jumped: at a power cut, by the API alone": func(s *timeline) {
+		a := s.run(foreign)
+		s.fault(CutsPower)
+		a.main().skipCount()
+	},
+	"restart-count count-jumped: long after a kubelet restart, by the API alone": func(s *timeline) {
+		a := s.run(foreign)
+		s.fault(RestartsKubelet)
+		s.wait(20)
+		a.main().exit(1).skipCount()
+	},
+	"restart-count count-differs: in a pod that is deleted later": func(s *timeline) {
+		a := s.run()
+		s.fault(CutsPower)
+		a.main().skipCount()
+		s.wait(20)
+		a.delete(20)
+	},
+	"sidecars-stop-last sidecar-first: an earlier run had failed its probe": func(s *timeline) {
+		a := s.run(lingers, withSidecar("sidecar", foreign, probed(LivenessProbe, overHTTP)))
+		b := a.box("sidecar").fails(LivenessProbe)
+		s.wait(7)
+		clear(b.failing)
+		s.wait(60)
+		a.delete(20)
+		b.sigterm()
+	},
+	"no-unexplained-restart probe-had-not-failed: only the run before had, by the counters": func(s *timeline) {
+		b := s.run(foreign, probed(LivenessProbe, overHTTP)).main().fails(LivenessProbe)
+		s.wait(7)
+		clear(b.failing)
+		s.wait(60)
+		b.a.event("Killing", "Container main failed liveness probe").main().sigterm()
+	},
+	"probe-timing before-initial-delay: by the counters": func(s *timeline) {
+		a := s.create(foreign, probed(ReadinessProbe, overHTTP, func(p *v1.Probe) { p.InitialDelaySeconds = 30 }))
+		a.main().ReadinessProbe.InitialDelaySeconds = 0
 	},
 	"pod-ip host-ip-lost: for good": func(s *timeline) { s.run().liesOnce(func(p *v1.PodStatus) { p.HostIP = "10.1.0.1" }) },
 	"readiness-kept gate-lost: it was closed": func(s *timeline) {

@@ -64,6 +64,8 @@ type container struct {
 type instance struct {
 	id    string
 	count int32
+	// faults is how many its node had had when it was first shown.
+	faults int
 	// shown is when it first appeared, and the others when it was first shown so.
 	shown, shownRunning, shownEnded Moment
 	// started and ready are when those flags last changed.
@@ -117,13 +119,13 @@ func (k *container) applyStatus(p *pod, s *v1.ContainerStatus, now Moment) {
 	if last := s.LastTerminationState.Terminated; last != nil && last.ContainerID != "" && last.ContainerID != s.ContainerID {
 		i := k.find(last.ContainerID)
 		if i == nil && k.find(s.ContainerID) == nil && s.RestartCount > 0 && (!k.created() || k.instance().count < s.RestartCount-1) {
-			i = k.add(last.ContainerID, s.RestartCount-1, now)
+			i = k.add(p, last.ContainerID, s.RestartCount-1, now)
 		}
 		k.applyEnd(p, i, last, now)
 	}
 	i := k.find(s.ContainerID)
 	if i == nil && s.ContainerID != "" {
-		i = k.add(s.ContainerID, s.RestartCount, now)
+		i = k.add(p, s.ContainerID, s.RestartCount, now)
 	}
 	if last := s.LastTerminationState.Terminated; last != nil && s.State.Waiting != nil && (last.ContainerID == s.ContainerID || last.ContainerID == "") {
 		k.applyEnd(p, i, last, now)
@@ -167,8 +169,8 @@ func (k *container) find(id string) *instance {
 	return nil
 }
 
-func (k *container) add(id string, count int32, now Moment) *instance {
-	k.instances = append(k.instances[max(0, len(k.instances)-remembered+1):], &instance{id: id, count: count, shown: now})
+func (k *container) add(p *pod, id string, count int32, now Moment) *instance {
+	k.instances = append(k.instances[max(0, len(k.instances)-remembered+1):], &instance{id: id, count: count, faults: p.node.faults, shown: now})
 	for _, counted := range k.counts {
 		if counted != nil {
 			counted.forgetStreak()

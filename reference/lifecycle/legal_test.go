@@ -504,6 +504,29 @@ func TestWhatCannotBeSeenIsCountedAndNotExcused(t *testing.T) {
 			s.uncounted = true
 			s.run(onFailure, foreign, probed(LivenessProbe, overHTTP)).main().exit(0).start()
 		}},
+		"no SIGTERM in a stop that a fault met": {GracePeriod, func(s *timeline) {
+			a := s.run().pause().delete(20)
+			s.fault(RestartsRuntime)
+			s.wait(20)
+			a.main().sigkill().a.paused = false
+		}},
+		"a count that skips one at a fault, with no journal": {RestartCount, func(s *timeline) {
+			a := s.run(foreign)
+			s.fault(RestartsKubelet, func() { a.main().exit(1) })
+			a.main().skipCount()
+		}},
+		"a sidecar's count that stays after a power cut": {RestartCount, func(s *timeline) {
+			b := s.run(withSidecar("sidecar", foreign)).box("sidecar")
+			s.fault(CutsPower)
+			s.wait(20)
+			b.exit(1).status.RestartCount--
+			b.start()
+		}},
+		"no reason for a deadline that a fault met": {Deadline, func(s *timeline) {
+			a := s.run(deadlineOf(20))
+			s.fault(RestartsKubelet)
+			a.lies(func(p *v1.PodStatus) { p.Reason = "" })
+		}},
 		"a container that may be waiting for its image": {RestartPolicy, func(s *timeline) { s.create(foreign).pause() }},
 		"a hook whose command the image may lack":       {PreStopHook, func(s *timeline) { s.run(foreign, sleepsInShell).delete(20).main().sigterm() }},
 		"a hook of a container that exits 0":            {PreStopHook, func(s *timeline) { s.run(foreign, hooked(PreStop, 10)).delete(20).main().exit(0) }},

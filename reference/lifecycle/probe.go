@@ -162,6 +162,8 @@ type countedProbe struct {
 	read Moment
 	// lost is the latest moment up to which results may have gone uncounted.
 	lost Moment
+	// first is the first reading that had a result.
+	first Moment
 }
 
 func (l *countedProbe) applyFault(newKubelet bool) {
@@ -188,6 +190,7 @@ func (k *container) applyCounts(p *pod, counts ProbeCounts, now Moment) {
 			l.lost = now
 		case added != [2]int{}:
 			l.add(spec, added, cmp.Or(l.read, p.arrived), now)
+			l.first = cmp.Or(l.first, now)
 			// Results from around a replacement may be either container's. A new kubelet counts from nothing.
 			if i, from := k.instance(), l.read.orAfter(p.node.restart.end); i == nil || i.count > 0 && from.before(i.shown) || p.node.fault.since(from) {
 				l.forgetStreak()

@@ -11,9 +11,12 @@ var deadline = Rule{
 		case !p.newlyTerminal():
 		case p.status.Reason == deadlineExceeded:
 			c.expect(p.pastDeadline(c.now.Time), p, nil, "too-soon", "failed with DeadlineExceeded, and no deadline had passed.")
-		case p.pastDeadline(c.now.Time) && !p.abandoned && !p.givenUp.happened() && !p.deleted.happened() && !p.shutDown.happened() && !p.node.fault.near(Moment{Time: soonest}):
-			c.expect(!p.has(func(k *container) bool { return k.role == regular && k.stoppedForDeadline(p) }),
-				p, nil, "wrong-outcome", "was stopped at its deadline, and is %s with the reason %q.", p.status.Phase, p.status.Reason)
+		case p.pastDeadline(c.now.Time) && !p.abandoned && !p.givenUp.happened() && !p.deleted.happened() && !p.shutDown.happened():
+			if stopped := p.has(func(k *container) bool { return k.role == regular && k.stoppedForDeadline(p) }); stopped && p.node.fault.near(Moment{Time: soonest}) {
+				c.notJudged(p, "a fault met a pod's deadline")
+			} else {
+				c.expect(!stopped, p, nil, "wrong-outcome", "was stopped at its deadline, and is %s with the reason %q.", p.status.Phase, p.status.Reason)
+			}
 		}
 	},
 	due: func(c check, p *pod) {
@@ -30,5 +33,5 @@ func (k *container) stoppedForDeadline(p *pod) bool {
 		return p.pastDeadline(r.term.Time) && k.failed(p, r, nil) == refuted && !k.reshaped.happened() && !p.restartedAll.happened()
 	}
 	i := k.instance()
-	return i != nil && i.end != nil && k.restartsAfter(i.end.ExitCode) && !p.node.cut.since(p.arrived)
+	return i != nil && i.end != nil && k.restartsAfter(i.end.ExitCode) && !p.node.cut.since(i.shown)
 }

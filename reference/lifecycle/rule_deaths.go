@@ -1,6 +1,9 @@
 package lifecycle
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 var noUnexplainedRestart = Rule{
 	ID: NoUnexplained, Source: podLifecycle,
@@ -10,7 +13,7 @@ var noUnexplainedRestart = Rule{
 		"It exited by itself, ran out of memory, or had its start cancelled by a restart of the kubelet or the runtime.",
 		"Its liveness or startup probe failed as often as its threshold, by the journal or the kubelet's counters.",
 		"Its postStart hook failed, by the journal, an event or its status.",
-		"Its image changed, it was resized with the policy RestartContainer, or an exit matched a RestartAllContainers rule.",
+		"Its image changed, it was resized with the policy RestartContainer, or an exit matched a RestartAllContainers rule. That does not explain a later death of its replacement.",
 		"Its pod was deleted, evicted, preempted or rejected, is past its deadline, or has only sidecars left.",
 		"Its node lost power or was shut down.",
 	},
@@ -74,6 +77,22 @@ func (k *container) deathOf(p *pod, r *run, i *instance) death {
 	return death{instance: i, began: i.began(p), at: p.updated.orAfter(k.killing)}
 }
 
+// reachedBy reports whether a new image or size, or a restart of all, can be why a container ended. One that
+// began after it is the replacement, unless a sync that was under way started it, and then the next sync stops it.
+func (d death) reachedBy(p *pod, k *container, cause Moment) bool {
+	i, alive := d.instance, d.at.Time
+	if d.run != nil {
+		i, alive = d.run.instance, cmp.Or(d.run.asked.Time, d.run.aliveAt(p, k))
+	}
+	// A resize may be deferred, and without a journal an exit that restarts all may go unseen.
+	vague := cause == k.reshaped && p.resized || cause == p.restartedAll && p.has(func(k *container) bool { return !k.journals(Start) })
+	if i == nil || vague || d.began.Time.Before(cause.Time) {
+		return reaches(cause, d.began)
+	}
+	synced := i.shown.Time.Add(Unhurried + time.Duration(len(p.containers))*min(p.spec.grace, time.Hour))
+	return reaches(cause, d.began) && (alive.Before(synced) || p.node.fault.since(d.began) && p.node.fault.begin.Time.Before(synced))
+}
+
 // failed says whether a probe or a hook gave cause to stop a run or, if r is nil, an instance.
 func (k *container) failed(p *pod, r *run, i *instance) evidence {
 	if r == nil && i == nil || !k.stoppedAlone() {
@@ -119,7 +138,7 @@ func expectCause(c check, p *pod, k *container, d death, checked *bool) {
 
 // causeOf says whether the history explains a death.
 func causeOf(p *pod, k *container, d death, symptom string) answer {
-	n, after := p.node, func(cause Moment) bool { return reaches(cause, d.began) && noLaterThan(cause, d.at) }
+	n, after := p.node, func(cause Moment) bool { return d.reachedBy(p, k, cause) && noLaterThan(cause, d.at) }
 	replaced := d.run != nil && d.run.replaced.happened() || d.instance != nil && d.instance != k.instance()
 	done, isDone := p.workDone()
 	// Only exits that the journal has are timed well.
@@ -132,7 +151,7 @@ func causeOf(p *pod, k *container, d death, symptom string) answer {
 	}
 	switch {
 	case noLaterThan(p.deleted, d.at), p.abandoned, p.givenUp.happened() && (!replaced || p.mirror), p.pastDeadline(d.at.Time),
-		n.cut.since(d.began) && noLaterThan(n.cut.begin, d.at), n.shutdown.near(d.began) && noLaterThan(n.shutdown.begin, d.at),
+		n.cut.since(d.began) && noLaterThan(n.cut.begin, d.at), n.shutdown.near(d.began) && (n.shutdown.since(p.arrived) || n.shutdown.near(d.at)) && noLaterThan(n.shutdown.begin, d.at),
 		after(k.reshaped), after(p.restartedAll), d.began.before(k.oomKilled) && !d.stopped,
 		k.role == sidecar && isDone && done.Sub(d.at.Time) < vague,
 		!d.stopped && n.fault.near(d.began) && d.began.before(k.startAborted):
@@ -158,8 +177,11 @@ func causeOf(p *pod, k *container, d death, symptom string) answer {
 }
 
 func (k *container) probeFailed(p *pod, d death) (best evidence) {
+	// A probe that has failed for good runs no more. So a failure that passes followed long ago was of the run before.
+	_, grace := k.graceAlone(p, nil)
+	since := latest(d.began.Time, d.at.Time.Add(-grace-Unhurried))
 	for _, kind := range [...]probeKind{startup, liveness} {
-		failure := claim{kind: kind, verdict: fail, at: d.at, began: d.began.Time.Add(-slack), since: d.began.Time, exactOrder: d.run != nil && d.stopped}
+		failure := claim{kind: kind, verdict: fail, at: d.at, began: d.began.Time.Add(-slack), since: since, exactOrder: d.run != nil && d.stopped}
 		best = max(best, k.evidenceFor(p, d.run, failure))
 	}
 	// With no counts, an event that says what the kill was for still tells. One that ends the whole pod does not say.

@@ -54,17 +54,20 @@ func expectGrace(c check, p *pod, k *container, i *instance) {
 		r := i.run
 		ends, known := p.graceEnds(k, r, at)
 		s, stopping := p.stop(at)
+		unsignalled := r != nil && !r.term.happened() && !k.ownStopSignal && stopping && r.listensBy(p, s)
 		switch died := i.diedBy(p); {
 		case r != nil && r.exit.happened(), r == nil && k.journals(Start):
 			return answer{} // That was its own exit code, or it was killed before its first line.
-		case !stopping && r != nil && !r.asked.happened() && k.dueSigterm(p, r):
+		case !stopping && r != nil && !r.term.happened() && !r.preStop.running() && k.dueSigterm(p, r):
 			return answer{symptom: "no-sigterm"}
 		case !known:
 			return answer{unknown: "the kubelet chose a pod's grace period"}
 		case stopping && died.Before(s.began) && (r == nil || !r.asked.happened()):
 			return answer{} // It died first, and no-unexplained-restart asks why.
-		case r != nil && !r.term.happened() && !k.ownStopSignal && stopping && s.grace >= 2*slack && r.listensBy(p, s) && !p.node.mayHaveLostSignal(s.began):
+		case unsignalled && s.grace > slack && !p.node.mayHaveLostSignal(s.began):
 			return answer{symptom: "no-sigterm"}
+		case unsignalled && !died.Before(ends.Add(-slack)):
+			return answer{unknown: "a container had little time to note SIGTERM, or a fault met its stop"}
 		default:
 			return brokenUnless(!died.Before(ends.Add(-slack)), "killed-early")
 		}
@@ -78,11 +81,14 @@ func (r *run) listensBy(p *pod, s stop) bool {
 	return age >= slack || shownFirst && (age >= time.Second || p.deleteRequests == 1 && r.began.before(p.deleteRequested))
 }
 
-// dueSigterm reports whether a run failed a probe for good, with time for a signal to reach it.
+// dueSigterm reports whether a run failed a probe for good or got a new image, with time for a signal to reach it.
 func (k *container) dueSigterm(p *pod, r *run) bool {
 	failed, is := r.failedProbe()
+	if !is && !p.restartedAll.happened() {
+		failed, is = k.newImage.Time, k.newImage.happened()
+	}
 	least, _ := k.graceAlone(p, r)
-	return is && least >= 2*slack && !k.ownStopSignal && failed.Sub(r.began.Time) > slack && !p.node.mayHaveLostSignal(failed)
+	return is && least > slack && !k.ownStopSignal && failed.Sub(r.began.Time) > slack && !p.node.mayHaveLostSignal(failed)
 }
 
 // mayHaveLostSignal reports whether a fault can have cut into a stop that began at a time. The runtime does not signal twice.

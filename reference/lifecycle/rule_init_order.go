@@ -90,7 +90,8 @@ func orderInStatus(c check, p *pod, k *container) {
 			c.expect(done && !e.shown.before(p.node.cut.begin) || done && i.began(p).Time.Before(p.node.cut.end.Time) || earlier.miscounted,
 				p, k, "before-init", "started before init container %q had succeeded.", earlier.name)
 		default:
-			c.expect(e != nil && (earlier.probes[startup] == nil || earlier.startedBefore.happened() || e.count > 0 || e.end != nil || p.node.justRestarted(c.now) || p.node.cut.since(p.arrived) || p.stopping(c.now)),
+			stale := e != nil && e.shown.before(p.node.cut.begin) && isSet(i.startedAt) && i.began(p).Time.After(p.node.cut.end.Time) && !earlier.miscounted
+			c.expect(e != nil && !stale && (earlier.probes[startup] == nil || earlier.startedBefore.happened() || e.count > 0 || e.end != nil || p.node.justRestarted(c.now) || p.node.cut.since(p.arrived) || p.stopping(c.now)),
 				p, k, "before-sidecar", "started before sidecar %q had.", earlier.name)
 		}
 	}

@@ -12,7 +12,10 @@ var initRunsOnce = Rule{
 	},
 	container: func(c check, p *pod, k *container) {
 		if i := lastOf(k.instances, 1); k.role == plainInit && !k.journals(Start) && i != nil && k.instance().shown == c.now && i.end != nil && i.end.ExitCode == 0 {
-			expectNewSandbox(c, p, k, i.began(p), func() bool { return p.node.cut.near(i.began(p)) })
+			// Its start is known only roughly, so one just after the cut began may have come before.
+			expectNewSandbox(c, p, k, i.began(p), func() bool {
+				return i.began(p).Time.Before(latest(p.node.cut.end.Time, p.node.cut.begin.Time.Add(slack)))
+			})
 		}
 	},
 	heldUnseen: func(p *pod) bool {

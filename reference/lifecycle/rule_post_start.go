@@ -45,7 +45,9 @@ func expectPostStart(c check, p *pod, k *container) {
 		return
 	}
 	symptom := "shown-running-first"
-	if p.node.fault.near(i.began(p)) {
+	// A restart can lose the hook only of a pod that was there, and a power cut leaves no start under way.
+	met := func(s span) bool { return s.since(p.arrived) && s.near(i.began(p)) }
+	if n := p.node; met(n.runtimeRestart) || met(n.restart) && (n.restart.begin != n.cut.begin || n.cut.since(i.began(p))) {
 		symptom = "lost-in-restart"
 	}
 	if !k.journals(PostStart) {

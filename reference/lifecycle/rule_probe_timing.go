@@ -5,12 +5,22 @@ import "time"
 var probeTiming = Rule{
 	ID: ProbeTiming, Source: probes,
 	Claim: "A probe waits for its initial delay, and then keeps to its period.",
-	Needs: "a journaled probe",
+	Needs: "a journaled probe, or a counted one with an initial delay",
 	Exceptions: []string{
 		"A readiness probe may run more often while its container is not ready.",
 		"A few probes may come close together after one that was slow, or after a fault.",
 	},
-	line: expectPace,
+	line: expectPace, due: eachRunning(expectCountedDelay),
+}
+
+// expectCountedDelay judges only a first instance, since the counters do not say whose a result was.
+func expectCountedDelay(c check, p *pod, k *container, i *instance) {
+	for kind, l := range k.counts {
+		if probe := k.probes[kind]; l != nil && l.first.happened() && i.count == 0 && !k.miscounted && !k.mayCountAnew(p) && !p.mirror && p.status.StartTime != nil &&
+			!p.node.cut.since(p.arrived) && isSet(i.startedAt) && probe.delay > slack {
+			c.expect(l.first.Time.Sub(i.beganAfter(p)) >= probe.delay-slack, p, k, "before-initial-delay", "got its %s probe before its initial delay of %s.", probeKind(kind), probe.delay)
+		}
+	}
 }
 
 // pace is how the lines of a probe are spaced, since the last fault.

@@ -29,7 +29,7 @@ func countFollowsID(c check, p *pod, k *container) {
 	k.lastCount, k.counted = count, true
 	symptom := "count-fell"
 	switch {
-	case !counted || k.mayCountAnew(p):
+	case !counted || k.mayCountAnew(p) && (k.role != sidecar || p.restartedAll.happened()):
 		return
 	case count < was:
 	case replaced && count == was:
@@ -44,7 +44,8 @@ func countFollowsID(c check, p *pod, k *container) {
 	default:
 		return
 	}
-	if k.miscounted {
+	// A stock kubelet can repeat a sidecar's count well after a power cut.
+	if k.miscounted || k.mayCountAnew(p) || symptom == "count-jumped" && k.mayHaveLostStart(p) {
 		c.notJudged(p, startUncounted)
 		return
 	}
@@ -57,8 +58,15 @@ func countFollowsID(c check, p *pod, k *container) {
 // skipsCount reports whether, with no journal to tell, the count rose by more than one between an instance and the one that it names as its last.
 func (k *container) skipsCount(p *pod) bool {
 	before, last := lastOf(k.instances, 1), k.status.LastTerminationState.Terminated
-	return !k.journals(Start) && before != nil && last != nil && last.ContainerID == before.id && k.status.RestartCount > before.count+1 &&
-		k.failedStarts == 0 && !p.node.fault.since(before.shown)
+	return !k.journals(Start) && before != nil && last != nil && last.ContainerID == before.id && k.status.RestartCount > before.count+1 && k.failedStarts == 0
+}
+
+// mayHaveLostStart reports whether a fault can have cut short a start between the last two instances.
+// One that was over before the first ended cannot, nor can the power cut that ended it.
+func (k *container) mayHaveLostStart(p *pod) bool {
+	before, n := lastOf(k.instances, 1), p.node
+	endedByCut := before.end != nil && before.end.Reason == "Unknown" && n.cut.since(before.shown) && n.faults == before.faults+1
+	return n.fault.since(before.shown) && !endedByCut && (before.end == nil || n.fault.near(Moment{Time: before.diedAfter(p)}))
 }
 
 // countMatchesJournal needs only the end, because a count that has gone wrong stays wrong.
@@ -101,7 +109,7 @@ func journaledSince(c check, p *pod, k *container, lacking int) bool {
 	if !k.run().alive(p, k) {
 		excused += k.interruptions(p.node)
 	}
-	if p.stopping(c.now) || k.oomKilled.happened() {
+	if p.stopping(c.now) && (!isSet(i.startedAt) || p.stopping(Moment{Time: p.local(i.startedAt).Add(Prompt)})) || k.oomKilled.happened() {
 		excused++ // It may have been killed before its first line.
 	}
 	// A start that has been shown is in the journal by now if a later one is, or after a while.

@@ -55,7 +55,8 @@ const failedCode, sigtermCode = 137, 143
 
 // expectMayRestart judges a start that follows a run, or with no journal an instance.
 func expectMayRestart(c check, p *pod, k *container, r *run, i *instance) {
-	at, began, symptom := c.now, k.deathOf(p, r, i).began, "ran-again"
+	d := k.deathOf(p, r, i)
+	at, began, symptom := c.now, d.began, "ran-again"
 	// Only the first start in the new sandbox is the known bug's.
 	if p.node.cut.begin.happened() && k.ownPolicy != nil && p.spec.policy != v1.RestartPolicyNever && (p.node.cut.open() || began.Time.Before(p.node.cut.end.Time)) {
 		symptom = ownPolicyOverruled
@@ -78,8 +79,8 @@ func expectMayRestart(c check, p *pod, k *container, r *run, i *instance) {
 		}
 		unknownState := i != nil && i.end != nil && i.end.Reason == statusUnknown && p.node.fault.since(began)
 		// A plain init container that has succeeded is for init-runs-once to judge.
-		again := k.role == plainInit && slices.Contains(codes, 0) || reaches(p.restartedAll, began) || p.mirror && p.node.fault.since(began)
-		may := again || unknownState || slices.ContainsFunc(codes, k.restartsAfter) || reaches(k.reshaped, began) && noLaterThan(k.reshaped, at)
+		again := k.role == plainInit && slices.Contains(codes, 0) || d.reachedBy(p, k, p.restartedAll) || p.mirror && p.node.fault.since(began)
+		may := again || unknownState || slices.ContainsFunc(codes, k.restartsAfter) || d.reachedBy(p, k, k.reshaped) && noLaterThan(k.reshaped, at)
 		if !may && failed == unseen && k.restartsAfter(failedCode) {
 			return answer{unknown: failedUnseen}
 		}

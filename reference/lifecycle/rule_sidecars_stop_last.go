@@ -36,7 +36,7 @@ var sidecarsStopLast = Rule{
 
 // expectLast judges a sidecar that had got SIGTERM by a time.
 func expectLast(c check, p *pod, k *container, r *run, signalled time.Time) {
-	at := c.now
+	at, began := c.now, k.deathOf(p, r, k.instance()).began
 	for _, other := range p.containers {
 		o, i := other.run(), other.instance()
 		if !p.stopsBefore(other, k) || o == nil && i == nil {
@@ -46,7 +46,7 @@ func expectLast(c check, p *pod, k *container, r *run, signalled time.Time) {
 		c.expectEventually(p, k, question{what: "got SIGTERM while " + quote(other.name) + " still ran, with time left in the grace period.", wait: Prompt, ask: func() answer {
 			s, stopping := p.stop(at)
 			ends, known := p.graceEnds(k, nil, at)
-			failed := k.probeFailed(p, death{run: r, began: Moment{1, p.arrived.Time}, at: at})
+			failed := k.probeFailed(p, death{run: r, began: began, at: at})
 			alone := !stopping || s.began.Sub(signalled) > CatchUp || reaches(k.reshaped, at) || failed == borneOut
 			switch {
 			case endedFirst || alone || known && signalled.After(ends.Add(-slack)):

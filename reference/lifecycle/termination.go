@@ -187,10 +187,11 @@ func (p *pod) graceEnds(k *container, r *run, now Moment) (soonest time.Time, kn
 	consider(k.reshaped.happened() && (r == nil || reaches(k.reshaped, r.began)), k.reshaped.Time, p.spec.grace)
 	done, isDone := p.workDone()
 	consider(isDone && k.role == sidecar, done, p.spec.grace)
-	least, _ := k.graceAlone(p, r)
+	least, most := k.graceAlone(p, r)
 	alone := k.stoppedAlone() && (!known || k.failed(p, r, k.instance()) != refuted)
 	consider(r != nil && r.asked.happened() && alone, cmp.Or(r, &run{}).asked.Time, least)
-	consider(r == nil && k.killing.happened() && alone, k.killing.Time.Add(-CatchUp), least)
+	// An event from longer ago is about an earlier instance.
+	consider(r == nil && k.killing.happened() && now.Time.Sub(k.killing.Time) < most+Unhurried && alone, k.killing.Time.Add(-CatchUp), least)
 	for _, other := range p.containers {
 		// The kill of a pod's last container for a probe or a hook is the stopping of the pod.
 		if o := other.run(); o != nil && k.role == sidecar && other.role == regular {
