@@ -609,6 +609,13 @@ var breaches = map[string]func(s *timeline){
 		s.wait(4)
 		a.main().sigkill().a.paused = false
 	},
+	"grace-period no-sigterm: of a young container at its deadline": func(s *timeline) {
+		a := s.run(deadlineOf(30)).pause()
+		s.wait(12)
+		a.main().exit(1).start()
+		s.wait(23)
+		a.main().sigkill().a.paused = false
+	},
 	"grace-period no-sigterm: for a new image": func(s *timeline) {
 		a := s.run().change(toNewImage)
 		s.wait(20)

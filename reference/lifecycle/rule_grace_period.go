@@ -9,7 +9,7 @@ var gracePeriod = Rule{
 	Exceptions: []string{
 		"The kubelet chooses the grace period of a pod that it evicts, rejects or shuts down, or that was deleted by force. Such a pod may get SIGKILL alone.",
 		"After a restart of the kubelet or the runtime, the grace period may begin again.",
-		"A container that had only just started may miss SIGTERM, unless it was known to be running before its pod was deleted.",
+		"A container that had only just started may miss SIGTERM, unless it was known to be running before its pod was deleted or reached its deadline.",
 		"A container gets up to 2 s more after its preStop hook, or after waiting for its turn.",
 	},
 	line: func(c check, p *pod, _ *container, _ *run, l Line) {
@@ -54,7 +54,7 @@ func expectGrace(c check, p *pod, k *container, i *instance) {
 		r := i.run
 		ends, known := p.graceEnds(k, r, at)
 		s, stopping := p.stop(at)
-		unsignalled := r != nil && !r.term.happened() && !k.ownStopSignal && stopping && r.listensBy(p, s)
+		unsignalled := r != nil && !r.term.happened() && !k.ownStopSignal && stopping
 		switch died := i.diedBy(p); {
 		case r != nil && r.exit.happened(), r == nil && k.journals(Start):
 			return answer{} // That was its own exit code, or it was killed before its first line.
@@ -64,7 +64,7 @@ func expectGrace(c check, p *pod, k *container, i *instance) {
 			return answer{unknown: "the kubelet chose a pod's grace period"}
 		case stopping && died.Before(s.began) && (r == nil || !r.asked.happened()):
 			return answer{} // It died first, and no-unexplained-restart asks why.
-		case unsignalled && s.grace > slack && !p.node.mayHaveLostSignal(s.began):
+		case unsignalled && r.listensBy(p, s) && s.grace > slack && !p.node.mayHaveLostSignal(s.began):
 			return answer{symptom: "no-sigterm"}
 		case unsignalled && !died.Before(ends.Add(-slack)):
 			return answer{unknown: "a container had little time to note SIGTERM, or a fault met its stop"}
@@ -78,7 +78,8 @@ func expectGrace(c check, p *pod, k *container, i *instance) {
 func (r *run) listensBy(p *pod, s stop) bool {
 	age := s.began.Sub(r.began.Time)
 	shownFirst := s.began.Equal(p.deleted.Time) && r.instance != nil && r.instance.shownRunning.happened() && r.instance.shownRunning.before(p.deleted)
-	return age >= slack || shownFirst && (age >= time.Second || p.deleteRequests == 1 && r.began.before(p.deleteRequested))
+	soonest, by, _ := p.deadline()
+	return age >= slack || s.began.Equal(by) && r.began.Time.Before(soonest) || shownFirst && (age >= time.Second || p.deleteRequests == 1 && r.began.before(p.deleteRequested))
 }
 
 // dueSigterm reports whether a run failed a probe for good or got a new image, with time for a signal to reach it.
