@@ -120,3 +120,10 @@ func TestKnownBugRangesArePinned(t *testing.T) {
 		}
 	}
 }
+
+// Its statuses came up to 40 s late, through four faults.
+func TestAnOverloadedNodeIsNotBlamed(t *testing.T) {
+	if rep := judged(recorded(t, "overloaded-node")); rep.ExitCode() != report.ExitOK {
+		t.Error(rep.Summary(""))
+	}
+}

@@ -266,7 +266,12 @@ func (i *instance) diedAfter(p *pod) time.Time {
 	if !isSet(i.end.FinishedAt.Time) || i.lost() {
 		return time.Time{}
 	}
-	return p.local(i.end.FinishedAt.Time).Add(-slack)
+	// If every status of the pod came late, so does local. The length of its life does not depend on that.
+	died := p.local(i.end.FinishedAt.Time)
+	if isSet(i.startedAt) && (i.run != nil || p.status.StartTime != nil) {
+		died = earliest(died, i.beganAfter(p).Add(i.end.FinishedAt.Sub(i.startedAt)+CatchUp))
+	}
+	return died.Add(-slack)
 }
 
 // lost reports whether the runtime or the kubelet made up an instance's end.

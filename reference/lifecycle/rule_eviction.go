@@ -17,7 +17,7 @@ var evictionHasCause = Rule{
 		recently := Moment{at.Seq, at.Time.Add(-p.spec.grace)}
 		ownLimit := p.spec.storageLimit && !strings.Contains(p.status.Message, "The node ")
 		c.expectEventually(p, nil, question{what: "was ended by its kubelet with the reason " + quote(why) + ", and nothing in the history gave cause.", wait: Prompt + slack, ask: func() answer {
-			pressed, shutDown := n.pressure.near(recently) || n.memoryTaken.near(recently), n.shutdown.near(recently)
+			pressed, shutDown := n.pressure.near(recently) || n.memoryTaken.near(recently), n.shutdown.near(recently) || n.shutdown.since(p.arrived)
 			// Room is made as a critical pod is admitted or grows, and a restarted kubelet admits each pod again.
 			forCritical := slices.ContainsFunc(n.pods, func(other *pod) bool {
 				return other != p && (other.spec.critical || other.mirror) && (other.resized || recently.Time.Sub(latest(other.arrived.Time, n.quiet)) < Stall)

@@ -93,7 +93,7 @@ func (p *pod) deadline() (soonest, by time.Time, has bool) {
 	by = p.local(p.status.StartTime.Time).Add(seconds(*p.spec.deadline))
 	soonest = by.Add(-Prompt / 2)
 	if !p.mirror {
-		soonest = latest(soonest, p.arrived.Time.Add(seconds(*p.spec.deadline)-CatchUp))
+		soonest = p.arrived.Time.Add(seconds(*p.spec.deadline) - CatchUp) // This holds however late its statuses come.
 	}
 	return soonest, latest(by, p.deadlineSet.Time), true
 }
