@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
@@ -48,10 +49,7 @@ func create[T metav1.Object](ctx context.Context, r *Run, client Client[T], obje
 	Must(err)
 	r.onCleanUp(removeObjects, func(ctx context.Context) error {
 		err := client.Delete(ctx, object.GetName(), metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
-		if apierrors.IsNotFound(err) {
-			return nil
-		}
-		return err
+		return utilerrors.FilterOut(err, apierrors.IsNotFound)
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/podproof/podproof/framework/history"
@@ -133,9 +134,7 @@ func (r *Run) removePods(ctx context.Context) error {
 		}
 		errs := fmt.Errorf("%d are left, such as %s", len(pods.Items), pods.Items[0].Name)
 		for _, pod := range pods.Items {
-			if err := r.removePod(ctx, pod); !apierrors.IsNotFound(err) {
-				errs = errors.Join(errs, err)
-			}
+			errs = errors.Join(errs, utilerrors.FilterOut(r.removePod(ctx, pod), apierrors.IsNotFound))
 		}
 		return errs
 	})

@@ -14,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
@@ -223,9 +224,7 @@ func Revoke(ctx context.Context, client kubernetes.Interface, holders string) er
 	for _, l := range leases.Items {
 		if l.Spec.HolderIdentity != nil && strings.HasPrefix(*l.Spec.HolderIdentity, holders) {
 			err := api.Delete(ctx, l.Name, *metav1.NewPreconditionDeleteOptions(string(l.UID)))
-			if !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
-				errs = errors.Join(errs, err)
-			}
+			errs = errors.Join(errs, utilerrors.FilterOut(err, apierrors.IsNotFound, apierrors.IsConflict))
 		}
 	}
 	return errs
