@@ -53,10 +53,8 @@ func scrape(ctx context.Context, client kubernetes.Interface, path string, names
 	}
 	var wanted bytes.Buffer
 	for line := range bytes.Lines(page) {
-		for _, name := range names {
-			if bytes.HasPrefix(line, []byte(name+"{")) {
-				wanted.Write(line)
-			}
+		if slices.ContainsFunc(names, func(name string) bool { return bytes.HasPrefix(line, []byte(name+"{")) }) {
+			wanted.Write(line)
 		}
 	}
 	parser := expfmt.NewTextParser(model.UTF8Validation)

@@ -1,6 +1,7 @@
 package provision
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -90,9 +91,7 @@ func (r *Request) loadConfig(workers int) (err error) {
 	if r.KindConfig == "" {
 		r.config.KeepWorkers(max(workers, 1))
 	}
-	if r.NodeImage == "" {
-		r.NodeImage = r.config.Image()
-	}
+	r.NodeImage = cmp.Or(r.NodeImage, r.config.Image())
 	return r.checkWorkers("kind config "+r.KindConfig, r.config.Workers(), "add one")
 }
 

@@ -22,12 +22,11 @@ func (s *Suite) watch(cmd *exec.Cmd, workers []string) error {
 	s.finished, s.began = map[string]report.Spec{}, map[string]time.Time{}
 	exited := make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
-	tick := time.NewTicker(time.Second)
-	defer tick.Stop()
+	tick := time.Tick(time.Second)
 	defer s.Log.Show()
 	for {
 		select {
-		case <-tick.C:
+		case <-tick:
 			s.collect()
 			s.Log.Show(s.board(workers)...)
 		case err := <-exited:

@@ -43,11 +43,10 @@ func (l *Log) Step(name string, work func() error) error {
 
 	result := make(chan error, 1)
 	go func() { result <- work() }()
-	tick := time.NewTicker(heartbeat)
-	defer tick.Stop()
+	tick := time.Tick(heartbeat)
 	for {
 		select {
-		case <-tick.C:
+		case <-tick:
 			l.Printf("%s ... %s so far", name, elapsed())
 		case err := <-result:
 			if err != nil {

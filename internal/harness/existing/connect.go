@@ -1,6 +1,7 @@
 package existing
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -84,9 +85,7 @@ func (c *Connection) load() (err error) {
 		return err
 	}
 	// The suite gets the context by name, so that switching the current one does not move a run.
-	if c.Context == "" {
-		c.Context = file.CurrentContext
-	}
+	c.Context = cmp.Or(c.Context, file.CurrentContext)
 	switch {
 	case c.Context == "":
 		return errors.New("it has no current context; name one with --context")

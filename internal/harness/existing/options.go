@@ -3,6 +3,7 @@
 package existing
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -110,10 +111,7 @@ func (o Options) allows(word string) bool {
 
 // Busybox returns the one image that the suites need, from a mirror if one is given.
 func Busybox(mirror string) (string, error) {
-	if mirror == "" {
-		mirror = "docker.io/library"
-	}
-	image := strings.TrimSuffix(mirror, "/") + "/" + testbed.PublishedBusybox
+	image := strings.TrimSuffix(cmp.Or(mirror, "docker.io/library"), "/") + "/" + testbed.PublishedBusybox
 	if _, err := reference.ParseNormalizedNamed(image); err != nil {
 		return "", fmt.Errorf("--image-mirror: %q is not a registry with an optional path, such as registry.example:5000/mirror", mirror)
 	}
