@@ -36,7 +36,7 @@ func countFollowsID(c check, p *pod, k *container) {
 		symptom = "count-not-raised"
 	case !replaced && count > was && k.status.State.Waiting == nil:
 		symptom = "count-raised-alone"
-	case replaced && k.skipsCount(p):
+	case replaced && k.skipsCount():
 		symptom = "count-jumped"
 	case replaced:
 		c.held(p)
@@ -56,7 +56,7 @@ func countFollowsID(c check, p *pod, k *container) {
 }
 
 // skipsCount reports whether, with no journal to tell, the count rose by more than one between an instance and the one that it names as its last.
-func (k *container) skipsCount(p *pod) bool {
+func (k *container) skipsCount() bool {
 	before, last := lastOf(k.instances, 1), k.status.LastTerminationState.Terminated
 	return !k.journals(Start) && before != nil && last != nil && last.ContainerID == before.id && k.status.RestartCount > before.count+1 && k.failedStarts == 0
 }
