@@ -70,6 +70,17 @@ var breaches = map[string]func(s *timeline){
 		s.fault(CutsPower)
 		a.box("init").due = false
 	},
+	"init-order before-init: it still runs as the power is cut": func(s *timeline) { startsAsPowerIsCut(s, func(*box) {}) },
+	"init-order before-init: a start as the power is cut does not count for the next sandbox": func(s *timeline) {
+		startsAsPowerIsCut(s, func(init *box) { init.exit(0) }).box("init").due = false
+	},
+	"init-order before-init: the node is back before the power cut's last record": func(s *timeline) {
+		a := s.run(withInit("init"))
+		s.fault(CutsPower, func() {
+			s.down, a.box("init").due = false, false
+			a.write().main().start()
+		})
+	},
 	"init-order before-init: by the API alone": func(s *timeline) {
 		s.run(foreign, withInit("init", foreign, holds)).main().start().a.box("init").exit(0)
 	},
@@ -479,6 +490,28 @@ var breaches = map[string]func(s *timeline){
 		a := s.succeeded()
 		s.fault(RestartsKubelet)
 		a.lies(ofMain(func(c *v1.ContainerStatus) { c.State.Terminated.FinishedAt = s.stamp() }))
+	},
+	"ended-stays-ended unstarted-state-rewritten: it was only created": func(s *timeline) {
+		created := func(state v1.ContainerState) func(*v1.PodStatus) {
+			return func(p *v1.PodStatus) {
+				p.Phase, p.Reason = v1.PodFailed, terminated
+				p.ContainerStatuses[0].ContainerID, p.ContainerStatuses[0].State = "runtime://created", state
+			}
+		}
+		a := s.create().pause().write()
+		s.fault(ShutsDown, func() {
+			a.lies(created(v1.ContainerState{Terminated: &v1.ContainerStateTerminated{ExitCode: 137, Reason: statusUnknown}}))
+		})
+		s.wait(5)
+		s.fault(RestartsKubelet)
+		end := a.lie
+		a.lies(created(v1.ContainerState{Waiting: &v1.ContainerStateWaiting{}})).lies(end)
+	},
+	"phase-follows-init not-pending: it turns Running in a shutdown": func(s *timeline) {
+		a := s.run(withInit("init")).pause().lies(inPhase(v1.PodRunning, ""))
+		s.fault(CutsPower)
+		a.write()
+		s.fault(ShutsDown, func() { a.lie = nil }, func() { a.box("init").start().a.liesOnce(inPhase(v1.PodRunning, "")).paused = false }, func() { s.wait(5) })
 	},
 	"phase-follows-init not-pending: it runs again": func(s *timeline) {
 		a := s.run(withInit("init"))

@@ -161,7 +161,7 @@ var bugs = []Bug{{
 }, {
 	ID: "ended-pod-rewritten", Link: finding + "a-kubelet-restart-rewrites-how-a-pod-ended",
 	Title:    "A kubelet restart rewrites the reason or the container states of a pod that the kubelet had ended",
-	Symptoms: shows(EndedStaysEnded, "reason-lost", "back-off-state-rewritten"),
+	Symptoms: shows(EndedStaysEnded, "reason-lost", "back-off-state-rewritten", "unstarted-state-rewritten"),
 }}
 
 // endedPodsSkipAdmission is the change that fixed two bugs and brought a third.

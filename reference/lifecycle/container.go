@@ -284,9 +284,16 @@ func (i *instance) signalled() bool {
 	return (i.end.ExitCode == failedCode || i.end.ExitCode == sigtermCode) && !i.lost() && i.end.Reason != "OOMKilled"
 }
 
-// lostInCut reports whether the status of a moment is the first to show that the runtime found the container gone.
-func (k *container) lostInCut(now Moment) bool {
-	return slices.ContainsFunc(k.instances, func(i *instance) bool { return i.shownEnded == now && i.end.Reason == "Unknown" })
+// lostInCut reports whether the status of a moment is the first to show that the runtime lost an instance that had run after a time.
+func (k *container) lostInCut(now, after Moment) bool {
+	return slices.ContainsFunc(k.instances, func(i *instance) bool {
+		return i.shownEnded == now && i.end.Reason == "Unknown" && !i.shownRunning.before(after)
+	})
+}
+
+// mayFollowCut reports whether an instance was first shown once the last power cut had begun, and no witness has told of its end.
+func (i *instance) mayFollowCut(p *pod) bool {
+	return p.node.cut.begin.before(i.shown) && i.end == nil && !i.missing.happened()
 }
 
 // mayRun reports whether the container may be running, by every witness that has spoken of it.

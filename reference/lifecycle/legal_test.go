@@ -58,6 +58,19 @@ func cut(options ...option) func(*timeline) {
 	}
 }
 
+// startsAsPowerIsCut has the main container start between the first record of a power cut and the cut itself.
+func startsAsPowerIsCut(s *timeline, before func(init *box)) *actor {
+	a := s.create(withInit("init")).pause()
+	before(a.box("init").start())
+	s.add(Fault{Node: worker, Effect: CutsPower})
+	a.main().start()
+	a.meet(CutsPower)
+	s.wait(1)
+	s.add(Fault{Node: worker, Effect: CutsPower, Ended: true})
+	a.paused = false
+	return a
+}
+
 func shutDown(options ...option) func(*timeline) {
 	return func(s *timeline) {
 		s.run(options...)
@@ -126,6 +139,7 @@ var legal = map[RuleID][]func(s *timeline){
 			s.fault(RestartsKubelet)
 			a.box("sidecar").flags(true, true)
 		},
+		func(s *timeline) { startsAsPowerIsCut(s, func(init *box) { init.exit(0) }) },
 	},
 	InitRunsOnce: {func(s *timeline) {
 		cut(withInit("init"))(s)
@@ -452,6 +466,12 @@ var legal = map[RuleID][]func(s *timeline){
 		s.fault(RestartsKubelet)
 		a.lies(ofMain(func(c *v1.ContainerStatus) { c.State.Terminated.FinishedAt = s.stamp() }))
 	}},
+	PhaseFollowsInit: {func(s *timeline) {
+		a := s.run(withInit("init")).pause().lies(inPhase(v1.PodRunning, ""))
+		s.fault(CutsPower)
+		a.write()
+		s.fault(ShutsDown, func() { a.box("init").start().exit(0).a.lie, a.paused = nil, false }, func() { s.wait(5) })
+	}},
 	EmptyDirKept: {
 		func(s *timeline) {
 			b := s.run(withVolume(v1.VolumeSource{EmptyDir: &v1.EmptyDirVolumeSource{Medium: v1.StorageMediumMemory}})).main().log(Volume, "new:data")
@@ -485,6 +505,26 @@ func TestEachExceptionIsLegal(t *testing.T) {
 					}
 				}
 			})
+		}
+	}
+}
+
+// A real reboot is recorded as over only when podproof has a pod on the node again.
+func TestPodsThatStartAgainBeforeTheLastRecordOfAPowerCutAreAlive(t *testing.T) {
+	for name, before := range map[string]func(*timeline, ...option) *actor{"running": (*timeline).run, "yet to start": (*timeline).create} {
+		s := newTimeline()
+		before(s, withInit("init"), withSidecar("sidecar"), probed(ReadinessProbe))
+		before(s, foreign, withInit("init", foreign))
+		s.fault(CutsPower, func() {
+			s.down = false
+			for _, a := range s.actors {
+				a.write()
+			}
+			s.wait(10)
+		})
+		s.end()
+		if found := findings(replay(s.records)); len(found) > 0 {
+			t.Errorf("%s: found %q", name, found)
 		}
 	}
 }

@@ -147,7 +147,11 @@ func (p *pod) applyVersion(v PodVersion, now Moment) {
 	if p.status.PodIP != p.was.PodIP || p.status.HostIP != p.was.HostIP || p.status.PodIP == "" && p.has(func(k *container) bool { return k.stateChanged == now }) {
 		p.addressed = now
 	}
-	if cut := p.node.cut; p.cutShown.before(cut.begin) && (!cut.open() || p.has(func(k *container) bool { return k.lostInCut(now) })) {
+	// A real node may start its pods again long before the cut's last record. What ran after the previous cut died in this one.
+	if cut := &p.node.cut; cut.open() && p.has(func(k *container) bool { return k.lostInCut(now, cut.end) }) {
+		cut.set(false, now)
+	}
+	if cut := p.node.cut; p.cutShown.before(cut.begin) && !cut.open() {
 		p.cutShown = now
 	}
 	p.applyTermination(v, now)

@@ -50,6 +50,8 @@ func expectSameEnd(c check, p *pod) {
 				symptom = "rejected-again"
 			} else if before.State.Terminated.Reason == statusUnknown && before.LastTerminationState.Terminated != nil {
 				symptom = "back-off-state-rewritten"
+			} else if i := k.find(before.ContainerID); before.State.Terminated.Reason == statusUnknown && i != nil && !isSet(i.startedAt) && after.ContainerID == i.id {
+				symptom = "unstarted-state-rewritten"
 			}
 			same := after.State.Terminated != nil && Describe(after.State) == Describe(before.State) && after.State.Terminated.FinishedAt.Equal(&before.State.Terminated.FinishedAt)
 			c.expect(same && after.RestartCount == before.RestartCount, p, k, symptom,

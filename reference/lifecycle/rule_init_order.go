@@ -12,6 +12,7 @@ var initOrder = Rule{
 	Exceptions: []string{
 		"A sidecar with no startup probe counts as started before it has written its first line.",
 		"What follows a sidecar that is wrongly shown as started is not blamed again: ready-is-earned reports the sidecar.",
+		"A start during a power cut, before any status shows the cut, may follow the init containers of the old sandbox.",
 	},
 	line: orderInJournal, container: orderInStatus,
 }
@@ -28,8 +29,6 @@ func orderInJournal(c check, p *pod, k *container, _ *run, l Line) {
 			later.initialized, later.ordered = Moment{}, Moment{}
 		}
 	}
-	// The lines between the two records of a power cut may be from either side of
-	// it. So they may count as done, but only what follows them is held to it.
 	sandbox := p.node.cut.begin
 	if sandbox.before(p.restartedAll) && (k.restartsAllAfter(k.lastCode()) || c.now.Time.Sub(p.restartedAll.Time) > Prompt) {
 		sandbox = p.restartedAll
@@ -38,6 +37,10 @@ func orderInJournal(c check, p *pod, k *container, _ *run, l Line) {
 		return
 	}
 	k.ordered = c.now
+	// Until a status shows a power cut, a line between its two records may be from either side of it.
+	if cut := p.node.cut; cut.open() && sandbox == cut.begin {
+		k.ordered, sandbox = cut.begin, Moment{}
+	}
 	for _, earlier := range p.containers[:index] {
 		if earlier.role != regular && earlier.journals(Start) {
 			expectInitialized(c, p, earlier, k, sandbox)

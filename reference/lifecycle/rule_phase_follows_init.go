@@ -4,10 +4,14 @@ import v1 "k8s.io/api/core/v1"
 
 var phaseFollowsInit = Rule{
 	ID: PhaseFollowsInit, Source: initContainers,
-	Claim: "After a power cut, an Always pod is Pending for as long as its init containers run again.",
-	Needs: "an Always pod whose init container ran again after a power cut",
+	Claim:      "After a power cut, an Always pod is Pending for as long as its init containers run again.",
+	Needs:      "an Always pod whose init container ran again after a power cut",
+	Exceptions: []string{"A pod that a graceful shutdown stops keeps the phase that it had until it has ended."},
 	status: func(c check, p *pod) {
 		if p.spec.policy != v1.RestartPolicyAlways || !p.node.cut.since(p.arrived) || p.stopping(c.now) || p.restartedAll.happened() {
+			return
+		}
+		if p.node.shutdown.near(c.now) && p.status.Phase == p.was.Phase {
 			return
 		}
 		again := func(k *container) bool { return k.created() && p.inSandbox(k.instance()) }

@@ -133,7 +133,10 @@ func expectStarts(c check, p *pod) {
 	}
 	// turn is since when the containers before have been done.
 	turn := p.arrived.Time
-	initialized := p.has(func(k *container) bool { return k.role == regular && k.created() && p.inSandbox(k.instance()) })
+	initialized := p.has(func(k *container) bool {
+		i := k.instance()
+		return k.role == regular && i != nil && (p.inSandbox(i) || p.node.cut.since(i.shown) && i.mayFollowCut(p))
+	})
 	for _, k := range p.containers {
 		i := k.instance()
 		switch {
@@ -160,7 +163,6 @@ func (p *pod) inSandbox(i *instance) bool {
 	if i.shown.before(p.restartedAll) || i.end != nil && i.end.Reason == "Unknown" && cut.since(i.began(p)) {
 		return false
 	}
-	// A node that really boots is back some time before the fault's end is recorded.
 	return !cut.since(p.arrived) || cut.begin.before(p.cutShown) && p.cutShown.before(i.shown) ||
 		!cut.open() && cut.end.before(i.shown) && (i.end == nil || i.began(p).Time.After(cut.end.Time))
 }

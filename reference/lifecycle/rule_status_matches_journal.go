@@ -81,7 +81,7 @@ func expectStatusCurrent(c check, p *pod) {
 		case !k.journals(Start):
 		case k.shownRunning() && i != nil && i.run != nil && i.run.exit.happened():
 			expectReported(c, p, k, i.run.exit.Time, "exit-not-shown", "has exited, and is still shown as running.")
-		case k.shownRunning() && i != nil && p.node.cut.since(i.shown) && !p.node.cut.open():
+		case k.shownRunning() && i != nil && p.node.cut.since(i.shown) && !p.node.cut.open() && !i.mayFollowCut(p):
 			expectReported(c, p, k, p.node.cut.end.Time.Add(Unhurried), "exit-not-shown", "died in a power cut, and is still shown as running.")
 		case r != nil && r.alive(p, k) && !k.shownRunning() && !r.asked.happened() && !p.postStartRunning() && !p.stopping(c.now):
 			expectReported(c, p, k, latest(r.began.Time, k.stateChanged.Time), "start-not-shown", "runs, and is not shown as running.")
