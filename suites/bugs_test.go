@@ -127,3 +127,10 @@ func TestAnOverloadedNodeIsNotBlamed(t *testing.T) {
 		t.Error(rep.Summary(""))
 	}
 }
+
+// Its pods ran again 5 s before each reboot was recorded as over.
+func TestANodeThatReallyRebootsIsNotBlamed(t *testing.T) {
+	if rep := judged(recorded(t, "real-reboot")); rep.ExitCode() != report.ExitOK {
+		t.Error(rep.Summary(""))
+	}
+}
