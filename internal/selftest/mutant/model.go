@@ -64,6 +64,8 @@ var model = []Mutant{
 		edits: edits{doProbe.Before("w.probeManager.prober.probe", `
 			if FAULT.In(w.pod.Namespace) && w.pod.Name == "own-image" && w.probeType == liveness && inject.Found(w.pod) && inject.Once("kill "+string(w.pod.UID)) {
 				w.resultsManager.Set(w.containerID, results.Failure, w.pod)
+				w.onHold = true // A probe that passed before the next sync would undo it.
+				return true
 			}`)},
 	},
 	{
