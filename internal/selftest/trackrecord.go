@@ -103,9 +103,13 @@ func bugTable(reports []*report.Report) string {
 				seen = append(seen, strings.TrimPrefix(rep.Kubernetes, "v"))
 			}
 		}
+		focus := ""
+		if bug.Guarantee != guarantee.Tried {
+			focus = " --focus " + bug.Guarantee
+		}
 		if len(seen) > 0 {
-			table += fmt.Sprintf("| [%s](%s): %s | `%s` | %s | `--kubernetes %s --strict --focus %[4]s` |\n",
-				bug.ID, strings.TrimPrefix(bug.Link, "docs/"), bug.Title, bug.Guarantee, strings.Join(seen, ", "), seen[len(seen)-1])
+			table += fmt.Sprintf("| [%s](%s): %s | `%s` | %s | `--kubernetes %s --strict%s` |\n",
+				bug.ID, strings.TrimPrefix(bug.Link, "docs/"), bug.Title, bug.Guarantee, strings.Join(seen, ", "), seen[len(seen)-1], focus)
 		}
 	}
 	return table
