@@ -2,10 +2,15 @@ package history
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
+
+	"github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
+
+// decoding is nearly all the cost of judging. These options read what encoding/json reads, in one pass over a line.
+var decoding = json.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
 
 // grammar knows which records may come next. Its size follows the number of pods.
 type grammar struct {
@@ -84,7 +89,7 @@ func (r Record) kinds() (count int) {
 }
 
 func (g *grammar) parse(line []byte) (r Record, err error) {
-	switch err = json.Unmarshal(line, &r); {
+	switch err = json.Unmarshal(line, &r, decoding); {
 	case g.seq == 0 && r.FormatVersion > FormatVersion: // With or without an error: it may have changed everything else.
 		return r, fmt.Errorf("%w: version %d, and this podproof reads up to %d", ErrNewerFormat, r.FormatVersion, FormatVersion)
 	case err != nil && !g.ended && line[0] == '{' && !bytes.HasSuffix(line, []byte("\n")):
