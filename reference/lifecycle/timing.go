@@ -119,6 +119,12 @@ func (c check) overdue(p *pod, symptom string, since time.Time, allowed time.Dur
 	if n.inForce > 0 || n.unready.open() || c.said(p, symptom) {
 		return false
 	}
+	if n.status == nil && n.kubelet.Node == "" && n.faults == 0 && p.status.StartTime == nil {
+		if c.ended {
+			c.notJudged(p, "nothing shows that a pod's node has a kubelet")
+		}
+		return false
+	}
 	since, crowd := latest(since, n.quiet), time.Duration(len(n.pods))*PerPod
 	if allowed >= Unhurried {
 		allowed += crowd
