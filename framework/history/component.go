@@ -1,12 +1,6 @@
 package history
 
-import (
-	"maps"
-	"slices"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/util/version"
-)
+import "k8s.io/apimachinery/pkg/util/version"
 
 // GenerationGate is the feature gate behind observedGeneration on pods.
 const GenerationGate = "PodObservedGenerationTracking"
@@ -25,20 +19,4 @@ func (c Component) TracksGeneration() bool {
 		return on
 	}
 	return c.AtLeast("1.35")
-}
-
-// ParseProbeCounts reads a kubelet's counters, named "POD/CONTAINER/TYPE/RESULT"
-// as in "web/main/Readiness/failed". It leaves out any other name.
-func ParseProbeCounts(counters map[string]int) []ProbeCount {
-	counts := []ProbeCount{}
-	for _, name := range slices.Sorted(maps.Keys(counters)) {
-		if parts := strings.Split(name, "/"); len(parts) == 4 {
-			probe := strings.Join(parts[:3], "/")
-			counts = append(counts, ProbeCount{
-				Pod: parts[0], Container: parts[1], Probe: Action(strings.ToLower(parts[2]) + "-probe"),
-				Passed: counters[probe+"/successful"], Failed: counters[probe+"/failed"],
-			})
-		}
-	}
-	return slices.Compact(counts) // Each result of a probe gave the same count.
 }
