@@ -27,8 +27,7 @@ type Ports []port
 // PortsOf returns the host ports that a pod with this spec reserves.
 func PortsOf(spec *v1.PodSpec) Ports {
 	var ports Ports
-	sidecars := slices.DeleteFunc(slices.Clone(spec.InitContainers), func(c v1.Container) bool { return !isSidecar(&c) })
-	for _, c := range slices.Concat(sidecars, spec.Containers) {
+	reserve := func(c *v1.Container) {
 		for _, p := range c.Ports {
 			number := p.HostPort
 			if number == 0 && spec.HostNetwork {
@@ -38,6 +37,14 @@ func PortsOf(spec *v1.PodSpec) Ports {
 				ports = append(ports, port{cmp.Or(p.HostIP, everyIP), cmp.Or(p.Protocol, v1.ProtocolTCP), number})
 			}
 		}
+	}
+	for i := range spec.InitContainers {
+		if c := &spec.InitContainers[i]; isSidecar(c) {
+			reserve(c)
+		}
+	}
+	for i := range spec.Containers {
+		reserve(&spec.Containers[i])
 	}
 	return ports
 }
