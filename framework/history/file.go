@@ -130,7 +130,7 @@ func ReadHeader(path string) (Header, bool) {
 
 // peek decodes one line of a file: that of a number, or the last if there are
 // fewer. The record is empty if the line is not whole.
-func peek(path string, number int) (r Record) {
+func peek(path string, number int) Record {
 	file, err := os.Open(path)
 	if err != nil {
 		return Record{}
@@ -140,7 +140,8 @@ func peek(path string, number int) (r Record) {
 	for lines := newScanner(file); number > 0 && lines.Scan(); number-- {
 		line = append(line[:0], lines.Bytes()...)
 	}
-	if json.Unmarshal(line, &r) != nil {
+	r, err := decode(line)
+	if err != nil {
 		return Record{}
 	}
 	return r

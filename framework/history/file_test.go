@@ -67,6 +67,7 @@ var unreadable = []struct {
 	{"no end", header, ErrCutShort, 2},
 	{"half a record", header + `{"seq":2,"en`, ErrCutShort, 2},
 	{"lists nested without end", header + `{"seq":2,"x":` + strings.Repeat("[", 20_000) + "\n", ErrDamaged, 2},
+	{"lists nested too deep", header + `{"seq":2,"end":{},"x":` + strings.Repeat("[", 20_000) + strings.Repeat("]", 20_000) + "}\n", ErrDamaged, 2},
 	{"half a header", header[:30], ErrCutShort, 1},
 	{"newer", `{"formatVersion":3,"seq":"one"}` + "\n", ErrNewerFormat, 1},
 	{"newer, with other times", `{"formatVersion":3,"time":1,"header":[]}` + "\n", ErrNewerFormat, 1},

@@ -12,6 +12,11 @@ import (
 // decoding is nearly all the cost of judging. These options read what encoding/json reads, in one pass over a line.
 var decoding = json.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
 
+func decode(line []byte) (r Record, err error) {
+	err = json.Unmarshal(line, &r, decoding)
+	return r, err
+}
+
 // grammar knows which records may come next. Its size follows the number of pods.
 type grammar struct {
 	seq   int
@@ -89,7 +94,7 @@ func (r Record) kinds() (count int) {
 }
 
 func (g *grammar) parse(line []byte) (r Record, err error) {
-	switch err = json.Unmarshal(line, &r, decoding); {
+	switch r, err = decode(line); {
 	case g.seq == 0 && r.FormatVersion > FormatVersion: // With or without an error: it may have changed everything else.
 		return r, fmt.Errorf("%w: version %d, and this podproof reads up to %d", ErrNewerFormat, r.FormatVersion, FormatVersion)
 	case err != nil && !g.ended && line[0] == '{' && !bytes.HasSuffix(line, []byte("\n")):
