@@ -49,8 +49,9 @@ func (k *investigation) round(ctx context.Context, s scenario.Scenario, all []re
 	var candidates []scenario.Scenario
 	seen := map[string]bool{s.YAML(): true}
 	for _, way := range all {
-		if candidate := apply(s, way); !seen[candidate.YAML()] {
-			seen[candidate.YAML()] = true
+		candidate := apply(s, way)
+		if text := candidate.YAML(); !seen[text] {
+			seen[text] = true
 			ways, candidates = append(ways, way), append(candidates, candidate)
 		}
 	}
