@@ -1,6 +1,11 @@
 # One set of flags for every build, so that Kubernetes is compiled only once.
 export CGO_ENABLED := 0
-export GOFLAGS := -trimpath -buildvcs=false
+export GOFLAGS := -trimpath -buildvcs=false -gcflags=all=-dwarf=false
+# The compiler spends memory, up to a limit, to save CPU.
+GO := GOGC=400 GOMEMLIMIT=2GiB go
+
+# Settings of this machine's, such as `export PODPROOF_RELEASE_MIRROR := off`.
+-include local.mk
 
 GOLANGCI_LINT_VERSION := v2.12.2
 TOOLS := $(or $(PODPROOF_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/podproof)/builds
@@ -31,8 +36,8 @@ build: ## Build bin/podproof
 	@echo "Building bin/podproof. The first time takes up to 4 minutes on 2 cores."
 	@start=$$(date +%s); (while sleep 30 >/dev/null 2>&1; do echo "... $$(($$(date +%s) - start))s so far"; done) & \
 		trap "kill $$!" EXIT; trap 'exit 130' INT TERM; \
-		GOOS= GOARCH= go run ./internal/witness/prebuild && \
-		go build -ldflags '-X github.com/podproof/podproof/internal/base/version.stamp=$(VERSION)' -o bin/ ./cmd/...
+		GOOS= GOARCH= $(GO) run ./internal/witness/prebuild && \
+		$(GO) build -ldflags '-X github.com/podproof/podproof/internal/base/version.stamp=$(VERSION)' -o bin/ ./cmd/...
 
 dist: ## Write archives and checksums to dist/; PLATFORMS='linux/arm64 darwin/arm64' picks others
 	go run ./hack/dist $(VERSION) $(PLATFORMS)

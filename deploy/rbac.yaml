@@ -67,13 +67,15 @@ metadata: {name: podproof-disrupt}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podproof-disrupt}
 subjects: [{kind: ServiceAccount, name: podproof, namespace: podproof}]
 ---
-# Optional, with --allow eviction: a run lets its agents take its taints off, in case it is killed.
+# Optional, with --allow eviction: a run lets its agents take its taints off, in case it is killed,
+# and gives a spec's namespace a quota for critical pods where the cluster wants one.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: podproof-eviction}
 rules:
   - {apiGroups: [""], resources: [nodes], verbs: [patch]}
   - {apiGroups: [""], resources: [namespaces], verbs: [get]}
+  - {apiGroups: [""], resources: [resourcequotas], verbs: [create]}
   - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles, clusterrolebindings], verbs: [create]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

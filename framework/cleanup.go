@@ -72,7 +72,7 @@ func (r *Run) cleanUp(ctx context.Context) error {
 
 // putBack takes every step. In a hurry, it does not wait long for any.
 func (r *Run) putBack(ctx context.Context, hurry bool) (errs error) {
-	limit := cleanUpTimeout
+	limit := scaled(cleanUpTimeout)
 	if hurry {
 		limit = hurriedTimeout
 	}

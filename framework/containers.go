@@ -38,7 +38,7 @@ func (n *Node) tell(ctx context.Context, pod, container string, action history.A
 func (n *Node) AwaitDeath(ctx context.Context, pod, container string) {
 	ginkgo.GinkgoHelper()
 	alive := true
-	err := wait.PollUntilContextTimeout(ctx, pollInterval, outcomeTimeout, true, func(context.Context) (_ bool, err error) {
+	err := wait.PollUntilContextTimeout(ctx, pollInterval, scaled(outcomeTimeout), true, func(context.Context) (_ bool, err error) {
 		alive, err = n.workloads.Alive(ctx, pod, container)
 		return !alive, err
 	})

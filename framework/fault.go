@@ -24,6 +24,9 @@ func (n *Node) Inject(ctx context.Context, fault node.Fault) history.Moment {
 		n.run.require(guarantee.WholeNode)
 		return n.reboot(ctx, fault)
 	}
+	if n.powersOff(fault) {
+		return n.powerCycle(ctx, fault, nil)
+	}
 	return n.During(ctx, fault, func() {})
 }
 
@@ -31,6 +34,9 @@ func (n *Node) Inject(ctx context.Context, fault node.Fault) history.Moment {
 // ended, once the kubelet answers again.
 func (n *Node) During(ctx context.Context, fault node.Fault, meanwhile func()) history.Moment {
 	ginkgo.GinkgoHelper()
+	if n.powersOff(fault) {
+		return n.powerCycle(ctx, fault, meanwhile)
+	}
 	n.run.require(guarantee.WholeNode)
 	end := n.recordFault(ctx, fault)
 	held := n.hold(ctx, endFaults, fault.Change)
@@ -44,8 +50,11 @@ func (n *Node) During(ctx context.Context, fault node.Fault, meanwhile func()) h
 	return at
 }
 
+// endFault records the end of a fault.
+type endFault func(proof map[string]string) history.Moment
+
 // recordFault records that a fault begins, and returns the way to record its end.
-func (n *Node) recordFault(ctx context.Context, fault node.Fault) (end func(proof map[string]string) history.Moment) {
+func (n *Node) recordFault(ctx context.Context, fault node.Fault) endFault {
 	ginkgo.By("Injecting " + fault.Name + " on " + n.Name)
 	n.recordProbeCounts(ctx) // A kubelet's counters die with it.
 	step := history.FaultStep{Name: fault.Name, Node: n.Name, Simulated: fault.Simulated, Outage: fault.Outage}

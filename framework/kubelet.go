@@ -3,12 +3,11 @@ package framework
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"time"
 
 	"github.com/onsi/ginkgo/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	statsapi "k8s.io/kubelet/pkg/apis/stats/v1alpha1"
 
 	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/guarantee"
@@ -38,6 +37,9 @@ func (n *Node) configure(ctx context.Context, settings node.KubeletSettings) {
 			ginkgo.Fail(fmt.Sprintf("the kubelet of %s does not report %s=%t", n.Name, gate, want))
 		}
 	}
+	if config, unread := n.config(ctx); unread == nil && !config.has(settings) {
+		ginkgo.Fail(fmt.Sprintf("the kubelet of %s did not take the settings %+v", n.Name, settings))
+	}
 }
 
 func (n *Node) proxy(path string) string {
@@ -66,30 +68,16 @@ func (n *Node) identifyKubelet(ctx context.Context, candidate bool) {
 	digest, cgroup, err := n.inside.Identify(ctx)
 	Must(err)
 	info := n.object.Status.NodeInfo
-	machine := history.Machine{Kernel: info.KernelVersion, OS: info.OSImage, Architecture: info.Architecture, Runtime: info.ContainerRuntimeVersion, Cgroup: cgroup}
+	machine := history.Machine{
+		Kernel: info.KernelVersion, OS: info.OSImage, Architecture: info.Architecture, Runtime: info.ContainerRuntimeVersion,
+		Cgroup: cgroup, Patches: n.Description().Patches,
+	}
 	config, _ := n.config(ctx) // A kubelet may not serve it, and is then held to the default back-off.
 	n.kubelet = history.Kubelet{
 		Component: component, Node: n.Name, Digest: digest, Candidate: candidate, Machine: machine,
 		MaxBackOffSeconds: config.CrashLoopBackOff.MaxContainerRestartPeriod.Seconds(),
 	}
 	n.run.recorder.Record(history.Record{Kubelet: new(n.kubelet)})
-}
-
-// AvailableMemory returns the bytes that the kubelet counts as available.
-func (n *Node) AvailableMemory(ctx context.Context) uint64 {
-	ginkgo.GinkgoHelper()
-	var summary statsapi.Summary
-	Must(poll(ctx, "the kubelet of "+n.Name+" has memory figures", func(ctx context.Context) error {
-		page, err := n.run.Client.CoreV1().RESTClient().Get().AbsPath(n.proxy("/stats/summary")).Param("only_cpu_and_memory", "true").DoRaw(ctx)
-		if err == nil {
-			err = json.Unmarshal(page, &summary)
-		}
-		if err == nil && (summary.Node.Memory == nil || summary.Node.Memory.AvailableBytes == nil) {
-			err = errors.New("its summary has none")
-		}
-		return err
-	}))
-	return *summary.Node.Memory.AvailableBytes
 }
 
 // Patches returns how many PATCH requests the running kubelet has sent. One
@@ -131,6 +119,19 @@ func (n *Node) probes(ctx context.Context) (map[string]int, error) {
 type kubeletConfig struct {
 	node.KubeletConfiguration
 	CrashLoopBackOff struct{ MaxContainerRestartPeriod metav1.Duration }
+
+	EvictionHard        map[string]string
+	ShutdownGracePeriod metav1.Duration
+}
+
+func (c kubeletConfig) has(settings node.KubeletSettings) bool {
+	for signal, threshold := range settings.EvictionHard {
+		if c.EvictionHard[signal] != threshold {
+			return false
+		}
+	}
+	period, unset := time.ParseDuration(settings.ShutdownGracePeriod)
+	return unset != nil || period == c.ShutdownGracePeriod.Duration
 }
 
 func (n *Node) config(ctx context.Context) (kubeletConfig, error) {

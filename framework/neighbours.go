@@ -1,6 +1,7 @@
 package framework
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -70,7 +71,7 @@ func (n *Node) stillUnoccupied(ctx context.Context) error {
 }
 
 // adapt makes a pod fit the spec's nodes as they are: their taints, their
-// hostname labels and the ports that are taken.
+// hostname labels, their SELinux and the ports that are taken.
 func (r *Run) adapt(pod *v1.Pod) {
 	if preempts(pod) {
 		r.risk(guarantee.Eviction)
@@ -81,6 +82,9 @@ func (r *Run) adapt(pod *v1.Pod) {
 			if !slices.Contains(pod.Spec.Tolerations, toleration) {
 				pod.Spec.Tolerations = append(pod.Spec.Tolerations, toleration)
 			}
+		}
+		if n.Description().SELinux {
+			unconfine(pod)
 		}
 		if pod.Spec.NodeSelector[v1.LabelHostname] == n.Name {
 			pod.Spec.NodeSelector[v1.LabelHostname] = n.object.Labels[v1.LabelHostname]
@@ -99,6 +103,17 @@ func (r *Run) adapt(pod *v1.Pod) {
 			port.HostPort = port.ContainerPort
 		} else if port.HostPort != 0 {
 			port.HostPort = r.sparePort(port.HostPort)
+		}
+	}
+}
+
+// unconfine lets the containers that keep a journal write to the node. A label on
+// the folder would not do, as each new sandbox gets another level.
+func unconfine(pod *v1.Pod) {
+	for c := range podutil.ContainerIter(&pod.Spec, podutil.AllContainers) {
+		if workload.Journals(c) {
+			c.SecurityContext = cmp.Or(c.SecurityContext, &v1.SecurityContext{})
+			c.SecurityContext.SELinuxOptions = &v1.SELinuxOptions{Type: "spc_t"}
 		}
 	}
 }

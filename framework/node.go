@@ -54,7 +54,7 @@ func (n *Node) prepare(ctx context.Context, spec Spec) {
 		n.identifyKubelet(ctx, false)
 	}
 	Must(n.run.recorder.WatchNode(ctx, n.run.Client, n.Name, n.neighbours.requests))
-	journal, err := n.workloads.Follow(context.WithoutCancel(ctx))
+	journal, err := n.followJournal(context.WithoutCancel(ctx))
 	Must(err)
 	n.run.recorder.FollowJournal(n.Name, journal)
 	n.run.recorder.Poll(overdueInterval, n.recordProbeCounts)

@@ -32,7 +32,7 @@ func (n *Node) recordProbeCounts(ctx context.Context) {
 	// One reading at a time, or an older one could be recorded after a newer.
 	n.counting.Lock()
 	defer n.counting.Unlock()
-	ctx, cancel := context.WithTimeout(ctx, agentSilence)
+	ctx, cancel := context.WithTimeout(ctx, scaled(agentSilence))
 	defer cancel()
 	asked := n.run.recorder.Now()
 	// It fails while the kubelet is down.

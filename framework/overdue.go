@@ -64,7 +64,7 @@ func (r *Run) barrier(ctx context.Context, suspect func(*Node) bool) {
 			sentinel := n.sentinel(workload.Runs(0))
 			_, err := r.Pods().Create(ctx, r.Build(sentinel), metav1.CreateOptions{})
 			Must(err)
-			r.waitBriefly(ctx, outcomeTimeout, until.Terminal(sentinel.Name()).Met)
+			r.waitBriefly(ctx, scaled(outcomeTimeout), until.Terminal(sentinel.Name()).Met)
 		}
 		n.observe(ctx)
 	}

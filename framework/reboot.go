@@ -27,9 +27,7 @@ func (n *Node) reboot(ctx context.Context, fault node.Fault) history.Moment {
 	Must(n.stillUnoccupied(ctx))
 	before, err := n.inside.Boot(ctx)
 	Must(err)
-	// The guarantees are about a node whose disk is as the kubelet left it.
-	_, err = n.inside.Run(ctx, `sync -f /var/lib "$1"`, n.Description().KubeletRoot)
-	Must(err)
+	Must(n.syncDisk(ctx))
 	fault.Simulated, fault.Outage = false, true
 	end := n.recordFault(ctx, fault)
 
@@ -51,6 +49,12 @@ func (n *Node) reboot(ctx context.Context, fault node.Fault) history.Moment {
 	at := end(map[string]string{"boot.old": before, "boot.new": after})
 	Must(n.awaitKubelet(ctx))
 	return at
+}
+
+// syncDisk comes before a real power cut. The guarantees are about a node whose disk is as the kubelet left it.
+func (n *Node) syncDisk(ctx context.Context) error {
+	_, err := n.inside.Run(ctx, `sync -f /var/lib "$1"`, n.Description().KubeletRoot)
+	return err
 }
 
 // awaitBoot waits until the node has started again and has a new agent. It

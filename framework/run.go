@@ -2,7 +2,6 @@ package framework
 
 import (
 	"context"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,7 +18,6 @@ import (
 	"github.com/podproof/podproof/internal/harness/artifacts"
 	"github.com/podproof/podproof/internal/harness/lease"
 	"github.com/podproof/podproof/internal/harness/recorder"
-	"github.com/podproof/podproof/internal/harness/startorder"
 	"github.com/podproof/podproof/internal/harness/testbed"
 	"github.com/podproof/podproof/reference/lifecycle"
 )
@@ -104,6 +102,9 @@ func (r *Run) leaseIfApplicable(ctx context.Context, spec Spec) string {
 	if why := target.Withheld(r.listing); why != "" {
 		return why
 	}
+	if spec.Gates != nil {
+		Must(awaitCandidate(ctx))
+	}
 	r.lease(ctx, spec)
 	return r.missingGate(ctx, spec)
 }
@@ -113,25 +114,15 @@ func (r *Run) surveyNodes(ctx context.Context, spec Spec) string {
 	for _, n := range r.Nodes {
 		n.survey(ctx)
 	}
+	if spec.Needs != "" {
+		if why := r.Node().lacks(ctx, spec.Needs); why != "" {
+			return why
+		}
+	}
 	if spec.UnlessNode == nil {
 		return ""
 	}
 	return spec.UnlessNode(ctx, r.Node())
-}
-
-// missingGate says which of the spec's gates the kubelet under test lacks, when
-// there is no candidate kubelet to stand in for it.
-func (r *Run) missingGate(ctx context.Context, spec Spec) string {
-	if spec.Gates == nil || target.Candidate != "" {
-		return ""
-	}
-	kubelet := r.Node().describeKubelet(ctx)
-	for _, gate := range append(slices.Sorted(maps.Keys(spec.Gates)), startorder.Gate) {
-		if _, known := kubelet.Gates[gate]; !known {
-			return "kubelet " + kubelet.Version + " has no feature gate " + gate
-		}
-	}
-	return ""
 }
 
 func (r *Run) lease(ctx context.Context, spec Spec) {
@@ -162,7 +153,7 @@ func (r *Run) lease(ctx context.Context, spec Spec) {
 func (r *Run) deadNodes(ctx context.Context) map[string]string {
 	dead := map[string]string{}
 	for _, n := range r.Nodes {
-		asking, cancel := context.WithTimeout(ctx, outcomeTimeout)
+		asking, cancel := context.WithTimeout(ctx, scaled(outcomeTimeout))
 		if _, err := n.inside.Run(asking, "true"); err != nil && ctx.Err() == nil {
 			dead[n.Name] = err.Error()
 		}

@@ -42,6 +42,9 @@ type Spec struct {
 	Unless func(apiServer history.Component) string
 	// UnlessNode does the same for the spec's first node.
 	UnlessNode func(ctx context.Context, n *Node) string
+	// Needs is an optional feature without which the spec does not apply to that node.
+	// Unlike with UnlessNode, a profile still has a verdict then.
+	Needs history.Feature
 	// Cause makes things happen. It judges nothing: if it fails, the result is
 	// inconclusive.
 	Cause func(ctx context.Context, r *Run)
@@ -56,7 +59,7 @@ type Spec struct {
 func Guarantee(g guarantee.Guarantee, specs ...Spec) bool {
 	entry := guarantee.Entry{Guarantee: g}
 	for _, spec := range specs {
-		entry.Specs = append(entry.Specs, guarantee.Spec{Name: spec.Name, Candidate: spec.Gates != nil, Uncertified: spec.Uncertified, Hazards: spec.hazards(), Unless: spec.Unless, Judge: spec.Judge})
+		entry.Specs = append(entry.Specs, guarantee.Spec{Name: spec.Name, Candidate: spec.Gates != nil, Uncertified: spec.Uncertified, Hazards: spec.hazards(), Unless: spec.Unless, Needs: spec.Needs, Judge: spec.Judge})
 	}
 	guarantee.Register(entry)
 	listings := make([]testbed.Listing, len(specs))
@@ -76,6 +79,9 @@ func Guarantee(g guarantee.Guarantee, specs ...Spec) bool {
 			priority := ginkgo.SpecPriority(int(spec.Takes.Seconds()))
 			if target.Shuffle {
 				priority = 0
+			}
+			if spec.Gates != nil && target.CandidateOutcome != "" {
+				priority -= ginkgo.SpecPriority(time.Hour.Seconds()) // They would keep the other specs waiting for their kubelet.
 			}
 			turns := listings[i : i+1]
 			if target.EachNode {

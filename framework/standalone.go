@@ -70,7 +70,7 @@ func runStandalone(t ginkgo.GinkgoTestingT) error {
 	if err != nil {
 		return fmt.Errorf("--report-dir: %w", err)
 	}
-	target.Kubeconfig, target.Context = connection.Kubeconfig, connection.Context
+	target.Kubeconfig = connection.Kubeconfig
 	setUpForSuite(connection, dir)
 	return runSpecs(t)
 }

@@ -7,11 +7,13 @@ import (
 	"github.com/onsi/ginkgo/v2"
 
 	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/workload"
 )
 
-// UnlessStaticPods is the UnlessNode of a spec that calls AddStaticPod.
+// UnlessStaticPods is an UnlessNode for a spec that is about static pods alone.
+// One that has other cases too calls AddStaticPods.
 func UnlessStaticPods(ctx context.Context, n *Node) string {
 	if dir := n.staticPodPath(); dir == "" || !n.Has(ctx, dir+"/.") {
 		return "the kubelet has no folder of static pods (staticPodPath)"
@@ -31,6 +33,18 @@ func (n *Node) AddStaticPod(ctx context.Context, pod *workload.Pod) string {
 	Must(err)
 	n.hold(ctx, removeObjects, node.StaticPodChange(dir, n.run.Namespace+"-"+pod.Name(), manifest))
 	return pod.Name() + "-" + n.Name
+}
+
+// AddStaticPods is AddStaticPod for each pod, and adds none to a node that lacks history.StaticPods.
+func (n *Node) AddStaticPods(ctx context.Context, pods ...*workload.Pod) (mirrors []string) {
+	ginkgo.GinkgoHelper()
+	if !n.Offers(ctx, history.StaticPods) {
+		return nil
+	}
+	for _, pod := range pods {
+		mirrors = append(mirrors, n.AddStaticPod(ctx, pod))
+	}
+	return mirrors
 }
 
 func (n *Node) staticPodPath() string {

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"os"
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
 	e2e "k8s.io/kubernetes/test/e2e/framework"
 
 	"github.com/podproof/podproof/internal/harness/testbed"
@@ -43,11 +45,15 @@ func runSpecs(t ginkgo.GinkgoTestingT) error {
 		// The e2e framework would fall back on in-cluster credentials.
 		return ErrNoCluster
 	}
+	// This is where the e2e framework's clients save refreshed tokens.
+	if err := os.Setenv(clientcmd.RecommendedConfigPathEnvVar, target.Kubeconfig); err != nil {
+		return err
+	}
 	// These calls set the e2e framework's defaults. Its flags stay unexposed.
 	defaults := flag.NewFlagSet("e2e", flag.ContinueOnError)
 	e2e.RegisterCommonFlags(defaults)
 	e2e.RegisterClusterFlags(defaults)
-	e2e.TestContext.KubeConfig, e2e.TestContext.KubeContext = target.Kubeconfig, target.Context
+	e2e.TestContext.KubeConfig = target.Kubeconfig
 	e2e.TestContext.Provider = skeleton
 	e2e.TestContext.DeleteNamespace = !target.Disposable
 	e2e.TestContext.DumpLogsOnFailure = false

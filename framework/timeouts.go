@@ -3,6 +3,7 @@ package framework
 import "time"
 
 // A wait ends as soon as its condition is met, so these only bound failures.
+// Those that wait for a node go through scaled.
 const (
 	// setUpTimeout bounds what a spec needs before it can show anything. It
 	// allows for the control plane's slowest timers, near a minute each.
@@ -23,3 +24,8 @@ const (
 	// pollInterval paces the few waits that cannot use the recorder.
 	pollInterval = 100 * time.Millisecond
 )
+
+// scaled returns a time-out for the target's workers.
+func scaled(timeout time.Duration) time.Duration {
+	return timeout * time.Duration(max(1, target.Slowdown))
+}

@@ -18,7 +18,7 @@ import (
 // come, the spec ends: violated if a kubelet broke a rule, and otherwise inconclusive.
 func (r *Run) Need(ctx context.Context, conditions ...until.Condition) {
 	ginkgo.GinkgoHelper()
-	if unmet := r.wait(ctx, setUpTimeout, conditions); unmet != "" {
+	if unmet := r.wait(ctx, scaled(setUpTimeout), conditions); unmet != "" {
 		r.GiveUp(ctx, unmet)
 	}
 }
@@ -34,7 +34,7 @@ func (r *Run) Await(ctx context.Context, conditions ...until.Condition) bool {
 // AwaitFor is Await for something that one of Kubernetes' own timers delays.
 func (r *Run) AwaitFor(ctx context.Context, delay time.Duration, conditions ...until.Condition) bool {
 	ginkgo.GinkgoHelper()
-	if r.wait(ctx, delay+outcomeTimeout, conditions) == "" {
+	if r.wait(ctx, delay+scaled(outcomeTimeout), conditions) == "" {
 		return true
 	}
 	for _, n := range r.Nodes {
@@ -95,7 +95,7 @@ func (r *Run) unmetOf(conditions []until.Condition) string {
 // it is not so yet.
 func poll(ctx context.Context, what string, check func(context.Context) error) error {
 	var last error
-	err := wait.PollUntilContextTimeout(ctx, pollInterval, setUpTimeout, true, func(ctx context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(ctx, pollInterval, scaled(setUpTimeout), true, func(ctx context.Context) (bool, error) {
 		if err := check(ctx); err == nil || ctx.Err() == nil {
 			last = err
 			return err == nil, nil
@@ -131,7 +131,7 @@ func (r *Run) recordInOrder(ctx context.Context, record history.Record) (at hist
 }
 
 func (r *Run) sync(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, setUpTimeout)
+	ctx, cancel := context.WithTimeout(ctx, scaled(setUpTimeout))
 	defer cancel()
 	if err := r.recorder.Sync(ctx); err != nil {
 		ginkgo.Fail("the recorder could not catch up: " + err.Error())

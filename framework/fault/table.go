@@ -3,7 +3,7 @@ package fault
 import "github.com/podproof/podproof/reference/lifecycle"
 
 // DisruptNodes is the consent of a fault that harms no pod: --disrupt-nodes is enough.
-var DisruptNodes = Consent{Harm: "restart or kill the kubelet, restart containerd, and add labels and static pods"}
+var DisruptNodes = Consent{Harm: "restart or kill the kubelet, restart the container runtime, and add labels and static pods"}
 
 const newProcess = "The old process is dead, and the new one has another PID."
 
@@ -22,8 +22,8 @@ var (
 	PowerCut = declare(Fault{
 		Name: "power-cut", Script: "power-cut.sh", Effect: lifecycle.CutsPower, Simulated: true, Weight: 3,
 		Consent: Consent{"power-cut", "kills every pod on the node, daemons too"},
-		Does:    "Kills the kubelet, containerd and every pod process, and removes their cgroups, mounts and runtime state. The disk is kept, and the node's own boot does not run again.",
-		Proof:   "The kubelet and containerd have new PIDs, and at least one pod process was killed.",
+		Does:    "Kills the kubelet, the runtime and every pod process, and removes their cgroups, mounts and runtime state. The disk is kept, and the node's own boot does not run again.",
+		Proof:   "The kubelet and the runtime have new PIDs, and at least one pod process was killed.",
 	})
 	RuntimeRestart = declare(Fault{
 		Name: "runtime-restart", Script: "runtime-restart.sh", Effect: lifecycle.RestartsRuntime, Consent: DisruptNodes, Weight: 2,
@@ -54,7 +54,7 @@ var (
 		Name: "kubelet-settings", Script: "kubelet-settings.sh", Effect: lifecycle.RestartsKubelet,
 		Consent:   Consent{"kubelet-config", "restarts the kubelet with another configuration, and then with its own"},
 		Does:      "Restarts the kubelet with another configuration or program, until the spec ends. The node's own files are covered by mounts, and never written.",
-		Proof:     "The kubelet has a new PID, and reports the feature gates that were set.",
+		Proof:     "The kubelet has a new PID, and reports the settings that were made.",
 		SpecsOnly: "the spec gives the settings",
 	})
 )

@@ -66,7 +66,9 @@ type Spec struct {
 	Hazards     []Hazard
 	// Unless, if set, says why a cluster does not have the behaviour, or "".
 	Unless func(apiServer history.Component) string
-	Judge  judge.Func
+	// Needs is an optional feature without which the spec does not apply.
+	Needs history.Feature
+	Judge judge.Func
 }
 
 // Entry is a guarantee with its specs.

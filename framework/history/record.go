@@ -97,6 +97,8 @@ type Machine struct {
 	Runtime      string `json:"runtime"`
 	// Cgroup is "v1" or "v2".
 	Cgroup string `json:"cgroup"`
+	// Patches names, with spaces between them, the workarounds that podproof has put on the node.
+	Patches string `json:"patches,omitempty"`
 }
 
 // PodVersion is one version of a pod, as the watch delivered it.

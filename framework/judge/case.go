@@ -69,6 +69,13 @@ func (c *Case) NotApplicable(reason string) {
 	panic(stop{})
 }
 
+// Needs ends the case as not applicable if the node lacks an optional feature.
+func (c *Case) Needs(feature history.Feature) {
+	if why := c.history.Lacks(feature); why != "" {
+		c.NotApplicable(why)
+	}
+}
+
 // Note reports something that the case observed.
 func (c *Case) Note(format string, args ...any) {
 	c.outcome.Notes = append(c.outcome.Notes, fmt.Sprintf(format, args...))
@@ -87,6 +94,12 @@ func (c *Case) Pod(name string) *history.Pod {
 	pod := c.history.Pod(name)
 	c.Given(len(pod.States) > 0, "pod %q never appeared", name)
 	return pod
+}
+
+// StaticPod returns the mirror of a static pod on the node of the first fault, if the node can have one.
+func (c *Case) StaticPod(name string) *history.Pod {
+	c.Needs(history.StaticPods)
+	return c.Pod(name + "-" + c.Fault().Node)
 }
 
 // StateAt returns a pod's state at a moment, given that it had one.

@@ -27,6 +27,10 @@ type Description struct {
 	DBus bool
 	// StaticPods is the kubelet's folder of static pods, if it has one.
 	StaticPods string
+	// SELinux is set if that is enforcing.
+	SELinux bool
+	// Patches names, with spaces between them, the workarounds that podproof has put on the node.
+	Patches string
 }
 
 // KubeletConfiguration is the part of a running kubelet's /configz that describes its node.
@@ -36,6 +40,8 @@ type KubeletConfiguration struct{ ContainerRuntimeEndpoint, StaticPodPath string
 const survey = `
 [ -e /sys/fs/cgroup/cgroup.controllers ] && echo Cgroup=v2 || echo Cgroup=v1
 [ ! -e /run/dbus/system_bus_socket ] || echo DBus=yes
+! grep -qs 1 /sys/fs/selinux/enforce || echo SELinux=yes
+echo Patches=$(ls /run/podproof-patches 2>/dev/null)
 for pid in $(grep -lsxE 'kubelet|containerd|crio' /proc/[0-9]*/comm | cut -d / -f 3); do
 	printf '%s=%s\t%s\t%s\n' "$pid" "$(cat "/proc/$pid/comm")" "$(readlink "/proc/$pid/exe")" "$(tr '\0\n' '\t ' <"/proc/$pid/cmdline")"
 done
@@ -44,15 +50,20 @@ systemctl show -p Id -p MainPID '*.service'`
 
 // Describe surveys a node whose kubelet is running, with that configuration.
 func (n Node) Describe(ctx context.Context, config KubeletConfiguration) (Description, error) {
+	d, _, err := n.describe(ctx, config)
+	return d, err
+}
+
+// describe also returns the kubelet's arguments.
+func (n Node) describe(ctx context.Context, config KubeletConfiguration) (d Description, args []string, err error) {
 	out, err := n.Run(ctx, survey)
 	if err != nil {
-		return Description{}, err
+		return Description{}, nil, err
 	}
 	paragraphs := strings.Split(out, "\n\n")
 	machine := facts(paragraphs[0])
-	d := Description{Cgroup: machine["Cgroup"], DBus: machine["DBus"] != "", StaticPods: config.StaticPodPath}
-	flags := pflag.NewFlagSet("kubelet", pflag.ContinueOnError)
-	flags.ParseErrorsAllowlist.UnknownFlags = true
+	d = Description{Cgroup: machine["Cgroup"], DBus: machine["DBus"] != "", StaticPods: config.StaticPodPath, SELinux: machine["SELinux"] != "", Patches: machine["Patches"]}
+	flags := kubeletFlags()
 	flags.StringVar(&d.KubeletConfig, "config", "", "")
 	flags.StringVar(&d.KubeletRoot, "root-dir", "/var/lib/kubelet", "")
 	flags.StringVar(&d.Socket, "container-runtime-endpoint", config.ContainerRuntimeEndpoint, "")
@@ -63,15 +74,22 @@ func (n Node) Describe(ctx context.Context, config KubeletConfiguration) (Descri
 		case len(process) < 2:
 		case name == "kubelet":
 			d.KubeletUnit, d.KubeletProgram, err = unit, strings.TrimSuffix(process[1], " (deleted)"), flags.Parse(process[2:])
+			args = process[min(3, len(process)):]
 		case d.Runtime == "" || unit == name: // Docker may run a containerd of its own, under another name.
 			d.Runtime, d.RuntimeUnit = name, unit
 		}
 	}
 	if d.KubeletUnit == "" {
-		return Description{}, fmt.Errorf("no systemd service of node %s is running a kubelet", n.Name)
+		return Description{}, nil, fmt.Errorf("no systemd service of node %s is running a kubelet", n.Name)
 	}
 	d.Socket = cmp.Or(d.Socket, fmt.Sprintf("/run/%s/%[1]s.sock", cmp.Or(d.Runtime, "containerd")))
-	return d, err
+	return d, args, err
+}
+
+func kubeletFlags() *pflag.FlagSet {
+	flags := pflag.NewFlagSet("kubelet", pflag.ContinueOnError)
+	flags.ParseErrorsAllowlist.UnknownFlags = true
+	return flags
 }
 
 // described returns the node's description, and surveys a node that was given none.

@@ -4,10 +4,15 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/podproof/podproof/framework/fault"
@@ -29,24 +34,90 @@ type KubeletSettings struct {
 
 // KubeletChange returns the change that restarts the node's kubelet with other settings.
 func (n Node) KubeletChange(ctx context.Context, settings KubeletSettings) (Change, error) {
-	d, err := n.described(ctx)
+	// An earlier change may be in force, so the node is surveyed anew.
+	d, args, err := n.describe(ctx, KubeletConfiguration{})
+	var current string
+	if err == nil && d.KubeletConfig != "" {
+		current, err = n.Run(ctx, `cat "$1"`, d.KubeletConfig)
+	}
 	if err != nil {
 		return Change{}, err
 	}
-	if d.KubeletConfig == "" {
-		return Change{}, fmt.Errorf("the kubelet of node %s has no --config file to change", n.Name)
-	}
-	current, err := n.Run(ctx, `cat "$1"`, d.KubeletConfig)
+	l, err := settings.layers(current, args)
 	if err != nil {
-		return Change{}, err
+		return Change{}, fmt.Errorf("changing the kubelet of node %s: %w", n.Name, err)
 	}
-	config, err := settings.applyTo([]byte(current))
-	if err != nil {
-		return Change{}, fmt.Errorf("changing %s: %w", d.KubeletConfig, err)
-	}
-	change := faultWith(fault.KubeletSettings, "config="+command.Quote(string(config))+" program="+command.Quote(settings.Program)).Change
+	q := command.Quote
+	change := faultWith(fault.KubeletSettings, fmt.Sprintf("program=%s config=%s dropin=%s dropins=%s start=%s",
+		q(settings.Program), q(l.config), q(l.dropIn), q(l.dropInDir), q(execStart(d.KubeletProgram, l.args)))).Change
 	change.Limit = changeLimit
 	return change, nil
+}
+
+// ownDropIns is the --config-dir of a kubelet that has only flags.
+const ownDropIns = "/run/podproof-kubelet.conf.d"
+
+// layers are the places that settings must go into. Each outranks the one before, and one that the kubelet does not use is empty.
+type layers struct {
+	config            string
+	dropIn, dropInDir string
+	args              []string
+}
+
+// layers takes the content of the kubelet's --config, and its arguments.
+func (s KubeletSettings) layers(config string, args []string) (l layers, err error) {
+	flags := kubeletFlags()
+	flags.StringVar(&l.dropInDir, "config-dir", "", "")
+	asFlags := map[string][]string{}
+	for _, gate := range slices.Sorted(maps.Keys(s.FeatureGates)) {
+		asFlags["feature-gates"] = append(asFlags["feature-gates"], fmt.Sprint(gate, "=", s.FeatureGates[gate]))
+	}
+	for _, signal := range slices.Sorted(maps.Keys(s.EvictionHard)) {
+		asFlags["eviction-hard"] = append(asFlags["eviction-hard"], signal+"<"+s.EvictionHard[signal])
+	}
+	for name := range asFlags {
+		flags.String(name, "", "")
+	}
+	if err := flags.Parse(args); err != nil {
+		return layers{}, err
+	}
+	var more []string // A flag that holds a map adds to it when it is repeated.
+	for _, name := range slices.Sorted(maps.Keys(asFlags)) {
+		if flags.Changed(name) {
+			more = append(more, "--"+name+"="+strings.Join(asFlags[name], ","))
+		}
+	}
+	if config == "" && l.dropInDir == "" {
+		l.dropInDir, more = ownDropIns, append(more, "--config-dir="+ownDropIns)
+	}
+	if len(more) > 0 {
+		l.args = slices.Concat(args, more)
+	}
+	if l.dropInDir != "" {
+		l.dropIn = string(s.patch())
+	}
+	if config != "" {
+		changed, err := s.applyTo([]byte(config))
+		l.config = string(changed)
+		return l, err
+	}
+	return l, nil
+}
+
+// patch returns the settings as a JSON merge patch, which is also what a drop-in is.
+func (s KubeletSettings) patch() []byte {
+	patch := struct {
+		metav1.TypeMeta
+		KubeletSettings
+		Critical   json.RawMessage `json:"shutdownGracePeriodCriticalPods,omitempty"`
+		ByPriority json.RawMessage `json:"shutdownGracePeriodByPodPriority,omitempty"`
+	}{TypeMeta: metav1.TypeMeta{APIVersion: "kubelet.config.k8s.io/v1beta1", Kind: "KubeletConfiguration"}, KubeletSettings: s}
+	if s.ShutdownGracePeriod != "" {
+		// A kubelet does not start if the node's other periods contradict this one.
+		patch.Critical, patch.ByPriority = json.RawMessage("null"), json.RawMessage("null")
+	}
+	content, _ := json.Marshal(patch) // It has only strings and maps of them.
+	return content
 }
 
 func (s KubeletSettings) applyTo(config []byte) ([]byte, error) {
@@ -54,15 +125,18 @@ func (s KubeletSettings) applyTo(config []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	patch, err := json.Marshal(s)
-	if err == nil && s.ShutdownGracePeriod != "" {
-		// A kubelet does not start if the node's other periods contradict this one.
-		original, err = jsonpatch.MergePatch(original, []byte(`{"shutdownGracePeriodCriticalPods": null, "shutdownGracePeriodByPodPriority": null}`))
+	return jsonpatch.MergePatch(original, s.patch())
+}
+
+// execStart writes a command as a systemd unit has it, or nothing if there are no arguments.
+func execStart(program string, args []string) (line string) {
+	if len(args) == 0 {
+		return ""
 	}
-	if err != nil {
-		return nil, err
+	for _, word := range append([]string{program}, args...) {
+		line += strings.NewReplacer("%", "%%", "$", "$$").Replace(strconv.Quote(word)) + " "
 	}
-	return jsonpatch.MergePatch(original, patch)
+	return strings.TrimSpace(line)
 }
 
 // StaticPodChange returns the change that puts a static pod into the kubelet's folder of them.

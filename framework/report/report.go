@@ -32,6 +32,10 @@ type Report struct {
 	Profile string `json:"profile,omitempty"`
 	// Product is what a run of the node profile certifies.
 	Product string `json:"product,omitempty"`
+	// Features are the optional features that the nodes have and lack.
+	Features Features `json:"features,omitzero"`
+	// Patches names the workarounds that podproof had put on the nodes.
+	Patches []string `json:"patches,omitempty"`
 	// Strict makes a known bug fail the run.
 	Strict bool `json:"strict"`
 	// Problems are reasons, beyond any guarantee's result, that the run has no verdict.
@@ -115,6 +119,7 @@ func New(specs []Spec) *Report {
 		r.Guarantees[len(r.Guarantees)-1].add(spec)
 	}
 	r.Kubernetes = strings.Join(releases, ", ")
+	r.describeNodes(specs)
 	for _, rule := range invariant.All() {
 		r.Guarantees = append(r.Guarantees, invariantEntry(rule, specs))
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/podproof/podproof/framework/guarantee"
@@ -25,6 +26,9 @@ type Spec struct {
 	id         string
 	kubernetes string
 	kubelets   []Kubelet
+	patches    []string
+	// lacking holds each feature that the spec looked for.
+	lacking map[history.Feature]bool
 	// invariants is what came of each invariant in its history, by ID.
 	invariants map[string]invariantVerdict
 }
@@ -86,7 +90,7 @@ type judging struct {
 }
 
 func newJudging(file string) *judging {
-	return &judging{spec: Spec{History: file}, checker: invariant.NewChecker()}
+	return &judging{spec: Spec{History: file, lacking: map[history.Feature]bool{}}, checker: invariant.NewChecker()}
 }
 
 func (j *judging) observe(r history.Record) {
@@ -100,6 +104,11 @@ func (j *judging) observe(r history.Record) {
 	case r.Kubelet != nil:
 		s.kubelets = appendNew(s.kubelets, Kubelet{Version: r.Kubelet.Version, Digest: r.Kubelet.Digest, Candidate: r.Kubelet.Candidate})
 		s.Nodes = appendNew(s.Nodes, r.Kubelet.Node)
+		s.patches = appendNew(s.patches, strings.Fields(r.Kubelet.Machine.Patches)...)
+	case r.Mark != nil:
+		if feature, why := r.Mark.Feature(); feature != "" {
+			s.lacking[feature] = why != ""
+		}
 	case r.Fault != nil && r.Fault.Simulated:
 		s.SimulatedFaults = appendNew(s.SimulatedFaults, r.Fault.Name)
 	}

@@ -162,7 +162,7 @@ func (r *Report) Caveats() (caveats []string) {
 	if len(r.Repeated) > 0 {
 		caveats = append(caveats, "Only these specs were run again, and the other results are an earlier run's: "+strings.Join(r.Repeated, ", "))
 	}
-	return caveats
+	return append(caveats, r.nodeCaveats()...)
 }
 
 func (r *Report) describe(t *text, e Entry, artifacts string) {

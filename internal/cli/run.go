@@ -42,7 +42,7 @@ Exit codes:
 // variable in a script must not turn one kind of run into another.
 func complete(o *run.Options) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, _ []string) error {
-		for _, name := range []string{"kubeconfig", "context", "kubernetes", "kubelet", "node-image", "profile", "disrupt-nodes", "reboot-command", "baseline", "shard"} {
+		for _, name := range []string{"kubeconfig", "context", "kubernetes", "kubelet", "node-image", "runtime", "profile", "disrupt-nodes", "reboot-command", "baseline", "shard"} {
 			if f := cmd.Flag(name); f != nil && f.Changed && f.Value.String() == "" {
 				return errors.New("--" + name + " is empty")
 			}
@@ -64,6 +64,7 @@ func addRunFlags(cmd *cobra.Command, o *run.Options) {
 	f.BoolVar(&o.RerunFailed, "rerun-failed", false, "repeat what failed in the run that is in the artifacts folder")
 	addClusterFlags(cmd, o)
 	f.StringVar(&o.Baseline, "baseline", "", "fail only on what is worse than in the report.json `FILE`")
+	f.StringSliceVar(&o.Claim, "claim", nil, "have no verdict if a node lacks one of the optional `FEATURES`: CriticalPods, GracefulShutdown, StaticPods")
 	f.StringVar(&o.Product, "product", "", "`NAME` and version of what --profile node certifies")
 	f.IntVar(&o.Procs, "procs", 0, "run `N` specs at once (default enough to keep the workers busy)")
 	f.BoolVar(&o.Shuffle, "shuffle", false, "run the specs in random order, and not the longest first")
@@ -86,7 +87,9 @@ func addClusterFlags(cmd *cobra.Command, o *run.Options) {
 	f.SortFlags = false
 	f.StringVar(&o.Kubernetes, "kubernetes", "", "test `X`: a version, a folder of release binaries, or a Kubernetes checkout")
 	f.StringVar(&o.Kubelet, "kubelet", "", "put the kubelet `FILE` on the workers")
-	f.StringVar(&o.NodeImage, "node-image", "", "use the node image `REF` instead of building one")
+	f.StringVar(&o.NodeImage, "node-image", "", "use the node image `REF` instead of building one; with --kubernetes, put that into it")
+	f.StringVar((*string)(&o.Runtime), "runtime", "", "give the nodes the runtime `NAME`: containerd-2 with runc (the default), or containerd-1.7 with crun")
+	f.BoolVar(&o.VM, "vm", false, "make each worker a virtual machine, whose power cuts and shutdowns are real")
 	f.StringVar(&o.KindConfig, "kind-config", "", "kind `FILE` that describes the cluster (default as many workers as the specs can use, up to six)")
 	f.StringVar(&o.FeatureGates, "feature-gates", "", "gates for every component, as `K=V,...`")
 	f.BoolVar(&o.Keep, "keep", false, "keep the cluster afterwards")

@@ -11,6 +11,8 @@ import (
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/build/kubebuild"
+	"github.com/podproof/podproof/internal/build/nodeimage"
+	"github.com/podproof/podproof/internal/provision/cluster"
 	"github.com/podproof/podproof/internal/provision/engine"
 	"github.com/podproof/podproof/internal/provision/host"
 )
@@ -23,7 +25,7 @@ func Doctor(ctx context.Context, out io.Writer) (int, error) {
 		return 0, err
 	}
 	facts := host.Inspect(ctx)
-	plan := facts.Plan(true)
+	plan := facts.Plan(&nodeimage.System{})
 	say := func(topic, text string) { _, _ = fmt.Fprintf(out, "%-11s %s\n", topic, text) }
 
 	say("Engine", describeEngine(facts, plan))
@@ -36,8 +38,12 @@ func Doctor(ctx context.Context, out io.Writer) (int, error) {
 	if len(plan.Install) > 0 {
 		say("Missing", strings.Join(plan.Install, " ")+" (a run installs them with apt-get)")
 	}
-	for _, warning := range plan.Warnings {
-		say("Warning", warning)
+	config, err := cluster.LoadConfig("")
+	if err != nil {
+		return 0, err
+	}
+	if advice := host.ReadInotify().Advice(config.Workers()); advice != "" {
+		say("Warning", advice)
 	}
 	for _, problem := range plan.Problems {
 		say("Missing", problem)

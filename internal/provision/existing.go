@@ -32,6 +32,9 @@ func newExistingCluster(ctx context.Context, r *Request) (_ ClusterProvider, err
 		e.Close()
 		return nil, e.unusable
 	}
+	if e.cluster != nil {
+		e.cluster.Target.Claimed = r.claimed()
+	}
 	return e, nil
 }
 

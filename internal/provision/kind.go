@@ -12,6 +12,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/base/command"
 	"github.com/podproof/podproof/internal/base/progress"
@@ -22,6 +23,9 @@ import (
 	"github.com/podproof/podproof/internal/provision/engine"
 	"github.com/podproof/podproof/internal/provision/host"
 )
+
+// emulationSlowdown scales the time-outs of a virtual machine that has no KVM.
+const emulationSlowdown = 4
 
 // kindCluster is a kind cluster of podproof's own, as far as it has been set up.
 type kindCluster struct {
@@ -37,8 +41,9 @@ type kindCluster struct {
 	engine  *engine.Engine
 	image   string
 	kubectl string
-	// candidate is the candidate kubelet's path on the workers.
-	candidate string
+	// ownSystem is set when the image was built here throughout.
+	ownSystem bool
+	candidate candidateBuild
 	cluster   *cluster.Cluster
 	release   func()
 }
@@ -70,6 +75,9 @@ func (k *kindCluster) Plan() (string, []testbed.Listing, error) {
 
 // describe says how large the cluster is, and what it has that no flag of this run's shows.
 func (k *kindCluster) describe() string {
+	if k.VM {
+		return "a new kind cluster with " + english.Plural(k.config.Workers(), "virtual machine", "")
+	}
 	if !k.Reuse {
 		return "a new kind cluster with " + english.Plural(k.config.Workers(), "worker", "")
 	}
@@ -96,25 +104,33 @@ func (k *kindCluster) SetUp(ctx context.Context, log *progress.Log) (ReadyCluste
 	}
 	target := testbed.Target{
 		Kubeconfig: k.cluster.Kubeconfig(), Workers: map[string]testbed.Worker{},
-		Image: k.cluster.WorkloadImage, Candidate: k.candidate, Prefix: k.prefix, Disposable: !k.Keep && !k.Reuse,
+		Image: k.cluster.WorkloadImage, Prefix: k.prefix, Disposable: !k.Keep && !k.Reuse,
+		Candidate: k.candidate.path, CandidateOutcome: k.candidate.outcome, Claimed: k.claimed(),
+	}
+	if k.ownSystem && k.KindConfig == "" { // It is known to have them all, so one that is lacking is a fault.
+		target.Claimed = history.Features()
+	}
+	if k.cluster.Emulated {
+		log.Printf("The virtual machines have no KVM, so they are emulated, and time-outs are %d times as long", emulationSlowdown)
+		target.Slowdown = emulationSlowdown
 	}
 	workers, err := k.cluster.Workers(ctx)
 	for _, name := range workers {
-		shell, execErr := k.engine.Exec(ctx, name)
-		target.Workers[name], err = testbed.Worker{Exec: shell}, cmp.Or(err, execErr)
+		worker, unreached := k.cluster.Reach(ctx, name)
+		target.Workers[name], err = worker, cmp.Or(err, unreached)
 	}
 	return ReadyCluster{Target: target, Version: k.cluster.Version, NodeImage: k.image, Scratch: k.cluster.Path(""), Enter: k.engine.InNetwork}, err
 }
 
 func (k *kindCluster) prepareHost(ctx context.Context) (err error) {
 	facts := host.Inspect(ctx)
-	k.host = facts.Plan(k.NodeImage == "")
+	k.host = facts.Plan(k.system())
 	if len(k.host.Problems) > 0 {
 		return errors.New(strings.Join(k.host.Problems, "\n"))
 	}
 	k.log.Printf("Using %s", describeEngine(facts, k.host))
-	for _, warning := range k.host.Warnings {
-		k.log.Printf("Warning: %s", warning)
+	if k.inotifyAdvice != "" {
+		k.log.Printf("Warning: %s", k.inotifyAdvice)
 	}
 	if len(k.host.Install) > 0 {
 		step := "Installing the missing packages " + strings.Join(k.host.Install, ", ")
@@ -148,6 +164,7 @@ func (k *kindCluster) createCluster(ctx context.Context) error {
 		return err
 	}
 	record.Kubectl, record.NodeImage, record.UserBuild, record.Workers = k.kubectl, k.image, k.Kubernetes != "", k.config.Workers()
+	record.VM, record.OwnSystem = k.VM, k.ownSystem
 	k.cluster, k.release = &cluster.Cluster{Record: record, Engine: k.engine}, release
 
 	return k.log.Step(fmt.Sprintf("Creating cluster %s with %s", record.Name, english.Plural(record.Workers, "worker", "")), func() error {
@@ -183,6 +200,7 @@ func (k *kindCluster) SaveLogs(ctx context.Context, dir string) {
 // TearDown reports its failures and goes on: they do not change the verdict.
 func (k *kindCluster) TearDown(runCtx context.Context) error {
 	ctx := context.WithoutCancel(runCtx)
+	k.candidate.stop()
 	var errs error
 	switch {
 	case k.cluster == nil:

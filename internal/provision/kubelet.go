@@ -5,12 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
-
-	"github.com/podproof/podproof/internal/base/skew"
-	"github.com/podproof/podproof/internal/build/candidate"
-	"github.com/podproof/podproof/internal/build/kubebuild"
-	"github.com/podproof/podproof/internal/harness/testbed"
 )
 
 func (k *kindCluster) installKubelet(ctx context.Context) error {
@@ -43,22 +37,4 @@ func (k *kindCluster) restoreKubelet(ctx context.Context) error {
 		k.cluster.Kubelet = ""
 		return k.cluster.Save()
 	})
-}
-
-func (k *kindCluster) installCandidate(ctx context.Context) error {
-	// Every spec runs on a build of the user's, and none on the candidate.
-	if k.cluster.UserBuild || k.cluster.Kubelet != "" || !slices.ContainsFunc(k.specs, func(l testbed.Listing) bool { return l.Spec.Candidate }) {
-		return nil
-	}
-	if err := skew.Check(kubebuild.Version, k.cluster.Version); err != nil {
-		k.log.Printf("The candidate kubelet cannot join a control plane of %s, so its specs do not apply", k.cluster.Version)
-		return nil
-	}
-	built, err := candidate.Kubelet(ctx, k.store, k.log)
-	if err != nil {
-		return err
-	}
-	// The path holds the name of the build, so that a kept cluster never runs an older one.
-	k.candidate = "/var/lib/podproof-" + filepath.Base(filepath.Dir(built))
-	return k.cluster.Install(ctx, built, k.candidate)
 }

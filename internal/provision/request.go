@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,18 +17,26 @@ import (
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
 	_ "k8s.io/kubernetes/pkg/features" // Registers the pinned release's gates.
 
+	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/internal/base/skew"
 	"github.com/podproof/podproof/internal/base/usage"
 	"github.com/podproof/podproof/internal/build/kubebuild"
+	"github.com/podproof/podproof/internal/build/nodeimage"
 	"github.com/podproof/podproof/internal/harness/existing"
 	"github.com/podproof/podproof/internal/harness/startorder"
 	"github.com/podproof/podproof/internal/harness/testbed"
 	"github.com/podproof/podproof/internal/provision/cluster"
+	"github.com/podproof/podproof/internal/provision/host"
 )
 
 // Options are the flags that choose a cluster, or shape one.
 type Options struct {
 	Kubernetes, Kubelet, NodeImage, KindConfig, FeatureGates string
+	Runtime                                                  nodeimage.Runtime
+	// VM makes the workers virtual machines.
+	VM bool
+	// Claim names the optional features that the nodes must have.
+	Claim []string
 	// LoadImages are archives for the workers.
 	LoadImages  []string
 	Keep, Reuse bool
@@ -37,21 +47,38 @@ type Options struct {
 
 // Check finds the flags that cannot go together.
 func (o Options) Check() error {
-	shaped := o.Kubernetes+o.NodeImage+o.KindConfig+o.FeatureGates != ""
+	shaped := o.Kubernetes+o.NodeImage+o.KindConfig+o.FeatureGates+string(o.Runtime) != "" || o.VM
 	switch {
 	case o.Reuse && shaped:
 		return errors.New("--reuse takes the kept cluster as it is, so no flag that shapes a cluster can go with it")
 	case o.StockKubelet && (!o.Reuse || o.Kubelet != ""):
 		return errors.New("--stock-kubelet needs --reuse, and cannot go with --kubelet")
 	case o.Existing.Given() && (o.Keep || o.Reuse || shaped || o.Kubelet != ""):
-		return errors.New("an existing cluster is tested as it is, so --kubernetes, --kubelet, --node-image, --kind-config, --feature-gates, --keep and --reuse cannot go with it")
+		return errors.New("an existing cluster is tested as it is, so --kubernetes, --kubelet, --node-image, --kind-config, --feature-gates, --runtime, --vm, --keep and --reuse cannot go with it")
 	case o.Existing.Given() && len(o.LoadImages) > 0:
 		return errors.New("--load-image is for a cluster of podproof's own; an existing one pulls its images")
+	case o.VM && runtime.GOARCH != "amd64":
+		return errors.New("--vm needs an amd64 host")
+	}
+	if err := o.Runtime.Check(); err != nil {
+		return fmt.Errorf("--runtime: %w", err)
+	}
+	for _, feature := range o.claimed() {
+		if !slices.Contains(history.Features(), feature) {
+			return fmt.Errorf("--claim: %q is none of %v", feature, history.Features())
+		}
 	}
 	if _, err := reference.ParseAnyReference(o.NodeImage); o.NodeImage != "" && err != nil {
 		return fmt.Errorf("--node-image: %w", err)
 	}
 	return o.Existing.Check()
+}
+
+func (o Options) claimed() (features []history.Feature) {
+	for _, name := range o.Claim {
+		features = append(features, history.Feature(strings.TrimSpace(name)))
+	}
+	return features
 }
 
 // Request is Options whose files have been read, and the specs that the cluster is for.
@@ -62,6 +89,8 @@ type Request struct {
 	specs  []testbed.Listing
 	config *cluster.Config
 	gates  map[string]bool
+	// inotifyAdvice is set if the kernel has too few instances for all the workers that could be used.
+	inotifyAdvice string
 	// kubeletVersion is that of --kubelet.
 	kubeletVersion string
 }
@@ -85,14 +114,30 @@ func (r *Request) loadConfig(workers int) (err error) {
 	if r.config, err = cluster.LoadConfig(r.KindConfig); err != nil {
 		return err
 	}
-	if r.Keep {
-		workers = max(workers, workersOfAnySpec)
-	}
-	if r.KindConfig == "" {
-		r.config.KeepWorkers(max(workers, 1))
-	}
+	r.fitWorkers(workers, host.ReadInotify())
 	r.NodeImage = cmp.Or(r.NodeImage, r.config.Image())
 	return r.checkWorkers("kind config "+r.KindConfig, r.config.Workers(), "add one")
+}
+
+// fitWorkers shrinks the default cluster to what is wanted and what the host has room for, but not below what one spec needs.
+func (r *Request) fitWorkers(wanted int, limit host.Inotify) {
+	needed := 1
+	if r.Keep && !r.VM {
+		needed = workersOfAnySpec
+	}
+	for _, l := range r.specs {
+		needed = max(needed, l.Workers)
+	}
+	if r.VM { // Each takes two cores, and has a kernel of its own.
+		wanted, limit = min(wanted, runtime.NumCPU()/2), host.Inotify{}
+	}
+	if r.KindConfig == "" {
+		r.config.KeepWorkers(max(wanted, needed))
+	}
+	r.inotifyAdvice = limit.Advice(r.config.Workers())
+	if r.KindConfig == "" {
+		r.config.KeepWorkers(max(limit.Workers(), needed))
+	}
 }
 
 // workersOfAnySpec lets a kept cluster run whatever a later --reuse selects.
@@ -122,8 +167,11 @@ func (r *Request) resolveWithGrace(signalled context.Context) error {
 }
 
 func (r *Request) resolveBuild(ctx context.Context) (err error) {
-	if r.Kubernetes != "" && r.NodeImage != "" {
-		return fmt.Errorf("--kubernetes builds a node image, so it cannot go with the image %s", r.NodeImage)
+	if r.NodeImage != "" && (r.VM || r.Runtime != "") {
+		return fmt.Errorf("--vm and --runtime need podproof's own node image, so they cannot go with the image %s", r.NodeImage)
+	}
+	if err := kubebuild.CheckMirror(); err != nil {
+		return err
 	}
 	if r.Source, err = kubebuild.Resolve(ctx, r.Kubernetes); err != nil {
 		return fmt.Errorf("--kubernetes: %w", err)
@@ -133,13 +181,18 @@ func (r *Request) resolveBuild(ctx context.Context) (err error) {
 	}
 	r.kubeletVersion, err = kubebuild.KubeletVersion(ctx, r.Kubelet)
 	// The version of an image or a kept cluster is checked once it is known.
-	if err == nil && r.NodeImage == "" && !r.Reuse {
+	if err == nil && !r.takesImageAsItIs() && !r.Reuse {
 		err = skew.Check(r.kubeletVersion, r.Source.Version)
 	}
 	if err != nil {
 		return fmt.Errorf("--kubelet: %w", err)
 	}
 	return nil
+}
+
+// takesImageAsItIs reports whether the user's image decides the release.
+func (r *Request) takesImageAsItIs() bool {
+	return r.NodeImage != "" && r.Kubernetes == ""
 }
 
 // parseGates merges --feature-gates over the kind file's.
@@ -162,7 +215,7 @@ func (r *Request) parseGates() error {
 			return fmt.Errorf("feature gate %s: the specs that need it turn it on themselves, for one kubelet", gate)
 		}
 	}
-	if r.NodeImage != "" || r.Source.Version != kubebuild.Version {
+	if r.takesImageAsItIs() || r.Source.Version != kubebuild.Version {
 		return nil // Only the pinned release's gates are compiled in.
 	}
 	if err := utilfeature.DefaultMutableFeatureGate.DeepCopy().SetFromMap(r.gates); err != nil {

@@ -55,7 +55,11 @@ func ActAsChild(register func(testbed.Trial) error) {
 // stopWithParent interrupts the suite if podproof is killed, which closes the pipe that is its input.
 func stopWithParent() {
 	_, _ = io.Copy(io.Discard, os.Stdin)
-	_ = os.Remove(targetName) // It may hold a password.
+	// Both files may hold credentials.
+	if target, err := testbed.ReadTarget(targetName); err == nil && target.Existing != nil {
+		_ = os.Remove(target.Kubeconfig)
+	}
+	_ = os.Remove(targetName)
 	_ = syscall.Kill(0, syscall.SIGTERM)
 }
 

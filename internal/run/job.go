@@ -54,7 +54,7 @@ func New(ctx context.Context, o Options) (*Job, error) {
 		workers += l.Workers
 	}
 	if j.certifies() {
-		workers = 2 // Each worker runs every spec, and they are all alike.
+		workers = 1 // Each worker runs every spec, and they are all alike.
 	}
 	return j, j.Prepare(ctx, workers)
 }

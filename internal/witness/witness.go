@@ -20,6 +20,7 @@ import (
 	"github.com/podproof/podproof"
 	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/base/command"
+	"github.com/podproof/podproof/internal/base/gobuild"
 )
 
 // home is this package's folder in the module.
@@ -112,8 +113,8 @@ func compile(ctx context.Context, arch, out string) error {
 	}
 	build := command.New(ctx, "go", "build", "-ldflags", "-s -w", "-o", out, "./"+home+"/program")
 	build.Dir = root
-	// The flags are the Makefile's, to share Go's build cache. The node may be older than this machine.
-	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS=-trimpath -buildvcs=false", "GOWORK=off", "GOOS=linux", "GOARCH="+arch, "GOAMD64=v1", "GOARM64=v8.0")
+	// The node may be older than this machine.
+	build.Env = append(os.Environ(), gobuild.Env(arch, "GOAMD64=v1", "GOARM64=v8.0")...)
 	if _, err := command.Output(build); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/workload"
 )
 
@@ -15,7 +16,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "A pod that the kubelet preempts for a critical one fails as Preempting, with a DisruptionTarget, TerminationByKubelet, that has its generation.",
 	Reach: guarantee.WholeNode,
 }, framework.Spec{
-	Name: "critical-pod", Workers: 1, Unless: unlessTracked, Hazards: []guarantee.Hazard{guarantee.Eviction},
+	Name: "critical-pod", Workers: 1, Unless: unlessTracked, Needs: history.CriticalPods, Hazards: []guarantee.Hazard{guarantee.Eviction},
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		most := workload.Requests(n.Most(v1.ResourceCPU))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/workload"
 )
@@ -15,12 +16,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Reach: guarantee.KubeletConfig,
 }, framework.Spec{
 	Name: "graceful", Workers: 1, Unless: unlessTracked, Hazards: []guarantee.Hazard{guarantee.Shutdown, guarantee.KubeletSettings},
-	UnlessNode: func(_ context.Context, n *framework.Node) string {
-		if n.Description().DBus {
-			return ""
-		}
-		return "the node has no D-Bus, through which a kubelet hears of a shutdown"
-	},
+	Needs: history.GracefulShutdown,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		// logind allows 5 s as it is; for more, the kubelet would rewrite its configuration.

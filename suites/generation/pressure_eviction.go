@@ -21,14 +21,11 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Name: "memory", Workers: 1, Takes: 30 * time.Second, Unless: unlessTracked,
 	Hazards: []guarantee.Hazard{guarantee.Pressure, guarantee.KubeletSettings},
 	Cause: func(ctx context.Context, r *framework.Run) {
-		// The threshold starts below what is available: a kubelet that starts
-		// under pressure rejects the pod instead of evicting it.
-		const headroomMiB = 400
 		n := r.Node()
-		threshold := strconv.FormatUint(n.AvailableMemory(ctx)-headroomMiB<<20, 10)
-		n.Configure(ctx, node.KubeletSettings{EvictionHard: map[string]string{"memory.available": threshold}})
+		threshold, takeMiB := n.MemoryThreshold(ctx)
+		n.Configure(ctx, node.KubeletSettings{EvictionHard: map[string]string{"memory.available": strconv.FormatInt(threshold, 10)}})
 		startAt(ctx, r, workload.New(victim).On(n.Name), 3)
-		n.During(ctx, node.MemoryPressure(2*headroomMiB), func() {
+		n.During(ctx, node.MemoryPressure(takeMiB), func() {
 			r.Need(ctx, until.Any(until.Terminal(victim), until.Node(n.Name, "under pressure", func(n history.Node) bool { return len(n.Pressure) > 0 })))
 			r.Await(ctx, markedAndEnded)
 		})

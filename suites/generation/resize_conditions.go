@@ -29,6 +29,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		// The kubelet will not lower a limit below what is in use, which holds
 		// the resize in progress for as long as the spec likes.
 		n.Fill(ctx, resized, workload.Main, 48)
+		n.AwaitMemoryUse(ctx, resized, workload.Main, 48)
 		resize(ctx, r, `{"limits": {"memory": "24Mi"}}`)
 		r.Await(ctx, until.Pods("resize in progress", has(v1.PodResizeInProgress), resized))
 		n.Flush(ctx)

@@ -2,6 +2,7 @@ package generation
 
 import (
 	"context"
+	"slices"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -19,22 +20,22 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "A live pod's status.observedGeneration reaches its latest generation, also across a kubelet restart. Finished, rejected and mirror pods do not follow.",
 	Reach: guarantee.WholeNode,
 }, framework.Spec{
-	Name: "live-and-ended", Workers: 1, Unless: unlessTracked, UnlessNode: framework.UnlessStaticPods,
+	Name: "live-and-ended", Workers: 1, Unless: unlessTracked,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
-		mirror := n.AddStaticPod(ctx, workload.New("static"))
+		mirror := n.AddStaticPods(ctx, workload.New("static"))
 		ended := r.Create(ctx,
 			workload.New("finished", workload.Runs(0)).On(n.Name).Once(),
 			workload.New("rejected", workload.Requests(n.Share(200, v1.ResourceCPU))).On(n.Name))
 		r.Start(ctx, workload.New("live").On(n.Name))
-		r.Need(ctx, until.Ready(mirror), until.Terminal(ended...))
+		r.Need(ctx, until.Ready(mirror...), until.Terminal(ended...))
 		// Some releases write a rejected pod's status once more, at the first
 		// change to it, because only that gives it a pod worker.
 		r.Bump(ctx, "rejected")
 		n.Flush(ctx)
 		r.Mark(ctx, "ended")
 
-		for _, pod := range append(ended, mirror, "live") {
+		for _, pod := range slices.Concat(ended, mirror, []string{"live"}) {
 			raise(ctx, r, pod, 3)
 		}
 		r.Await(ctx, until.Observed("live"))
@@ -54,7 +55,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			})
 		}
 		j.EachPod([]string{"finished", "rejected"}, expectLeftBehind)
-		j.Case("mirror", func(c *judge.Case) { expectLeftBehind(c, c.Pod("static-"+c.Fault().Node)) })
+		j.Case("mirror", func(c *judge.Case) { expectLeftBehind(c, c.StaticPod("static")) })
 	},
 })
 

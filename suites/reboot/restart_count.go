@@ -19,26 +19,27 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "After a power cut, each running container of an Always pod starts once more, and its restart count rises by exactly 1.",
 	Reach: guarantee.WholeNode,
 }, framework.Spec{
-	Name: "power-cut", Workers: 1, Takes: 20 * time.Second, Hazards: cutsPower, UnlessNode: framework.UnlessStaticPods,
+	Name: "power-cut", Workers: 1, Takes: 20 * time.Second, Hazards: cutsPower,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
-		static := n.AddStaticPod(ctx, workload.New("static"))
+		static := n.AddStaticPods(ctx, workload.New("static"))
 		r.Start(ctx,
 			workload.New("two-containers").Container("second").On(n.Name),
 			workload.New("restarted-before", workload.Runs(1, workload.Waits)).On(n.Name),
 			workload.New("with-sidecar").Sidecar("sidecar").On(n.Name))
-		r.Need(ctx, until.Ready(static), until.Running("restarted-before", workload.Main, 1))
+		r.Need(ctx, until.Ready(static...), until.Running("restarted-before", workload.Main, 1))
 		n.Inject(ctx, node.PowerCut())
-		r.Await(ctx,
-			until.Running("two-containers", workload.Main, 1), until.Running("two-containers", "second", 1),
-			until.Running("restarted-before", workload.Main, 2), until.Running("with-sidecar", workload.Main, 1),
-			until.Running(static, workload.Main, 1))
+		back := []until.Condition{until.Running("two-containers", "second", 1), until.Running("restarted-before", workload.Main, 2)}
+		for _, pod := range append(static, "two-containers", "with-sidecar") {
+			back = append(back, until.Running(pod, workload.Main, 1))
+		}
+		r.Await(ctx, back...)
 		n.Settle(ctx)
 	},
 	Judge: func(j *judge.Judge, h *history.History) {
 		oneMoreStart := func(c *judge.Case, pod *history.Pod) { expectOneMoreStart(c, pod, h.OnNode != "") }
 		j.EachPod([]string{"two-containers", "restarted-before", "with-sidecar"}, oneMoreStart)
-		j.Case("static", func(c *judge.Case) { oneMoreStart(c, c.Pod("static-"+c.Fault().Node)) })
+		j.Case("static", func(c *judge.Case) { oneMoreStart(c, c.StaticPod("static")) })
 	},
 })
 

@@ -20,10 +20,10 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "A restart of the kubelet or the runtime leaves every container running, with the same ID, restart count and pod IP.",
 	Reach: guarantee.WholeNode,
 }, framework.Spec{
-	Name: "every-fault", Workers: 1, Takes: 40 * time.Second, UnlessNode: framework.UnlessStaticPods,
+	Name: "every-fault", Workers: 1, Takes: 40 * time.Second,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
-		static := n.AddStaticPod(ctx, workload.New("static"))
+		static := n.AddStaticPods(ctx, workload.New("static"))
 		r.Start(ctx,
 			workload.New("plain").On(n.Name),
 			workload.New("restarted-before", workload.Runs(1, workload.Waits)).On(n.Name),
@@ -33,11 +33,11 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			// This one is there for the invariants about hooks, probes and volumes.
 			workload.New("with-everything", workload.Hook(history.PostStart, 0, workload.Pass), workload.HTTPProbe(history.LivenessProbe, workload.Pass), thrice).
 				EmptyDir("data", v1.StorageMediumDefault).On(n.Name))
-		r.Need(ctx, until.Ready(static), until.Running("restarted-before", workload.Main, 1))
+		r.Need(ctx, until.Ready(static...), until.Running("restarted-before", workload.Main, 1))
 		everyFault(ctx, n)
 	},
 	Judge: func(j *judge.Judge, _ *history.History) {
 		j.EachPod([]string{"plain", "restarted-before", "never-restarts", "with-init", "with-sidecar"}, survival.Expect)
-		j.Case("static", func(c *judge.Case) { survival.Expect(c, c.Pod("static-"+c.Fault().Node)) })
+		j.Case("static", func(c *judge.Case) { survival.Expect(c, c.StaticPod("static")) })
 	},
 })

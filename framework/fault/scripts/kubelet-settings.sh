@@ -1,13 +1,43 @@
-# The spec sets $config to the new configuration, and $program to another kubelet or to nothing.
+# The spec sets these, and leaves empty what is to stay as it is: $program, another kubelet; $config, the
+# content of its --config; $dropin, that of one more file in the folder $dropins; and $start, its command.
+last="~podproof-$(date +%s%N).conf"
+this_boot() { cat /proc/sys/kernel/random/boot_id; cut -d " " -f 22 /proc/1/stat; }
+# Each step leaves a note, so that only what was done is undone.
+cover() {
+	mount --bind "$1" "$2"
+	echo "$2" >>covered
+}
 inject() {
-	printf %s "$config" >config
-	mount --bind config "$KUBELET_CONFIG"
-	[ -z "$program" ] || mount --bind "$program" "$KUBELET_PROGRAM"
+	this_boot >boot
+	touch covered made
+	[ -z "$program" ] || cover "$program" "$KUBELET_PROGRAM"
+	if [ -n "$config" ]; then
+		printf %s "$config" >config
+		cover config "$KUBELET_CONFIG"
+	fi
+	if [ -n "$dropin" ]; then
+		mkdir -p "$dropins"
+		cp -RL "$dropins" dropins
+		printf %s "$dropin" >"dropins/$last"
+		cover dropins "$dropins"
+	fi
+	if [ -n "$start" ]; then
+		override=/run/systemd/system/$KUBELET_UNIT.service.d/$last
+		mkdir -p "${override%/*}"
+		echo "$override" >>made
+		printf '%s\n' '[Service]' Environment=KUBELET_CONFIG_DROPIN_DIR_ALPHA=1 ExecStart= "ExecStart=$start" >"$override"
+		systemctl daemon-reload
+	fi
 	stop_unit "$KUBELET_UNIT" TERM
 	start_unit "$KUBELET_UNIT"
 }
 undo() {
+	# A real boot has undone it all.
+	[ "$(cat boot)" = "$(this_boot)" ] || return 0
 	trap 'systemctl restart "$KUBELET_UNIT"' EXIT
-	umount --lazy "$KUBELET_CONFIG"
-	[ -z "$program" ] || umount --lazy "$KUBELET_PROGRAM"
+	while read -r path; do umount --lazy "$path"; done <covered
+	if [ -s made ]; then
+		rm -f "$(cat made)"
+		systemctl daemon-reload
+	fi
 }

@@ -9,22 +9,26 @@ kill_pods() {
 	kill -s KILL $processes 2>/dev/null
 	return 1
 }
-# A shim may still be the script that launches it.
-no_shims() { ! pkill --signal KILL -f '^(/bin/sh )?[^ ]*containerd-shim'; }
+# A monitor is the process that a runtime leaves beside each container. A shim may still be the script that launches it.
+case $RUNTIME in
+containerd) monitors='^(/bin/sh )?[^ ]*containerd-shim' ours='-namespace k8s.io' state=/run/containerd ;;
+crio) monitors='^[^ ]*conmon' ours='/run/crio' state='/run/crio /run/containers/storage /run/runc /run/crun' ;;
+esac
+no_monitors() { ! pkill --signal KILL -f "$monitors"; }
 unmount_under() {
 	findmnt -rn -o TARGET | grep "^$1" | sort -r | xargs -r umount --lazy
 }
 
 inject() {
-	[ "$RUNTIME" = containerd ] || fail "a power cut can be simulated only with containerd, and the runtime is ${RUNTIME:-unknown}"
-	if pgrep -af '^[^ ]*containerd-shim' | grep -qv -e '-namespace k8s.io'; then
-		fail "containerd also runs containers that are not pods, which a simulated power cut would break"
+	[ -n "$RUNTIME" ] || fail "no systemd service runs containerd or crio"
+	if pgrep -af "$monitors" | grep -qv -e "$ours"; then
+		fail "the node also runs containers that are not pods, which a simulated power cut would break"
 	fi
 
 	# These go first, so that none records how the containers ended.
 	stop_unit "$KUBELET_UNIT" KILL
 	stop_unit "$RUNTIME_UNIT" KILL
-	await "the shims are dead" no_shims
+	await "the containers' monitors are dead" no_monitors
 	killed=$(pod_processes | wc -l)
 	[ "$killed" -gt 0 ] || fail "no pod had a process to kill"
 	await "the pods' processes are dead" kill_pods
@@ -33,10 +37,16 @@ inject() {
 	# A kubelet that finds its pods' old cgroups stalls for a minute.
 	systemctl stop '*kubepods.slice'
 	pod_cgroups | xargs -r -I DIR find DIR -depth -type d -exec rmdir {} + 2>/dev/null || true
-	unmount_under /run/containerd/
-	unmount_under /run/netns/cni-
-	unmount_under "$KUBELET_ROOT/pods/"
-	rm -rf /run/containerd /run/netns/cni-*
+	for dir in $state "$KUBELET_ROOT/pods"; do unmount_under "$dir/"; done
+	rm -rf $state
+	if [ "$RUNTIME" = crio ]; then
+		unmount_under '/var/lib/containers/storage/overlay/.*/merged'
+		namespaces='/run/*ns/????????-????-????-????-????????????'
+	else
+		namespaces='/run/netns/cni-*'
+	fi
+	for pin in $namespaces; do umount --lazy "$pin" || true; done
+	rm -f $namespaces
 }
 undo() {
 	[ -e "$KUBELET_UNIT.pid" ] || return 0

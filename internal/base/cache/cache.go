@@ -72,7 +72,7 @@ func (d Dir) Ensure(ctx context.Context, name string, build func(dir string) err
 	defer unlock()
 
 	entry := d.Path("builds", name)
-	if _, err := os.Stat(entry); err == nil {
+	if d.Has(name) {
 		return entry, nil
 	}
 	partial, remove, err := d.Scratch(name)
@@ -84,6 +84,12 @@ func (d Dir) Ensure(ctx context.Context, name string, build func(dir string) err
 		return "", err
 	}
 	return entry, os.Rename(partial, entry)
+}
+
+// Has reports whether the named entry is there.
+func (d Dir) Has(name string) bool {
+	_, err := os.Stat(d.Path("builds", name))
+	return err == nil
 }
 
 // Scratch makes a folder for a build, whose lock the caller holds. The programs

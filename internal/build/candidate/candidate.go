@@ -19,6 +19,8 @@ import (
 // HooksFile is the file that the candidate adds to the kubelet's own package.
 const HooksFile = "pkg/kubelet/podproof.go"
 
+const buildName = "candidate"
+
 //go:embed hooks.go.txt
 var hooks string
 
@@ -28,12 +30,21 @@ func Kubelet(ctx context.Context, store cache.Dir, log *progress.Log) (string, e
 	if err != nil {
 		return "", err
 	}
-	dir, err := changes.Cached(ctx, store, "candidate", nil, func(m kubebuild.Module, dir string) error {
+	dir, err := changes.Cached(ctx, store, buildName, nil, func(m kubebuild.Module, dir string) error {
 		return log.Step("Compiling the candidate kubelet", func() error {
 			return m.Build(ctx, kubebuild.KubernetesModule+"/cmd/kubelet", filepath.Join(dir, "kubelet"))
 		})
 	})
 	return filepath.Join(dir, "kubelet"), err
+}
+
+// Name returns the name of the build, and whether Kubelet would return at once.
+func Name(ctx context.Context, store cache.Dir) (name string, built bool, err error) {
+	changes, err := Changes()
+	if err == nil {
+		name, err = changes.EntryName(ctx, buildName)
+	}
+	return name, err == nil && store.Has(name), err
 }
 
 // Changes returns what gives a kubelet the gates.

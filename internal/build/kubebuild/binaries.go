@@ -1,6 +1,7 @@
 package kubebuild
 
 import (
+	"bytes"
 	"context"
 	"debug/buildinfo"
 	"debug/elf"
@@ -9,6 +10,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/podproof/podproof/internal/base/cache"
@@ -38,15 +41,15 @@ func findProgram(dir, name string) string {
 
 func fromFolder(ctx context.Context, dir string) (Source, error) {
 	for _, p := range kubernetesPrograms {
-		path := findProgram(dir, p.name)
+		path := findProgram(dir, p)
 		if path == "" {
-			return Source{}, fmt.Errorf("%s is not a Kubernetes checkout, and has no %s in it or in its bin or server/bin", dir, p.name)
+			return Source{}, fmt.Errorf("%s is not a Kubernetes checkout, and has no %s in it or in its bin or server/bin", dir, p)
 		}
 		if err := checkProgram(path); err != nil {
 			return Source{}, err
 		}
 	}
-	version, err := askVersion(ctx, findProgram(dir, "kube-apiserver"))
+	version, err := versionOf(ctx, findProgram(dir, "kube-apiserver"))
 	if err != nil {
 		return Source{}, err
 	}
@@ -69,7 +72,7 @@ func KubeletVersion(ctx context.Context, path string) (string, error) {
 	if info, err := buildinfo.ReadFile(path); err == nil && filepath.Dir(info.Path) == KubernetesModule+"/cmd" && filepath.Base(info.Path) != "kubelet" {
 		return "", fmt.Errorf("%s is %s, not a kubelet", path, filepath.Base(info.Path))
 	}
-	return askVersion(ctx, path)
+	return versionOf(ctx, path)
 }
 
 func checkProgram(path string) error {
@@ -91,6 +94,45 @@ func checkProgram(path string) error {
 	return nil
 }
 
+// versionOf reads a program's version from its file, which works on any host. One that has no stamp is asked.
+func versionOf(ctx context.Context, path string) (string, error) {
+	if stamp := readStamp(path); stamp != "" {
+		return stamp, nil
+	}
+	if runtime.GOOS != "linux" {
+		return "", fmt.Errorf("no Kubernetes version can be read from %s; %s", path, howToStamp)
+	}
+	return askVersion(ctx, path)
+}
+
+const howToStamp = "build it with Kubernetes' make, or set k8s.io/component-base/version.gitVersion with -ldflags"
+
+// stamp matches what the linker's -X leaves of a version. Go's own strings do not end in a zero.
+var stamp = regexp.MustCompile(`v1\.\d+\.\d+[-+.\w]*\x00`)
+
+// readStamp returns "" unless the file is a program of Kubernetes' with just one version stamped in it.
+// Go's build information will not do: under -trimpath it leaves out the linker's flags.
+func readStamp(path string) string {
+	if info, err := buildinfo.ReadFile(path); err != nil || !strings.HasPrefix(info.Path, KubernetesModule+"/cmd/") {
+		return ""
+	}
+	file, err := elf.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = file.Close() }()
+	section := file.Section(".rodata")
+	if section == nil {
+		return ""
+	}
+	data, _ := section.Data() // What cannot be read has no stamp.
+	found := slices.CompactFunc(stamp.FindAll(data, -1), bytes.Equal)
+	if len(found) != 1 {
+		return ""
+	}
+	return strings.TrimSuffix(string(found[0]), "\x00")
+}
+
 func askVersion(ctx context.Context, path string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
@@ -107,7 +149,7 @@ func askVersion(ctx context.Context, path string) (string, error) {
 	case match == nil:
 		return "", fmt.Errorf("%s is not a Kubernetes program: --version prints %.60q", path, out)
 	case match[1][1] == '0':
-		return "", fmt.Errorf("%s calls itself %s; build it with Kubernetes' make, or set k8s.io/component-base/version.gitVersion with -ldflags", path, match[1])
+		return "", fmt.Errorf("%s calls itself %s; %s", path, match[1], howToStamp)
 	}
 	return match[1], nil
 }

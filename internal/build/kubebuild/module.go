@@ -19,6 +19,7 @@ import (
 	"github.com/podproof/podproof"
 	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/base/command"
+	"github.com/podproof/podproof/internal/base/gobuild"
 )
 
 // Version is the Kubernetes release that go.mod pins.
@@ -27,12 +28,7 @@ const Version = "v1.37.2"
 // KubernetesModule is the path of Kubernetes' main module.
 const KubernetesModule = "k8s.io/kubernetes"
 
-// goEnv is the same for every build, and matches the Makefile's, so that all
-// of them share Go's build cache.
-var goEnv = []string{
-	"CGO_ENABLED=0", "GOFLAGS=-trimpath -buildvcs=false", "GOWORK=off",
-	"GOOS=linux", "GOARCH=" + runtime.GOARCH,
-}
+var goEnv = gobuild.Env(runtime.GOARCH)
 
 // Module is a Go module that can build Kubernetes.
 type Module struct {
@@ -47,12 +43,11 @@ type Module struct {
 // lacks it, with a scratch module that has podproof's pins. A build is known by
 // the pins, the compiler, its flags and further inputs.
 func Cached(ctx context.Context, store cache.Dir, name string, inputs []string, build func(m Module, dir string) error) (string, error) {
-	compiler, err := command.Run(ctx, "go", "env", "GOVERSION")
+	entry, err := EntryName(ctx, name, inputs)
 	if err != nil {
 		return "", err
 	}
-	common := []string{pin("go.sum"), compiler, strings.Join(goEnv, " "), linkerFlags(Version)}
-	return store.Ensure(ctx, name+"-"+cache.Key(append(common, inputs...)...), func(dir string) error {
+	return store.Ensure(ctx, entry, func(dir string) error {
 		m := Module{Dir: filepath.Join(dir, "module"), Version: Version}
 		if err := errors.Join(m.WriteFile("go.mod", pin("go.mod")), m.WriteFile("go.sum", pin("go.sum"))); err != nil {
 			return err
@@ -62,6 +57,13 @@ func Cached(ctx context.Context, store cache.Dir, name string, inputs []string, 
 		}
 		return os.RemoveAll(m.Dir)
 	})
+}
+
+// EntryName returns the cache's name for what Cached builds.
+func EntryName(ctx context.Context, name string, inputs []string) (string, error) {
+	compiler, err := command.Run(ctx, "go", "env", "GOVERSION")
+	common := []string{pin("go.sum"), compiler, strings.Join(goEnv, " "), linkerFlags(Version)}
+	return name + "-" + cache.Key(append(common, inputs...)...), err
 }
 
 func pin(name string) string {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/base/progress"
@@ -40,49 +41,76 @@ func main() {
 }
 `
 
-// program is a main package, and the name of its binary.
-type program struct{ name, pkg string }
+// etcdSource lets one etcd serve every release. Older kubeadms pass
+// experimental flags that it no longer has, and no spec needs.
+const etcdSource = `package main
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"strings"
+
+	"go.etcd.io/etcd/server/v3/etcdmain"
+)
+
+func main() {
+	os.Args = slices.DeleteFunc(os.Args, func(arg string) bool { return strings.HasPrefix(arg, "--experimental-") })
+	etcdmain.Main(os.Args)
+}
+`
 
 // kubernetesPrograms are what a release brings, and supportPrograms what
 // podproof adds to every release.
 var (
-	kubernetesPrograms = []program{
-		{"kube-apiserver", KubernetesModule + "/cmd/kube-apiserver"},
-		{"kube-controller-manager", KubernetesModule + "/cmd/kube-controller-manager"},
-		{"kube-scheduler", KubernetesModule + "/cmd/kube-scheduler"},
-		{"kubelet", KubernetesModule + "/cmd/kubelet"},
-		{"kubeadm", KubernetesModule + "/cmd/kubeadm"},
-		{"kubectl", KubernetesModule + "/cmd/kubectl"},
-	}
-	supportPrograms = []program{{"etcd", "go.etcd.io/etcd/server/v3"}, {"pause", "./pause"}}
+	kubernetesPrograms = []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kubeadm", "kubectl"}
+	supportPrograms    = []string{"etcd", "pause"}
+	supportSources     = map[string]string{"etcd": etcdSource, "pause": pauseSource}
+	allPrograms        = slices.Concat(kubernetesPrograms, supportPrograms)
 )
 
-// Pinned returns the pinned release, from the cache if it is there.
+const pinnedName = "kubernetes"
+
+// Pinned returns the pinned release as it is compiled here, from the cache if it is there.
 func Pinned(ctx context.Context, store cache.Dir, log *progress.Log) (Release, error) {
-	dir, err := buildPinned(ctx, store, log, "kubernetes", slices.Concat(kubernetesPrograms, supportPrograms))
+	dir, err := buildPinned(ctx, store, log, pinnedName, allPrograms)
 	return Release{Version: Version, Dir: dir}, err
 }
 
-func buildPinned(ctx context.Context, store cache.Dir, log *progress.Log, name string, programs []program) (string, error) {
-	return Cached(ctx, store, name, []string{pauseSource, fmt.Sprint(programs)}, func(m Module, dir string) error {
-		if err := m.WriteFile("pause/main.go", pauseSource); err != nil {
-			return err
+func pinnedInputs(programs []string) []string {
+	return append([]string{fmt.Sprint(supportSources)}, programs...)
+}
+
+func buildPinned(ctx context.Context, store cache.Dir, log *progress.Log, name string, programs []string) (string, error) {
+	return Cached(ctx, store, name, pinnedInputs(programs), func(m Module, dir string) error {
+		for program, source := range supportSources {
+			if err := m.WriteFile(program+"/main.go", source); err != nil {
+				return err
+			}
 		}
 		return m.buildAll(ctx, log, programs, dir)
 	})
 }
 
-func (m Module) buildAll(ctx context.Context, log *progress.Log, programs []program, dir string) error {
+// buildAll runs Go once, so that one program is compiled while another is linked.
+func (m Module) buildAll(ctx context.Context, log *progress.Log, programs []string, dir string) error {
+	step := "Compiling " + strings.Join(programs, " and ")
 	if len(programs) > len(supportPrograms) {
-		log.Printf("Building Kubernetes %s. The first time takes up to 10 minutes on 2 cores.", m.Version)
+		step = "Compiling Kubernetes " + m.Version
+		log.Printf("The first build of Kubernetes takes up to 10 minutes on 2 cores.")
 	}
-	for i, p := range programs {
-		step := fmt.Sprintf("Compiling %s (%d of %d)", p.name, i+1, len(programs))
-		if err := log.Step(step, func() error { return m.Build(ctx, p.pkg, filepath.Join(dir, p.name)) }); err != nil {
-			return err
+	args := []string{"build", "-ldflags", linkerFlags(m.Version), "-o", dir + string(filepath.Separator)}
+	for _, program := range programs {
+		if supportSources[program] != "" {
+			args = append(args, "./"+program)
+		} else {
+			args = append(args, KubernetesModule+"/cmd/"+program)
 		}
 	}
-	return nil
+	return log.Step(step, func() error {
+		_, err := m.Go(ctx, args...)
+		return err
+	})
 }
 
 // assemble makes a release of Kubernetes' programs in a folder, and podproof's own.
@@ -92,11 +120,11 @@ func assemble(ctx context.Context, store cache.Dir, log *progress.Log, version, 
 		return Release{}, err
 	}
 	files, inputs := map[string]string{}, []string{version}
-	for _, p := range slices.Concat(kubernetesPrograms, supportPrograms) {
-		files[p.name] = cmp.Or(findProgram(support, p.name), findProgram(from, p.name))
-		digest, err := cache.FileKey(files[p.name])
+	for _, p := range allPrograms {
+		files[p] = cmp.Or(findProgram(support, p), findProgram(from, p))
+		digest, err := cache.FileKey(files[p])
 		if err != nil {
-			return Release{}, fmt.Errorf("%s: %w", p.name, err)
+			return Release{}, fmt.Errorf("%s: %w", p, err)
 		}
 		inputs = append(inputs, digest)
 	}

@@ -1,33 +1,37 @@
 package kubebuild
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/base/command"
+	"github.com/podproof/podproof/internal/base/gobuild"
 	"github.com/podproof/podproof/internal/base/progress"
 )
 
-// fromVersion takes a release from conda-forge, which takes seconds, if
-// micromamba is there and has it. Otherwise it compiles the Go modules.
+// fromVersion takes a release that the cache has, or else its published binaries. Failing that, it
+// takes conda-forge's if micromamba is there and has them, and only then compiles the Go modules.
 func fromVersion(version string) Source {
-	if version == Version {
-		return Source{Version: Version, Release: Pinned}
-	}
 	return Source{Version: version, Release: func(ctx context.Context, store cache.Dir, log *progress.Log) (Release, error) {
-		dir, err := store.Ensure(ctx, "download-"+version, func(dir string) error {
-			err := installFromConda(ctx, version, dir)
-			if err == nil {
-				log.Printf("Took Kubernetes %s from conda-forge", version)
-				return nil
+		if compiled, err := EntryName(ctx, pinnedName, pinnedInputs(allPrograms)); err == nil && version == Version && store.Has(compiled) {
+			return Pinned(ctx, store, log)
+		}
+		name := "download-" + version
+		dir, err := store.Ensure(ctx, name, func(dir string) error { return download(ctx, log, version, dir) })
+		if _, unavailable := errors.AsType[unavailableError](err); unavailable && ctx.Err() == nil {
+			log.Printf("Kubernetes %s was not downloaded: %v", version, err)
+			if version == Version {
+				return Pinned(ctx, store, log)
 			}
-			log.Printf("Compiling Kubernetes %s from its Go modules, since %v", version, err)
-			return compileModules(ctx, log, version, dir)
-		})
+			dir, err = store.Ensure(ctx, name, func(dir string) error { return installOrCompile(ctx, log, version, dir) })
+		}
 		if err != nil {
 			return Release{}, err
 		}
@@ -39,10 +43,24 @@ func fromVersion(version string) Source {
 	}}
 }
 
+func installOrCompile(ctx context.Context, log *progress.Log, version, dir string) error {
+	err := installFromConda(ctx, version, dir)
+	if err == nil {
+		log.Printf("Took Kubernetes %s from conda-forge", version)
+		return nil
+	}
+	log.Printf("Compiling Kubernetes %s from its Go modules, since %v", version, err)
+	return compileModules(ctx, log, version, dir)
+}
+
+// condaPlatforms are conda's names for Linux on each architecture.
+var condaPlatforms = map[string]string{"amd64": "linux-64", "arm64": "linux-aarch64"}
+
 func installFromConda(ctx context.Context, version, dir string) error {
 	prefix := filepath.Join(dir, "conda")
 	defer func() { _ = os.RemoveAll(prefix) }()
-	args := []string{"create", "--yes", "--quiet", "--no-deps", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}
+	args := []string{"create", "--yes", "--quiet", "--no-deps", "--prefix", prefix, "--override-channels", "--channel", "conda-forge",
+		"--platform", cmp.Or(condaPlatforms[runtime.GOARCH], "linux-"+runtime.GOARCH)}
 	for _, part := range []string{"server", "node", "client"} {
 		args = append(args, fmt.Sprintf("kubernetes-%s==%s", part, version[1:]))
 	}
@@ -53,7 +71,7 @@ func installFromConda(ctx context.Context, version, dir string) error {
 }
 
 // resolving lets the go command add the modules that a build needs.
-const resolving = "GOFLAGS=-trimpath -buildvcs=false -mod=mod"
+const resolving = "GOFLAGS=" + gobuild.Flags + " -mod=mod"
 
 func compileModules(ctx context.Context, log *progress.Log, version, dir string) error {
 	m := Module{Dir: filepath.Join(dir, "module"), Version: version, env: []string{resolving}}

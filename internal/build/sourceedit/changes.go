@@ -41,6 +41,11 @@ func (c Changes) Cached(ctx context.Context, store cache.Dir, name string, input
 	})
 }
 
+// EntryName returns the cache's name for what Cached builds with no further inputs.
+func (c Changes) EntryName(ctx context.Context, name string) (string, error) {
+	return kubebuild.EntryName(ctx, name, []string{c.key()})
+}
+
 // Files returns every added or edited file of the Kubernetes module, by its path.
 func (c Changes) Files(upstream fs.FS) (map[string]string, error) {
 	byFile := map[string][]Edit{}

@@ -124,7 +124,7 @@ func (d Dir) Judge(id, name string) report.Spec {
 	return spec.As(id, name)
 }
 
-// Skipped reports whether a spec did not apply for a reason other than the release.
+// Skipped reports whether a spec did not apply for a reason other than the release or an optional feature.
 func (d Dir) Skipped(l testbed.Listing) bool {
 	h, err := history.ReadFile(d.History(l))
 	return err == nil && h.End.NotApplicable != "" && !l.Excused(h)

@@ -66,7 +66,7 @@ func Survey(ctx context.Context, connection Connection, o Options) (*Cluster, er
 	}
 	run := strings.ToLower(rand.Text()[:6])
 	target := testbed.Target{
-		Kubeconfig: connection.Kubeconfig, Context: connection.Context, Prefix: prefixOf(run), Workers: map[string]testbed.Worker{},
+		Kubeconfig: connection.Kubeconfig, Prefix: prefixOf(run), Workers: map[string]testbed.Worker{},
 		Existing: &testbed.Existing{
 			Run: run, Disrupt: o.DisruptNodes != "", Allowed: o.hazards(), Occupied: o.allows(occupied),
 			NonPreemptingClass: prefixOf(run) + "non-preempting", RebootCommand: o.RebootCommand,

@@ -164,8 +164,8 @@ func (c inventory) unsafe(node v1.Node, o Options) (reasons []string) {
 			reasons = append(reasons, why+" (--allow "+word+" overrides this)")
 		}
 	}
-	if runtime := node.Status.NodeInfo.ContainerRuntimeVersion; !strings.HasPrefix(runtime, "containerd://") {
-		reasons = append(reasons, fmt.Sprintf("its runtime is %q, and only containerd can be driven", runtime))
+	if runtime := node.Status.NodeInfo.ContainerRuntimeVersion; !strings.HasPrefix(runtime, "containerd://") && !strings.HasPrefix(runtime, "cri-o://") {
+		reasons = append(reasons, fmt.Sprintf("its runtime is %q, and only containerd and CRI-O can be driven", runtime))
 	}
 	otherPods := c.otherPods[node.Name]
 	object(controlPlane, runsControlPlane(node), "it is a control-plane node")

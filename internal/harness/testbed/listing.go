@@ -42,9 +42,10 @@ func (l Listing) Text() string {
 	return guarantee.Text(l.Guarantee.ID, l.Name())
 }
 
-// Excused reports whether the spec is about a behaviour that a history's release does not have.
+// Excused reports whether the spec is about a behaviour that a history's release does not have,
+// or about an optional feature that its node does not have.
 func (l Listing) Excused(h *history.History) bool {
-	return l.Spec.Unless != nil && l.Spec.Unless(h.APIServer) != ""
+	return l.Spec.Unless != nil && l.Spec.Unless(h.APIServer) != "" || h.Lacks(l.Spec.Needs) != ""
 }
 
 // OnEachNode repeats, for each of the nodes, the specs that take one worker.

@@ -13,6 +13,8 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/internal/harness/machine"
 )
 
 // Flag names the flag that gives a suite its Target, as a JSON file.
@@ -37,13 +39,19 @@ const (
 // nothing in the environment chooses a cluster.
 type Target struct {
 	Kubeconfig string            `json:"kubeconfig"`
-	Context    string            `json:"context,omitempty"`
 	Workers    map[string]Worker `json:"workers"`
 	// Image is a busybox that the workers hold or can pull.
 	Image string `json:"image"`
 	// Candidate is the path, on the workers, of the kubelet with the priority
 	// gates; without one, their specs run only if the workers' own kubelet has them.
 	Candidate string `json:"candidate,omitempty"`
+	// CandidateOutcome is set while that kubelet is still being built. It names a
+	// file that appears when the workers have it, and is empty unless that failed.
+	CandidateOutcome string `json:"candidateOutcome,omitempty"`
+	// Claimed are the optional features that every worker must have.
+	Claimed []history.Feature `json:"claimed,omitempty"`
+	// Slowdown multiplies the time-outs, for workers that are emulated.
+	Slowdown int `json:"slowdown,omitempty"`
 	// Prefix begins the name of each spec's namespace, and of each unit on a node.
 	Prefix string `json:"prefix"`
 	// Disposable is set when the cluster is deleted after the run, so that
@@ -81,6 +89,8 @@ type Worker struct {
 	// Exec is a command line that runs its further arguments on the node, as
 	// root. An existing cluster's node has none, and is reached through its agent.
 	Exec []string `json:"exec,omitempty"`
+	// Machine is set if the worker is a virtual one.
+	Machine machine.Machine `json:"machine,omitempty"`
 	// Taints are those that the node had before the run. The specs' pods tolerate them.
 	Taints []v1.Taint `json:"taints,omitempty"`
 }

@@ -15,8 +15,14 @@ import (
 	kind "sigs.k8s.io/kind/pkg/cluster"
 
 	"github.com/podproof/podproof/internal/base/command"
+	"github.com/podproof/podproof/internal/build/nodeimage"
+	"github.com/podproof/podproof/internal/harness/machine"
+	"github.com/podproof/podproof/internal/harness/testbed"
 	"github.com/podproof/podproof/internal/provision/engine"
 )
+
+// clusterLabel and a name make the label by which kind knows a cluster's containers.
+const clusterLabel = "io.x-k8s.kind.cluster="
 
 // Cluster is a kind cluster of podproof's.
 type Cluster struct {
@@ -52,7 +58,7 @@ func (c *Cluster) kubectl(ctx context.Context, args ...string) (string, error) {
 
 // Nodes returns the names of all nodes.
 func (c *Cluster) Nodes(ctx context.Context) ([]string, error) {
-	out, err := c.Engine.Run(ctx, "ps", "--all", "--filter", "label=io.x-k8s.kind.cluster="+c.Name, "--format", "{{.Names}}")
+	out, err := c.Engine.Run(ctx, "ps", "--all", "--filter", "label="+clusterLabel+c.Name, "--format", "{{.Names}}")
 	return slices.Sorted(strings.FieldsSeq(out)), err
 }
 
@@ -78,6 +84,12 @@ func (c *Cluster) ReplaceKubelet(ctx context.Context, program string) error {
 		echo "the kubelet does not stay up:"; journalctl --no-pager -o cat -n 8 -u kubelet; exit 1`)
 }
 
+// Holds reports whether the control plane's kubelet has told of an image.
+func (c *Cluster) Holds(ctx context.Context, ref string) bool {
+	held, err := c.kubectl(ctx, "get", "node", c.ControlPlane(), "-o", "jsonpath={.status.images[*].names[*]}")
+	return err == nil && slices.Contains(strings.Fields(held), ref)
+}
+
 // LoadImage gives each worker an image, pulling it to the host if need be.
 func (c *Cluster) LoadImage(ctx context.Context, ref string) error {
 	if err := c.Engine.Fetch(ctx, ref); err != nil {
@@ -93,7 +105,7 @@ func (c *Cluster) LoadImage(ctx context.Context, ref string) error {
 
 // LoadArchive gives each worker the images of an archive.
 func (c *Cluster) LoadArchive(ctx context.Context, archive string) error {
-	return c.onWorkers(ctx, archive, "ctr", "--namespace", "k8s.io", "images", "import", "-")
+	return c.onWorkers(ctx, archive, "sh", "-c", nodeimage.LoadScript())
 }
 
 // Tag gives an image that the workers hold further names.
@@ -122,14 +134,28 @@ func (c *Cluster) onWorkers(ctx context.Context, input string, args ...string) e
 }
 
 func (c *Cluster) on(ctx context.Context, node string, input io.Reader, args ...string) error {
-	shell, err := c.Engine.Exec(ctx, node)
-	if err != nil {
-		return err
-	}
-	cmd := command.New(ctx, shell[0], append(shell[1:], args...)...)
-	cmd.Stdin = input
-	_, err = command.Output(cmd)
+	_, err := c.output(ctx, node, input, args...)
 	return err
+}
+
+func (c *Cluster) output(ctx context.Context, node string, input io.Reader, args ...string) (string, error) {
+	way, err := c.Reach(ctx, node)
+	if err != nil {
+		return "", err
+	}
+	cmd := command.New(ctx, way.Exec[0], append(way.Exec[1:], args...)...)
+	cmd.Stdin = input
+	return command.Output(cmd)
+}
+
+// Reach returns the way into a node.
+func (c *Cluster) Reach(ctx context.Context, node string) (testbed.Worker, error) {
+	container, err := c.Engine.Exec(ctx, node)
+	if !c.VM || node == c.ControlPlane() {
+		return testbed.Worker{Exec: container}, err
+	}
+	m := machine.In(container)
+	return testbed.Worker{Exec: m.Exec(), Machine: m}, err
 }
 
 // Undo ends what is left of an interrupted run whose names begin with prefix:
@@ -159,7 +185,7 @@ func (c *Cluster) SaveLogs(ctx context.Context, dir string) error {
 	}
 	const script = `journalctl --no-pager -o short-iso-precise; tail -v -n +1 /var/log/pods/kube-system_*/*/*.log 2>/dev/null; true`
 	for _, node := range nodes {
-		logs, err := c.Engine.Run(ctx, "exec", node, "sh", "-c", script)
+		logs, err := c.output(ctx, node, nil, "sh", "-c", script)
 		if err != nil {
 			// A node that is not running has only what it printed while it was.
 			console, _ := command.New(ctx, c.Engine.Program, "logs", node).CombinedOutput()

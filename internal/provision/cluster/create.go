@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,6 +28,9 @@ var offlinePatches = []string{
 	"kind: KubeletConfiguration\nfailCgroupV1: false\n",
 }
 
+// controlPlanePatch comes first, so that a kind file may name a folder of its own.
+const controlPlanePatch = "kind: InitConfiguration\npatches: {directory: " + nodeimage.KubeadmPatches + "}\n"
+
 // cniConfig is all the network that the specs need: an address for each pod,
 // and host ports.
 const cniConfig = `{"cniVersion": "1.0.0", "name": "podproof", "plugins": [
@@ -47,6 +50,11 @@ func (c *Cluster) Create(ctx context.Context, from *Config, gates map[string]boo
 	if c.Version, err = c.Engine.Run(ctx, "exec", c.ControlPlane(), "cat", "/kind/version"); err != nil {
 		return err
 	}
+	if c.VM {
+		if err := c.addMachines(ctx); err != nil {
+			return err
+		}
+	}
 	if err := c.connectPods(ctx); err != nil {
 		return err
 	}
@@ -58,20 +66,21 @@ func (c *Cluster) kindConfig(from *Config, gates map[string]bool) (*v1alpha4.Clu
 	config := from.DeepCopy()
 	config.Networking.DisableDefaultCNI = true
 	config.Networking.KubeProxyMode = "none"
-	config.KubeadmConfigPatches = append(config.KubeadmConfigPatches, offlinePatches...)
+	config.KubeadmConfigPatches = slices.Concat([]string{controlPlanePatch}, config.KubeadmConfigPatches, offlinePatches)
 	config.FeatureGates = maps.Clone(gates)
-	if c.Kubectl != "" { // podproof built the image, which has the drop-in.
+	if c.VM {
+		prepareForMachines(config)
+	}
+	if c.OwnSystem {
 		return config, nil
 	}
-	dropIn, err := nodeimage.HostSettings()
-	if err != nil {
-		return nil, err
+	mounts, err := nodeimage.WriteMounts(c.dir)
+	for path, file := range mounts {
+		for i := range config.Nodes {
+			config.Nodes[i].ExtraMounts = append(config.Nodes[i].ExtraMounts, v1alpha4.Mount{HostPath: file, ContainerPath: path, Readonly: true})
+		}
 	}
-	mount := v1alpha4.Mount{HostPath: c.Path("host-settings.conf"), ContainerPath: nodeimage.HostSettingsPath, Readonly: true}
-	for i := range config.Nodes {
-		config.Nodes[i].ExtraMounts = append(config.Nodes[i].ExtraMounts, mount)
-	}
-	return config, os.WriteFile(mount.HostPath, dropIn, 0o644)
+	return config, err
 }
 
 func (c *Cluster) createWithKind(ctx context.Context, config *v1alpha4.Cluster) error {

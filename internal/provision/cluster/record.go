@@ -29,6 +29,11 @@ type Record struct {
 	// Version is the control plane's.
 	Version string `json:"version,omitempty"`
 	Workers int    `json:"workers,omitempty"`
+	// VM is set when the workers are virtual machines, and Emulated when those have no KVM.
+	VM       bool `json:"vm,omitempty"`
+	Emulated bool `json:"emulated,omitempty"`
+	// OwnSystem is set when the node image is podproof's throughout.
+	OwnSystem bool `json:"ownSystem,omitempty"`
 	// UserBuild is set when the user supplied the release.
 	UserBuild bool `json:"userBuild,omitempty"`
 	// Kubelet says what the workers run in place of the release's own kubelet, if anything.

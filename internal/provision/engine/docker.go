@@ -1,18 +1,21 @@
 package engine
 
 import (
+	"archive/tar"
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
+	"runtime"
 	"strings"
+	"testing/fstest"
 	"time"
 
 	"github.com/podproof/podproof/internal/base/command"
-	"github.com/podproof/podproof/internal/build/kubebuild"
+	"github.com/podproof/podproof/internal/witness"
+	"github.com/podproof/podproof/internal/witness/protocol"
 )
 
 const dockerAnswerTimeout = 15 * time.Second
@@ -36,27 +39,23 @@ func CheckDocker(ctx context.Context) error {
 }
 
 func runPrivileged(ctx context.Context) error {
-	dir, err := os.MkdirTemp("", "podproof-probe-")
+	program, err := witness.Binary(ctx, runtime.GOARCH)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	m := kubebuild.Module{Dir: dir, Version: kubebuild.Version}
-	if err := m.WriteFile("probe.go", "package main\n\nfunc main() {}\n"); err != nil {
-		return err
-	}
-	if err := m.Build(ctx, "probe.go", filepath.Join(dir, "probe")); err != nil {
-		return err
-	}
-	archive := filepath.Join(dir, "probe.tar")
-	if _, err := command.Run(ctx, "tar", "-cf", archive, "-C", dir, "probe"); err != nil {
+	// Docker refuses the extended attributes that some systems' tar would add.
+	var archive bytes.Buffer
+	files := tar.NewWriter(&archive)
+	if err := errors.Join(files.AddFS(fstest.MapFS{protocol.Program: {Data: program, Mode: 0o755}}), files.Close()); err != nil {
 		return err
 	}
 	image := "localhost/podproof/probe:" + strings.ToLower(rand.Text())
-	if _, err := command.Run(ctx, "docker", "import", archive, image); err != nil {
+	load := command.New(ctx, "docker", "import", "-", image)
+	load.Stdin = &archive
+	if _, err := command.Output(load); err != nil {
 		return err
 	}
 	defer func() { _, _ = command.Run(context.WithoutCancel(ctx), "docker", "rmi", "--force", image) }()
-	_, err = command.Run(ctx, "docker", "run", "--rm", "--privileged", "--network=none", "--pull=never", image, "/probe")
+	_, err = command.Run(ctx, "docker", "run", "--rm", "--privileged", "--network=none", "--pull=never", image, "/"+protocol.Program, protocol.Check)
 	return err
 }

@@ -103,6 +103,17 @@ func (e *Engine) Load(ctx context.Context, archive string) error {
 	return err
 }
 
+// Export writes an image's files to a tar file.
+func (e *Engine) Export(ctx context.Context, ref, file string) error {
+	container, err := e.Run(ctx, "create", "--network=none", ref)
+	if err != nil {
+		return err
+	}
+	defer func() { _, _ = e.Run(context.WithoutCancel(ctx), "rm", "--volumes", container) }()
+	_, err = e.Run(ctx, "export", "--output", file, container)
+	return err
+}
+
 // Fetch makes the engine hold an image that podproof did not build: it takes
 // the user's own copy if there is one, and pulls otherwise.
 func (e *Engine) Fetch(ctx context.Context, ref string) error {

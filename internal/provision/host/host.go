@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/component-helpers/node/util/sysctl"
-
 	"github.com/podproof/podproof/internal/provision/engine"
 )
 
@@ -24,8 +22,6 @@ type Facts struct {
 	Root    bool
 	// DockerProblem is why Docker cannot be used, or nil.
 	DockerProblem error
-	// InotifyInstances is the kernel's limit for one user, or not positive if it is not known.
-	InotifyInstances int
 	// Present holds the Debian package name of each tool that was found.
 	Present map[string]bool
 }
@@ -41,6 +37,10 @@ var tools = map[string]string{
 	"iproute2":               "ip",
 	"util-linux":             "nsenter",
 	"uidmap":                 "newuidmap",
+	"gcc":                    "gcc",
+	"libc6-dev":              "/usr/include/stdio.h",
+	"pkgconf":                "pkg-config",
+	"libseccomp-dev":         "/usr/include/seccomp.h",
 	"mmdebstrap":             "mmdebstrap",
 	"debian-archive-keyring": "/usr/share/keyrings/debian-archive-keyring.gpg",
 }
@@ -52,7 +52,6 @@ func Inspect(ctx context.Context) Facts {
 	for pkg, tool := range tools {
 		f.Present[pkg] = present(tool)
 	}
-	f.InotifyInstances, _ = sysctl.New().GetSysctl("fs/inotify/max_user_instances")
 	f.DockerProblem = engine.CheckDocker(ctx)
 	return f
 }

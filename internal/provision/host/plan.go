@@ -7,11 +7,9 @@ import (
 	"strings"
 
 	"github.com/podproof/podproof/internal/base/command"
+	"github.com/podproof/podproof/internal/build/nodeimage"
 	"github.com/podproof/podproof/internal/provision/engine"
 )
-
-// enoughInotifyInstances leaves room for the default cluster and a desktop.
-const enoughInotifyInstances = 256
 
 // Plan is how a cluster gets made on a machine.
 type Plan struct {
@@ -22,26 +20,20 @@ type Plan struct {
 	Install []string
 	// Problems are what the user must mend first, each with its remedy.
 	Problems []string
-	// Warnings are what may make a run fail, each with its remedy.
-	Warnings []string
 }
 
-// Plan decides how to make a cluster. build says whether a node image is wanted.
-func (f Facts) Plan(build bool) Plan {
+// Plan decides how to make a cluster. build is the system of the node image that is wanted, if one is.
+func (f Facts) Plan(build *nodeimage.System) Plan {
 	p := Plan{Engine: engine.Docker}
-	if !f.Present["golang"] {
+	if build != nil && !f.Present["golang"] {
 		p.Problems = append(p.Problems, "Go is not on $PATH. Install it from https://go.dev/doc/install")
 	}
 	if f.DockerProblem != nil {
 		p.Engine = engine.Podman
 		f.planPodman(&p)
 	}
-	if f.InotifyInstances > 0 && f.InotifyInstances < enoughInotifyInstances {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("fs.inotify.max_user_instances is %d, and each node uses about 20. If nodes fail to start, "+
-			"use --kind-config kind-configs/small.yaml, or run: sudo sysctl fs.inotify.max_user_instances=512", f.InotifyInstances))
-	}
-	if build {
-		f.planImage(&p)
+	if build != nil {
+		f.planImage(&p, build.Runtime)
 	}
 	return p
 }
@@ -67,8 +59,11 @@ func (f Facts) planPodman(p *Plan) {
 	}
 }
 
-func (f Facts) planImage(p *Plan) {
+func (f Facts) planImage(p *Plan, runtime nodeimage.Runtime) {
 	missing := f.missing("mmdebstrap", "debian-archive-keyring")
+	if runtime != nodeimage.Containerd17 {
+		missing = append(missing, f.missing("gcc", "libc6-dev", "pkgconf", "libseccomp-dev")...) // runc is partly in C.
+	}
 	if !f.Root {
 		missing = append(missing, f.missing("uidmap")...) // mmdebstrap then works in a user namespace.
 	}

@@ -74,8 +74,10 @@ type Node struct {
 	Result Result `json:"result"`
 	// Guarantees holds the result of each required guarantee, and of each invariant.
 	Guarantees map[string]guarantee.Result `json:"guarantees"`
-	Skips      []Skip                      `json:"skips"`
-	KnownBugs  []KnownBug                  `json:"knownBugs"`
+	// Features are the optional features that the result covers, and those that it does not.
+	Features  report.Features `json:"features,omitzero"`
+	Skips     []Skip          `json:"skips"`
+	KnownBugs []KnownBug      `json:"knownBugs"`
 
 	history.Machine
 	Kubelet       string          `json:"kubelet"`
@@ -95,7 +97,7 @@ type Skip struct {
 	Spec      string `json:"spec"`
 	Case      string `json:"case,omitempty"`
 	Reason    string `json:"reason"`
-	// Excused is set when this Kubernetes does not have the behaviour. Any other skip rules out success.
+	// Excused is set when this Kubernetes does not have the behaviour, or the node an optional feature. Any other skip rules out success.
 	Excused bool `json:"excused"`
 }
 
@@ -166,5 +168,12 @@ func (n Node) String() string {
 	if ids = slices.Compact(slices.Sorted(slices.Values(ids))); len(ids) > 0 {
 		bugs = english.PluralWord(len(ids), "the known bug ", "the known bugs ") + strings.Join(ids, ", ")
 	}
-	return fmt.Sprintf("%s: %s, with %s and %s", n.Name, n.Result, english.Plural(len(n.Skips), "skip", ""), bugs)
+	text := fmt.Sprintf("%s: %s, with %s and %s", n.Name, n.Result, english.Plural(len(n.Skips), "skip", ""), bugs)
+	if len(n.Features.Unsupported) > 0 {
+		text += ". Optional features: " + n.Features.String()
+	}
+	if n.Patches != "" {
+		text += ". Patched by podproof: " + n.Patches
+	}
+	return text
 }

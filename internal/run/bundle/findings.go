@@ -91,7 +91,7 @@ func (n *Node) noteSkips(l testbed.Listing, h *history.History, spec report.Spec
 			n.Result = worse(n.Result, Partial)
 		}
 	}
-	// A history's word that its spec did not apply counts only if the release bears it out.
+	// A history's word that its spec did not apply counts only if the release or a feature bears it out.
 	if len(spec.Cases) == 0 {
 		skip("", spec.Reason, spec.Result == guarantee.NotApplicable && l.Excused(h))
 	}
@@ -103,6 +103,7 @@ func (n *Node) noteSkips(l testbed.Listing, h *history.History, spec report.Spec
 }
 
 func (n *Node) noteResults(rep *report.Report) {
+	n.Features = rep.Features
 	for _, e := range rep.Guarantees {
 		n.Guarantees[e.ID] = e.Result
 		for _, bug := range e.KnownBugs {

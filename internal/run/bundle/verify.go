@@ -182,6 +182,7 @@ func (a *audit) checkFindings(stated, derived Findings) {
 		a.expectOutcome(on+"the result", s.Result, d.Result)
 		expect(a, on+"the machine", s.Machine, d.Machine)
 		expect(a, on+"the kubelet", s.Kubelet+" "+s.KubeletDigest, d.Kubelet+" "+d.KubeletDigest)
+		expect(a, on+"the optional features", s.Features.String(), d.Features.String())
 		expectEach(a, on+"gate ", s.FeatureGates, d.FeatureGates)
 		a.expectResults(on, s.Guarantees, d.Guarantees)
 		statedExceptions, derivedExceptions := s.exceptions(), d.exceptions()

@@ -1,0 +1,77 @@
+package framework
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/onsi/ginkgo/v2"
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/kubernetes/pkg/apis/scheduling"
+
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/workload"
+)
+
+// Offers reports whether the node has an optional feature, and records that for
+// judge.Case.Needs. A feature that was claimed and is not there ends the spec.
+func (n *Node) Offers(ctx context.Context, feature history.Feature) bool {
+	ginkgo.GinkgoHelper()
+	return n.lacks(ctx, feature) == ""
+}
+
+func (n *Node) lacks(ctx context.Context, feature history.Feature) (why string) {
+	ginkgo.GinkgoHelper()
+	switch feature {
+	case history.StaticPods:
+		why = UnlessStaticPods(ctx, n)
+	case history.CriticalPods:
+		why = n.admitCriticalPods(ctx)
+	case history.GracefulShutdown:
+		if !n.Description().DBus {
+			why = "the node has no D-Bus, through which a kubelet hears of a shutdown"
+		}
+	default:
+		ginkgo.Fail(fmt.Sprintf("there is no optional feature %q", feature))
+	}
+	n.run.recorder.Record(history.Record{Mark: new(feature.Mark(why))})
+	if why != "" && slices.Contains(target.Claimed, feature) {
+		ginkgo.Fail(fmt.Sprintf("the feature %s is claimed, but %s", feature, why))
+	}
+	return why
+}
+
+// admitCriticalPods gives the spec's namespace a quota for critical pods if the
+// cluster wants one, as GKE does. It says why they are refused all the same, or "".
+func (n *Node) admitCriticalPods(ctx context.Context) string {
+	r := n.run
+	trial := func(ctx context.Context) error {
+		pod := r.Build(workload.New("trial").On(n.Name).Class(scheduling.SystemNodeCritical))
+		_, err := r.Pods().Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		return err
+	}
+	err := trial(ctx)
+	if apierrors.IsForbidden(err) && strings.Contains(err.Error(), "insufficient quota") {
+		if _, err = r.Client.CoreV1().ResourceQuotas(r.Namespace).Create(ctx, criticalQuota(), metav1.CreateOptions{}); err == nil {
+			Must(poll(ctx, "the quota for critical pods is in force", trial))
+		}
+	}
+	if apierrors.IsForbidden(err) {
+		return "the cluster refuses critical pods: " + err.Error()
+	}
+	Must(err)
+	return ""
+}
+
+func criticalQuota() *v1.ResourceQuota {
+	return &v1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Name: "critical-pods"}, Spec: v1.ResourceQuotaSpec{
+		Hard: v1.ResourceList{v1.ResourcePods: resource.MustParse("10")},
+		ScopeSelector: &v1.ScopeSelector{MatchExpressions: []v1.ScopedResourceSelectorRequirement{
+			{ScopeName: v1.ResourceQuotaScopePriorityClass, Operator: v1.ScopeSelectorOpIn, Values: []string{scheduling.SystemNodeCritical}},
+		}},
+	}}
+}

@@ -1,0 +1,49 @@
+package history
+
+// Feature is something that a conformant node may lack. The cases that need it then do not apply.
+type Feature string
+
+// The optional features.
+const (
+	// StaticPods is a folder of static pods.
+	StaticPods Feature = "StaticPods"
+	// GracefulShutdown is a D-Bus, through which the kubelet hears of a shutdown.
+	GracefulShutdown Feature = "GracefulShutdown"
+	// CriticalPods is leave to run a system-node-critical pod in a spec's namespace.
+	CriticalPods Feature = "CriticalPods"
+)
+
+// Features returns every optional feature.
+func Features() []Feature {
+	return []Feature{CriticalPods, GracefulShutdown, StaticPods}
+}
+
+// featureMark names the mark of a look for a feature. Its facts are "name" and, if it is not there, "lacking".
+const featureMark = "feature"
+
+// Mark returns the mark of a look for the feature. lacking says why it is not there, or is empty.
+func (f Feature) Mark(lacking string) Mark {
+	mark := Mark{Name: featureMark, Facts: map[string]string{"name": string(f)}}
+	if lacking != "" {
+		mark.Facts["lacking"] = lacking
+	}
+	return mark
+}
+
+// Feature returns what a mark says of a feature. The feature is empty for any other mark.
+func (m Mark) Feature() (feature Feature, lacking string) {
+	if m.Name != featureMark {
+		return "", ""
+	}
+	return Feature(m.Facts["name"]), m.Facts["lacking"]
+}
+
+// Lacks says why the spec found that its node lacks a feature, or "".
+func (h *History) Lacks(feature Feature) string {
+	for _, mark := range h.Marks {
+		if found, lacking := mark.Feature(); found == feature && found != "" {
+			return lacking
+		}
+	}
+	return ""
+}
