@@ -12,10 +12,10 @@ TOOLS := $(or $(PODPROOF_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/podproof)
 GOLANGCI_LINT ?= $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
-PLATFORMS ?= $(shell go env GOOS)/$(shell go env GOARCH)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 .DEFAULT_GOAL := help
-.PHONY: help e2e test lint build dist bench soak interruptions mutants track-record docs clean
+.PHONY: help e2e e2e-vm setups test lint vet-platforms build dist bench soak interruptions mutants track-record docs clean
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "make %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -25,11 +25,25 @@ unexport ARGS
 e2e: build ## Create a cluster, run the suites and report; ARGS='...' passes flags
 	bin/podproof run $(value ARGS)
 
+# Emulation is too slow for more than a few guarantees.
+HAS_KVM = $(shell test -e /dev/kvm && grep -qwE 'vmx|svm' /proc/cpuinfo && echo yes)
+VM_SPECS = $(if $(HAS_KVM),--profile node,--focus 'restart.containers-survive|reboot.restart-count|generation.(node-shutdown|resize-conditions)')
+
+e2e-vm: build ## Run on a virtual machine, with real power cuts and shutdowns; ARGS='...' picks other specs
+	bin/podproof run --vm --timeout 2h $(or $(value ARGS),$(VM_SPECS))
+
+setups: build ## Run in the set-ups that users have; ARGS='-run NAME' picks some
+	go test ./internal/selftest/setups -count=1 -v -timeout 2h -podproof $(CURDIR)/bin/podproof \
+		-artifacts $(abspath $(or $(ARTIFACTS),_artifacts))/setups $(value ARGS)
+
 test: ## Run the tests that need no cluster, and check that what was released is kept
-	go test ./...
+	PODPROOF_RELEASE_MIRROR=off go test ./...
 
 lint: $(GOLANGCI_LINT) ## Run go vet and golangci-lint
 	$(GOLANGCI_LINT) run ./...
+
+vet-platforms: ## Run go vet for each platform of make dist
+	for platform in $(PLATFORMS); do GOOS=$${platform%/*} GOARCH=$${platform#*/} $(GO) vet ./cmd/... || exit; done
 
 build: ## Build bin/podproof
 	@command -v go >/dev/null || { echo "Go 1.26 or later is needed: https://go.dev/doc/install" >&2; exit 1; }
@@ -40,7 +54,7 @@ build: ## Build bin/podproof
 		$(GO) build -ldflags '-X github.com/podproof/podproof/internal/base/version.stamp=$(VERSION)' -o bin/ ./cmd/...
 
 dist: ## Write archives and checksums to dist/; PLATFORMS='linux/arm64 darwin/arm64' picks others
-	go run ./hack/dist $(VERSION) $(PLATFORMS)
+	$(GO) run ./hack/dist $(VERSION) $(PLATFORMS)
 
 bench: build ## Measure the speed, and write bench.json; ARGS='full gate' picks some parts
 	go test ./internal/harness/recorder -run '^$$' -bench Scale -benchtime 3x

@@ -1,16 +1,20 @@
 package framework
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/fake"
+	clienttesting "k8s.io/client-go/testing"
 
+	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/internal/harness/testbed"
@@ -106,5 +110,33 @@ func TestOnlyAnotherUsersLivePodStopsADisruption(t *testing.T) {
 		if err := r.Node().stillUnoccupied(t.Context()); (err != nil) != tc.stop || tc.stop && !strings.Contains(err.Error(), "shop/web") {
 			t.Errorf("%+v: got %v", tc, err)
 		}
+	}
+}
+
+func TestOnlyUnderSELinuxIsAJournalingContainerUnconfined(t *testing.T) {
+	r := onExistingCluster(t)
+	for _, enforcing := range []bool{false, true} {
+		r.Node().inside.Description.SELinux = enforcing
+		pod := r.Build(workload.New("web").Init("init").With(func(p *v1.Pod) { p.Spec.Containers = append(p.Spec.Containers, v1.Container{Image: "theirs"}) }))
+		var got []bool
+		for _, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+			got = append(got, c.SecurityContext != nil && c.SecurityContext.SELinuxOptions != nil)
+		}
+		if want := []bool{enforcing, enforcing, false}; !slices.Equal(got, want) {
+			t.Errorf("with SELinux %t, the unconfined are %v, want %v", enforcing, got, want)
+		}
+	}
+}
+
+func TestCriticalPodsAreLackingIfNoQuotaCanBeMade(t *testing.T) {
+	r := onExistingCluster(t)
+	r.listing.Spec.Hazards = []guarantee.Hazard{guarantee.Eviction}
+	for resource, why := range map[string]string{"pods": "insufficient quota to match these scopes", "resourcequotas": "not for this user"} {
+		r.Client.(*fake.Clientset).PrependReactor("create", resource, func(clienttesting.Action) (bool, runtime.Object, error) {
+			return true, nil, apierrors.NewForbidden(v1.Resource(resource), "", errors.New(why))
+		})
+	}
+	if why := r.Node().admitCriticalPods(t.Context()); !strings.Contains(why, "not for this user") {
+		t.Errorf("the reason is %q", why)
 	}
 }

@@ -23,12 +23,13 @@ func TestDescribe(t *testing.T) {
 		want   Description
 	}{
 		"a kubeadm node": {
-			survey: "Cgroup=v2\nDBus=yes\n7=kubelet\t/usr/bin/kubelet\tkubelet\t--v\t2\t--config=/c.yaml\t\n8=containerd\t/bin/containerd\tcontainerd\t\n\n" +
+			survey: "Cgroup=v2\nDBus=yes\nSELinux=yes\nPatches=a b\n7=kubelet\t/usr/bin/kubelet\tkubelet\t--v\t2\t--config=/c.yaml\t\n8=containerd\t/bin/containerd\tcontainerd\t\n\n" +
 				"MainPID=0\nId=idle.service\n\nMainPID=7\nId=kubelet.service\n\nMainPID=8\nId=containerd.service",
 			config: KubeletConfiguration{ContainerRuntimeEndpoint: "unix:///configured", StaticPodPath: "/manifests"},
 			want: Description{
 				KubeletUnit: "kubelet", KubeletProgram: "/usr/bin/kubelet", KubeletConfig: "/c.yaml", KubeletRoot: "/var/lib/kubelet",
 				Runtime: "containerd", RuntimeUnit: "containerd", Socket: "unix:///configured", Cgroup: "v2", DBus: true, StaticPods: "/manifests",
+				SELinux: true, Patches: "a b",
 			},
 		},
 		"other units, flags only, and a kubelet inside a pod": {

@@ -10,6 +10,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/podproof/podproof/internal/build/kubebuild"
 )
 
 // answerSuffix names the file that holds a fake program's answer to --version.
@@ -22,6 +24,7 @@ func TestMain(m *testing.M) {
 		_, _ = os.Stdout.Write(answer)
 		return
 	}
+	_ = os.Setenv(kubebuild.MirrorVar, kubebuild.Off) // No test asks the real host.
 	m.Run()
 }
 

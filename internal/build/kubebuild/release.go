@@ -49,7 +49,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"strings"
 
 	"go.etcd.io/etcd/server/v3/etcdmain"
 )

@@ -15,17 +15,12 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
+	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/build/kubebuild"
 	"github.com/podproof/podproof/internal/build/nodeimage"
 )
 
-const (
-	pauseImage   = "example.test/pause:3.10"
-	etcdImage    = "example.test/etcd:3.6.0"
-	serverImage  = "example.test/kube-apiserver:v1.37.2"
-	kubeadmNames = pauseImage + " " + etcdImage + " " + serverImage + " example.test/kube-scheduler:v1.37.2 example.test/kube-controller-manager:v1.37.2"
-	libc         = "usr/lib/x86_64-linux-gnu/libc.so.6"
-)
+const libc = "usr/lib/x86_64-linux-gnu/libc.so.6"
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -54,21 +49,27 @@ func tarOf(t *testing.T, files map[string]string) string {
 	return content.String()
 }
 
-func fakeRootfs(t *testing.T) string {
+// fakeBase is podproof's own, on a Debian that has only what is looked for.
+func fakeBase(t *testing.T) nodeimage.Base {
 	t.Helper()
-	return writeFile(t, t.TempDir(), "rootfs.tar", tarOf(t, map[string]string{
+	tools := t.TempDir()
+	rootfs := writeFile(t, tools, "rootfs.tar", tarOf(t, map[string]string{
 		"./usr/bin/busybox": "#!/bin/sh\necho busybox sh sleep\n", "./" + libc: "libc", "./etc/os-release": "debian",
 	}))
+	writeFile(t, tools, "mmdebstrap", "#!/bin/sh\ncp "+rootfs+" \"$2\"\n")
+	t.Setenv("PATH", tools+string(os.PathListSeparator)+os.Getenv("PATH"))
+	base, err := nodeimage.System{Runtime: nodeimage.Containerd17}.Base(t.Context(), cache.Dir(t.TempDir()), quiet)
+	check(t, err)
+	return base
 }
 
-// fakeRelease has programs that hold their own names, and a kubeadm that lists images.
-func fakeRelease(t *testing.T, images string) kubebuild.Release {
+// fakeRelease has programs that hold their own names.
+func fakeRelease(t *testing.T) kubebuild.Release {
 	t.Helper()
 	release := kubebuild.Release{Version: "v1.37.2+0a1b", Dir: t.TempDir()}
-	for _, program := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kubectl", "etcd", "pause"} {
+	for _, program := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kubeadm", "kubectl", "etcd", "pause"} {
 		writeFile(t, release.Dir, program, program)
 	}
-	writeFile(t, release.Dir, "kubeadm", "#!/bin/sh\necho "+images+"\n")
 	return release
 }
 

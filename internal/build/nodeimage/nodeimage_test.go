@@ -21,7 +21,7 @@ var quiet = progress.New(io.Discard)
 func nodeFiles(t *testing.T) map[string]file {
 	t.Helper()
 	eng := newEngine()
-	ref, err := nodeimage.Ensure(t.Context(), fakeRootfs(t), fakeRelease(t, kubeadmNames), eng, cache.Dir(t.TempDir()), quiet)
+	ref, err := nodeimage.Ensure(t.Context(), fakeBase(t), fakeRelease(t), eng, cache.Dir(t.TempDir()), quiet)
 	check(t, err)
 	if want := nodeimage.Repository + ":v1.37.2_0a1b-"; !strings.HasPrefix(ref, want) {
 		t.Errorf("the image is named %s, want %s and a key", ref, want)
@@ -33,18 +33,28 @@ func nodeFiles(t *testing.T) map[string]file {
 	return files
 }
 
+const pauseImage = "localhost/podproof/pause:local"
+
 func TestTheNodeHasItsSystemAndItsRelease(t *testing.T) {
 	files := nodeFiles(t)
-	settings, err := nodeimage.HostSettings()
-	check(t, err)
-	expectFiles(t, "the node", files, map[string]file{
+	want := map[string]file{
 		"etc/os-release":  {mode: 0o755, content: "debian"},
 		"usr/bin/kubelet": {mode: 0o755, content: "kubelet"},
 		"kind/version":    {mode: 0o644, content: "v1.37.2+0a1b"},
-		// These two keep a node from changing the host's kernel settings.
-		nodeimage.HostSettingsPath[1:]:              {mode: 0o644, content: string(settings)},
+		// This keeps a node from changing the host's kernel settings.
 		"etc/systemd/system/systemd-sysctl.service": {mode: 0o777, link: "/dev/null"},
-	})
+	}
+	mounts, err := nodeimage.WriteMounts(t.TempDir())
+	check(t, err)
+	for path, written := range mounts {
+		content, err := os.ReadFile(written)
+		check(t, err)
+		want[path[1:]] = file{mode: 0o644, content: string(content)}
+	}
+	if mounts[nodeimage.KubeadmPatches+"/etcd+json.yaml"] == "" {
+		t.Errorf("kubeadm would not find its patches among %v", mounts)
+	}
+	expectFiles(t, "the node", files, want)
 	if config := files["etc/containerd/config.toml"].content; !strings.Contains(config, pauseImage) {
 		t.Errorf("containerd is not told of %s:\n%s", pauseImage, config)
 	}
@@ -58,8 +68,9 @@ func TestTheNodeCarriesTheImagesOfItsPods(t *testing.T) {
 	}{
 		{"every-node.tar", pauseImage, map[string]file{"usr/bin/pause": {mode: 0o755, content: "pause"}, "bin/sh": {}}},
 		{"every-node.tar", testbed.LocalBusybox, map[string]file{"bin/sleep": {mode: 0o777, link: "busybox"}, "tmp": {mode: 0o1777}}},
-		{"control-plane.tar", serverImage, map[string]file{
-			"usr/bin/kube-apiserver": {mode: 0o755, content: "kube-apiserver"}, libc: {mode: 0o755, content: "libc"}, "etc/os-release": {},
+		{"control-plane.tar", "localhost/podproof/control-plane:local", map[string]file{
+			"usr/bin/kube-apiserver": {mode: 0o755, content: "kube-apiserver"}, "usr/bin/etcd": {mode: 0o755, content: "etcd"},
+			libc: {mode: 0o755, content: "libc"}, "etc/os-release": {},
 		}},
 	} {
 		_, files := unpack(t, node["kind/images/"+tc.archive].content, tc.ref)
@@ -67,21 +78,22 @@ func TestTheNodeCarriesTheImagesOfItsPods(t *testing.T) {
 	}
 }
 
-func TestEtcdIsNotGivenExperimentalFlags(t *testing.T) {
-	_, files := unpack(t, nodeFiles(t)["kind/images/control-plane.tar"].content, etcdImage)
-	script := strings.Replace(files["usr/local/bin/etcd"].content, "/usr/bin/etcd", "printf '%s|'", 1)
-	got, err := command.Run(t.Context(), "sh", "-c", script, "etcd", "--name=a b", "--experimental-watch=1", "--data-dir=/d")
-	if want := "--name=a b|--data-dir=/d|"; err != nil || got != want {
-		t.Errorf("etcd gets %q, %v; want %q", got, err, want)
+func TestImagesAreLoadedIntoTheRuntimesOwnSnapshotter(t *testing.T) {
+	tools := t.TempDir()
+	writeFile(t, tools, "containerd", "#!/bin/sh\necho \"  disable_snapshotter = true\n  snapshotter = ''\n  snapshotter = 'native'\"\n")
+	writeFile(t, tools, "ctr", "#!/bin/sh\necho \"$@\"\n")
+	t.Setenv("PATH", tools+string(os.PathListSeparator)+os.Getenv("PATH"))
+	if got, err := command.Run(t.Context(), "sh", "-c", nodeimage.LoadScript()); err != nil || !strings.Contains(got, "--snapshotter native") {
+		t.Errorf("ctr gets %q, %v", got, err)
 	}
 }
 
 func TestAnImageIsBuiltOnceForEachRelease(t *testing.T) {
-	rootfs, eng, store := fakeRootfs(t), newEngine(), cache.Dir(t.TempDir())
-	first, second := fakeRelease(t, kubeadmNames), fakeRelease(t, kubeadmNames)
+	base, eng, store := fakeBase(t), newEngine(), cache.Dir(t.TempDir())
+	first, second := fakeRelease(t), fakeRelease(t)
 	var builds []int
 	for _, release := range []kubebuild.Release{first, first, second} {
-		_, err := nodeimage.Ensure(t.Context(), rootfs, release, eng, store, quiet)
+		_, err := nodeimage.Ensure(t.Context(), base, release, eng, store, quiet)
 		check(t, err)
 		builds = append(builds, len(eng.loaded))
 	}
@@ -92,15 +104,15 @@ func TestAnImageIsBuiltOnceForEachRelease(t *testing.T) {
 
 // The engine of a run that was killed may still be reading its archive.
 func TestABuildSharesNoFileWithAKilledOne(t *testing.T) {
-	rootfs, release, eng, store := fakeRootfs(t), fakeRelease(t, kubeadmNames), newEngine(), cache.Dir(t.TempDir())
-	_, err := nodeimage.Ensure(t.Context(), rootfs, release, eng, store, quiet)
+	base, release, eng, store := fakeBase(t), fakeRelease(t), newEngine(), cache.Dir(t.TempDir())
+	_, err := nodeimage.Ensure(t.Context(), base, release, eng, store, quiet)
 	check(t, err)
 	killed := filepath.Dir(eng.loaded[0])
 	check(t, os.MkdirAll(killed, 0o755))
 	writeFile(t, killed, "node.tar", "half an archive")
 	clear(eng.archives)
 
-	_, err = nodeimage.Ensure(t.Context(), rootfs, release, eng, store, quiet)
+	_, err = nodeimage.Ensure(t.Context(), base, release, eng, store, quiet)
 	check(t, err)
 	if filepath.Dir(eng.loaded[1]) == killed {
 		t.Errorf("both builds worked in %s", killed)
@@ -111,22 +123,12 @@ func TestABuildSharesNoFileWithAKilledOne(t *testing.T) {
 }
 
 func TestAFailedBuildNamesItsCauseAndLoadsNothing(t *testing.T) {
-	noKubectl := fakeRelease(t, kubeadmNames)
+	noKubectl := fakeRelease(t)
 	check(t, os.Remove(noKubectl.Path("kubectl")))
-	for _, tc := range []struct {
-		rootfs  string
-		release kubebuild.Release
-		want    string
-	}{
-		{fakeRootfs(t), fakeRelease(t, pauseImage), "kubeadm names no image for kube-apiserver"},
-		{fakeRootfs(t), noKubectl, "adding usr/bin/kubectl"},
-		{writeFile(t, t.TempDir(), "rootfs.tar", tarOf(t, map[string]string{libc: ""})), fakeRelease(t, kubeadmNames), "usr/bin/busybox"},
-	} {
-		eng := newEngine()
-		_, err := nodeimage.Ensure(t.Context(), tc.rootfs, tc.release, eng, cache.Dir(t.TempDir()), quiet)
-		if err == nil || !strings.Contains(err.Error(), tc.want) || len(eng.loaded) > 0 {
-			t.Errorf("Ensure = %v, and loaded %v; want an error with %q", err, eng.loaded, tc.want)
-		}
+	eng := newEngine()
+	_, err := nodeimage.Ensure(t.Context(), fakeBase(t), noKubectl, eng, cache.Dir(t.TempDir()), quiet)
+	if err == nil || !strings.Contains(err.Error(), "adding usr/bin/kubectl") || len(eng.loaded) > 0 {
+		t.Errorf("Ensure = %v, and loaded %v", err, eng.loaded)
 	}
 }
 

@@ -52,6 +52,7 @@ func mixedCluster(t *testing.T) inventory {
 		newNode("boss", func(n *v1.Node) { n.Labels["node-role.kubernetes.io/control-plane"] = "" }),
 		newNode("tainted", func(n *v1.Node) { n.Spec.Taints = []v1.Taint{{Key: "gpu", Effect: v1.TaintEffectNoSchedule}} }),
 		newNode("crio", func(n *v1.Node) { n.Status.NodeInfo.ContainerRuntimeVersion = "cri-o://1.37" }),
+		newNode("docker", func(n *v1.Node) { n.Status.NodeInfo.ContainerRuntimeVersion = "docker://28" }),
 		newNode("windows", func(n *v1.Node) { n.Status.NodeInfo.OperatingSystem = "windows" }),
 		newPod("kube-system", "proxy", "idle", "DaemonSet", v1.PodRunning), newPod("kube-system", "static", "idle", "Node", v1.PodRunning),
 		newPod("shop", "done", "idle", "Job", v1.PodSucceeded), newPod("podproof-abcdef-ports-1", "holder", "idle", "", v1.PodRunning),
@@ -71,7 +72,7 @@ func mixedCluster(t *testing.T) inventory {
 func TestChoosingNodes(t *testing.T) {
 	c := mixedCluster(t)
 	for _, tc := range []struct{ selector, allow, chosen, refusal string }{
-		{selector: "", chosen: "crio idle leased mine busy"},
+		{selector: "", chosen: "crio docker idle leased mine busy"},
 		{selector: "name in (idle,tainted,leased)", chosen: "idle leased tainted"},
 		{selector: "name=absent", refusal: "matches no node"},
 		{selector: "name=busy", allow: "all-faults", refusal: "busy: it runs other people's pods, such as shop/web (--allow occupied"},
@@ -81,7 +82,8 @@ func TestChoosingNodes(t *testing.T) {
 		{selector: "name=mine", allow: "occupied", refusal: "mine: podproof itself runs on it"},
 		{selector: "name=mine", allow: "own-node", chosen: "mine"},
 		{selector: "name in (idle,down)", refusal: "down: it is not Ready"},
-		{selector: "name=crio", refusal: `crio: its runtime is "cri-o://1.37"`},
+		{selector: "name=crio", chosen: "crio"},
+		{selector: "name=docker", refusal: `docker: its runtime is "docker://28"`},
 		{selector: "name=windows", refusal: "not Linux"},
 	} {
 		nodes, err := c.choose(Options{DisruptNodes: tc.selector, Allow: strings.Split(tc.allow, ",")})

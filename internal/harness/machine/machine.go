@@ -88,7 +88,10 @@ func (f *follower) Read(into []byte) (_ int, err error) {
 		}
 		if ended != nil {
 			f.stream = nil
-			time.Sleep(reconnectInterval)
+			select {
+			case <-f.ctx.Done():
+			case <-time.After(reconnectInterval):
+			}
 		}
 	}
 	return 0, f.ctx.Err()

@@ -43,7 +43,7 @@ func expectError(t *testing.T, err error, want string) {
 
 func TestCheckDocker(t *testing.T) {
 	t.Setenv("GOPROXY", "off")
-	whole := []string{"version", "import", "run --rm --privileged", "rmi --force localhost/podproof/probe:"}
+	whole := []string{"version", "import - ", "run --rm --privileged", "rmi --force localhost/podproof/probe:"}
 	for _, tc := range []struct {
 		name, failing, want string
 		calls               []string

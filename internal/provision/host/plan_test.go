@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/podproof/podproof/internal/build/nodeimage"
 	"github.com/podproof/podproof/internal/provision/engine"
 )
 
@@ -29,6 +30,7 @@ func TestPlan(t *testing.T) {
 		system                 system
 		root, docker, ownImage bool
 		lacks                  []string
+		runtime                nodeimage.Runtime
 
 		install []string
 		// The plan's texts must contain these.
@@ -50,6 +52,9 @@ func TestPlan(t *testing.T) {
 			name: "a user on Ubuntu with Docker is told how to build", system: ubuntu, docker: true,
 			lacks: imageTools, cannotBuild: apt + "mmdebstrap debian-archive-keyring",
 		},
+		{name: "runc needs a C compiler", system: ubuntu, docker: true, lacks: []string{"gcc"}, cannotBuild: apt + "gcc"},
+		{name: "Debian's runtime needs none", system: ubuntu, docker: true, lacks: []string{"gcc"}, runtime: nodeimage.Containerd17},
+		{name: "the user's image needs no Go", system: ubuntu, docker: true, ownImage: true, lacks: []string{"golang"}},
 		{name: "Podman needs root", system: debian, problems: []string{"needs root"}},
 		{
 			name: "a user on Debian gets the command", system: debian,
@@ -76,7 +81,11 @@ func TestPlan(t *testing.T) {
 				facts.DockerProblem, wantEngine = errors.New("it is not installed"), engine.Podman
 			}
 
-			plan := facts.Plan(!tc.ownImage)
+			build := &nodeimage.System{Runtime: tc.runtime}
+			if tc.ownImage {
+				build = nil
+			}
+			plan := facts.Plan(build)
 			if plan.Engine != wantEngine {
 				t.Errorf("Engine = %s, want %s", plan.Engine, wantEngine)
 			}

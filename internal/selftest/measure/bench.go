@@ -22,7 +22,7 @@ import (
 )
 
 // Parts are the names of the measurements, in the order they are taken.
-var Parts = []string{"upstream", "scale", "kubelet", "full", "gate", "serial"}
+var Parts = []string{"upstream", "scale", "kubelet", "full", "gate", "serial", "setup"}
 
 type bench struct {
 	Figures
@@ -43,8 +43,11 @@ func Bench(ctx context.Context, parts []string, dir string, out io.Writer) (err 
 	if b.store, err = cache.Default(); err != nil {
 		return err
 	}
-	if err = b.onKeptCluster(ctx); err == nil {
-		err = b.take(ctx, steps{"full": b.full, "gate": b.gate, "serial": b.serial})
+	if !slices.Equal(parts, []string{"setup"}) {
+		err = b.onKeptCluster(ctx)
+	}
+	if err == nil {
+		err = b.take(ctx, steps{"full": b.full, "gate": b.gate, "serial": b.serial, "setup": b.setUp})
 	}
 	content, jsonErr := json.MarshalIndent(b.Figures, "", "  ")
 	file := filepath.Join(dir, "bench.json")

@@ -23,6 +23,10 @@ type Figures struct {
 	SpeedupVsUpstream      float64 `json:"speedup_vs_upstream,omitempty"`
 	SpeedupWithoutSlowest  float64 `json:"speedup_vs_upstream_without_slowest,omitempty"`
 
+	SetUpSeconds               float64 `json:"setup_seconds,omitempty"`
+	SetUpFromMirrorSeconds     float64 `json:"setup_from_mirror_seconds,omitempty"`
+	SetUpOfFirstReleaseSeconds float64 `json:"setup_of_first_release_seconds,omitempty"`
+
 	Scale []ScaleFigures `json:"scale,omitempty"`
 }
 
@@ -61,6 +65,13 @@ func (f Figures) table() string {
 	speedup("Against `--procs 1`", f.SpeedupVsSerial, 3)
 	speedup("Against upstream's eight specs", f.SpeedupVsUpstream, 10)
 	speedup("The same, without their slowest", f.SpeedupWithoutSlowest, 4)
+	if old := f.SetUpOfFirstReleaseSeconds; old > 0 {
+		share := func(work string, seconds float64) {
+			row(fmt.Sprintf("%s, %.0f s against %s's %.0f s", work, seconds, firstRelease, old), 100*seconds/old, 75, "%", seconds <= 0.75*old)
+		}
+		share("Set-up from nothing", f.SetUpSeconds)
+		share("The same from a mirror", f.SetUpFromMirrorSeconds)
+	}
 	for _, s := range f.Scale {
 		fmt.Fprintf(&t, "| %d pods on a node | %.1f s; the runner takes %.1f s of CPU and %d MiB | | |\n", s.Pods, s.Seconds, s.CPUSeconds, s.PeakMiB)
 	}
