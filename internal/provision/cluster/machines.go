@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
 	"github.com/podproof/podproof/internal/harness/machine"
@@ -73,6 +75,14 @@ func (c *Cluster) addMachine(ctx context.Context, name, join string) error {
 	}
 	if err := c.on(ctx, name, nil, "sh", "-ec", join+" --skip-phases=preflight"); err != nil {
 		return fmt.Errorf("joining %s: %w", name, err)
+	}
+	// kubeadm may be done before the kubelet has registered.
+	err = wait.PollUntilContextTimeout(ctx, time.Second, 2*time.Minute, true, func(ctx context.Context) (bool, error) {
+		_, absent := c.kubectl(ctx, "get", "node", name)
+		return absent == nil, nil
+	})
+	if err != nil {
+		return fmt.Errorf("waiting for %s to register: %w", name, err)
 	}
 	return nil
 }

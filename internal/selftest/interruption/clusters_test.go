@@ -33,7 +33,7 @@ func records(t *testing.T) []cluster.Record {
 func present(t *testing.T) (names []string) {
 	t.Helper()
 	ctx := context.Background() // The test's own has ended by its clean-up.
-	eng, err := engine.Open(ctx, host.Inspect(ctx).Plan(true).Engine, store(t))
+	eng, err := engine.Open(ctx, host.Inspect(ctx).Plan(nil).Engine, store(t))
 	must(t, err)
 	nodes, err := eng.Run(ctx, "ps", "--all", "--filter", "name=podproof-", "--format", "{{.Names}}")
 	must(t, errors.Join(err, eng.Close(ctx)))
