@@ -3,6 +3,7 @@ package framework
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/onsi/ginkgo/v2"
 	v1 "k8s.io/api/core/v1"
@@ -14,6 +15,7 @@ import (
 	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
 
 // Inject injects a fault and lets it go at once. It returns the moment the
@@ -47,7 +49,24 @@ func (n *Node) During(ctx context.Context, fault node.Fault, meanwhile func()) h
 	n.activeFaults--
 	at := end(proof)
 	Must(n.awaitKubelet(ctx))
+	if fault.Hazard == guarantee.Shutdown {
+		n.finishShutdown(ctx)
+	}
 	return at
+}
+
+// finishShutdown gives a simulated shutdown the end of a real one, once the kubelet has said what became of the pods.
+func (n *Node) finishShutdown(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	r := n.run
+	if target.Existing != nil && !slices.Contains(target.Existing.Allowed, guarantee.PowerCut) {
+		return
+	}
+	r.listing.Spec.Hazards = append(slices.Clone(r.listing.Spec.Hazards), guarantee.PowerCut)
+	r.AwaitDue(ctx, func(p lifecycle.Pending) bool { return p.Rule == lifecycle.Deletion })
+	r.awaitedDue = false
+	n.Inject(ctx, node.PowerOff())
+	n.Flush(ctx)
 }
 
 // endFault records the end of a fault.

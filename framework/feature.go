@@ -2,6 +2,7 @@ package framework
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,7 +31,14 @@ func (n *Node) lacks(ctx context.Context, feature history.Feature) (why string) 
 	case history.StaticPods:
 		why = UnlessStaticPods(ctx, n)
 	case history.CriticalPods:
-		why = n.admitCriticalPods(ctx)
+		var err error
+		why, err = n.admitCriticalPods(ctx)
+		Must(err)
+	case history.SpareMemory:
+		Must(errors.Join(n.awaitFit(ctx), n.measureNeighbours(ctx)))
+		if _, _, err := n.memory(ctx).threshold(); err != nil {
+			why = err.Error()
+		}
 	case history.GracefulShutdown:
 		if !n.Description().DBus {
 			why = "the node has no D-Bus, through which a kubelet hears of a shutdown"
@@ -45,26 +53,24 @@ func (n *Node) lacks(ctx context.Context, feature history.Feature) (why string) 
 	return why
 }
 
-// admitCriticalPods gives the spec's namespace a quota for critical pods if the
-// cluster wants one, as GKE does. It says why they are refused all the same, or "".
-func (n *Node) admitCriticalPods(ctx context.Context) string {
+// admitCriticalPods gives the spec's namespace a quota for critical pods if the cluster
+// wants one, as GKE does. It says why they are refused all the same, when other pods are not.
+func (n *Node) admitCriticalPods(ctx context.Context) (refusal string, err error) {
 	r := n.run
-	trial := func(ctx context.Context) error {
-		pod := r.Build(workload.New("trial").On(n.Name).Class(scheduling.SystemNodeCritical))
-		_, err := r.Pods().Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	trial := func(ctx context.Context, class string) error {
+		_, err := r.Pods().Create(ctx, r.Build(workload.New("trial").On(n.Name).Class(class)), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		return err
 	}
-	err := trial(ctx)
-	if apierrors.IsForbidden(err) && strings.Contains(err.Error(), "insufficient quota") {
-		if _, err = r.Client.CoreV1().ResourceQuotas(r.Namespace).Create(ctx, criticalQuota(), metav1.CreateOptions{}); err == nil {
-			Must(poll(ctx, "the quota for critical pods is in force", trial))
-		}
+	switch refused := trial(ctx, scheduling.SystemNodeCritical); {
+	case !apierrors.IsForbidden(refused):
+		return "", refused
+	case !strings.Contains(refused.Error(), "insufficient quota"):
+		return "the cluster refuses critical pods: " + refused.Error(), trial(ctx, "")
 	}
-	if apierrors.IsForbidden(err) {
-		return "the cluster refuses critical pods: " + err.Error()
+	if _, err := r.Client.CoreV1().ResourceQuotas(r.Namespace).Create(ctx, criticalQuota(), metav1.CreateOptions{}); err != nil {
+		return "", fmt.Errorf("a critical pod needs a quota here, which takes the role podproof-eviction: %w", err)
 	}
-	Must(err)
-	return ""
+	return "", poll(ctx, "the quota for critical pods is in force", func(ctx context.Context) error { return trial(ctx, scheduling.SystemNodeCritical) })
 }
 
 func criticalQuota() *v1.ResourceQuota {

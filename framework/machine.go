@@ -59,6 +59,9 @@ func (n *Node) powerCycle(ctx context.Context, fault node.Fault, meanwhile func(
 	Must(n.release(ctx))
 	n.activeFaults--
 	Must(n.awaitKubelet(ctx))
+	if fault.Hazard == guarantee.Shutdown {
+		n.Flush(ctx)
+	}
 	return at
 }
 
@@ -70,7 +73,7 @@ func (n *Node) cutPower(ctx context.Context, fault node.Fault, boot func()) endF
 	return end
 }
 
-// shutDown records a power cut too, since the end of a real shutdown is one for all that is still running.
+// shutDown records the power-off once the journal has told all that came before it.
 func (n *Node) shutDown(ctx context.Context, fault node.Fault, boot func()) endFault {
 	Must(poll(ctx, "the kubelet holds a shutdown inhibitor", func(ctx context.Context) error {
 		_, err := n.inside.Run(ctx, `systemd-inhibit --list --no-legend | grep '^kubelet '`)
@@ -79,8 +82,8 @@ func (n *Node) shutDown(ctx context.Context, fault node.Fault, boot func()) endF
 	endShutdown := n.recordFault(ctx, fault)
 	n.power(ctx, machine.Shutdown)
 	boot()
-	cut := node.PowerCut()
-	cut.Simulated, cut.Outage = false, true
+	cut := node.PowerOff()
+	cut.Simulated = false
 	endCut := n.recordFault(ctx, cut)
 	return func(proof map[string]string) history.Moment {
 		endShutdown(proof)

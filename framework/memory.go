@@ -24,17 +24,25 @@ type memory struct {
 // A kubelet that starts under pressure rejects pods and does not evict them. It also takes the threshold
 // out of what is allocatable, and then refuses to start, or rejects its pods, if too little is left.
 func (m memory) threshold() (threshold, take int64, err error) {
-	room := min(m.available, m.allocatable-m.ofPods)
-	if room < 2*memoryHeadroom {
-		return 0, 0, fmt.Errorf("it has only %d MiB of memory to spare, and %d are needed", room>>20, 2*memoryHeadroom>>20)
+	threshold = min(m.available, m.allocatable-m.ofPods) - memoryHeadroom
+	// The kernel must not run out before the kubelet acts.
+	left, least := threshold-memoryHeadroom, max(memoryHeadroom, m.available/4)
+	if left < least {
+		return 0, 0, fmt.Errorf("pressure would leave the node %d MiB, and %d are needed; its pods and reservations claim the rest", max(left, 0)>>20, least>>20)
 	}
-	threshold = room - memoryHeadroom
-	return threshold, m.available - threshold + memoryHeadroom, nil
+	return threshold, m.available - left, nil
 }
 
 // MemoryThreshold returns a value for the eviction signal memory.available, in bytes, that is
-// safe for the node as it stands, and the argument of node.MemoryPressure that then crosses it.
+// safe for the node as it stands, and the argument of node.MemoryPressure that then crosses it. It needs history.SpareMemory.
 func (n *Node) MemoryThreshold(ctx context.Context) (threshold int64, takeMiB int) {
+	ginkgo.GinkgoHelper()
+	threshold, take, err := n.memory(ctx).threshold()
+	Must(err)
+	return threshold, int(take >> 20)
+}
+
+func (n *Node) memory(ctx context.Context) memory {
 	ginkgo.GinkgoHelper()
 	stats := n.memoryStats(ctx).Node
 	m := memory{available: int64(*stats.Memory.AvailableBytes), allocatable: n.object.Status.Allocatable.Memory().Value(), ofPods: n.neighbours.requests.Memory().Value()}
@@ -43,11 +51,7 @@ func (n *Node) MemoryThreshold(ctx context.Context) (threshold int64, takeMiB in
 			m.ofPods = max(m.ofPods, workingSet(c))
 		}
 	}
-	threshold, take, err := m.threshold()
-	if err != nil {
-		ginkgo.Fail(fmt.Sprintf("node %s cannot be put under pressure: %v", n.Name, err))
-	}
-	return threshold, int(take >> 20)
+	return m
 }
 
 // AvailableMemory returns the bytes that the kubelet counts as available.

@@ -15,12 +15,12 @@ func TestAnEvictionThresholdLeavesRoomForWhatIsReserved(t *testing.T) {
 		"more used than reserved": {available: capacity - 9000*mi, allocatable: capacity - 100*mi},
 	} {
 		threshold, take, err := m.threshold()
-		if err != nil || threshold >= m.available || threshold+m.ofPods >= m.allocatable || m.available-take >= threshold || take >= m.available {
+		if err != nil || threshold >= m.available || threshold+m.ofPods >= m.allocatable || m.available-take >= threshold || take > m.available*3/4 {
 			t.Errorf("%s: a threshold of %d MiB and %d to take, %v", name, threshold/mi, take/mi, err)
 		}
 	}
-	if _, _, err := (memory{available: capacity, allocatable: capacity, ofPods: capacity - 500*mi}).threshold(); err == nil {
-		t.Error("a full node got a threshold")
+	if _, _, err := (memory{available: capacity, allocatable: capacity, ofPods: capacity - 2000*mi}).threshold(); err == nil {
+		t.Error("nearly all the memory of a node that is spoken for would be taken")
 	}
 }
 

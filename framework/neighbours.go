@@ -33,6 +33,7 @@ func (n *Node) measureNeighbours(ctx context.Context) (err error) {
 	if target.Existing == nil {
 		return nil
 	}
+	n.neighbours = neighbours{}
 	if n.neighbours.ports, err = n.inside.PortsInUse(ctx); err != nil {
 		return err
 	}

@@ -128,15 +128,33 @@ func TestOnlyUnderSELinuxIsAJournalingContainerUnconfined(t *testing.T) {
 	}
 }
 
-func TestCriticalPodsAreLackingIfNoQuotaCanBeMade(t *testing.T) {
-	r := onExistingCluster(t)
-	r.listing.Spec.Hazards = []guarantee.Hazard{guarantee.Eviction}
-	for resource, why := range map[string]string{"pods": "insufficient quota to match these scopes", "resourcequotas": "not for this user"} {
-		r.Client.(*fake.Clientset).PrependReactor("create", resource, func(clienttesting.Action) (bool, runtime.Object, error) {
-			return true, nil, apierrors.NewForbidden(v1.Resource(resource), "", errors.New(why))
+func TestCriticalPodsAreExcusedOnlyIfTheyAloneAreRefused(t *testing.T) {
+	for _, tc := range []struct {
+		name, why        string
+		allPods, excused bool
+	}{
+		{"a policy on critical pods", "policy", false, true},
+		{"a policy on all pods", "policy", true, false},
+		{"a user who may make no quota", "insufficient quota to match these scopes", false, false},
+	} {
+		r := onExistingCluster(t)
+		r.listing.Spec.Hazards = []guarantee.Hazard{guarantee.Eviction}
+		r.Client.(*fake.Clientset).PrependReactor("create", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
+			pod, isPod := action.(clienttesting.CreateAction).GetObject().(*v1.Pod)
+			return !isPod || tc.allPods || pod.Spec.PriorityClassName != "", nil, apierrors.NewForbidden(action.GetResource().GroupResource(), "", errors.New(tc.why))
 		})
+		if why, err := r.Node().admitCriticalPods(t.Context()); (err == nil) != tc.excused || tc.excused && why == "" {
+			t.Errorf("%s: got %q, %v", tc.name, why, err)
+		}
 	}
-	if why := r.Node().admitCriticalPods(t.Context()); !strings.Contains(why, "not for this user") {
-		t.Errorf("the reason is %q", why)
+}
+
+func TestAGhostNodeMayBeGoneAlready(t *testing.T) {
+	r := onExistingCluster(t, &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: "ghost"}})
+	for range 2 {
+		r.DeleteGhostNode(t.Context(), "ghost")
+	}
+	if _, err := r.Client.CoreV1().Nodes().Get(t.Context(), "ghost", metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+		t.Errorf("getting the node gives %v", err)
 	}
 }

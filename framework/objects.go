@@ -96,3 +96,9 @@ func (r *Run) GhostNode(ctx context.Context) string {
 	create(ctx, r, r.Client.CoreV1().Nodes(), &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1.NodeSpec{Unschedulable: true}})
 	return name
 }
+
+// DeleteGhostNode deletes a GhostNode, unless a cloud controller has been quicker.
+func (r *Run) DeleteGhostNode(ctx context.Context, name string) {
+	ginkgo.GinkgoHelper()
+	Must(utilerrors.FilterOut(r.Client.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{}), apierrors.IsNotFound))
+}

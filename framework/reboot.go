@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"slices"
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
@@ -34,7 +34,7 @@ func (n *Node) reboot(ctx context.Context, fault node.Fault) history.Moment {
 	bounded, cancel := context.WithTimeout(ctx, rebootTimeout)
 	defer cancel()
 	cmd := command.New(bounded, "sh", "-c", target.Existing.RebootCommand)
-	cmd.Env = append(os.Environ(), "NODE="+n.Name)
+	cmd.Env = append(slices.Clone(userEnviron), "NODE="+n.Name)
 	// Its status is only a clue: a command that runs on the node dies with it.
 	// What it prints is dropped, as it may hold a password.
 	failure := cmd.Run()

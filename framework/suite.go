@@ -25,6 +25,8 @@ var ErrNoCluster = errors.New("no cluster was named with --kubeconfig or --conte
 var (
 	targetFile = flag.String(testbed.Flag, "", "how `podproof run` describes its cluster to the suite")
 	target     testbed.Target
+	// userEnviron is the environment as the user gave it.
+	userEnviron = os.Environ()
 )
 
 // RunSuite runs the registered specs. Call it from a test function, once.
@@ -45,8 +47,7 @@ func runSpecs(t ginkgo.GinkgoTestingT) error {
 		// The e2e framework would fall back on in-cluster credentials.
 		return ErrNoCluster
 	}
-	// This is where the e2e framework's clients save refreshed tokens.
-	if err := os.Setenv(clientcmd.RecommendedConfigPathEnvVar, target.Kubeconfig); err != nil {
+	if err := keepRefreshedTokens(); err != nil {
 		return err
 	}
 	// These calls set the e2e framework's defaults. Its flags stay unexposed.
@@ -66,6 +67,21 @@ func runSpecs(t ginkgo.GinkgoTestingT) error {
 	}
 	suite.FailOnEmpty = true
 	ginkgo.RunSpecs(t, suiteName, suite, reporter)
+	return nil
+}
+
+// keepRefreshedTokens has an auth provider save its tokens in the suite's kubeconfig. The e2e framework
+// gives it the file of $KUBECONFIG, which is left alone otherwise, since a credential plugin may need it.
+func keepRefreshedTokens() error {
+	config, err := clientcmd.LoadFromFile(target.Kubeconfig)
+	if err != nil {
+		return err
+	}
+	for _, user := range config.AuthInfos {
+		if user.AuthProvider != nil {
+			return os.Setenv(clientcmd.RecommendedConfigPathEnvVar, target.Kubeconfig)
+		}
+	}
 	return nil
 }
 

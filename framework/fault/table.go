@@ -34,7 +34,7 @@ var (
 	Shutdown = declare(Fault{
 		Name: "shutdown", Script: "shutdown.sh", Effect: lifecycle.ShutsDown, Simulated: true, Outage: true,
 		Consent: Consent{"shutdown", "ends every pod on the node, daemons too"},
-		Does:    "Sends logind's PrepareForShutdown signal, and calls the shutdown off once the pods have stopped. The node stays up.",
+		Does:    "Sends logind's PrepareForShutdown signal, and calls the shutdown off once the pods have stopped. A power-off follows, if power cuts are allowed.",
 		Proof:   "The kubelet gives up its shutdown inhibitor.",
 	})
 	NodeLoss = declare(Fault{
@@ -56,5 +56,11 @@ var (
 		Does:      "Restarts the kubelet with another configuration or program, until the spec ends. The node's own files are covered by mounts, and never written.",
 		Proof:     "The kubelet has a new PID, and reports the settings that were made.",
 		SpecsOnly: "the spec gives the settings",
+	})
+	PowerOff = declare(Fault{
+		Name: "power-off", Script: PowerCut.Script, Effect: lifecycle.CutsPower, Consent: PowerCut.Consent, Simulated: true, Outage: true,
+		Does:      "Cuts the power at the end of a shutdown, so that the kubelet meets the ended pods again after a boot.",
+		Proof:     "The kubelet and the runtime have new PIDs.",
+		SpecsOnly: "it follows every shutdown",
 	})
 )

@@ -11,11 +11,13 @@ const (
 	GracefulShutdown Feature = "GracefulShutdown"
 	// CriticalPods is leave to run a system-node-critical pod in a spec's namespace.
 	CriticalPods Feature = "CriticalPods"
+	// SpareMemory is enough memory, beyond what is reserved and requested, to put the node under pressure safely.
+	SpareMemory Feature = "SpareMemory"
 )
 
 // Features returns every optional feature.
 func Features() []Feature {
-	return []Feature{CriticalPods, GracefulShutdown, StaticPods}
+	return []Feature{CriticalPods, GracefulShutdown, SpareMemory, StaticPods}
 }
 
 // featureMark names the mark of a look for a feature. Its facts are "name" and, if it is not there, "lacking".

@@ -49,6 +49,9 @@ func Loss() Fault { return FaultOf(fault.NodeLoss) }
 // Shutdown tells the kubelet that the node is about to go down. The release calls that off.
 func Shutdown() Fault { return FaultOf(fault.Shutdown) }
 
+// PowerOff is the power cut that ends a shutdown, when no pod need be running.
+func PowerOff() Fault { return faultWith(fault.PowerOff, "shut_down=yes") }
+
 // MemoryPressure takes memory from the node, outside any pod.
 func MemoryPressure(mebibytes int) Fault {
 	return faultWith(fault.MemoryPressure, fmt.Sprint("mebibytes=", mebibytes))

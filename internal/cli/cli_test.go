@@ -89,6 +89,9 @@ func TestMistakesExit2AndNameTheCause(t *testing.T) {
 		{"run --rerun-failed", "needs the earlier run"},
 		{"run --profile node --shard 1/2", "one whole run"},
 		{"run --product mine", "--profile node"},
+		{"run --runtime crio", `"crio" is neither containerd-2 nor containerd-1.7`},
+		{"run --claim Magic", `--claim: "Magic" is none of`},
+		{"run --vm --reuse", "--reuse"},
 		{"report .", "report.json: no such file"},
 		{"verify .", "is not a bundle"},
 
@@ -116,10 +119,10 @@ func TestMistakesExit2AndNameTheCause(t *testing.T) {
 		{"run --kind-config typo.yaml", "line 3: nodez: there is no such field"},
 		{"run --kind-config no-worker.yaml", "no worker"},
 		{"run --kind-config one-worker.yaml --focus podmove", "needs 2"},
-		{"run --kind-config image.yaml --kubernetes v1.33.4", "cannot go with the image mine"},
+		{"run --kind-config image.yaml --runtime containerd-1.7", "cannot go with the image mine"},
 
 		{"run --node-image Kindest/NODE", "--node-image"},
-		{"run --node-image kindest/node --kubernetes v1.33.4", "cannot go with the image kindest/node"},
+		{"run --node-image kindest/node --runtime containerd-1.7", "cannot go with the image kindest/node"},
 		{"run --kubernetes 1.33", `--kubernetes: "1.33" is neither`},
 		{"run --kubernetes v1.20.0", "--kubernetes: v1.20.0 is not supported"},
 		{"run --kubernetes .", "has no kube-apiserver"},
@@ -166,7 +169,7 @@ func TestAClusterHasOnlyTheWorkersThatAreNeeded(t *testing.T) {
 		"run --focus conflict-rules --focus rolls-node-by-node":                    "3 workers",
 		"run --focus conflict-rules --keep":                                        "2 workers",
 		"run --focus conflict-rules --kind-config ../../kind-configs/default.yaml": "6 workers",
-		"run --profile node": "2 workers",
+		"run --profile node": "1 worker",
 		"explore":            "6 workers",
 	} {
 		if code, stdout, stderr := disarmed(t, append(strings.Fields(args), "--dry-run")...); code != 0 || !strings.Contains(stdout, "with "+want+",") {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"flag"
+	"fmt"
 	"strings"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/internal/harness/artifacts"
 	"github.com/podproof/podproof/internal/harness/existing"
 	"github.com/podproof/podproof/internal/run"
@@ -64,7 +66,7 @@ func addRunFlags(cmd *cobra.Command, o *run.Options) {
 	f.BoolVar(&o.RerunFailed, "rerun-failed", false, "repeat what failed in the run that is in the artifacts folder")
 	addClusterFlags(cmd, o)
 	f.StringVar(&o.Baseline, "baseline", "", "fail only on what is worse than in the report.json `FILE`")
-	f.StringSliceVar(&o.Claim, "claim", nil, "have no verdict if a node lacks one of the optional `FEATURES`: CriticalPods, GracefulShutdown, StaticPods")
+	f.StringSliceVar(&o.Claim, "claim", nil, "have no verdict if a node lacks one of the optional `FEATURES`: "+strings.Trim(fmt.Sprint(history.Features()), "[]"))
 	f.StringVar(&o.Product, "product", "", "`NAME` and version of what --profile node certifies")
 	f.IntVar(&o.Procs, "procs", 0, "run `N` specs at once (default enough to keep the workers busy)")
 	f.BoolVar(&o.Shuffle, "shuffle", false, "run the specs in random order, and not the longest first")

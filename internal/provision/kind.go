@@ -107,7 +107,7 @@ func (k *kindCluster) SetUp(ctx context.Context, log *progress.Log) (ReadyCluste
 		Image: k.cluster.WorkloadImage, Prefix: k.prefix, Disposable: !k.Keep && !k.Reuse,
 		Candidate: k.candidate.path, CandidateOutcome: k.candidate.outcome, Claimed: k.claimed(),
 	}
-	if k.ownSystem && k.KindConfig == "" { // It is known to have them all, so one that is lacking is a fault.
+	if k.cluster.OwnSystem && !k.cluster.UserConfig { // It is known to have them all, so one that is lacking is a fault.
 		target.Claimed = history.Features()
 	}
 	if k.cluster.Emulated {
@@ -164,7 +164,7 @@ func (k *kindCluster) createCluster(ctx context.Context) error {
 		return err
 	}
 	record.Kubectl, record.NodeImage, record.UserBuild, record.Workers = k.kubectl, k.image, k.Kubernetes != "", k.config.Workers()
-	record.VM, record.OwnSystem = k.VM, k.ownSystem
+	record.VM, record.OwnSystem, record.UserConfig = k.VM, k.ownSystem, k.KindConfig != ""
 	k.cluster, k.release = &cluster.Cluster{Record: record, Engine: k.engine}, release
 
 	return k.log.Step(fmt.Sprintf("Creating cluster %s with %s", record.Name, english.Plural(record.Workers, "worker", "")), func() error {

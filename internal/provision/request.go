@@ -57,6 +57,8 @@ func (o Options) Check() error {
 		return errors.New("an existing cluster is tested as it is, so --kubernetes, --kubelet, --node-image, --kind-config, --feature-gates, --runtime, --vm, --keep and --reuse cannot go with it")
 	case o.Existing.Given() && len(o.LoadImages) > 0:
 		return errors.New("--load-image is for a cluster of podproof's own; an existing one pulls its images")
+	case o.VM && o.KindConfig != "":
+		return errors.New("kind does not make the virtual machines of --vm, so --kind-config cannot go with it")
 	case o.VM && runtime.GOARCH != "amd64":
 		return errors.New("--vm needs an amd64 host")
 	}

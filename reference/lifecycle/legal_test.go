@@ -320,6 +320,12 @@ var legal = map[RuleID][]func(s *timeline){
 			s.run(lingers, withSidecar("sidecar")).delete(8).box("sidecar").exit(1).start()
 		},
 		func(s *timeline) { s.run(lingers).delete(20).delete(0) },
+		func(s *timeline) {
+			a := s.run().pause()
+			s.fault(ShutsDown)
+			a.paused = false
+			s.fault(CutsPower)
+		},
 	},
 	Deadline: {func(s *timeline) {
 		s.succeeded(deadlineOf(30))

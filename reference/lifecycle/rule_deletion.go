@@ -9,6 +9,7 @@ var deletion = Rule{
 	Exceptions: []string{
 		"A start that was under way may finish, and a sidecar may be restarted while it waits for its turn.",
 		"A client, or the control plane on a lost node, may take a terminating pod from the API.",
+		"A node may lose power before its kubelet has reported what a shutdown did to a pod, which then runs again.",
 	},
 	status: func(c check, p *pod) {
 		if p.gone && p.terminal() || p.newlyTerminal() && p.shutDown.happened() {
@@ -43,7 +44,11 @@ var deletion = Rule{
 				expectGone(c, p, k)
 			}
 		}
-		if p.shutDown.happened() && !p.terminal() && !p.gone && !p.postStartRunning() && c.overdue(p, "survived-shutdown", p.stoppedBy(stop{p.node.shutdown.end.Time, 0}), Unhurried) {
+		switch {
+		case !p.shutDown.happened() || p.terminal() || p.gone || p.postStartRunning():
+		case p.shutDown.before(p.node.cut.begin):
+			c.notJudged(p, "the power went off before the kubelet had reported a shutdown")
+		case c.overdue(p, "survived-shutdown", p.stoppedBy(stop{p.node.shutdown.end.Time, 0}), Unhurried):
 			c.broken(p, nil, "survived-shutdown", "was running when its node shut down, and is still %s.", p.status.Phase)
 		}
 	},

@@ -5,8 +5,6 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
@@ -29,10 +27,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		ghost := r.GhostNode(ctx)
 		r.Create(ctx, held(workload.New(victim).On(ghost)))
 		raise(ctx, r, victim, 5)
-		// A cloud controller deletes a node that has no machine, and may have been quicker.
-		if err := r.Client.CoreV1().Nodes().Delete(ctx, ghost, metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
-			framework.Must(err)
-		}
+		r.DeleteGhostNode(ctx, ghost)
 		r.AwaitFor(ctx, quarantine, until.Pods("deleted", func(s history.State) bool { return s.DeletionTimestamp != nil }, victim))
 	},
 	Judge: func(j *judge.Judge, h *history.History) {

@@ -18,7 +18,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "A pod evicted for node pressure fails as Evicted, with a DisruptionTarget, TerminationByKubelet, that has its generation.",
 	Reach: guarantee.KubeletConfig,
 }, framework.Spec{
-	Name: "memory", Workers: 1, Takes: 30 * time.Second, Unless: unlessTracked,
+	Name: "memory", Workers: 1, Takes: 30 * time.Second, Unless: unlessTracked, Needs: history.SpareMemory,
 	Hazards: []guarantee.Hazard{guarantee.Pressure, guarantee.KubeletSettings},
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()

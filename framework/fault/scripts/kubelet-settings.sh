@@ -35,9 +35,9 @@ undo() {
 	# A real boot has undone it all.
 	[ "$(cat boot)" = "$(this_boot)" ] || return 0
 	trap 'systemctl restart "$KUBELET_UNIT"' EXIT
-	while read -r path; do umount --lazy "$path"; done <covered
 	if [ -s made ]; then
 		rm -f "$(cat made)"
 		systemctl daemon-reload
 	fi
+	xargs -r -d '\n' umount --lazy <covered
 }

@@ -30,7 +30,7 @@ inject() {
 	stop_unit "$RUNTIME_UNIT" KILL
 	await "the containers' monitors are dead" no_monitors
 	killed=$(pod_processes | wc -l)
-	[ "$killed" -gt 0 ] || fail "no pod had a process to kill"
+	[ "$killed" -gt 0 ] || [ -n "${shut_down:-}" ] || fail "no pod had a process to kill"
 	await "the pods' processes are dead" kill_pods
 	prove podProcessesKilled "$killed"
 

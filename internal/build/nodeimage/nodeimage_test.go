@@ -1,6 +1,7 @@
 package nodeimage_test
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -161,5 +162,25 @@ func TestWriteProgramImage(t *testing.T) {
 	}
 	if all, err := os.ReadDir(dir); err != nil || len(all) != 1 {
 		t.Errorf("it wrote %v, %v; want the archive alone", all, err)
+	}
+}
+
+// The entrypoint runs with nothing but stand-ins on its path, up to the first line that would change the machine's identity.
+func TestTheEntrypointFitsItsHost(t *testing.T) {
+	script, _, _ := strings.Cut(nodeFiles(t)["usr/local/bin/entrypoint"].content, "rm -f /etc/machine-id")
+	for _, tc := range []struct {
+		name, remount, rootful, fileSystem string
+		boots, native                      bool
+	}{
+		{"as usual", "true", "true", "ext4", true, false},
+		{"in a user namespace", "false", "false", "ext4", true, false},
+		{"with the host's devices left writable", "false", "true", "ext4", false, false},
+		{"on ZFS", "true", "true", "zfs", true, true},
+	} {
+		standIns := fmt.Sprintf(`PATH=; mount() { [ "${3:-}" != /sys ] || %s; }; grep() { %s; }; stat() { echo %s; }; sed() { echo "$2"; }`, tc.remount, tc.rootful, tc.fileSystem)
+		said, err := command.Run(t.Context(), "sh", "-c", standIns+"\n"+script)
+		if (err == nil) != tc.boots || strings.Contains(said, "native") != tc.native {
+			t.Errorf("%s: it said %q, %v", tc.name, said, err)
+		}
 	}
 }

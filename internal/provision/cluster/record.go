@@ -34,6 +34,8 @@ type Record struct {
 	Emulated bool `json:"emulated,omitempty"`
 	// OwnSystem is set when the node image is podproof's throughout.
 	OwnSystem bool `json:"ownSystem,omitempty"`
+	// UserConfig is set when the user supplied the kind file.
+	UserConfig bool `json:"userConfig,omitempty"`
 	// UserBuild is set when the user supplied the release.
 	UserBuild bool `json:"userBuild,omitempty"`
 	// Kubelet says what the workers run in place of the release's own kubelet, if anything.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -46,6 +47,16 @@ func TestKindImage(t *testing.T) {
 		expectResults(t, rep, map[string]guarantee.Result{"generation.node-shutdown": guarantee.NotApplicable, "restart.containers-survive static": guarantee.Held})
 		if want := []history.Feature{history.GracefulShutdown}; !slices.Equal(rep.Features.Unsupported, want) {
 			t.Errorf("the features are: %s; want only %v lacking", rep.Features, want)
+		}
+	})
+	t.Run("control-plane", func(t *testing.T) {
+		t.Setenv(cache.EnvVar, t.TempDir())
+		run(t, t.TempDir(), report.ExitOK, slices.Concat(enter, []string{*podproof, "run", "--node-image", image, "--keep", "--focus", "generation.unschedulable"})...)
+		pods := sh(t, `"$1" kubectl get pods --all-namespaces -o yaml; "$1" clean`, *podproof)
+		for text, want := range map[string]bool{"--leader-elect=false": true, "--unsafe-no-fsync": true, "local-path-provisioner": false} {
+			if strings.Contains(pods, text) != want {
+				t.Errorf("the cluster's pods have %s: %t", text, !want)
+			}
 		}
 	})
 	// This is how a host that cannot build an image, such as a Mac, tests a build of Kubernetes.
