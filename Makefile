@@ -34,7 +34,7 @@ e2e-vm: build ## Run on a virtual machine, with real power cuts and shutdowns; A
 
 setups: build ## Run in the set-ups that users have; ARGS='-run NAME' picks some
 	go test ./internal/selftest/setups -count=1 -v -timeout 2h -podproof $(CURDIR)/bin/podproof \
-		-artifacts $(abspath $(or $(ARTIFACTS),_artifacts))/setups $(value ARGS)
+		-reports $(abspath $(or $(ARTIFACTS),_artifacts))/setups $(value ARGS)
 
 test: ## Run the tests that need no cluster, and check that what was released is kept
 	PODPROOF_RELEASE_MIRROR=off go test ./...

@@ -17,9 +17,9 @@ import (
 )
 
 var (
-	podproof  = flag.String("podproof", "", "the program to test; without it, the tests are skipped")
-	artifacts = flag.String("artifacts", "", "keep each test's reports under this folder")
-	log       = progress.New(os.Stdout)
+	podproof = flag.String("podproof", "", "the program to test; without it, the tests are skipped")
+	reports  = flag.String("reports", "", "keep each test's reports under this folder")
+	log      = progress.New(os.Stdout)
 )
 
 // begin skips a test that was not asked for, and returns podproof's cache.
@@ -59,10 +59,10 @@ func sh(t *testing.T, script string, args ...string) string {
 // reportsOf returns the folder for a test's reports.
 func reportsOf(t *testing.T) string {
 	t.Helper()
-	if *artifacts == "" {
+	if *reports == "" {
 		return t.TempDir()
 	}
-	return filepath.Join(*artifacts, t.Name())
+	return filepath.Join(*reports, t.Name())
 }
 
 // run runs a command line that ends in `podproof run` and its flags, expects an exit code, and returns the report.

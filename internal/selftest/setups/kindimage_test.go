@@ -39,11 +39,11 @@ func TestKindImage(t *testing.T) {
 	loadBusybox(t, store)
 
 	t.Run("gate", func(t *testing.T) {
-		reports := filepath.Join(home, "reports")
+		written := filepath.Join(home, "reports")
 		sh(t, `cp "$1" "$2/podproof"; chown `+nobody+` "$2"`, *podproof, home)
-		t.Cleanup(func() { sh(t, `rm -rf "$2"; mkdir -p "$2"; cp -R "$1/." "$2"`, reports, reportsOf(t)) })
+		t.Cleanup(func() { sh(t, `rm -rf "$2"; mkdir -p "$2"; cp -R "$1/." "$2"`, written, reportsOf(t)) })
 		asNobody := []string{"--setuid", nobody, "--setgid", nobody, "--wd=" + home, "env", "-u", cache.EnvVar, "-u", "XDG_CACHE_HOME", "HOME=" + home}
-		rep := run(t, reports, report.ExitOK, slices.Concat(enter, asNobody, []string{"./podproof", "run", "--node-image", image, "--profile", "gate"})...)
+		rep := run(t, written, report.ExitOK, slices.Concat(enter, asNobody, []string{"./podproof", "run", "--node-image", image, "--profile", "gate"})...)
 		expectResults(t, rep, map[string]guarantee.Result{"generation.node-shutdown": guarantee.NotApplicable, "restart.containers-survive static": guarantee.Held})
 		if want := []history.Feature{history.GracefulShutdown}; !slices.Equal(rep.Features.Unsupported, want) {
 			t.Errorf("the features are: %s; want only %v lacking", rep.Features, want)
