@@ -4,9 +4,10 @@
 systemctl start docker
 docker load --quiet --input /var/node.tar >&2
 docker run --detach --tty --name node --privileged --cgroupns private --tmpfs /tmp --tmpfs /run --volume /var "$1" >&2
+# kind waits for this too. A command that came sooner would sit in the node's root cgroup, which then could have no controllers below it.
+timeout 300 sh -c 'until docker logs node | grep -q "Reached target .*Multi-User System"; do sleep 0.5; done'
 docker exec -i node sh -e <<'NODE'
-await() { timeout 300 sh -c "until $1; do sleep 0.5; done" || { journalctl -n 20 >&2; exit 1; }; }
-await 'systemctl is-active --quiet containerd 2>/dev/null'
+trap '[ $? = 0 ] || journalctl -n 20 >&2' EXIT
 mkdir -p /var/lib/kubelet
 cat >/var/lib/kubelet/config.yaml <<END
 {apiVersion: kubelet.config.k8s.io/v1beta1, kind: KubeletConfiguration, cgroupDriver: systemd, cgroupRoot: /kubelet, failSwapOn: false,
@@ -22,5 +23,5 @@ END
 # With no kubeconfig, the kubelet stands alone.
 echo 'KUBELET_KUBEADM_ARGS=--kubeconfig= --bootstrap-kubeconfig=' >/var/lib/kubelet/kubeadm-flags.env
 systemctl start kubelet
-await 'grep -hs . /var/log/pods/*/main/0.log'
+timeout 300 sh -c 'until grep -hs . /var/log/pods/*/main/0.log; do sleep 0.5; done'
 NODE
