@@ -4,7 +4,7 @@ export GOFLAGS := -trimpath -buildvcs=false -gcflags=all=-dwarf=false '-gcflags=
 # The compiler spends memory, up to a limit, to save CPU.
 GO := GOGC=400 GOMEMLIMIT=2GiB go
 
-# Settings of this machine's, such as `export PODPROOF_RELEASE_MIRROR := off`.
+# Settings of this machine's, such as `export PODPROOF_RELEASE_MIRROR ?= off`.
 -include local.mk
 
 GOLANGCI_LINT_VERSION := v2.12.2
@@ -29,14 +29,14 @@ e2e: build ## Create a cluster, run the suites and report; ARGS='...' passes fla
 HAS_KVM = $(shell test -e /dev/kvm && grep -qwE 'vmx|svm' /proc/cpuinfo && echo yes)
 VM_SPECS = $(if $(HAS_KVM),--profile node,--focus 'restart.containers-survive|reboot.restart-count|generation.(node-shutdown|resize-conditions)')
 
-e2e-vm: build ## Run on a virtual machine, with real power cuts and shutdowns; ARGS='...' picks other specs
-	bin/podproof run --vm --timeout 2h $(or $(value ARGS),$(VM_SPECS))
+e2e-vm: build ## Run on a virtual machine, with real power cuts and shutdowns; VM_SPECS='--focus RE' picks the specs
+	bin/podproof run --vm --timeout 2h $(VM_SPECS) $(value ARGS)
 
 setups: build ## Run in the set-ups that users have; ARGS='-run NAME' picks some
 	go test ./internal/selftest/setups -count=1 -v -timeout 2h -podproof $(CURDIR)/bin/podproof \
 		-reports $(abspath $(or $(ARTIFACTS),_artifacts))/setups $(value ARGS)
 
-test: ## Run the tests that need no cluster, and check that what was released is kept
+test: ## Run the tests that need no cluster, including those of backward compatibility
 	PODPROOF_RELEASE_MIRROR=off go test ./...
 
 lint: $(GOLANGCI_LINT) ## Run go vet and golangci-lint

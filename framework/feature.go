@@ -62,10 +62,11 @@ func (n *Node) admitCriticalPods(ctx context.Context) (refusal string, err error
 		return err
 	}
 	switch refused := trial(ctx, scheduling.SystemNodeCritical); {
-	case !apierrors.IsForbidden(refused):
-		return "", refused
-	case !strings.Contains(refused.Error(), "insufficient quota"):
+	case refused != nil && strings.Contains(refused.Error(), "insufficient quota"): // It comes with no reason.
+	case apierrors.IsForbidden(refused):
 		return "the cluster refuses critical pods: " + refused.Error(), trial(ctx, "")
+	default:
+		return "", refused
 	}
 	if _, err := r.Client.CoreV1().ResourceQuotas(r.Namespace).Create(ctx, criticalQuota(), metav1.CreateOptions{}); err != nil {
 		return "", fmt.Errorf("a critical pod needs a quota here, which takes the role podproof-eviction: %w", err)

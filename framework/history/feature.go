@@ -1,5 +1,9 @@
 package history
 
+import (
+	"strings"
+)
+
 // Feature is something that a conformant node may lack. The cases that need it then do not apply.
 type Feature string
 
@@ -18,6 +22,15 @@ const (
 // Features returns every optional feature.
 func Features() []Feature {
 	return []Feature{CriticalPods, GracefulShutdown, SpareMemory, StaticPods}
+}
+
+// ListFeatures writes features with commas between them.
+func ListFeatures(features []Feature) string {
+	names := make([]string, len(features))
+	for i, feature := range features {
+		names[i] = string(feature)
+	}
+	return strings.Join(names, ", ")
 }
 
 // featureMark names the mark of a look for a feature. Its facts are "name" and, if it is not there, "lacking".

@@ -1,7 +1,7 @@
 package report
 
 import (
-	"fmt"
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -21,6 +21,7 @@ type Features struct {
 func (r *Report) describeNodes(specs []Spec) {
 	lacking := map[history.Feature]bool{}
 	for _, spec := range specs {
+		r.Runtimes = appendNew(r.Runtimes, spec.runtimes...)
 		r.Patches = appendNew(r.Patches, spec.patches...)
 		for feature, lacks := range spec.lacking {
 			lacking[feature] = lacking[feature] || lacks
@@ -37,21 +38,22 @@ func (r *Report) describeNodes(specs []Spec) {
 }
 
 func (r *Report) nodeCaveats() (caveats []string) {
+	if len(r.Runtimes) > 0 {
+		caveats = append(caveats, "The nodes ran "+strings.Join(r.Runtimes, ", and ")+".")
+	}
 	if len(r.Patches) > 0 {
 		caveats = append(caveats, "podproof patched the nodes: "+strings.Join(r.Patches, ", ")+".")
 	}
-	if len(r.Features.Unsupported) > 0 {
+	if len(r.Features.Supported)+len(r.Features.Unsupported) > 0 {
 		caveats = append(caveats, "Optional features: "+r.Features.String()+".")
 	}
 	return caveats
 }
 
 func (f Features) String() string {
-	list := func(features []history.Feature) string {
-		if len(features) == 0 {
-			return "none"
-		}
-		return strings.ReplaceAll(strings.Trim(fmt.Sprint(features), "[]"), " ", ", ")
+	text := "tested " + cmp.Or(history.ListFeatures(f.Supported), "none")
+	if len(f.Unsupported) > 0 {
+		text += "; lacking, and so not tested, " + history.ListFeatures(f.Unsupported)
 	}
-	return "tested " + list(f.Supported) + "; lacking, and so not tested, " + list(f.Unsupported)
+	return text
 }

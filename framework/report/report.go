@@ -34,6 +34,8 @@ type Report struct {
 	Product string `json:"product,omitempty"`
 	// Features are the optional features that the nodes have and lack.
 	Features Features `json:"features,omitzero"`
+	// Runtimes are the nodes' container runtimes, each with its cgroup version.
+	Runtimes []string `json:"runtimes,omitempty"`
 	// Patches names the workarounds that podproof had put on the nodes.
 	Patches []string `json:"patches,omitempty"`
 	// Strict makes a known bug fail the run.

@@ -23,10 +23,10 @@ type Spec struct {
 	// SimulatedFaults names the faults that only imitated the real thing.
 	SimulatedFaults []string `json:"simulatedFaults,omitempty"`
 
-	id         string
-	kubernetes string
-	kubelets   []Kubelet
-	patches    []string
+	id                string
+	kubernetes        string
+	kubelets          []Kubelet
+	runtimes, patches []string
 	// lacking holds each feature that the spec looked for.
 	lacking map[history.Feature]bool
 	// invariants is what came of each invariant in its history, by ID.
@@ -104,6 +104,9 @@ func (j *judging) observe(r history.Record) {
 	case r.Kubelet != nil:
 		s.kubelets = appendNew(s.kubelets, Kubelet{Version: r.Kubelet.Version, Digest: r.Kubelet.Digest, Candidate: r.Kubelet.Candidate})
 		s.Nodes = appendNew(s.Nodes, r.Kubelet.Node)
+		if m := r.Kubelet.Machine; m.Runtime != "" {
+			s.runtimes = appendNew(s.runtimes, m.Runtime+" on cgroup "+m.Cgroup)
+		}
 		s.patches = appendNew(s.patches, strings.Fields(r.Kubelet.Machine.Patches)...)
 	case r.Mark != nil:
 		if feature, why := r.Mark.Feature(); feature != "" {

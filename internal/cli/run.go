@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"flag"
-	"fmt"
 	"strings"
 	"time"
 
@@ -25,6 +24,7 @@ func (c *cli) run() *cobra.Command {
 		Short: "Run the suites on a new kind cluster, or on an existing one, and report",
 		Long: `Run the suites on a new kind cluster, or on an existing one, and report.
 A flag may also begin with ginkgo and a dot, as it does for e2e.test.
+Kubernetes is downloaded from $PODPROOF_RELEASE_MIRROR or its publisher, and compiled if that fails or is "off".
 
 Exit codes:
   0  something was exercised, and nothing was violated or inconclusive
@@ -66,7 +66,7 @@ func addRunFlags(cmd *cobra.Command, o *run.Options) {
 	f.BoolVar(&o.RerunFailed, "rerun-failed", false, "repeat what failed in the run that is in the artifacts folder")
 	addClusterFlags(cmd, o)
 	f.StringVar(&o.Baseline, "baseline", "", "fail only on what is worse than in the report.json `FILE`")
-	f.StringSliceVar(&o.Claim, "claim", nil, "have no verdict if a node lacks one of the optional `FEATURES`: "+strings.Trim(fmt.Sprint(history.Features()), "[]"))
+	f.StringSliceVar(&o.Claim, "claim", nil, "have no verdict if a node lacks one of the optional `FEATURES`: "+history.ListFeatures(history.Features()))
 	f.StringVar(&o.Product, "product", "", "`NAME` and version of what --profile node certifies")
 	f.IntVar(&o.Procs, "procs", 0, "run `N` specs at once (default enough to keep the workers busy)")
 	f.BoolVar(&o.Shuffle, "shuffle", false, "run the specs in random order, and not the longest first")

@@ -34,6 +34,11 @@ func Doctor(ctx context.Context, out io.Writer) (int, error) {
 	} else {
 		say("Node image", fmt.Sprintf("kind's published %s; %s", defaults.Image, plan.CannotBuild))
 	}
+	if origin, err := kubebuild.Origin(); err != nil {
+		plan.Problems = append(plan.Problems, err.Error())
+	} else {
+		say("Kubernetes", origin)
+	}
 	say("Cache", string(store))
 	if len(plan.Install) > 0 {
 		say("Missing", strings.Join(plan.Install, " ")+" (a run installs them with apt-get)")

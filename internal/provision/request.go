@@ -67,7 +67,7 @@ func (o Options) Check() error {
 	}
 	for _, feature := range o.claimed() {
 		if !slices.Contains(history.Features(), feature) {
-			return fmt.Errorf("--claim: %q is none of %v", feature, history.Features())
+			return fmt.Errorf("--claim: %q is none of %s", feature, history.ListFeatures(history.Features()))
 		}
 	}
 	if _, err := reference.ParseAnyReference(o.NodeImage); o.NodeImage != "" && err != nil {
@@ -172,7 +172,7 @@ func (r *Request) resolveBuild(ctx context.Context) (err error) {
 	if r.NodeImage != "" && (r.VM || r.Runtime != "") {
 		return fmt.Errorf("--vm and --runtime need podproof's own node image, so they cannot go with the image %s", r.NodeImage)
 	}
-	if err := kubebuild.CheckMirror(); err != nil {
+	if _, err := kubebuild.Origin(); err != nil {
 		return err
 	}
 	if r.Source, err = kubebuild.Resolve(ctx, r.Kubernetes); err != nil {

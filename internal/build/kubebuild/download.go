@@ -52,10 +52,13 @@ func mirror() (*url.URL, error) {
 	return root, nil
 }
 
-// CheckMirror fails if MirrorVar has a value that it cannot have.
-func CheckMirror() error {
-	_, err := mirror()
-	return err
+// Origin says where a release that the cache lacks would come from. It fails if MirrorVar has a value that it cannot have.
+func Origin() (string, error) {
+	root, err := mirror()
+	if root == nil {
+		return "compiled, since $" + MirrorVar + " is " + Off, err
+	}
+	return "downloaded from " + root.Redacted() + " ($" + MirrorVar + "), or else compiled", nil
 }
 
 // download puts a release's published programs in dir.
@@ -67,9 +70,10 @@ func download(ctx context.Context, log *progress.Log, version, dir string) error
 	if root == nil {
 		return unavailableError{errors.New("$" + MirrorVar + " is " + Off)}
 	}
-	return log.Step("Downloading Kubernetes "+version+" from "+root.Redacted(), func() error {
+	folder := root.JoinPath(version, "bin", "linux", runtime.GOARCH)
+	return log.Step("Downloading from "+folder.Redacted(), func() error {
 		for _, program := range kubernetesPrograms {
-			if err := downloadProgram(ctx, root.JoinPath(version, "bin", "linux", runtime.GOARCH), program, dir); err != nil {
+			if err := downloadProgram(ctx, folder, program, dir); err != nil {
 				return err
 			}
 		}

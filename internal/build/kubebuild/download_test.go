@@ -125,7 +125,7 @@ func TestABadDigestIsNotPassedOver(t *testing.T) {
 func TestTheMirrorSetting(t *testing.T) {
 	for value, valid := range map[string]bool{"": true, "off": true, "OFF": true, "http://localhost/x": true, "mirror.example/release": false, "no": false, "file:///x": false} {
 		t.Setenv(MirrorVar, value)
-		if err := CheckMirror(); (err == nil) != valid {
+		if _, err := Origin(); (err == nil) != valid {
 			t.Errorf("%q gives %v", value, err)
 		}
 	}

@@ -26,7 +26,7 @@ func fromVersion(version string) Source {
 		name := "download-" + version
 		dir, err := store.Ensure(ctx, name, func(dir string) error { return download(ctx, log, version, dir) })
 		if _, unavailable := errors.AsType[unavailableError](err); unavailable && ctx.Err() == nil {
-			log.Printf("Kubernetes %s was not downloaded: %v", version, err)
+			log.Printf("Getting Kubernetes %s in another way. %v", version, err)
 			if version == Version {
 				return Pinned(ctx, store, log)
 			}

@@ -54,7 +54,7 @@ func Survey(ctx context.Context, connection Connection, o Options) (*Cluster, er
 	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
 	defer cancel()
 	if err := checkPermissions(ctx, connection.Client, o); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("context %q: %w", connection.Context, err)
 	}
 	inventory, err := takeInventory(ctx, connection.Client)
 	if err != nil {

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"k8s.io/client-go/kubernetes"
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // Registers auth-provider: oidc.
@@ -58,13 +60,18 @@ func Connect(o Options) (Connection, error) {
 // findContext looks where kubectl would: naming a context is choosing a cluster.
 func (c *Connection) findContext() error {
 	files := clientcmd.NewDefaultClientConfigLoadingRules().GetLoadingPrecedence()
+	errs := fmt.Errorf("--context: %q is in none of %v", c.Context, files)
 	for _, file := range files {
-		if config, err := clientcmd.LoadFromFile(file); err == nil && config.Contexts[c.Context] != nil {
+		config, err := clientcmd.LoadFromFile(file)
+		if err == nil && config.Contexts[c.Context] != nil {
 			c.origin = file
 			return nil
 		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			errs = errors.Join(errs, fmt.Errorf("%s: %w", file, err))
+		}
 	}
-	return fmt.Errorf("--context: %q is in none of %v", c.Context, files)
+	return errs
 }
 
 // readInCluster names the token's file, and does not hold the token.
@@ -95,7 +102,7 @@ func (c *Connection) readFile() (*clientcmdapi.Config, error) {
 		case c.Context == "":
 			err = errors.New("it has no current context; name one with --context")
 		case config.Contexts[c.Context] == nil:
-			err = fmt.Errorf("it has no context %q", c.Context)
+			err = fmt.Errorf("it has no context %q, only %q", c.Context, slices.Sorted(maps.Keys(config.Contexts)))
 		}
 	}
 	if err != nil {
@@ -113,6 +120,9 @@ func (c *Connection) open(from *clientcmdapi.Config) error {
 	chosen := from.Contexts[c.Context]
 	if from.Clusters[chosen.Cluster] == nil {
 		return fmt.Errorf("there is no cluster %q", chosen.Cluster)
+	}
+	if chosen.AuthInfo != "" && from.AuthInfos[chosen.AuthInfo] == nil {
+		return fmt.Errorf("there is no user %q", chosen.AuthInfo)
 	}
 	minified := clientcmdapi.NewConfig()
 	minified.CurrentContext = suiteContext
