@@ -13,5 +13,7 @@ ln -s /usr/lib/systemd/systemd /sbin/init
 # Only kind's own units start.
 rm -f /etc/systemd/system/*.wants/* /usr/lib/systemd/system/multi-user.target.wants/* /usr/lib/systemd/system/sysinit.target.wants/systemd-tmpfiles-setup.service
 systemctl enable containerd kubelet undo-mount-hacks
-# Here it differs from kind's: it leaves the host's kernel alone.
+
+# Here it differs from kind's. It leaves the host's kernel alone, and does not lower OOM scores, for which a host may withhold the capability.
+sed -i '/restrict_oom_score_adj/s/false/true/' /etc/containerd/config.toml
 systemctl mask systemd-binfmt systemd-sysctl systemd-modules-load systemd-pstore systemd-random-seed modprobe@
