@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/onsi/ginkgo/v2"
 	v1 "k8s.io/api/core/v1"
@@ -63,8 +64,11 @@ func (n *Node) finishShutdown(ctx context.Context) {
 		return
 	}
 	r.listing.Spec.Hazards = append(slices.Clone(r.listing.Spec.Hazards), guarantee.PowerCut)
-	r.AwaitDue(ctx, func(p lifecycle.Pending) bool { return p.Rule == lifecycle.Deletion })
+	// Nothing falls due on a node that is not Ready, and the power-off excuses a pod that is still running.
+	r.Need(ctx, until.Node(n.Name, "Ready again", func(s history.Node) bool { return s.Ready == v1.ConditionTrue }))
+	r.AwaitDue(ctx, func(p lifecycle.Pending) bool { return p.Rule == lifecycle.Deletion || p.Since.Before(time.Now()) })
 	r.awaitedDue = false
+	r.barrier(ctx, func(*Node) bool { return true }) // It shows that the pods' last statuses are in.
 	n.Inject(ctx, node.PowerOff())
 	n.Flush(ctx)
 }

@@ -1,4 +1,4 @@
-# A shutdown ends a pod that is in back-off. A kubelet restart then takes its reason away, and changes its container's state.
+# A shutdown ends a pod that is in back-off. The kubelet's next start takes its reason away, and changes its container's state.
 kind: Scenario
 formatVersion: 1
 objects:
