@@ -1,8 +1,8 @@
 # One set of flags for every build, so that Kubernetes is compiled only once. internal/base/gobuild explains them.
 export CGO_ENABLED := 0
-export GOFLAGS := -trimpath -buildvcs=false -gcflags=all=-dwarf=false '-gcflags=k8s.io/client-go/...=-dwarf=false -l' '-gcflags=k8s.io/kubernetes/...=-dwarf=false -l'
+export GOFLAGS := -trimpath -buildvcs=false -gcflags=all=-dwarf=false '-gcflags=k8s.io/...=-dwarf=false -l'
 # The compiler spends memory, up to a limit, to save CPU.
-GO := GOGC=400 GOMEMLIMIT=2GiB go
+GO := GOGC=off GOMEMLIMIT=2GiB go
 
 # Settings of this machine's, such as `export PODPROOF_RELEASE_MIRROR ?= off`.
 -include local.mk

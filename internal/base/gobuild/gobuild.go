@@ -4,13 +4,12 @@ package gobuild
 
 import "slices"
 
-// Flags is GOFLAGS. No program is linked with debug information, so none is compiled. Inlining is off in
-// the generated clients and in Kubernetes' own packages, where it takes a quarter of the time. It stays on in the libraries, where requests are served.
-const Flags = "-trimpath -buildvcs=false -gcflags=all=-dwarf=false " +
-	"'-gcflags=k8s.io/client-go/...=-dwarf=false -l' '-gcflags=k8s.io/kubernetes/...=-dwarf=false -l'"
+// Flags is GOFLAGS. No program is linked with debug information, so none is compiled.
+// Inlining is off in Kubernetes' packages, where it takes a quarter of the time.
+const Flags = "-trimpath -buildvcs=false -gcflags=all=-dwarf=false '-gcflags=k8s.io/...=-dwarf=false -l'"
 
 // Env returns the environment of a build for Linux on an architecture, with some overrides.
 // The compiler spends memory, up to a limit, to save CPU.
 func Env(arch string, overrides ...string) []string {
-	return slices.Concat([]string{"CGO_ENABLED=0", "GOFLAGS=" + Flags, "GOWORK=off", "GOOS=linux", "GOARCH=" + arch, "GOGC=400", "GOMEMLIMIT=2GiB"}, overrides)
+	return slices.Concat([]string{"CGO_ENABLED=0", "GOFLAGS=" + Flags, "GOWORK=off", "GOOS=linux", "GOARCH=" + arch, "GOGC=off", "GOMEMLIMIT=2GiB"}, overrides)
 }

@@ -2,7 +2,6 @@ package nodeimage
 
 import (
 	"cmp"
-	"compress/gzip"
 	"runtime"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -20,12 +19,11 @@ type image struct {
 	layers []tarball.Opener
 }
 
-// build leaves the layers uncompressed, because the image never crosses a network.
 func (i image) build() (v1.Image, error) {
 	layers := make([]v1.Layer, len(i.layers))
 	for n, open := range i.layers {
 		var err error
-		if layers[n], err = tarball.LayerFromOpener(open, tarball.WithCompressionLevel(gzip.NoCompression)); err != nil {
+		if layers[n], err = newPlainLayer(open); err != nil {
 			return nil, err
 		}
 	}

@@ -2,6 +2,7 @@ package nodeimage
 
 import (
 	"archive/tar"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -9,7 +10,9 @@ import (
 	"path"
 	"regexp"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
 // entry is one thing in a layer: a symbolic link if link is set, a folder if
@@ -31,6 +34,30 @@ func newLayer(entries ...entry) tarball.Opener {
 	}
 }
 
+// plainLayer is a layer that stays uncompressed, because the image never crosses a network.
+// The library's own layers are always wrapped in gzip, and read three times for their digests.
+type plainLayer struct {
+	open   tarball.Opener
+	digest v1.Hash
+	size   int64
+}
+
+func newPlainLayer(open tarball.Opener) (v1.Layer, error) {
+	content, err := open()
+	if err != nil {
+		return nil, err
+	}
+	digest, size, err := v1.SHA256(content)
+	return &plainLayer{open: open, digest: digest, size: size}, errors.Join(err, content.Close())
+}
+
+func (l *plainLayer) Digest() (v1.Hash, error)             { return l.digest, nil }
+func (l *plainLayer) DiffID() (v1.Hash, error)             { return l.digest, nil }
+func (l *plainLayer) Compressed() (io.ReadCloser, error)   { return l.open() }
+func (l *plainLayer) Uncompressed() (io.ReadCloser, error) { return l.open() }
+func (l *plainLayer) Size() (int64, error)                 { return l.size, nil }
+func (l *plainLayer) MediaType() (types.MediaType, error)  { return types.DockerUncompressedLayer, nil }
+
 func writeTar(out io.Writer, entries []entry) error {
 	archive := tar.NewWriter(out)
 	for _, e := range entries {
@@ -45,17 +72,26 @@ func (e entry) write(archive *tar.Writer) error {
 	if e.link != "" {
 		return archive.WriteHeader(&tar.Header{Name: e.name, Typeflag: tar.TypeSymlink, Linkname: e.link, Mode: 0o777})
 	}
-	content := e.content
-	if e.source != "" {
-		var err error
-		if content, err = os.ReadFile(e.source); err != nil {
-			return err
-		}
+	if e.source == "" {
+		return e.copy(archive, bytes.NewReader(e.content), int64(len(e.content)))
 	}
-	if err := archive.WriteHeader(&tar.Header{Name: e.name, Mode: e.mode, Size: int64(len(content))}); err != nil {
+	file, err := os.Open(e.source)
+	if err != nil {
 		return err
 	}
-	_, err := archive.Write(content)
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	return e.copy(archive, file, info.Size())
+}
+
+func (e entry) copy(archive *tar.Writer, content io.Reader, size int64) error {
+	if err := archive.WriteHeader(&tar.Header{Name: e.name, Mode: e.mode, Size: size}); err != nil {
+		return err
+	}
+	_, err := io.Copy(archive, content)
 	return err
 }
 
