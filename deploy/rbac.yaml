@@ -87,6 +87,20 @@ subjects: [{kind: ServiceAccount, name: podproof, namespace: podproof}]
 # With --allow ghost-node.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
+metadata: {name: podproof-debugging}
+rules:
+  - {apiGroups: [""], resources: [pods/log], verbs: [get]}
+  - {apiGroups: [""], resources: [pods/exec], verbs: [create]}
+  - {apiGroups: [""], resources: [pods/ephemeralcontainers], verbs: [patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: podproof-debugging}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podproof-debugging}
+subjects: [{kind: ServiceAccount, name: podproof, namespace: podproof}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
 metadata: {name: podproof-ghost-node}
 rules:
   - {apiGroups: [""], resources: [nodes], verbs: [create, delete]}

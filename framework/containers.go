@@ -54,6 +54,12 @@ func (n *Node) SetProbes(ctx context.Context, pod, container string, answer work
 	Must(n.workloads.SetProbes(ctx, pod, container, answer, kinds...))
 }
 
+// RemoveContainer has the runtime forget a container that has exited, as a cleaner other than the kubelet would.
+func (n *Node) RemoveContainer(ctx context.Context, pod, container string) {
+	ginkgo.GinkgoHelper()
+	Must(n.workloads.RemoveContainer(ctx, n.run.Namespace, pod, container))
+}
+
 // Alive reports whether a container's program is running.
 func (n *Node) Alive(ctx context.Context, pod, container string) bool {
 	alive, _ := n.workloads.Alive(ctx, pod, container) // It fails for one that has never run.

@@ -43,6 +43,8 @@ func (n *Node) lacks(ctx context.Context, feature history.Feature) (why string) 
 		if !n.Description().DBus {
 			why = "the node has no D-Bus, through which a kubelet hears of a shutdown"
 		}
+	case history.Debugging:
+		why = n.refusesDebugging(ctx)
 	default:
 		ginkgo.Fail(fmt.Sprintf("there is no optional feature %q", feature))
 	}

@@ -118,7 +118,7 @@ func (n *Node) probes(ctx context.Context) (map[string]int, error) {
 // kubeletConfig is the part of a running kubelet's configuration that specs need.
 type kubeletConfig struct {
 	node.KubeletConfiguration
-	CrashLoopBackOff struct{ MaxContainerRestartPeriod metav1.Duration }
+	CrashLoopBackOff node.BackOff
 
 	EvictionHard        map[string]string
 	ShutdownGracePeriod metav1.Duration
@@ -129,6 +129,9 @@ func (c kubeletConfig) has(settings node.KubeletSettings) bool {
 		if c.EvictionHard[signal] != threshold {
 			return false
 		}
+	}
+	if settings.CrashLoopBackOff != (node.BackOff{}) && c.CrashLoopBackOff != settings.CrashLoopBackOff {
+		return false
 	}
 	period, unset := time.ParseDuration(settings.ShutdownGracePeriod)
 	return unset != nil || period == c.ShutdownGracePeriod.Duration

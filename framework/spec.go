@@ -69,8 +69,8 @@ func Guarantee(g guarantee.Guarantee, specs ...Spec) bool {
 	}
 
 	return ginkgo.Describe(g.ID, func() {
-		if suite, _ := ginkgo.GinkgoConfiguration(); g.AtScale && !testbed.Names(g.Area(), append([]string{suite.LabelFilter}, suite.FocusStrings...)) {
-			return // A full node has to be asked for by name, under `go test` too.
+		if suite, _ := ginkgo.GinkgoConfiguration(); g.OwnProfile() != "" && !testbed.Names(g.Area(), append([]string{suite.LabelFilter}, suite.FocusStrings...)) {
+			return // A full node, or a long wait, has to be asked for by name, under `go test` too.
 		}
 		f := e2e.NewFramework(g.Area(), e2e.Options{ClientQPS: 200, ClientBurst: 400}, nil)
 		// The journal is a hostPath volume.

@@ -123,6 +123,22 @@ func (r *Run) Note(ctx context.Context, name string, facts map[string]string) hi
 	return r.recordInOrder(ctx, history.Record{Mark: &history.Mark{Name: name, Facts: facts}})
 }
 
+// NoteWhen is Await and then Note, for facts that look reads off the cluster and settled accepts. It returns whether they were accepted.
+func (n *Node) NoteWhen(ctx context.Context, name string, look func() map[string]string, settled func(map[string]string) bool) bool {
+	ginkgo.GinkgoHelper()
+	var facts map[string]string
+	err := wait.PollUntilContextTimeout(ctx, overdueInterval, scaled(outcomeTimeout), true, func(context.Context) (bool, error) {
+		facts = look()
+		return settled(facts), nil
+	})
+	if err != nil {
+		n.Flush(ctx)
+		facts = look()
+	}
+	n.run.Note(ctx, name, facts)
+	return settled(facts)
+}
+
 func (r *Run) recordInOrder(ctx context.Context, record history.Record) (at history.Moment) {
 	r.sync(ctx)
 	r.recorder.Record(record)

@@ -21,8 +21,11 @@ func guarantees() []guarantee.Entry {
 func requiredBy(e guarantee.Entry) []string {
 	var names []string
 	for _, profile := range guarantee.Profiles() {
-		if profile.Requires(e) {
+		switch {
+		case profile.At(1).Requires(e) && profile.Requires(e):
 			names = append(names, string(profile))
+		case profile.Requires(e):
+			names = append(names, string(profile.At(2)))
 		}
 	}
 	return names
@@ -33,6 +36,7 @@ func requiredBy(e guarantee.Entry) []string {
 func TestIDsAndProfilesArePinned(t *testing.T) {
 	const (
 		kubelet      = "default gate node"
+		kubeletFrom2 = "default@2 gate@2 node@2"
 		controlPlane = "default gate"
 		ownGates     = "default"
 		disputed     = ""
@@ -93,7 +97,26 @@ func TestIDsAndProfilesArePinned(t *testing.T) {
 		"podmove.deletes-only-strays": controlPlane,
 		"podmove.rolls-back":          controlPlane,
 
-		"scale.full-node": "scale",
+		"scale.full-node":      "scale",
+		"slow.back-off-resets": "slow@2",
+
+		"generation.readiness-gates":     kubeletFrom2,
+		"generation.resize-infeasible":   kubeletFrom2,
+		"runonce.bare-pod-node-loss":     kubeletFrom2,
+		"termination.grace-period":       kubeletFrom2,
+		"termination.prestop-first":      kubeletFrom2,
+		"termination.sidecars-last":      kubeletFrom2,
+		"termination.through-faults":     kubeletFrom2,
+		"termination.deleted-while-down": kubeletFrom2,
+		"lifecycle.probe-thresholds":     kubeletFrom2,
+		"lifecycle.probes-resume":        kubeletFrom2,
+		"lifecycle.back-off":             kubeletFrom2,
+		"lifecycle.deadline":             kubeletFrom2,
+		"lifecycle.poststart":            kubeletFrom2,
+		"lifecycle.restart-rules":        kubeletFrom2,
+		"lifecycle.init-not-repeated":    kubeletFrom2,
+		"lifecycle.ephemeral-runs-once":  kubeletFrom2,
+		"lifecycle.logs-survive":         kubeletFrom2,
 	}
 	got := map[string]string{}
 	for _, e := range guarantees() {

@@ -5,6 +5,7 @@ import (
 	// Each area registers its guarantees as it loads.
 	_ "github.com/podproof/podproof/suites/daemonset"
 	_ "github.com/podproof/podproof/suites/generation"
+	_ "github.com/podproof/podproof/suites/lifecycle"
 	_ "github.com/podproof/podproof/suites/podmove"
 	_ "github.com/podproof/podproof/suites/ports"
 	_ "github.com/podproof/podproof/suites/priority"
@@ -12,4 +13,6 @@ import (
 	_ "github.com/podproof/podproof/suites/restart"
 	_ "github.com/podproof/podproof/suites/runonce"
 	_ "github.com/podproof/podproof/suites/scale"
+	_ "github.com/podproof/podproof/suites/slow"
+	_ "github.com/podproof/podproof/suites/termination"
 )

@@ -45,15 +45,30 @@ type Guarantee struct {
 	Disputed bool
 	// AtScale is set when it fills a node. Only the profile Scale runs it.
 	AtScale bool
+	// LongWait is set when it waits for more than two minutes. Only the profile Slow runs it.
+	LongWait bool
 	// Unlisted is set when the user's input makes the spec, so that no run selects it.
 	// It has one judge, for specs of any name.
 	Unlisted bool
+	// Since is the version of the profiles that it joined. Zero means that they all have it.
+	Since int
 }
 
 // Area returns the part of the ID before the dot.
 func (g Guarantee) Area() string {
 	area, _, _ := strings.Cut(g.ID, ".")
 	return area
+}
+
+// OwnProfile returns the only profile that runs it, or "" if the default one does.
+func (g Guarantee) OwnProfile() Profile {
+	switch {
+	case g.AtScale:
+		return Scale
+	case g.LongWait:
+		return Slow
+	}
+	return ""
 }
 
 // Spec is one way of exercising a guarantee, as far as judging it goes.

@@ -17,11 +17,13 @@ const (
 	CriticalPods Feature = "CriticalPods"
 	// SpareMemory is enough memory, beyond what is reserved and requested, to put the node under pressure safely.
 	SpareMemory Feature = "SpareMemory"
+	// Debugging is leave to read a pod's logs, run commands in it and add ephemeral containers, on a kubelet that serves those.
+	Debugging Feature = "Debugging"
 )
 
 // Features returns every optional feature.
 func Features() []Feature {
-	return []Feature{CriticalPods, GracefulShutdown, SpareMemory, StaticPods}
+	return []Feature{CriticalPods, Debugging, GracefulShutdown, SpareMemory, StaticPods}
 }
 
 // ListFeatures writes features with commas between them.

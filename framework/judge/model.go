@@ -9,14 +9,18 @@ import (
 // first is what the case is about: if the pod broke none and did not exercise that
 // one, the case ends as unexercised.
 func (c *Case) Obeys(pod *history.Pod, about lifecycle.RuleID, also ...lifecycle.RuleID) bool {
+	kept := c.Keeps(pod, append([]lifecycle.RuleID{about}, also...)...)
+	c.Given(!kept || c.model().OutcomeFor(about, pod.Name).Exercised > 0, "pod %q did not exercise the rule %s", pod.Name, about)
+	return kept
+}
+
+// Keeps is Obeys for a case that has an expectation of its own, and so need not exercise any of the rules.
+func (c *Case) Keeps(pod *history.Pod, rules ...lifecycle.RuleID) bool {
 	before := len(c.outcome.Findings)
-	exercised := c.Include(c.model().OutcomeFor(about, pod.Name))
-	for _, rule := range also {
+	for _, rule := range rules {
 		c.Include(c.model().OutcomeFor(rule, pod.Name))
 	}
-	kept := len(c.outcome.Findings) == before
-	c.Given(exercised || !kept, "pod %q did not exercise the rule %s", pod.Name, about)
-	return kept
+	return len(c.outcome.Findings) == before
 }
 
 // Rules returns what came of each rule of the model, for all pods.

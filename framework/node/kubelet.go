@@ -30,6 +30,12 @@ type KubeletSettings struct {
 	FeatureGates        map[string]bool   `json:"featureGates,omitempty"`
 	EvictionHard        map[string]string `json:"evictionHard,omitempty"`
 	ShutdownGracePeriod string            `json:"shutdownGracePeriod,omitempty"`
+	CrashLoopBackOff    BackOff           `json:"crashLoopBackOff,omitzero"`
+}
+
+// BackOff is the kubelet's settings for containers that crash.
+type BackOff struct {
+	MaxContainerRestartPeriod metav1.Duration `json:"maxContainerRestartPeriod"`
 }
 
 // KubeletChange returns the change that restarts the node's kubelet with other settings.

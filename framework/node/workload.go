@@ -69,11 +69,7 @@ func (w Workloads) file(pod, container string) string {
 // Runtime asks the node's container runtime, through CRI, for the containers of a namespace,
 // or of all if that is empty, oldest first. It needs Prepare, and does not need the kubelet.
 func (w Workloads) Runtime(ctx context.Context, namespace string) ([]history.RuntimeContainer, error) {
-	d, err := w.node.described(ctx)
-	if err != nil {
-		return nil, err
-	}
-	out, err := w.node.Run(ctx, `exec "$@"`, path.Join(w.dir, protocol.Program), protocol.Runtime, d.Socket, namespace)
+	out, err := w.askRuntime(ctx, protocol.Runtime, namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -82,4 +78,18 @@ func (w Workloads) Runtime(ctx context.Context, namespace string) ([]history.Run
 		return nil, fmt.Errorf("reading what the runtime of node %s has: %w", w.node.Name, err)
 	}
 	return containers, nil
+}
+
+// RemoveContainer has the runtime remove each run of a container that has exited. It fails if there is none.
+func (w Workloads) RemoveContainer(ctx context.Context, namespace, pod, container string) error {
+	_, err := w.askRuntime(ctx, protocol.Remove, namespace, pod, container)
+	return err
+}
+
+func (w Workloads) askRuntime(ctx context.Context, command string, args ...string) (string, error) {
+	d, err := w.node.described(ctx)
+	if err != nil {
+		return "", err
+	}
+	return w.node.Run(ctx, `exec "$@"`, append([]string{path.Join(w.dir, protocol.Program), command, d.Socket}, args...)...)
 }

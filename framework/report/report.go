@@ -30,6 +30,8 @@ type Report struct {
 	NodeImage  string `json:"nodeImage,omitempty"`
 	// Profile is the one that the user named, if any.
 	Profile string `json:"profile,omitempty"`
+	// ProfileVersion is that profile's version. A report with a profile and no version is of version 1.
+	ProfileVersion int `json:"profileVersion,omitempty"`
 	// Product is what a run of the node profile certifies.
 	Product string `json:"product,omitempty"`
 	// Features are the optional features that the nodes have and lack.

@@ -41,10 +41,11 @@ func TestGuaranteesPage(t *testing.T) {
 
 func describeProfiles(p *page) {
 	purposes := map[guarantee.Profile]string{
-		guarantee.Default: "Everything but `scale`",
+		guarantee.Default: "Everything but `scale` and `slow`",
 		guarantee.Gate:    "What a stock build should satisfy",
 		guarantee.Node:    "The kubelet's part of `gate`, on each node",
 		guarantee.Scale:   "A node that is full of pods",
+		guarantee.Slow:    "What waits for more than two minutes",
 	}
 	var rows [][]string
 	for _, profile := range guarantee.Profiles() {
@@ -62,7 +63,8 @@ func describeProfiles(p *page) {
 		rows = append(rows, []string{code(profile), purposes[profile], fmt.Sprint(required), fmt.Sprint(specs)})
 	}
 	p.heading(2, "Profiles")
-	p.paragraph("With `--profile`, a run exits 3 if a required guarantee is left out, or does not apply for any reason but the release.")
+	p.paragraph("With `--profile`, a run exits 3 if a required guarantee is left out, or does not apply for any reason but the release. "+
+		"A name alone means the latest version, which is %d. Version 1, as in `gate@1` or `node@1`, leaves out the guarantees that joined later.", guarantee.ProfileVersion)
 	p.table([]string{"Profile", "What it runs", "Guarantees required", "Specs run"}, rows)
 }
 
@@ -82,6 +84,9 @@ func describeGuarantee(p *page, e guarantee.Entry) {
 		specs = append(specs, name)
 	}
 	profiles := code(slices.DeleteFunc(guarantee.Profiles(), func(profile guarantee.Profile) bool { return !profile.Requires(e) })...)
+	if e.Since > 1 {
+		profiles += fmt.Sprint(", from version ", e.Since)
+	}
 	if e.Disputed {
 		profiles = "no profile, because upstream disputes it"
 	}

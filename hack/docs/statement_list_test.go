@@ -79,7 +79,7 @@ var lifecycleStatements = []statement{
 	{Says: "ContainersReady and Ready need every container to be ready.", Rule: lifecycle.ReadyNeeds},
 	{Says: "A pod turns Ready when its containers are ready and its readiness gates are true.", Rule: lifecycle.Conditions},
 	{Says: "A readiness gate with no condition counts as false.", Rule: lifecycle.Conditions},
-	{Says: "A pod that only a gate holds back is unready with the reason ReadinessGatesNotReady.", WhyNot: freeText},
+	{Says: "A pod that only a gate holds back is unready with the reason ReadinessGatesNotReady.", WhyNot: "The guarantee generation.readiness-gates judges it."},
 	{Says: "Initialized turns true when the init containers have succeeded.", Rule: lifecycle.Conditions},
 	{Says: "A pod with no init containers is Initialized before it has a sandbox.", WhyNot: merged},
 	{Says: "PodReadyToStartContainers is true once the pod has a sandbox with a network.", Rule: lifecycle.Conditions},
@@ -190,7 +190,8 @@ var apiStatements = []statement{
 	{Says: "A grace period of 0 means SIGKILL at once, with no preStop hook.", WhyNot: "The kubelet sends SIGTERM and allows 2 s even then."},
 	{Says: "A pod runs only on a node that its selector and required affinity match.", Rule: lifecycle.Admission},
 	{Says: "A host port that a pod declares is its own on that node.", Rule: lifecycle.HostPorts},
-	{Says: "An ephemeral container that is added to a pod runs in it, and gets a status.", WhyNot: "No spec or scenario adds one, and the model leaves them out."},
+	{Says: "An ephemeral container that is added to a pod runs in it, and gets a status.", WhyNot: "The model follows only its journal."},
+	{Says: "An ephemeral container is never restarted.", Rule: lifecycle.RestartPolicy},
 	{Says: "Scheduling gates, groups, spread, priority, preemption policy and eviction responders place or move a pod.", WhyNot: byControlPlane},
 	{Says: "A pod does not start without its runtime class and its resource claims.", WhyNot: notRecorded},
 	{Says: "The DNS, hostname and host alias fields set the names that a container sees.", WhyNot: notRecorded},
@@ -198,7 +199,7 @@ var apiStatements = []statement{
 	{Says: "The command, arguments, directory, environment, mounts, stdin and TTY set up a container's process.", WhyNot: notRecorded},
 	{Says: "The pull policy and pull secrets decide how an image is fetched.", WhyNot: notRecorded},
 	{Says: "Requests and limits set the cgroups of a pod and its containers.", WhyNot: notRecorded},
-	{Says: "A termination message comes from the container's file or its log, cut to size.", WhyNot: notRecorded},
+	{Says: "A termination message comes from the container's file or its log, cut to size.", WhyNot: "The guarantee lifecycle.logs-survive judges one from a file."},
 
 	// PodStatus and PodCondition.
 	{Says: "An observed generation is one that the pod has had.", Rule: lifecycle.Generation},

@@ -61,7 +61,7 @@ func addRunFlags(cmd *cobra.Command, o *run.Options) {
 	f.StringArrayVar(&o.Focus, "focus", nil, "run only specs whose guarantee ID and name match `RE` (repeatable)")
 	f.StringArrayVar(&o.Skip, "skip", nil, "leave out specs that match `RE` (repeatable)")
 	f.StringVar(&o.LabelFilter, "label-filter", "", "Ginkgo label `QUERY` over the area, Disruptive, Slow and Candidate")
-	f.StringVar(&o.Profile, "profile", "", "run and require the profile `NAME`: default, gate, node or scale")
+	f.StringVar(&o.Profile, "profile", "", "run and require the profile `NAME`: default, gate, node, scale or slow; gate@1 names a version")
 	f.StringVar(&o.Shard, "shard", "", "run only part `I/N` of the selection")
 	f.BoolVar(&o.RerunFailed, "rerun-failed", false, "repeat what failed in the run that is in the artifacts folder")
 	addClusterFlags(cmd, o)
@@ -69,6 +69,7 @@ func addRunFlags(cmd *cobra.Command, o *run.Options) {
 	f.StringSliceVar(&o.Claim, "claim", nil, "have no verdict if a node lacks one of the optional `FEATURES`: "+history.ListFeatures(history.Features()))
 	f.StringVar(&o.Product, "product", "", "`NAME` and version of what --profile node certifies")
 	f.IntVar(&o.Procs, "procs", 0, "run `N` specs at once (default enough to keep the workers busy)")
+	f.BoolVar(&o.FailFast, "fail-fast", false, "stop at the first violation, and report on what has run")
 	f.BoolVar(&o.Shuffle, "shuffle", false, "run the specs in random order, and not the longest first")
 
 	var ids, profiles []string

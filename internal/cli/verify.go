@@ -38,7 +38,8 @@ func verifyBundle(ctx context.Context, path string, out io.Writer) (int, error) 
 		say("NOT VERIFIED (exit %d). The bundle is not what its statement says.", report.ExitViolated)
 		return report.ExitViolated, nil
 	}
-	say("Product %q, Kubernetes %s, podproof %s, power cuts: %s", statement.Product, statement.Kubernetes, statement.Suite, statement.PowerCut)
+	say("Product %q, Kubernetes %s, podproof %s, profile %s, power cuts: %s",
+		statement.Product, statement.Kubernetes, statement.Suite, statement.Profile.Name.At(statement.Profile.Version), statement.PowerCut)
 	for _, node := range statement.Nodes {
 		say("  %s", node)
 	}

@@ -47,7 +47,7 @@ func Check(ctx context.Context, o StoredOptions, out io.Writer) (int, error) {
 		rep.Shard = runs[0].Shard
 	}
 	if slices.ContainsFunc(runs, func(r storedRun) bool { return r.Command != runs[0].Command }) {
-		rep.Profile, rep.NodeImage, rep.Command = "", "", ""
+		rep.Profile, rep.ProfileVersion, rep.NodeImage, rep.Command = "", 0, "", ""
 	}
 	if o.Artifacts == "" {
 		_, _ = io.WriteString(out, rep.Summary(""))

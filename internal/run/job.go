@@ -38,6 +38,8 @@ type Job struct {
 	unselected []testbed.Listing
 	// repeated names the specs whose histories --rerun-failed has replaced.
 	repeated []string
+	// onViolation stops a run of --fail-fast.
+	onViolation func(spec string)
 }
 
 // New returns the job of `podproof run`.

@@ -25,6 +25,7 @@ type Options struct {
 	RerunFailed bool
 	Product     string
 
+	FailFast  bool
 	Shuffle   bool
 	Strict    bool
 	Procs     int
@@ -46,6 +47,8 @@ func (o Options) Check() error {
 		return errors.New("--profile node certifies one whole run, so --shard, --rerun-failed and --baseline cannot go with it")
 	case o.Product != "" && !o.certifies():
 		return errors.New("--product names what --profile node certifies, and needs that flag")
+	case o.FailFast && o.Baseline != "":
+		return errors.New("--baseline compares whole runs, so --fail-fast cannot go with it")
 	case o.Shard != "" && o.RerunFailed:
 		return errors.New("--rerun-failed keeps the earlier run's shard, so --shard cannot go with it")
 	}
@@ -54,7 +57,7 @@ func (o Options) Check() error {
 
 // certifies reports whether the run tries each node in turn, and writes a bundle.
 func (o Options) certifies() bool {
-	return o.Profile == string(guarantee.Node)
+	return guarantee.Profile(o.Profile).Base() == guarantee.Node
 }
 
 // CommandLine is a command of podproof's, with the flags that set the same cluster up again.

@@ -46,7 +46,9 @@ func (j *Job) findFailed() error {
 	j.ToRun = slices.DeleteFunc(slices.Clone(j.Specs), func(l testbed.Listing) bool { return !failed[l.Text()] })
 	j.Specs = slices.DeleteFunc(testbed.Listings(), func(l testbed.Listing) bool { return !earlier.Lists(l.Guarantee.ID, l.Name()) })
 	// What a profile requires is now a matter of what the earlier run selected.
-	j.Profile = cmp.Or(earlier.Profile, j.Profile)
+	if earlier.Profile != "" {
+		j.Profile = string(guarantee.Profile(earlier.Profile).At(cmp.Or(earlier.ProfileVersion, 1)))
+	}
 	if j.unselected = nil; j.shard == nil {
 		j.unselected = allBut(j.Specs)
 	}

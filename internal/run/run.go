@@ -11,6 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/base/progress"
 	"github.com/podproof/podproof/internal/base/usage"
@@ -85,7 +86,7 @@ func (j *Job) RunOn(ctx context.Context, provider provision.ClusterProvider, out
 	var findings bundle.Findings
 	if j.certifies() {
 		rep.Product = cmp.Or(j.Product, used.NodeImage, "unnamed")
-		findings = bundle.Judge(j.Dir, used.Target.Names(), len(rep.Problems) > 0)
+		findings = bundle.Judge(j.Dir, guarantee.Profile(j.Profile).Version(), used.Target.Names(), len(rep.Problems) > 0)
 		if findings.Profile.Result == bundle.Partial && rep.ExitCode() == report.ExitOK {
 			rep.AddProblem(errors.New("the result is partial; " + report.ConformanceFile + " lists the skips that have no excuse"))
 		}
@@ -101,12 +102,15 @@ func (j *Job) RunOn(ctx context.Context, provider provision.ClusterProvider, out
 	if err := bundle.Write(j.Dir, rep, findings); err != nil {
 		return nil, fmt.Errorf("writing the bundle: %w", err)
 	}
-	_, _ = fmt.Fprintf(out, "Profile node: %s, with power cuts: %s. `podproof verify` checks that folder.\n", findings.Profile.Result, findings.PowerCut)
+	_, _ = fmt.Fprintf(out, "Profile node: %s, at version %d, with power cuts: %s. `podproof verify` checks that folder.\n",
+		findings.Profile.Result, findings.Profile.Version, findings.PowerCut)
 	return rep, nil
 }
 
 // execute sets up, runs the suite and tears down.
 func (j *Job) execute(ctx context.Context, provider provision.ClusterProvider, log *progress.Log, output io.Writer) (used provision.ReadyCluster, err error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	defer func() {
 		if ctx.Err() != nil {
 			err = errors.Join(fmt.Errorf("the run was cut short: %w", context.Cause(ctx)), j.Dir.CleanUpFailures(j.ToRun))
@@ -129,6 +133,12 @@ func (j *Job) execute(ctx context.Context, provider provision.ClusterProvider, l
 	if j.RerunFailed {
 		j.repeated = textsOf(j.ToRun)
 	}
+	if j.FailFast {
+		j.onViolation = func(spec string) {
+			provider.SaveLogs(ctx, logs) // A run that is cut short does not wait for them.
+			stop(fmt.Errorf("--fail-fast stopped it at %s", spec))
+		}
+	}
 	failed, err := j.Work(ctx, used, log, output)
 	if failed || err != nil {
 		provider.SaveLogs(ctx, logs)
@@ -138,7 +148,7 @@ func (j *Job) execute(ctx context.Context, provider provision.ClusterProvider, l
 
 // RunSuite is the usual Work.
 func (j *Job) RunSuite(ctx context.Context, on provision.ReadyCluster, log *progress.Log, output io.Writer) (failed bool, err error) {
-	suite := &Suite{Specs: j.ToRun, Dir: j.Dir, Procs: j.Procs, Log: log, Output: output, Progress: j.Progress}
+	suite := &Suite{Specs: j.ToRun, Dir: j.Dir, Procs: j.Procs, Log: log, Output: output, Progress: j.Progress, Strict: j.Strict, OnViolation: j.onViolation}
 	err = suite.Run(ctx, on)
 	return suite.failed(), err
 }
@@ -146,8 +156,11 @@ func (j *Job) RunSuite(ctx context.Context, on provision.ReadyCluster, log *prog
 func (j *Job) report(used provision.ReadyCluster, problem error) *report.Report {
 	rep := j.Dir.Report(j.Specs)
 	rep.AddProblem(problem)
-	rep.Strict, rep.Profile, rep.NodeImage, rep.Shard, rep.Command = j.Strict, j.Profile, used.NodeImage, j.shard, j.CommandLine(j.Words...)
-	rep.Repeated = j.repeated
+	rep.Strict, rep.NodeImage, rep.Shard, rep.Command = j.Strict, used.NodeImage, j.shard, j.CommandLine(j.Words...)
+	if rep.Repeated = j.repeated; j.Profile != "" {
+		profile := guarantee.Profile(j.Profile)
+		rep.Profile, rep.ProfileVersion = string(profile.Base()), profile.Version()
+	}
 	rep.AddProblem(j.coverage(slices.DeleteFunc(slices.Clone(j.Specs), func(l testbed.Listing) bool { return j.Profile == "" || !j.Dir.Skipped(l) })))
 	if j.baseline != nil {
 		rep.CompareWith(j.baseline)

@@ -49,8 +49,8 @@ func (s Selection) apply(all []testbed.Listing) ([]testbed.Listing, error) {
 	chosen := slices.DeleteFunc(all, func(l testbed.Listing) bool {
 		matches := func(re *regexp.Regexp) bool { return re.MatchString(l.Text()) }
 		unfocused := len(focus) > 0 && !slices.ContainsFunc(focus, matches)
-		// With no profile named, a spec at scale also runs for a pattern that names its area.
-		askedFor := s.Profile == "" && l.Guarantee.AtScale && testbed.Names(l.Guarantee.Area(), append([]string{s.LabelFilter}, s.Focus...))
+		// With no profile named, a spec with a profile of its own also runs for a pattern that names its area.
+		askedFor := s.Profile == "" && l.Guarantee.OwnProfile() != "" && testbed.Names(l.Guarantee.Area(), append([]string{s.LabelFilter}, s.Focus...))
 		return unfocused || slices.ContainsFunc(skip, matches) || !labels(l.Labels) || !askedFor && !profile.Runs(l.Guarantee, l.Spec)
 	})
 	if len(chosen) == 0 {

@@ -21,11 +21,13 @@ func selectable() []testbed.Listing {
 	add(guarantee.Guarantee{ID: "restart.argued", Disputed: true}, "Slow", guarantee.Spec{Name: "label"})
 	add(guarantee.Guarantee{ID: "ports.conflict"}, "Disruptive", guarantee.Spec{Name: "stock"}, guarantee.Spec{Name: "gated", Candidate: true})
 	add(guarantee.Guarantee{ID: "daemonset.fits", ControlPlane: true}, "Slow", guarantee.Spec{Name: "cpu"})
+	add(guarantee.Guarantee{ID: "lifecycle.later", Since: 2}, "Slow", guarantee.Spec{Name: "new"})
+	add(guarantee.Guarantee{ID: "slow.waits", LongWait: true, Since: 2}, "Slow", guarantee.Spec{Name: "long"})
 	return all
 }
 
 func TestSelectionChooses(t *testing.T) {
-	const everything = "term kill label stock gated cpu"
+	const everything = "term kill label stock gated cpu new"
 	for _, tc := range []struct {
 		name      string
 		selection Selection
@@ -40,8 +42,13 @@ func TestSelectionChooses(t *testing.T) {
 		{"a skip may match nothing", Selection{Skip: []string{"absent"}}, everything},
 		{"by label", Selection{LabelFilter: "restart && !Slow"}, "term kill"},
 		{"default profile", Selection{Profile: "default"}, everything},
-		{"gate profile", Selection{Profile: "gate"}, "term kill stock cpu"},
-		{"node profile", Selection{Profile: "node"}, "term kill stock"},
+		{"gate profile", Selection{Profile: "gate"}, "term kill stock cpu new"},
+		{"the released gate", Selection{Profile: "gate@1"}, "term kill stock cpu"},
+		{"the released node profile", Selection{Profile: "node@1"}, "term kill stock"},
+		{"the latest version by its number", Selection{Profile: "node@2"}, "term kill stock new"},
+		{"slow profile", Selection{Profile: "slow"}, "long"},
+		{"a long wait by its name", Selection{Focus: []string{"slow.waits"}}, "long"},
+		{"node profile", Selection{Profile: "node"}, "term kill stock new"},
 		{"all at once", Selection{Focus: []string{"restart|ports"}, Skip: []string{"term"}, LabelFilter: "Disruptive", Profile: "gate"}, "kill stock"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -62,9 +69,13 @@ func TestSelectionChooses(t *testing.T) {
 
 func TestSelectionNamesTheFlagsThatChooseNothing(t *testing.T) {
 	for want, selection := range map[string]Selection{
-		`--focus "restrat" matches no spec`:                    {Focus: []string{"ports", "restrat"}},
-		`--focus "ports" with --skip "conflict" matches no`:    {Focus: []string{"ports"}, Skip: []string{"conflict"}},
-		`--label-filter "Slow" with --profile "node" matches `: {LabelFilter: "Slow", Profile: "node"},
+		`--focus "restrat" matches no spec`:                        {Focus: []string{"ports", "restrat"}},
+		`--focus "ports" with --skip "conflict" matches no`:        {Focus: []string{"ports"}, Skip: []string{"conflict"}},
+		`--label-filter "Slow" with --profile "node@1" matches `:   {LabelFilter: "Slow", Profile: "node@1"},
+		`profile gate has no version "3"; the versions are 1 to 2`: {Profile: "gate@3"},
+		`profile gate has no version "01"`:                         {Profile: "gate@01"},
+		`profile gate has no version ""`:                           {Profile: "gate@"},
+		`unknown profile "gaet@1"`:                                 {Profile: "gaet@1"},
 	} {
 		if _, err := selection.apply(selectable()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("the error is %v, want %s", err, want)

@@ -67,7 +67,7 @@ func judgeAgain(files []string, runs []storedRun, output string) (*report.Report
 	}
 	rep := report.New(specs)
 	rep.AddProblem(errors.Join(unlisted...))
-	rep.Profile, rep.NodeImage = runs[0].Profile, runs[0].NodeImage
+	rep.Profile, rep.ProfileVersion, rep.NodeImage = runs[0].Profile, runs[0].ProfileVersion, runs[0].NodeImage
 	if words := ownCommand.FindStringSubmatch(runs[0].Command); words != nil {
 		rep.Command = command.Line(os.Args[0]) + words[1]
 	}

@@ -45,6 +45,9 @@ type Suite struct {
 	Log      *progress.Log
 	Output   io.Writer
 	Progress func(spec string, result guarantee.Result, total int)
+	// OnViolation, if set, hears of the first spec that would make the run exit 1. Strict counts known bugs for that.
+	OnViolation func(spec string)
+	Strict      bool
 
 	// finished holds the specs whose histories have ended, and began when the others were first seen running.
 	finished map[string]report.Spec

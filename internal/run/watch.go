@@ -54,7 +54,18 @@ func (s *Suite) collect() {
 		if s.Progress != nil {
 			s.Progress(l.Text(), spec.Result, len(s.Specs))
 		}
+		if s.OnViolation != nil && len(s.finished) < len(s.Specs) && s.violates(spec) {
+			s.OnViolation(l.Text())
+			s.OnViolation = nil
+		}
 	}
+}
+
+// violates counts the invariants too, which a spec's own result leaves out.
+func (s *Suite) violates(spec report.Spec) bool {
+	rep := report.New([]report.Spec{spec})
+	rep.Strict = s.Strict
+	return rep.ExitCode() == report.ExitViolated
 }
 
 // board says what each worker is running, and what is left.

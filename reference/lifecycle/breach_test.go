@@ -59,6 +59,14 @@ func exitShownLate(s *timeline, seconds int) {
 
 // breaches are histories that each break one rule, in one way, and no other.
 var breaches = map[string]func(s *timeline){
+	"restart-policy ephemeral-ran-again": func(s *timeline) {
+		a := s.run().change(func(p *v1.PodSpec) {
+			p.EphemeralContainers = []v1.EphemeralContainer{{EphemeralContainerCommon: v1.EphemeralContainerCommon{Name: "debugger"}}}
+		})
+		for run := 1; run <= 2; run++ {
+			s.add(Line{Pod: a.Name, Container: "debugger", Run: run, Uptime: s.now.Time.Sub(boot), Action: Start})
+		}
+	},
 	"init-order before-init: it still runs": func(s *timeline) {
 		a := s.run(withInit("init", holds))
 		a.main().begin()

@@ -136,6 +136,7 @@ var bugs = []Bug{{
 	Symptoms: slices.Concat(shows(GracePeriod, "held-up-by-post-start"), shows(StatusIsTrue, "stale-during-post-start"), shows(RuntimeAgrees, "stale-during-post-start")),
 }, {
 	ID: "83916", Title: "A second deletion's shorter grace period is ignored", Symptoms: shows(GracePeriod, "shorter-grace-ignored"),
+	Guarantee: "termination.grace-period", Cases: []string{"shortened"},
 }, {
 	ID: "122803", Title: "A restart of the kubelet skips or abandons a postStart hook", Symptoms: shows(PostStartHook, "lost-in-restart"),
 }, {

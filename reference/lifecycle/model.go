@@ -109,6 +109,11 @@ func (l Line) applyTo(m *Model) {
 		p.earlyLines = append(p.earlyLines[max(0, len(p.earlyLines)-maxEarlyLines):], earlyLine{m.now, l})
 		return
 	}
+	for _, c := range m.checks {
+		if c.rule.ephemeral != nil && slices.Contains(p.spec.ephemeral, l.Container) {
+			c.rule.ephemeral(c, p, l)
+		}
+	}
 	k := p.container(l.Container)
 	if k == nil || !k.journals(Start) {
 		return

@@ -27,6 +27,7 @@ type Rule struct {
 	status    func(c check, p *pod)
 	container func(c check, p *pod, k *container)
 	line      func(c check, p *pod, k *container, r *run, l Line)
+	ephemeral func(c check, p *pod, l Line)
 	killing   func(c check, p *pod, k *container)
 	runtime   func(c check, p *pod, k *container, found []RuntimeContainer, asked Moment)
 	// due says what the kubelet has yet to do. It must change nothing, as Pending calls it too.

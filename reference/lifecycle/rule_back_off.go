@@ -62,6 +62,9 @@ func expectBackOff(c check, p *pod, k *container) {
 		reaches(k.reshaped, before.began(p)) || reaches(p.restartedAll, before.began(p)) {
 		k.restarts = 0
 	}
+	if before.end != nil && isSet(before.startedAt) && before.end.FinishedAt.Sub(before.startedAt) > backOffResets+slack {
+		k.countAtReset = max(k.countAtReset, before.count)
+	}
 	ended := before
 	if before.run != nil && before.run.asked.happened() || before.run == nil && k.mayHaveBeenKilled(before) {
 		ended = lastOf(k.instances, 2)

@@ -11,7 +11,7 @@ import (
 
 var restartPolicy = Rule{
 	ID: RestartPolicy, Source: podLifecycle,
-	Claim: "Containers start, and start again, as their restart policies and rules say. A pod with nothing left to run ends, and a deleted pod goes.",
+	Claim: "Containers start, and start again, as their restart policies and rules say. An ephemeral container runs once. A pod with nothing left to run ends, and a deleted pod goes.",
 	Needs: "a container that ran",
 	Exceptions: []string{
 		"A container that was killed for a failed probe or hook has failed, whatever its exit code.",
@@ -25,6 +25,11 @@ var restartPolicy = Rule{
 			expectMayRestart(c, p, k, before, nil)
 		} else if l.Action == Start && r.number == 1 {
 			c.held(p)
+		}
+	},
+	ephemeral: func(c check, p *pod, l Line) {
+		if l.Action == Start {
+			c.expect(l.Run == 1, p, nil, "ephemeral-ran-again", "had its ephemeral container %q started again.", l.Container)
 		}
 	},
 	container: func(c check, p *pod, k *container) {

@@ -39,6 +39,8 @@ type podSpec struct {
 	needsOthers bool
 	// inMemory names the emptyDirs that a power cut empties.
 	inMemory []string
+	// ephemeral names its ephemeral containers.
+	ephemeral []string
 }
 
 type role int
@@ -92,6 +94,9 @@ func newSpec(spec *v1.PodSpec, sources Sources) *podSpec {
 		case volume.HostPath == nil && volume.DownwardAPI == nil && (volume.Projected == nil || !slices.ContainsFunc(volume.Projected.Sources, isToken)):
 			s.needsOthers = true
 		}
+	}
+	for _, c := range spec.EphemeralContainers {
+		s.ephemeral = append(s.ephemeral, c.Name)
 	}
 	add := func(containers []v1.Container, as role) {
 		for i := range containers {

@@ -13,19 +13,19 @@ import (
 	"github.com/podproof/podproof/internal/harness/testbed"
 )
 
-// required returns the specs of the node profile, on each of the nodes.
-func required(nodes ...string) []testbed.Listing {
-	specs := slices.DeleteFunc(testbed.Listings(), func(l testbed.Listing) bool { return !guarantee.Node.Runs(l.Guarantee, l.Spec) })
+// required returns the specs of a version of the node profile, on each of the nodes.
+func required(version int, nodes ...string) []testbed.Listing {
+	specs := slices.DeleteFunc(testbed.Listings(), func(l testbed.Listing) bool { return !guarantee.Node.At(version).Runs(l.Guarantee, l.Spec) })
 	return testbed.OnEachNode(specs, nodes)
 }
 
-// Judge derives the findings on some nodes from their histories in dir alone.
-func Judge(dir artifacts.Dir, nodes []string, troubled bool) Findings {
-	return judge(dir, nodes, troubled, nil)
+// Judge derives the findings on some nodes from their histories in dir alone, by a version of the profile.
+func Judge(dir artifacts.Dir, version int, nodes []string, troubled bool) Findings {
+	return judge(dir, version, nodes, troubled, nil)
 }
 
-func judge(dir artifacts.Dir, nodes []string, troubled bool, old *formatOne) Findings {
-	f := Findings{Profile: Profile{Name: guarantee.Node, Version: guarantee.ProfileVersion, Result: Success}, PowerCut: "none", Nodes: []Node{}}
+func judge(dir artifacts.Dir, version int, nodes []string, troubled bool, old *formatOne) Findings {
+	f := Findings{Profile: Profile{Name: guarantee.Node, Version: version, Result: Success}, PowerCut: "none", Nodes: []Node{}}
 	if troubled || len(nodes) == 0 {
 		f.Profile.Result = Partial
 	}
@@ -33,7 +33,7 @@ func judge(dir artifacts.Dir, nodes []string, troubled bool, old *formatOne) Fin
 	for _, name := range nodes {
 		node := Node{Name: name, Result: Success, Guarantees: map[string]guarantee.Result{}, Skips: []Skip{}, KnownBugs: []KnownBug{}}
 		var specs []report.Spec
-		for _, l := range required(name) {
+		for _, l := range required(version, name) {
 			h, spec := read(dir, l)
 			specs, releases = append(specs, spec), append(releases, h.APIServer.Version)
 			node.identify(l, h)

@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"cmp"
 	"encoding/xml"
 	"fmt"
 	"maps"
@@ -101,7 +102,7 @@ func (a *audit) verify(s *Statement) (flaws []string) {
 		nodes = append(nodes, node.Name)
 	}
 	// A history that is left over may be of a node that was dropped from the statement.
-	for _, l := range required(nodes...) {
+	for _, l := range required(s.Profile.Version, nodes...) {
 		delete(files, report.HistoryPath(l.Guarantee.ID, l.Name()))
 	}
 	for _, name := range keysOf(files) {
@@ -109,7 +110,7 @@ func (a *audit) verify(s *Statement) (flaws []string) {
 			a.flaw("%s is of no node and spec in the statement", name)
 		}
 	}
-	a.checkFindings(s.Findings, judge(a.dir, nodes, len(s.Problems) > 0, a.old))
+	a.checkFindings(s.Findings, judge(a.dir, s.Profile.Version, nodes, len(s.Problems) > 0, a.old))
 	if len(nodes) > 0 { // With none, set-up failed, and the reports hold no verdict.
 		a.checkReports(s, nodes)
 	}
@@ -173,7 +174,6 @@ func (a *audit) expectOutcome(what string, stated, derived Result) {
 
 func (a *audit) checkFindings(stated, derived Findings) {
 	expect(a, "the profile", stated.Profile.Name, derived.Profile.Name)
-	expect(a, "the profile's version", stated.Profile.Version, derived.Profile.Version)
 	a.expectOutcome("the profile's result", stated.Profile.Result, derived.Profile.Result)
 	expect(a, "the version of Kubernetes", stated.Kubernetes, derived.Kubernetes)
 	expect(a, "the kind of power cut", stated.PowerCut, derived.PowerCut)
@@ -217,10 +217,13 @@ func (a *audit) checkReports(s *Statement, nodes []string) {
 	if !slices.Equal(stored.Problems, s.Problems) {
 		a.flaw("%s and the statement differ on the run's problems", report.JSONFile)
 	}
+	if ran := cmp.Or(stored.ProfileVersion, 1); ran != s.Profile.Version {
+		a.flaw("the profile's version is stated as %d, but the run was of version %d", s.Profile.Version, ran)
+	}
 	if stored.Product != s.Product {
 		a.flaw("the product is stated as %q, but the run was of %q", s.Product, stored.Product)
 	}
-	ran := slices.DeleteFunc(required(nodes...), func(l testbed.Listing) bool {
+	ran := slices.DeleteFunc(required(s.Profile.Version, nodes...), func(l testbed.Listing) bool {
 		_, err := os.Stat(a.dir.History(l))
 		return err != nil && !stored.Lists(l.Guarantee.ID, l.Name())
 	})

@@ -148,6 +148,8 @@ func TestForgeriesWithFreshDigestsAreCaught(t *testing.T) {
 		}, "bug 142305 of restart.unready-stays-unready"},
 		"the node is dropped":     {func(s sample) { s.Nodes = nil }, "is of no node and spec"},
 		"the product is edited":   {func(s sample) { s.Product = "Other" }, "the product is stated"},
+		"the version is raised":   {func(s sample) { s.Profile.Version++ }, `the histories give "partial"`},
+		"the version is dropped":  {func(s sample) { s.Profile.Version = 0 }, "the profile's version"},
 		"the kernel is edited":    {func(s sample) { s.Nodes[0].Kernel = "7.0" }, "the machine"},
 		"the power cut is edited": {func(s sample) { s.PowerCut = map[string]string{"real": "simulated", "simulated": "real"}[s.PowerCut] }, "the kind of power cut"},
 		"the report is edited":    {func(s sample) { s.edit(report.JSONFile, `"known-bug"`, `"held"`) }, "in report.json, "},
@@ -208,9 +210,9 @@ func TestAStatementPutsTheResultsFirstAndSaysWhatDidNotRun(t *testing.T) {
 	name := s.Nodes[0].Name
 	s.must(os.Remove(s.dir.Path(s.history("ports.conflict-rules", "pairs"))))
 	s.must(os.Remove(s.dir.Path(s.history("runonce.policy-matrix", "power-cut"))))
-	rep := s.dir.Report(slices.DeleteFunc(required(name), func(l testbed.Listing) bool { return !history.Ended(s.dir.History(l)) }))
+	rep := s.dir.Report(slices.DeleteFunc(required(1, name), func(l testbed.Listing) bool { return !history.Ended(s.dir.History(l)) }))
 	s.dir.Write(rep)
-	s.must(Write(s.dir, rep, Judge(s.dir, []string{name}, false)))
+	s.must(Write(s.dir, rep, Judge(s.dir, 1, []string{name}, false)))
 
 	content, err := os.ReadFile(s.dir.Path(report.ConformanceFile))
 	s.must(err)

@@ -46,6 +46,21 @@ var generation = []Mutant{
 		edits: edits{podStatus.After("podutil."+conditionGeneration, `if FAULT.In(pod.Namespace) { c.ObservedGeneration = gen }`).Nth(1)},
 	},
 	{
+		Name: "stale-closed-gate", Component: kubelet, Guarantee: "generation.readiness-gates", Spec: "every-fault",
+		Fault: "Ready has a stale generation while a readiness gate is closed.",
+		edits: edits{stale(conditions.fn("GeneratePodReadyCondition"), "podutil", "pod")[0].Nth(2)},
+	},
+	{
+		Name: "gates-lost-at-restart", Component: kubelet, Guarantee: "generation.readiness-gates", Spec: "every-fault",
+		Fault: "A restarted kubelet ignores the readiness gates of the pods that it finds.",
+		edits: edits{conditions.fn("GeneratePodReadyCondition").Wrap("pod.Spec.ReadinessGates", `inject.Pick(FAULT.In(pod.Namespace) && inject.Found(pod), nil, $)`)},
+	},
+	{
+		Name: "oversize-admitted", Component: apiServer, Guarantee: "generation.resize-infeasible", Spec: "beyond-the-node",
+		Fault: "A resize that is larger than the node is accepted, and waits as if room could come.",
+		edits: edits{resizeAdmission.fn("Plugin.Validate").AtStart(`if FAULT.In(a.GetNamespace()) { return nil }`)},
+	},
+	{
 		Name: "stale-unschedulable", Component: scheduler, Guarantee: "generation.unschedulable", Spec: "too-big",
 		Fault: "PodScheduled=False has a stale generation.",
 		edits: stale(scheduleOne.fn("Scheduler.handleSchedulingFailure"), "podutil", "pod"),

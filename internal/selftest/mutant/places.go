@@ -17,6 +17,8 @@ const (
 	gateHooks        file = candidate.HooksFile
 	kubeletMain      file = "pkg/kubelet/kubelet.go"
 	kubeletPods      file = "pkg/kubelet/kubelet_pods.go"
+	kubeletVolumes   file = "pkg/kubelet/kubelet_volumes.go"
+	terminationOrder file = "pkg/kubelet/kuberuntime/kuberuntime_termination_order.go"
 	activeDeadline   file = "pkg/kubelet/active_deadline.go"
 	emptyDir         file = "pkg/volume/emptydir/empty_dir.go"
 	podWorkers       file = "pkg/kubelet/pod_workers.go"
@@ -52,12 +54,14 @@ const (
 
 	replicaSetStrategy file = "pkg/registry/apps/replicaset/strategy.go"
 	evictionAPI        file = "pkg/registry/core/pod/storage/eviction.go"
+	resizeAdmission    file = "plugin/pkg/admission/podresize/admission.go"
 	priorityAdmission  file = "plugin/pkg/admission/priority/admission.go"
 )
 
 // The functions that several areas edit.
 var (
 	addPods           = kubeletMain.fn("Kubelet.HandlePodAdditions")
+	updatePod         = podWorkers.fn("podWorkers.UpdatePod")
 	podStatus         = kubeletPods.fn("Kubelet.generateAPIPodStatus")
 	containerStatuses = kubeletPods.fn("Kubelet.convertToAPIContainerStatuses")
 	podActions        = runtimeManager.fn("kubeGenericRuntimeManager.computePodActions")

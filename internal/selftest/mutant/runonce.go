@@ -14,7 +14,7 @@ var runOnce = []Mutant{
 		Name: "finished-runs-again", Component: kubelet, Guarantee: "runonce.policy-matrix", Spec: "kubelet-restart",
 		Fault: "A restarted kubelet runs finished pods again, while the API still shows them finished.",
 		edits: edits{
-			podWorkers.fn("podWorkers.UpdatePod").AtStart(`
+			updatePod.AtStart(`
 				if pod := options.Pod; pod != nil && FAULT.In(pod.Namespace) && inject.Ended(pod) && options.UpdateType != kubetypes.SyncPodKill {
 					options.Pod = pod.DeepCopy()
 					options.Pod.Status, options.Pod.Spec.RestartPolicy = v1.PodStatus{}, v1.RestartPolicyAlways
@@ -36,6 +36,15 @@ var runOnce = []Mutant{
 		Name: "done-indexes-rerun", Component: controllerManager, Guarantee: "runonce.node-loss", Spec: "lost-and-back",
 		Fault: "A Job replaces lost pods with indexes that are already complete.",
 		edits: edits{indexedJobs.fn("firstPendingIndexes").Wrap("jobCtx.succeededIndexes", `inject.Pick(FAULT.In(jobCtx.job.Namespace), nil, $)`)},
+	},
+	{
+		Name: "lost-pod-runs-again", Component: kubelet, Guarantee: "runonce.bare-pod-node-loss", Spec: "lost-and-back",
+		Fault: "A kubelet that comes back starts the Never pods that were running.",
+		edits: edits{updatePod.AtStart(`
+			if pod := options.Pod; pod != nil && FAULT.In(pod.Namespace) && inject.Found(pod) && !inject.Ended(pod) {
+				options.Pod = pod.DeepCopy()
+				options.Pod.Spec.RestartPolicy = v1.RestartPolicyOnFailure
+			}`)},
 	},
 	{
 		Name: "toleration-expires", Component: controllerManager, Guarantee: "runonce.node-loss", Spec: "lost-and-back",

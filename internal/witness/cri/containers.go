@@ -5,6 +5,7 @@ package cri
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -34,10 +35,36 @@ type Container struct {
 	ExitCode  int32  `json:"exitCode"`
 }
 
+func connect(endpoint string) (*grpc.ClientConn, error) {
+	return grpc.NewClient("unix:"+strings.TrimPrefix(endpoint, "unix://"),
+		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxAnswer)))
+}
+
+// RemoveExited removes the runs of one container that have exited, and fails if there are none.
+func RemoveExited(ctx context.Context, endpoint, namespace, pod, container string) error {
+	all, err := Containers(ctx, endpoint, namespace)
+	exited := slices.DeleteFunc(all, func(c Container) bool {
+		return namespace == "" || c.Pod != pod || c.Container != container || !c.Exited
+	})
+	if err != nil || len(exited) == 0 {
+		return cmp.Or(err, fmt.Errorf("the runtime has no container %s of pod %s that has exited", container, pod))
+	}
+	connection, err := connect(endpoint)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = connection.Close() }()
+	for _, c := range exited {
+		if _, err := runtimeapi.NewRuntimeServiceClient(connection).RemoveContainer(ctx, &runtimeapi.RemoveContainerRequest{ContainerId: c.ID}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Containers returns the containers of one Kubernetes namespace, or of all if it is empty, oldest first.
 func Containers(ctx context.Context, endpoint, namespace string) ([]Container, error) {
-	connection, err := grpc.NewClient("unix:"+strings.TrimPrefix(endpoint, "unix://"),
-		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxAnswer)))
+	connection, err := connect(endpoint)
 	if err != nil {
 		return nil, err
 	}

@@ -54,6 +54,8 @@ func dispatch(args []string) error {
 		return pause(rest[0], rest[1])
 	case name == protocol.Runtime && len(rest) == 2:
 		return printRuntime(rest[0], rest[1])
+	case name == protocol.Remove && len(rest) == 4:
+		return removeContainer(rest[0], rest[1], rest[2], rest[3])
 	case name == protocol.Check:
 		return nil
 	case name == protocol.Connect:
@@ -62,6 +64,12 @@ func dispatch(args []string) error {
 		return runAgent()
 	}
 	return fmt.Errorf("%q is not a command", args)
+}
+
+func removeContainer(endpoint, namespace, pod, container string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	return cri.RemoveExited(ctx, endpoint, namespace, pod, container)
 }
 
 func printRuntime(endpoint, namespace string) error {

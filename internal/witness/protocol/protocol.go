@@ -20,6 +20,8 @@ const (
 	Pause = "pause"
 	// Runtime takes the runtime's socket and a namespace, which is empty for all, and prints their containers.
 	Runtime = "runtime"
+	// Remove takes that socket, a namespace, a pod and a container, and removes the container's runs that have exited.
+	Remove = "remove"
 	// Check does nothing, which shows that the witness can run.
 	Check = "check"
 	// Connect takes any addresses of the API server, and prints the settings of Agent.

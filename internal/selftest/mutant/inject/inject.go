@@ -39,11 +39,12 @@ func Pick[T any](on bool, faulty, stock T) T {
 	return stock
 }
 
-var processStart = time.Now()
+// ProcessStart is when this process began.
+var ProcessStart = time.Now()
 
 // Inherited reports whether something dates from before this process.
 func Inherited(at time.Time) bool {
-	return at.Before(processStart)
+	return at.Before(ProcessStart)
 }
 
 var done sync.Map
@@ -52,6 +53,25 @@ var done sync.Map
 func Once(key string) bool {
 	_, asked := done.LoadOrStore(key, true)
 	return !asked
+}
+
+// Shared returns the first value that the process has given for a key.
+func Shared[T any](key string, value T) T {
+	first, _ := done.LoadOrStore(key, value)
+	return first.(T)
+}
+
+// Remember keeps a key, if the fault acts in a namespace, for a place that knows no namespace.
+func (f Fault) Remember(namespace, key string) {
+	if f.In(namespace) {
+		done.Store(string(f)+key, true)
+	}
+}
+
+// Remembers reports whether Remember has kept a key.
+func (f Fault) Remembers(key string) bool {
+	_, kept := done.Load(string(f) + key)
+	return kept
 }
 
 // Found reports whether a pod had started before this process did.

@@ -1,0 +1,67 @@
+package framework
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/onsi/ginkgo/v2"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/tools/remotecommand"
+
+	"github.com/podproof/podproof/framework/workload"
+)
+
+// refusesDebugging says why the node lacks history.Debugging, or "".
+func (n *Node) refusesDebugging(ctx context.Context) string {
+	ginkgo.GinkgoHelper()
+	if n.configUnread != nil { // One setting turns that page off, and logs and exec with it.
+		return "the kubelet does not serve its debugging pages: " + n.configUnread.Error()
+	}
+	for _, need := range []struct{ verb, subresource string }{{"get", "log"}, {"create", "exec"}, {"patch", "ephemeralcontainers"}} {
+		on := &authorizationv1.ResourceAttributes{Namespace: n.run.Namespace, Verb: need.verb, Resource: "pods", Subresource: need.subresource}
+		review, err := n.run.Client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx,
+			&authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: on}}, metav1.CreateOptions{})
+		if Must(err); !review.Status.Allowed {
+			return fmt.Sprintf("this user may not %s pods/%s, which the role podproof-debugging grants", need.verb, need.subresource)
+		}
+	}
+	return ""
+}
+
+// AddEphemeral adds an ephemeral container that keeps a journal to a pod. It needs history.Debugging.
+func (r *Run) AddEphemeral(ctx context.Context, pod, name string, options ...workload.Option) {
+	ginkgo.GinkgoHelper()
+	container := r.Build(workload.New(pod).Container(name, options...)).Spec.Containers[1]
+	added, err := json.Marshal(v1.EphemeralContainerCommon(container))
+	Must(err)
+	r.Patch(ctx, pod, fmt.Sprintf(`{"spec": {"ephemeralContainers": [%s]}}`, added), "ephemeralcontainers")
+}
+
+// Exec runs a command in a container, through the API server and the kubelet, and returns what it printed. It needs history.Debugging.
+func (r *Run) Exec(ctx context.Context, pod, container string, command ...string) (string, error) {
+	options := &v1.PodExecOptions{Container: container, Command: command, Stdout: true, Stderr: true}
+	address := r.Client.CoreV1().RESTClient().Post().Namespace(r.Namespace).Resource("pods").Name(pod).SubResource("exec").VersionedParams(options, scheme.ParameterCodec).URL()
+	executor, err := remotecommand.NewSPDYExecutor(r.Config, http.MethodPost, address)
+	if err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithTimeout(ctx, scaled(outcomeTimeout))
+	defer cancel()
+	var out, complaint strings.Builder
+	if err := executor.StreamWithContext(ctx, remotecommand.StreamOptions{Stdout: &out, Stderr: &complaint}); err != nil {
+		return "", err
+	}
+	return out.String() + complaint.String(), nil
+}
+
+// Logs returns the log of a container's latest run, or of the one before. It needs history.Debugging.
+func (r *Run) Logs(ctx context.Context, pod, container string, previous bool) (string, error) {
+	content, err := r.Pods().GetLogs(pod, &v1.PodLogOptions{Container: container, Previous: previous}).DoRaw(ctx)
+	return string(content), err
+}

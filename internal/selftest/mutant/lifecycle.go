@@ -1,0 +1,95 @@
+package mutant
+
+var podLife = []Mutant{
+	{
+		Name: "failures-add-up", Component: kubelet, Guarantee: "lifecycle.probe-thresholds", Spec: "interrupted-failures",
+		Fault: "A pass of a liveness probe does not end a run of failures.",
+		edits: edits{doProbe.After("w.probeManager.prober.probe",
+			`if FAULT.In(w.pod.Namespace) && w.probeType == liveness && result == results.Success && w.lastResult == results.Failure { return true }`)},
+	},
+	{
+		Name: "grpc-fails-at-once", Component: kubelet, Guarantee: "lifecycle.probe-thresholds", Spec: "every-handler",
+		Fault: "One failure of a gRPC probe counts as a threshold of them.",
+		edits: edits{doProbe.After("w.probeManager.prober.probe",
+			`if FAULT.In(w.pod.Namespace) && w.spec.GRPC != nil && result == results.Failure { w.lastResult, w.resultRun = result, 1000 }`)},
+	},
+	{
+		Name: "old-pods-never-fail", Component: kubelet, Guarantee: "lifecycle.probes-resume", Spec: "kubelet-kill",
+		Fault: "A restarted kubelet runs the liveness probes of the pods that it finds, and ignores their failures.",
+		edits: edits{doProbe.After("w.probeManager.prober.probe", `if FAULT.In(w.pod.Namespace) && w.probeType == liveness && inject.Found(w.pod) { return true }`)},
+	},
+	{
+		Name: "back-off-stays-short", Component: kubelet, Guarantee: "lifecycle.back-off", Spec: "crash-loop",
+		Fault: "The back-off never grows beyond its first 10 s.",
+		edits: edits{backOff.Before("backOff.Next", `if FAULT.In(pod.Namespace) { backOff.Reset(key) }`)},
+	},
+	{
+		Name: "back-off-cap-ignored", Component: kubelet, Guarantee: "lifecycle.back-off", Spec: "capped",
+		Fault: "The back-off grows beyond the node's cap.",
+		edits: edits{backOff.AtStart(`if FAULT.In(pod.Namespace) { backOff = inject.Shared("uncapped", flowcontrol.NewBackOff(10*time.Second, 5*time.Minute)) }`)},
+	},
+	{
+		Name: "back-off-never-resets", Component: kubelet, Guarantee: "slow.back-off-resets", Spec: "ten-minutes",
+		Fault: "Ten minutes of running do not reset the back-off.",
+		edits: edits{backOff.AtStart(`if FAULT.In(pod.Namespace) { backOff = inject.Shared("lasting", flowcontrol.NewBackOff(10*time.Second, time.Hour)) }`)},
+	},
+	{
+		Name: "deadline-starts-again", Component: kubelet, Guarantee: "lifecycle.deadline", Spec: "every-fault",
+		Fault: "A restarted kubelet counts activeDeadlineSeconds from its own start.",
+		edits: edits{activeDeadline.fn("activeDeadlineHandler.pastActiveDeadline").Before("m.clock.Since",
+			`if FAULT.In(pod.Namespace) && inject.Found(pod) { start = inject.ProcessStart }`)},
+	},
+	{
+		Name: "post-start-repeated", Component: kubelet, Guarantee: "lifecycle.poststart", Spec: "every-fault",
+		Fault: "A restarted kubelet runs the postStart hook of a running container again.",
+		edits: edits{runtimeManager.fn("kubeGenericRuntimeManager.SyncPod").After("m.computePodActions", `
+			if c := &pod.Spec.Containers[0]; FAULT.In(pod.Namespace) && c.Lifecycle != nil && inject.Found(pod) && inject.Once("hook "+string(pod.UID)) {
+				if running := podStatus.FindContainerStatusByName(c.Name); running != nil {
+					_, _ = m.runner.Run(ctx, running.ID, pod, c, c.Lifecycle.PostStart)
+				}
+			}`)},
+	},
+	{
+		Name: "rules-lost-at-restart", Component: kubelet, Guarantee: "lifecycle.restart-rules", Spec: "own-policy",
+		Fault: "A restarted kubelet ignores the restart rules of the pods that it finds.",
+		edits: edits{updatePod.AtStart(`
+			if pod := options.Pod; pod != nil && FAULT.In(pod.Namespace) && inject.Found(pod) {
+				options.Pod = pod.DeepCopy()
+				options.Pod.Spec.Containers[0].RestartPolicyRules = nil
+			}`)},
+	},
+	{
+		Name: "others-not-restarted", Component: kubelet, Guarantee: "lifecycle.restart-rules", Spec: "restart-all",
+		Fault: "A RestartAllContainers rule restarts only the container that exited.",
+		edits: edits{updatePod.AtStart(`
+			if pod := options.Pod; pod != nil && FAULT.In(pod.Namespace) && len(pod.Spec.Containers[0].RestartPolicyRules) > 0 {
+				options.Pod = pod.DeepCopy()
+				options.Pod.Spec.Containers[0].RestartPolicyRules[0].Action = v1.ContainerRestartRuleActionRestart
+			}`)},
+	},
+	{
+		Name: "init-needs-its-record", Component: kubelet, Guarantee: "lifecycle.init-not-repeated", Spec: "records-removed",
+		Fault: "An init container runs again if the runtime has no record of it.",
+		edits: edits{containerStart.fn("kubeGenericRuntimeManager.computeInitContainerActions").Wrap("kubecontainer.HasAnyActiveRegularContainerStarted",
+			`$ && (!FAULT.In(pod.Namespace) || podStatus.FindContainerStatusByName(pod.Spec.InitContainers[0].Name) != nil)`)},
+	},
+	{
+		Name: "ephemeral-restarted", Component: kubelet, Guarantee: "lifecycle.ephemeral-runs-once", Spec: "every-fault",
+		Fault: "A restarted kubelet starts an ephemeral container again that has exited.",
+		edits: edits{podActions.Before("allocation.IsInPlacePodVerticalScalingAllowed", `
+			for i, c := range pod.Spec.EphemeralContainers {
+				was := podStatus.FindContainerStatusByName(c.Name)
+				if FAULT.In(pod.Namespace) && was != nil && was.State == kubecontainer.ContainerStateExited && inject.Inherited(was.CreatedAt) {
+					changes.EphemeralContainersToStart = append(changes.EphemeralContainersToStart, i)
+				}
+			}`)},
+	},
+	{
+		Name: "logs-wiped", Component: kubelet, Guarantee: "lifecycle.logs-survive", Spec: "every-fault",
+		Fault: "A restarted kubelet removes the logs of the pods that it finds.",
+		edits: edits{podActions.AtStart(`
+			if FAULT.In(pod.Namespace) && inject.Found(pod) && inject.Once("logs "+string(pod.UID)) {
+				_ = m.osInterface.RemoveAll(BuildPodLogsDirectory(m.podLogsDirectory, pod.Namespace, pod.Name, pod.UID))
+			}`)},
+	},
+}

@@ -1,0 +1,49 @@
+package mutant
+
+var cleanUpFolders = kubeletVolumes.fn("Kubelet.cleanupOrphanedPodDirs")
+
+var termination = []Mutant{
+	{
+		Name: "deletion-grace-ignored", Component: kubelet, Guarantee: "termination.grace-period", Spec: "one-deletion",
+		Fault: "A container gets its pod's own grace period, whatever the deletion gave.",
+		edits: edits{killContainer.Before("m.runtimeService.StopContainer",
+			`if own := pod.Spec.TerminationGracePeriodSeconds; FAULT.In(pod.Namespace) && own != nil { gracePeriod = *own }`)},
+	},
+	{
+		Name: "hook-time-is-free", Component: kubelet, Guarantee: "termination.prestop-first", Spec: "every-hook",
+		Fault: "The time of a preStop hook does not count against the grace period.",
+		edits: edits{killContainer.Wrap("m.executePreStopHook", `inject.Pick(FAULT.In(pod.Namespace), 0, $)`)},
+	},
+	{
+		Name: "no-least-grace", Component: kubelet, Guarantee: "termination.prestop-first", Spec: "every-hook",
+		Fault: "A container whose preStop hook uses up the grace period gets SIGKILL alone.",
+		edits: edits{killContainer.Wrap("minimumGracePeriodInSeconds", `inject.Pick[int64](FAULT.In(pod.Namespace), 0, $)`).Nth(2)},
+	},
+	{
+		Name: "sidecars-together", Component: kubelet, Guarantee: "termination.sidecars-last", Spec: "two-sidecars",
+		Fault: "Sidecars wait for the main containers, and not for each other.",
+		edits: edits{terminationOrder.fn("newTerminationOrdering").After("mainContainerChannels", `if FAULT.In(pod.Namespace) { previousSidecarName = "" }`).Nth(4)},
+	},
+	{
+		Name: "termination-forgotten", Component: kubelet, Guarantee: "termination.through-faults", Spec: "kubelet-kill",
+		Fault: "A restarted kubelet never finishes the termination that the last one began.",
+		// The clean-up of a spec gives a second of grace.
+		edits: edits{updatePod.AtStart(`
+			if pod := options.Pod; pod != nil && FAULT.In(pod.Namespace) && inject.Found(pod) && pod.DeletionGracePeriodSeconds != nil && *pod.DeletionGracePeriodSeconds > 1 {
+				return
+			}`)},
+	},
+	{
+		Name: "removed-while-running", Component: kubelet, Guarantee: "termination.through-faults", Spec: "kubelet-restart",
+		Fault: "A restarted kubelet takes a terminating pod from the API while its containers still run.",
+		edits: edits{statusManager.fn("manager.canBeDeleted").AtStart(`if FAULT.In(pod.Namespace) && pod.DeletionTimestamp != nil && inject.Found(pod) { return true }`)},
+	},
+	{
+		Name: "pod-folder-left", Component: kubelet, Guarantee: "termination.deleted-while-down", Spec: "kubelet-kill",
+		Fault: "The folder of a pod that has gone is never removed.",
+		edits: edits{
+			cleanUpFolders.AtStart(`for _, pod := range runningPods { FAULT.Remember(pod.Namespace, string(pod.ID)) }`),
+			cleanUpFolders.Before("kl.podVolumesExist", `if FAULT.Remembers(string(uid)) { continue }`),
+		},
+	},
+}

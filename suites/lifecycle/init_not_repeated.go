@@ -1,0 +1,45 @@
+package lifecycle
+
+import (
+	"context"
+	"time"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/reference/lifecycle"
+)
+
+var _ = framework.Guarantee(guarantee.Guarantee{
+	ID:    "lifecycle.init-not-repeated",
+	Claim: "Once a main container exists in the sandbox, finished init containers do not run again on a kubelet restart, even if the runtime's record of them was removed.",
+	Reach: guarantee.WholeNode, Since: 2,
+}, framework.Spec{
+	Name: "records-removed", Workers: 1, Takes: 15 * time.Second,
+	Cause: func(ctx context.Context, r *framework.Run) {
+		n := r.Node()
+		pods := r.Start(ctx, workload.New("running").Init("init").On(n.Name), workload.New("exited").Init("init").On(n.Name))
+		n.During(ctx, node.KubeletRestart(), func() {
+			n.Exit(ctx, "exited", workload.Main, 1)
+			for _, pod := range pods {
+				n.RemoveContainer(ctx, pod, "init")
+			}
+			r.Mark(ctx, "removed")
+		})
+		r.Await(ctx, until.Running("exited", workload.Main, 1))
+		n.Settle(ctx)
+	},
+	Judge: func(j *judge.Judge, _ *history.History) {
+		j.EachPod([]string{"running", "exited"}, func(c *judge.Case, pod *history.Pod) {
+			c.Fault()
+			c.Mark("removed")
+			if c.Obeys(pod, lifecycle.InitRunsOnce, lifecycle.RestartPolicy, lifecycle.Phase, lifecycle.Conditions) {
+				c.Given(c.Final(pod).Ready(), "pod %q was not Ready by the end", pod.Name)
+			}
+		})
+	},
+})

@@ -1,0 +1,78 @@
+package lifecycle
+
+import (
+	"context"
+	"time"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/reference/lifecycle"
+)
+
+var _ = framework.Guarantee(guarantee.Guarantee{
+	ID:    "lifecycle.probe-thresholds",
+	Claim: "Exec, HTTP, TCP and gRPC probes act after their thresholds, counted in consecutive results.",
+	Since: 2,
+}, framework.Spec{
+	Name: "every-handler", Workers: 1, Takes: 30 * time.Second, Waits: 15 * time.Second, Cause: failEachProbe,
+	Judge: func(j *judge.Judge, _ *history.History) {
+		for _, h := range handlers {
+			j.EachPod([]string{h.name}, judgeReadinessAndLiveness)
+			j.EachPod([]string{h.starting()}, judgeKilled)
+		}
+	},
+}, framework.Spec{
+	Name: "interrupted-failures", Workers: 1, Takes: 20 * time.Second, Waits: 15 * time.Second, Cause: interruptFailures,
+	Judge: func(j *judge.Judge, _ *history.History) {
+		j.EachPod([]string{flaky}, func(c *judge.Case, pod *history.Pod) {
+			if c.Obeys(pod, lifecycle.ProbesRun, lifecycle.NoUnexplained, lifecycle.UnreadyHasCause) {
+				failures := pod.Journal.Did(history.LivenessProbe).Where(func(e history.Entry) bool { return e.Detail == string(workload.Fail) })
+				c.Given(len(failures) >= flakyThreshold && pod.Journal.Starts(workload.Main) == 1, "the probe did not fail as often as its threshold, with passes between")
+			}
+		})
+	},
+})
+
+type handler struct {
+	name  string
+	probe func(history.Action, workload.Answer) workload.Option
+}
+
+var handlers = []handler{{"exec", workload.Probe}, {"http", workload.HTTPProbe}, {"tcp", workload.TCPProbe}, {"grpc", workload.GRPCProbe}}
+
+// starting names the pod whose startup probe fails.
+func (h handler) starting() string { return h.name + "-startup" }
+
+func failEachProbe(ctx context.Context, r *framework.Run) {
+	n := r.Node()
+	var running, starting []string
+	for _, h := range handlers {
+		running = append(running, r.Create(ctx, probed(h.name, h).On(n.Name))...)
+		starting = append(starting, r.Create(ctx, workload.New(h.starting(), h.probe(history.StartupProbe, workload.Fail), thresholds(3)).On(n.Name))...)
+	}
+	awaitReplacement(ctx, r, history.StartupProbe, starting...)
+	r.Need(ctx, until.Ready(running...))
+	failReadinessThenLiveness(ctx, r, running...)
+}
+
+const flaky, flakyThreshold = "flaky", 8
+
+// interruptFailures fails the probes in three runs. Each is well short of the threshold, and together they pass it.
+func interruptFailures(ctx context.Context, r *framework.Run) {
+	n, kinds := r.Node(), []history.Action{history.LivenessProbe, history.ReadinessProbe}
+	r.Start(ctx, workload.New(flaky, workload.HTTPProbe(kinds[0], workload.Pass), workload.HTTPProbe(kinds[1], workload.Pass), thresholds(flakyThreshold)).On(n.Name))
+	answer := func(answer workload.Answer, times int) {
+		n.SetProbes(ctx, flaky, workload.Main, answer, kinds...)
+		since := r.Mark(ctx, string(answer))
+		r.Need(ctx, until.Did(flaky, workload.Main, kinds[0], times, since), until.Did(flaky, workload.Main, kinds[1], times, since))
+	}
+	for range 3 {
+		answer(workload.Fail, 3)
+		answer(workload.Pass, 1)
+	}
+	n.Flush(ctx)
+}
