@@ -60,6 +60,14 @@ func (r *Run) Exec(ctx context.Context, pod, container string, command ...string
 	return out.String() + complaint.String(), nil
 }
 
+// Fact returns what Exec or Logs gave, or their error, as the fact of a mark.
+func Fact(text string, err error) string {
+	if err != nil {
+		return "error: " + err.Error()
+	}
+	return text
+}
+
 // Logs returns the log of a container's latest run, or of the one before. It needs history.Debugging.
 func (r *Run) Logs(ctx context.Context, pod, container string, previous bool) (string, error) {
 	content, err := r.Pods().GetLogs(pod, &v1.PodLogOptions{Container: container, Previous: previous}).DoRaw(ctx)

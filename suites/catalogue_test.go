@@ -116,6 +116,10 @@ func TestIDsAndProfilesArePinned(t *testing.T) {
 		"lifecycle.restart-rules":        kubeletFrom2,
 		"lifecycle.init-not-repeated":    kubeletFrom2,
 		"lifecycle.ephemeral-runs-once":  kubeletFrom2,
+		"staticpod.init-and-sidecars":    kubeletFrom2,
+		"volume.data-survives":           kubeletFrom2,
+		"volume.projections-update":      kubeletFrom2,
+		"resources.allocation-survives":  kubeletFrom2,
 		"lifecycle.logs-survive":         kubeletFrom2,
 	}
 	got := map[string]string{}

@@ -10,9 +10,12 @@ import (
 	_ "github.com/podproof/podproof/suites/ports"
 	_ "github.com/podproof/podproof/suites/priority"
 	_ "github.com/podproof/podproof/suites/reboot"
+	_ "github.com/podproof/podproof/suites/resources"
 	_ "github.com/podproof/podproof/suites/restart"
 	_ "github.com/podproof/podproof/suites/runonce"
 	_ "github.com/podproof/podproof/suites/scale"
 	_ "github.com/podproof/podproof/suites/slow"
+	_ "github.com/podproof/podproof/suites/staticpod"
 	_ "github.com/podproof/podproof/suites/termination"
+	_ "github.com/podproof/podproof/suites/volume"
 )

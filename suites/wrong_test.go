@@ -41,20 +41,33 @@ func judged(content []byte) *report.Report {
 	return report.New([]report.Spec{report.JudgeStream(bytes.NewReader(content), "")})
 }
 
+func breaks(rep *report.Report, rule lifecycle.RuleID) bool {
+	return rep.ExitCode() == report.ExitViolated &&
+		slices.ContainsFunc(rep.Guarantees, func(e report.Entry) bool { return e.ID == invariant.ID(rule) && e.Result == guarantee.Violated })
+}
+
 func TestWrongHistoriesAreCaughtAndTheirTwinsAreNot(t *testing.T) {
 	for name, rule := range wrong {
 		for _, id := range []string{guarantee.Tried, "restart.containers-survive"} {
 			as := func(file string) *report.Report {
 				return judged(bytes.Replace(recorded(t, "wrong/"+file), []byte(guarantee.Tried), []byte(id), 1))
 			}
-			rep := as(name)
-			if rep.ExitCode() != report.ExitViolated ||
-				!slices.ContainsFunc(rep.Guarantees, func(e report.Entry) bool { return e.ID == invariant.ID(rule) && e.Result == guarantee.Violated }) {
+			if rep := as(name); !breaks(rep, rule) {
 				t.Errorf("%s, as %s, does not break %s:\n%s", name, id, rule, rep.Summary(""))
 			}
 			if rep := as(name + ".legal"); rep.Count(guarantee.Violated)+rep.Count(guarantee.KnownBug) > 0 {
 				t.Errorf("the twin of %s, as %s, is blamed:\n%s", name, id, rep.Summary(""))
 			}
+		}
+	}
+}
+
+// These are real histories of faulty builds. In the first, the kubelet's counters leave out the passes that the journal has.
+// In the second, a power cut comes just after the loss.
+func TestAnExcuseThatTheJournalRefutesDoesNotCount(t *testing.T) {
+	for name, rule := range map[string]lifecycle.RuleID{"failures-add-up": lifecycle.NoUnexplained, "tmpfs-mounted-anew": lifecycle.EmptyDirKept} {
+		if rep := judged(recorded(t, name)); !breaks(rep, rule) {
+			t.Errorf("%s does not break %s:\n%s", name, rule, rep.Summary(""))
 		}
 	}
 }

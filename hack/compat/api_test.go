@@ -22,6 +22,8 @@ const module = "github.com/podproof/podproof"
 var accepted = []string{
 	// It is the format that is written. Format 1 is still read.
 	"framework/history: FormatVersion: value changed from 1 to 2",
+	// It is the latest version. "gate@1" and "node@1" still select the released guarantees.
+	"framework/guarantee: ProfileVersion: value changed from 1 to 2",
 }
 
 func TestTheReleasedGoAPIIsKept(t *testing.T) {

@@ -775,6 +775,14 @@ var breaches = map[string]func(s *timeline){
 		s.wait(30)
 		a.main().flags(true, true)
 	},
+	"init-runs-once ran-again: just before a power cut": func(s *timeline) {
+		s.run(withInit("init")).box("init").start()
+		s.fault(CutsPower)
+	},
+	"empty-dir-kept data-lost: just before a power cut": func(s *timeline) {
+		s.run().main().log(Volume, "new:data").exit(1).start().log(Volume, "new:data")
+		s.fault(CutsPower)
+	},
 	"empty-dir-kept data-lost: as it runs":       func(s *timeline) { s.run().main().log(Volume, "new:data").log(Volume, "lost:data") },
 	"empty-dir-kept data-lost: between two runs": func(s *timeline) { s.run().main().log(Volume, "new:data").exit(1).start().log(Volume, "new:data") },
 }

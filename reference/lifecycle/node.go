@@ -22,6 +22,9 @@ func (s span) open() bool { return s.end.before(s.begin) }
 // since reports whether it has been in force at any time since a moment.
 func (s span) since(at Moment) bool { return s.open() || at.before(s.end) }
 
+// between is since, for an effect that it can explain only if it began first.
+func (s span) between(from, effect Moment) bool { return s.since(from) && s.begin.before(effect) }
+
 // near is since, and allows for a kubelet that learns late of its end.
 func (s span) near(at Moment) bool { return s.open() || reaches(s.end, at) }
 

@@ -239,7 +239,9 @@ func (k *container) evidenceFor(p *pod, r *run, c claim) evidence {
 // answers reports whether the run was listening for a probe before a claim, and had ample time to answer it.
 func (r *run) answers(spec *probeSpec, c claim) bool {
 	passed := r.probes[c.kind].turned[pass]
-	return spec.timeout >= Prompt && passed.happened() && c.at.Time.Sub(passed.Time) > slack && !noLaterThan(r.exit, c.at)
+	// An exit that follows SIGTERM in the journal cannot be why a probe failed before it.
+	exitedFirst := noLaterThan(r.exit, c.at) && (!c.exactOrder || r.exit.before(c.at))
+	return spec.timeout >= Prompt && passed.happened() && c.at.Time.Sub(passed.Time) > slack && !exitedFirst
 }
 
 // results returns the best account of a probe of the container that runs now, or nil.

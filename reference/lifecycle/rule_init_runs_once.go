@@ -7,14 +7,14 @@ var initRunsOnce = Rule{
 	Exceptions: []string{"It runs again after a power cut, after a RestartAllContainers rule has matched, and if a restart cancelled its start."},
 	line: func(c check, p *pod, k *container, _ *run, l Line) {
 		if r := lastOf(k.runs, 1); l.Action == Start && k.role == plainInit && r != nil && r.exit.happened() && r.code == 0 {
-			expectNewSandbox(c, p, k, r.began, func() bool { return r.exitLost(p, k) })
+			expectNewSandbox(c, p, k, r.began, func(at Moment) bool { return r.exitLost(p, k, at) })
 		}
 	},
 	container: func(c check, p *pod, k *container) {
 		if i := lastOf(k.instances, 1); k.role == plainInit && !k.journals(Start) && i != nil && k.instance().shown == c.now && i.end != nil && i.end.ExitCode == 0 {
 			// Its start is known only roughly, so one just after the cut began may have come before.
-			expectNewSandbox(c, p, k, i.began(p), func() bool {
-				return i.began(p).Time.Before(latest(p.node.cut.end.Time, p.node.cut.begin.Time.Add(slack)))
+			expectNewSandbox(c, p, k, i.began(p), func(at Moment) bool {
+				return p.node.cut.begin.before(at) && i.began(p).Time.Before(latest(p.node.cut.end.Time, p.node.cut.begin.Time.Add(slack)))
 			})
 		}
 	},
@@ -23,8 +23,9 @@ var initRunsOnce = Rule{
 	},
 }
 
-func expectNewSandbox(c check, p *pod, k *container, began Moment, lost func() bool) {
+func expectNewSandbox(c check, p *pod, k *container, began Moment, lost func(at Moment) bool) {
+	at, hadCause := c.now, p.initializesAgain(began)
 	c.expectEventually(p, k, question{what: "had succeeded, and ran again in the same sandbox.", wait: Prompt, ask: func() answer {
-		return brokenUnless(p.initializesAgain(began) || lost(), "ran-again")
+		return brokenUnless(hadCause || reaches(p.restartedAll, began) || lost(at), "ran-again")
 	}})
 }

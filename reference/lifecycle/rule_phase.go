@@ -47,9 +47,9 @@ func expectPhase(c check, p *pod) {
 		if at := c.now; p.newlyTerminal() {
 			c.expectEventually(p, nil, question{what: "is " + string(phase) + ", although a container is still to run or to be restarted.", ask: func() answer {
 				// A Never pod gets no second sandbox.
-				lostSandbox := p.spec.policy == v1.RestartPolicyNever && p.node.cut.since(p.arrived)
+				lostSandbox := p.spec.policy == v1.RestartPolicyNever && p.node.cut.between(p.arrived, at)
 				_, stopping := p.stop(at)
-				return brokenUnless(stopping || lostSandbox || p.abandoned || p.status.Reason != "" || p.node.shutdown.since(p.arrived), "ended-too-soon")
+				return brokenUnless(stopping || lostSandbox || p.abandoned || p.status.Reason != "" || p.node.shutdown.between(p.arrived, at), "ended-too-soon")
 			}})
 		}
 	default:

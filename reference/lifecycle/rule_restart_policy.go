@@ -73,7 +73,7 @@ func expectMayRestart(c check, p *pod, k *container, r *run, i *instance) {
 			if i = r.instance; r.exit.happened() {
 				codes = append(codes, r.code)
 			}
-			if !r.exit.happened() || r.exitLost(p, k) || r.asked.happened() {
+			if !r.exit.happened() || r.exitLost(p, k, at) || r.asked.happened() {
 				codes = append(codes, failedCode)
 			}
 		} else if failed = k.failed(p, nil, i); failed == borneOut {
@@ -84,7 +84,7 @@ func expectMayRestart(c check, p *pod, k *container, r *run, i *instance) {
 		}
 		unknownState := i != nil && i.end != nil && i.end.Reason == statusUnknown && p.node.fault.since(began)
 		// A plain init container that has succeeded is for init-runs-once to judge.
-		again := k.role == plainInit && slices.Contains(codes, 0) || d.reachedBy(p, k, p.restartedAll) || p.mirror && p.node.fault.since(began)
+		again := k.role == plainInit && slices.Contains(codes, 0) || d.reachedBy(p, k, p.restartedAll) || p.mirror && p.node.fault.between(began, at)
 		may := again || unknownState || slices.ContainsFunc(codes, k.restartsAfter) || d.reachedBy(p, k, k.reshaped) && noLaterThan(k.reshaped, at)
 		if !may && failed == unseen && k.restartsAfter(failedCode) {
 			return answer{unknown: failedUnseen}

@@ -55,7 +55,7 @@ func expectTrueEnd(c check, p *pod, k *container, i *instance) {
 		case i.end.Reason == "Unknown" && code != 0 && r.exitMetRuntimeRestart(p) && !p.node.cut.since(r.began):
 			return answer{symptom: "exit-lost-in-runtime-restart"}
 		case i.lost() && code != 0:
-			return brokenUnless(p.node.cut.since(r.began) || r.exitLost(p, k) || stopping || reaches(p.restartedAll, r.began), "exit-lost")
+			return brokenUnless(r.exitLost(p, k, at) || stopping || reaches(p.restartedAll, r.began), "exit-lost")
 		case r.exit.happened():
 			another := r.linkedByTime && slices.ContainsFunc(k.runs, func(other *run) bool { return other.code == code || !other.exit.happened() })
 			ends, known := p.graceEnds(k, r, at)

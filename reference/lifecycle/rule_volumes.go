@@ -24,7 +24,7 @@ var emptyDirKept = Rule{
 		}
 		c.expectEventually(p, k, question{what: "lost the data in its emptyDir " + quote(name) + ".", ask: func() answer {
 			// A real power cut also loses what had not reached the disk.
-			cut := p.node.cut.since(written) && (slices.Contains(p.spec.inMemory, name) || p.node.cut.begin.Time.Sub(written.Time) < CatchUp)
+			cut := p.node.cut.between(written, at) && (slices.Contains(p.spec.inMemory, name) || p.node.cut.begin.Time.Sub(written.Time) < CatchUp)
 			return brokenUnless(state == "kept" || state == "new" && (!written.happened() || cut) || p.stopping(at) || p.mirror && p.disturbed(), "data-lost")
 		}})
 	},

@@ -136,15 +136,15 @@ func (r *run) aliveAt(p *pod, k *container) time.Time {
 	return at
 }
 
-// exitLost reports whether a fault may have kept the run's exit code from the kubelet.
-func (r *run) exitLost(p *pod, k *container) bool {
+// exitLost reports whether a fault may have kept the run's exit code from the kubelet, by the time that it acted.
+func (r *run) exitLost(p *pod, k *container, acted Moment) bool {
 	n, i := p.node, r.instance
 	if i != nil && i.end != nil && !i.lost() {
 		return false
 	}
 	// A restart cancels a start that is under way, and the runtime then disowns what it had begun.
 	aborted := n.fault.near(r.began) && (r.began.before(k.startAborted) || i == nil && k.miscounted)
-	return n.cut.since(r.began) || aborted || i != nil && i.end != nil && r.exitMetRuntimeRestart(p)
+	return n.cut.between(r.began, acted) || aborted || i != nil && i.end != nil && r.exitMetRuntimeRestart(p)
 }
 
 // exitMetRuntimeRestart reports whether the run exited just as the runtime was going down.

@@ -14,6 +14,7 @@ import (
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/reference/lifecycle"
+	"github.com/podproof/podproof/suites/internal/gates"
 )
 
 var _ = framework.Guarantee(guarantee.Guarantee{
@@ -40,7 +41,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	},
 }, framework.Spec{
 	Name: "capped", Workers: 1, Takes: 25 * time.Second, Waits: 2 * backOffCap,
-	Hazards: []guarantee.Hazard{guarantee.KubeletSettings}, Unless: unlessOn("KubeletCrashLoopBackOffMax"),
+	Hazards: []guarantee.Hazard{guarantee.KubeletSettings}, Unless: gates.UnlessOn("KubeletCrashLoopBackOffMax"),
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		n.Configure(ctx, node.KubeletSettings{CrashLoopBackOff: node.BackOff{MaxContainerRestartPeriod: metav1.Duration{Duration: backOffCap}}})

@@ -22,7 +22,10 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Name: "records-removed", Workers: 1, Takes: 15 * time.Second,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
-		pods := r.Start(ctx, workload.New("running").Init("init").On(n.Name), workload.New("exited").Init("init").On(n.Name))
+		pods := r.Start(ctx,
+			workload.New("running").Init("init").On(n.Name),
+			workload.New("exited").Init("init").On(n.Name),
+			workload.New("exits-later").Init("init").Sidecar("sidecar", workload.Probe(history.StartupProbe, workload.Pass)).On(n.Name))
 		n.During(ctx, node.KubeletRestart(), func() {
 			n.Exit(ctx, "exited", workload.Main, 1)
 			for _, pod := range pods {
@@ -30,11 +33,13 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			}
 			r.Mark(ctx, "removed")
 		})
-		r.Await(ctx, until.Running("exited", workload.Main, 1))
+		n.Flush(ctx)
+		n.Exit(ctx, "exits-later", workload.Main, 1)
+		r.Await(ctx, until.Running("exited", workload.Main, 1), until.Running("exits-later", workload.Main, 1), until.Ready(pods...))
 		n.Settle(ctx)
 	},
 	Judge: func(j *judge.Judge, _ *history.History) {
-		j.EachPod([]string{"running", "exited"}, func(c *judge.Case, pod *history.Pod) {
+		j.EachPod([]string{"running", "exited", "exits-later"}, func(c *judge.Case, pod *history.Pod) {
 			c.Fault()
 			c.Mark("removed")
 			if c.Obeys(pod, lifecycle.InitRunsOnce, lifecycle.RestartPolicy, lifecycle.Phase, lifecycle.Conditions) {

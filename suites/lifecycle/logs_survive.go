@@ -71,11 +71,11 @@ func logThroughFaults(ctx context.Context, r *framework.Run) {
 		}
 		n.Flush(ctx)
 		r.Need(ctx, until.Running(writer, workload.Main, restarts))
-		echoed := orError(write(ctx, r, fault.Name+"\n"))
+		echoed := framework.Fact(write(ctx, r, fault.Name+"\n"))
 		look := func() map[string]string {
 			return map[string]string{
 				execOutput: echoed, lastMessage: terminationMessage(r),
-				currentLog: orError(r.Logs(ctx, writer, workload.Main, false)), previousLog: orError(r.Logs(ctx, writer, workload.Main, true)),
+				currentLog: framework.Fact(r.Logs(ctx, writer, workload.Main, false)), previousLog: framework.Fact(r.Logs(ctx, writer, workload.Main, true)),
 			}
 		}
 		if !n.NoteWhen(ctx, fault.Name, look, func(found map[string]string) bool { return maps.Equal(found, writtenBy(turn)) }) {
@@ -87,13 +87,6 @@ func logThroughFaults(ctx context.Context, r *framework.Run) {
 // write adds a line to the container's log and to its termination message, and returns what the command echoed.
 func write(ctx context.Context, r *framework.Run, line string) (string, error) {
 	return r.Exec(ctx, writer, workload.Main, "sh", "-c", `printf %s "$1" | tee -a /proc/1/fd/1 `+v1.TerminationMessagePathDefault, "sh", line)
-}
-
-func orError(text string, err error) string {
-	if err != nil {
-		return "error: " + err.Error()
-	}
-	return text
 }
 
 func terminationMessage(r *framework.Run) (message string) {

@@ -16,6 +16,7 @@ import (
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/reference/lifecycle"
 	"github.com/podproof/podproof/suites/internal/faults"
+	"github.com/podproof/podproof/suites/internal/gates"
 )
 
 const rulesGate, restartAllGate = "ContainerRestartRules", "RestartAllContainersOnContainerExits"
@@ -72,7 +73,7 @@ func (o ownRules) reached(h *history.History) bool {
 func exitWhileDown(name, gate string, cases []ownRules) framework.Spec {
 	return framework.Spec{
 		Name: name, Workers: 1, Takes: 20 * time.Second,
-		Unless: unlessOn(gate),
+		Unless: gates.UnlessOn(gate),
 		Cause: func(ctx context.Context, r *framework.Run) {
 			n := r.Node()
 			var pods []*workload.Pod

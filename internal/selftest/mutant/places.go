@@ -21,6 +21,7 @@ const (
 	terminationOrder file = "pkg/kubelet/kuberuntime/kuberuntime_termination_order.go"
 	activeDeadline   file = "pkg/kubelet/active_deadline.go"
 	emptyDir         file = "pkg/volume/emptydir/empty_dir.go"
+	configMap        file = "pkg/volume/configmap/configmap.go"
 	podWorkers       file = "pkg/kubelet/pod_workers.go"
 	allocation       file = "pkg/kubelet/allocation/allocation_manager.go"
 	pressureEviction file = "pkg/kubelet/eviction/eviction_manager.go"

@@ -2,12 +2,16 @@
 package faults
 
 import (
+	"context"
 	"slices"
 
+	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/judge"
 	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
 )
 
 // CutsPower is the hazards of a spec that injects All.
@@ -21,6 +25,25 @@ func Restarts() []node.Fault {
 // All returns Restarts, and then a power cut.
 func All() []node.Fault {
 	return append(Restarts(), node.PowerCut())
+}
+
+// Through injects All, and calls after once the kubelet has acted since each, with the main containers of the pods running.
+// They must not have restarted before. It stops early if they do not run, or if after returns false.
+func Through(ctx context.Context, r *framework.Run, pods []string, after func(node.Fault) bool) {
+	restarts := 0
+	for _, fault := range All() {
+		if r.Node().Inject(ctx, fault); fault.Hazard == guarantee.PowerCut {
+			restarts++
+		}
+		r.Node().Flush(ctx)
+		var running []until.Condition
+		for _, pod := range pods {
+			running = append(running, until.Running(pod, workload.Main, restarts))
+		}
+		if !r.Await(ctx, running...) || !after(fault) {
+			return
+		}
+	}
 }
 
 // Proven returns the first fault of a name, given that it ran to its end and was proven.

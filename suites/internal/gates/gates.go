@@ -1,4 +1,5 @@
-package lifecycle
+// Package gates tells specs which feature gates a cluster has.
+package gates
 
 import (
 	"fmt"
@@ -6,8 +7,8 @@ import (
 	"github.com/podproof/podproof/framework/history"
 )
 
-// unlessOn is the Unless of a spec that needs a feature gate which 1.36 has.
-func unlessOn(gate string) func(history.Component) string {
+// UnlessOn is the Unless of a spec that needs a feature gate which is on by default in 1.36.
+func UnlessOn(gate string) func(history.Component) string {
 	return func(apiServer history.Component) string {
 		// A release that has locked a gate on may stop listing it.
 		if on, listed := apiServer.Gates[gate]; on || !listed && apiServer.AtLeast("1.36") {

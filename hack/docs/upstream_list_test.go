@@ -1,0 +1,82 @@
+package docs_test
+
+// upstreamSpecs are specs of one file that test alike. Exactly one of By and WhyNot is set.
+type upstreamSpecs struct {
+	// File is a path under test/, and Lines are where the specs begin.
+	File  string
+	Lines []int
+	// About is a paraphrase.
+	About string
+	// By is the guarantee that puts a like pod through a like fault.
+	By     string
+	WhyNot string
+}
+
+// The reasons for having no guarantee.
+const (
+	notYet        = "No spec does this yet."
+	noDriver      = "It needs a driver, and podproof has none."
+	notAboutPods  = "It is about the node, and not about a pod."
+	onlyConfigure = "The restart only applies a setting."
+	noAPIServer   = "Its kubelet has no API server."
+)
+
+const (
+	containerLifecycle = "e2e_node/container_lifecycle_test.go"
+	kubeletRestarts    = "e2e_node/restart_test.go"
+	nodeShutdown       = "e2e_node/node_shutdown_linux_test.go"
+)
+
+var ledger = []upstreamSpecs{
+	{File: containerLifecycle, Lines: []int{1718, 6123}, About: "Start order after a reboot", By: "reboot.init-order"},
+	{File: containerLifecycle, Lines: []int{1912, 1952, 2079, 2115}, About: "Finished init containers", By: "lifecycle.init-not-repeated"},
+	{File: containerLifecycle, Lines: []int{6390, 6394}, About: "A sidecar's new image, set while down", WhyNot: notYet},
+	{File: containerLifecycle, Lines: []int{6474, 6492, 6519, 6872}, About: "A Ready pod with at most one probe", By: "restart.ready-stays-ready"},
+	{File: containerLifecycle, Lines: []int{6813}, About: "A sidecar with no probe", By: "restart.containers-survive"},
+	{File: containerLifecycle, Lines: []int{6546, 6582, 6605, 6646, 6687, 6838, 6906}, About: "Other mixes of probes, Ready", WhyNot: notYet},
+	{File: containerLifecycle, Lines: []int{7037, 7283}, About: "A failing readiness probe", By: "restart.unready-stays-unready"},
+	{File: containerLifecycle, Lines: []int{7064, 7100, 7141, 7317}, About: "Other mixes of probes, unready", WhyNot: notYet},
+	{File: containerLifecycle, Lines: []int{7367}, About: "An exit beside a probed sidecar", By: "lifecycle.init-not-repeated"},
+	{File: "e2e_node/pod_status_test.go", Lines: []int{39}, About: "The phase after a reboot", By: "reboot.phase-follows-init"},
+	{File: "e2e_node/restart_all_containers_test.go", Lines: []int{62, 156}, About: "A restart halfway through RestartAllContainers", WhyNot: notYet},
+	{File: kubeletRestarts, Lines: []int{150}, About: "Finished pods hold no CPU", By: "resources.allocation-survives"},
+	{File: kubeletRestarts, Lines: []int{218, 329}, About: "Ended and rejected pods go", By: "termination.deleted-while-down"},
+	{File: kubeletRestarts, Lines: []int{375}, About: "A deleted pod that no longer suits its node", WhyNot: notYet},
+	{File: "e2e_node/unknown_pods_test.go", Lines: []int{131}, About: "A pod deleted by force", By: "termination.deleted-while-down"},
+	{File: "e2e_node/unknown_pods_test.go", Lines: []int{70}, About: "A manifest removed while down", WhyNot: notYet},
+	{File: "e2e_node/mirror_pod_test.go", Lines: []int{835}, About: "A static pod's status", By: "restart.containers-survive"},
+	{File: "e2e_node/mirror_pod_grace_period_test.go", Lines: []int{164}, About: "A static pod ends with the runtime down", WhyNot: notYet},
+	{File: "e2e_node/static_pod_test.go", Lines: []int{42}, About: "A static pod's lost init container", By: "staticpod.init-and-sidecars"},
+	{File: "e2e_node/static_pod_test.go", Lines: []int{115}, About: "A static pod's lost sidecar", WhyNot: notYet},
+	{File: "e2e_node/standalone_test.go", Lines: []int{338, 691}, About: "Static pods", WhyNot: noAPIServer},
+	{File: nodeShutdown, Lines: []int{115}, About: "DisruptionTarget", By: "generation.node-shutdown"},
+	{File: nodeShutdown, Lines: []int{221, 550}, About: "The order and periods of a shutdown", WhyNot: notYet},
+	{File: nodeShutdown, Lines: []int{356, 413}, About: "The Node and its lease in a shutdown", WhyNot: notAboutPods},
+
+	{File: "e2e_node/cgroup_reconciliation_test.go", Lines: []int{239}, About: "Cgroups that were changed from outside", WhyNot: notYet},
+	{File: "e2e_node/memory_qos_test.go", Lines: []int{737, 1271}, About: "Memory QoS after a change of settings", WhyNot: notYet},
+	{File: "e2e_node/cpu_manager_test.go", Lines: []int{1011}, About: "Exclusive CPUs", WhyNot: notYet},
+	{File: "e2e_node/podresources_test.go", Lines: []int{1948}, About: "The pod-resources API", WhyNot: notYet},
+	{File: "e2e_node/device_manager_test.go", Lines: []int{232}, About: "A plugin that comes back late", WhyNot: noDriver},
+	{File: "e2e_node/device_plugin_test.go", Lines: []int{357, 411, 473, 579, 644, 971}, About: "Device assignments", WhyNot: noDriver},
+	{File: "e2e_node/dra_test.go", Lines: []int{113, 142, 165, 186, 272, 303, 354, 385, 706, 731, 758}, About: "DRA", WhyNot: noDriver},
+
+	{File: "e2e/storage/csimock/csi_kubelet_restart.go", Lines: []int{47}, About: "A claim deleted in use", WhyNot: noDriver},
+	{File: "e2e/storage/generic_persistent_volume-disruptive.go", Lines: []int{54, 58, 62}, About: "Mounts", WhyNot: noDriver},
+	{File: "e2e/storage/nfs_persistent_volume-disruptive.go", Lines: []int{129, 133, 137}, About: "NFS mounts", WhyNot: noDriver},
+	{File: "e2e/storage/non_graceful_node_shutdown.go", Lines: []int{80}, About: "A volume leaves a dead node", WhyNot: noDriver},
+	{File: "e2e/storage/static_pods.go", Lines: []int{65}, About: "Static pods beside a CSI volume", WhyNot: noDriver},
+	{File: "e2e/storage/testsuites/disruptive.go", Lines: []int{153, 154, 159, 164, 215, 221, 228, 235}, About: "Volumes", WhyNot: noDriver},
+	{File: "e2e/storage/testsuites/subpath.go", Lines: []int{340, 353}, About: "A subPath is unmounted", WhyNot: noDriver},
+
+	{File: "e2e_node/cgroup_driver_from_cri_test.go", Lines: []int{52, 71}, About: "A metric", WhyNot: notAboutPods},
+	{File: "e2e_node/hugepages_reporting_test.go", Lines: []int{79, 123}, About: "Available memory", WhyNot: notAboutPods},
+	{File: "e2e_node/hugepages_test.go", Lines: []int{304, 332}, About: "Sizes of huge pages", WhyNot: notAboutPods},
+	{File: "e2e_node/image_gc_test.go", Lines: []int{80}, About: "The age of unused images", WhyNot: notAboutPods},
+	{File: "e2e_node/kubelet_config_dir_test.go", Lines: []int{53, 189}, About: "Drop-in configuration", WhyNot: notAboutPods},
+	{File: "e2e_node/node_container_manager_test.go", Lines: []int{76, 89}, About: "The node's cgroups", WhyNot: notAboutPods},
+	{File: "e2e_node/os_label_rename_test.go", Lines: []int{44}, About: "The node's labels", WhyNot: notAboutPods},
+	{File: "e2e_node/criproxy_test.go", Lines: []int{377}, About: "Streaming CRI calls", WhyNot: onlyConfigure},
+	{File: "e2e_node/memory_qos_test.go", Lines: []int{559}, About: "The default of memory QoS", WhyNot: onlyConfigure},
+	{File: "e2e_node/runtime_conformance_test.go", Lines: []int{80}, About: "Registry credentials", WhyNot: onlyConfigure},
+}

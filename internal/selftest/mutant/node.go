@@ -1,0 +1,30 @@
+package mutant
+
+// heldByNode is the faults in what a node holds for a pod.
+var heldByNode = []Mutant{
+	{
+		Name: "static-init-repeated", Component: kubelet, Guarantee: "staticpod.init-and-sidecars", Spec: "every-fault",
+		Fault: "A restarted kubelet runs the init container of a static pod again.",
+		edits: edits{runtimeManager.fn("kubeGenericRuntimeManager.SyncPod").After("m.computePodActions", `
+			if FAULT.In(pod.Namespace) && types.IsStaticPod(pod) && len(podStatus.ContainerStatuses) > 0 &&
+				inject.Inherited(podStatus.ContainerStatuses[0].CreatedAt) && inject.Once("static "+string(pod.UID)) {
+				podContainerChanges.InitContainersToStart = []int{0}
+			}`)},
+	},
+	{
+		Name: "tmpfs-mounted-anew", Component: kubelet, Guarantee: "volume.data-survives", Spec: "every-fault",
+		Fault: "A restarted kubelet mounts a new tmpfs for an emptyDir in memory.",
+		edits: edits{emptyDir.fn("emptyDir.SetUpAt").AtStart(
+			`if FAULT.In(ed.pod.Namespace) && ed.medium == v1.StorageMediumMemory && inject.Once(dir) { _ = ed.mounter.Unmount(dir) }`)},
+	},
+	{
+		Name: "config-map-frozen", Component: kubelet, Guarantee: "volume.projections-update", Spec: "every-fault",
+		Fault: "A restarted kubelet never updates the ConfigMap volumes that it finds.",
+		edits: edits{configMap.fn("configMapVolumeMounter.SetUpAt").AtStart(`if FAULT.In(b.pod.Namespace) && inject.Found(&b.pod) { return nil }`)},
+	},
+	{
+		Name: "allocation-forgotten", Component: kubelet, Guarantee: "resources.allocation-survives", Spec: "every-fault",
+		Fault: "A restarted kubelet takes what a pod asks for as what it was granted.",
+		edits: edits{allocation.fn("manager.AddPod").AtStart(`if FAULT.In(pod.Namespace) && inject.Found(pod) { m.RemovePod(klog.Background(), pod.UID) }`)},
+	},
+}

@@ -1,0 +1,90 @@
+package volume
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/suites/internal/faults"
+)
+
+var _ = framework.Guarantee(guarantee.Guarantee{
+	ID:    "volume.projections-update",
+	Claim: "ConfigMap, downward API and token volumes stay mounted through faults, and the first two keep updating.",
+	Reach: guarantee.WholeNode, Since: 2,
+}, framework.Spec{
+	Name: "every-fault", Workers: 1, Takes: 35 * time.Second, Hazards: faults.CutsPower, Needs: history.Debugging,
+	Cause: updateThroughFaults,
+	Judge: func(j *judge.Judge, h *history.History) {
+		for _, fault := range faults.All() {
+			j.Case(fault.Name, func(c *judge.Case) {
+				faults.Proven(c, h, fault.Name)
+				found := c.Mark(fault.Name)
+				for _, volume := range slices.Sorted(maps.Keys(projections)) {
+					want := projectedAfter(fault)[volume]
+					c.Expect(found.Facts[volume] == want, volume+"-differs", c.StateAt(c.Pod(reader), found.At),
+						"After the %s, the volume %s of pod %q has %q; expected %q.", fault.Name, volume, reader, found.Facts[volume], want)
+				}
+			})
+		}
+	},
+})
+
+const (
+	// reader names the pod and its ConfigMap, and file the one key of that, the pod's label, and the file in each volume.
+	reader, file = "reader", "value"
+	// readFile prints a file, or only that it is not empty if it is a token.
+	readFile = `case $1 in */token/*) test -s "$1" && printf present ;; *) cat "$1" ;; esac`
+)
+
+var projections = map[string]v1.VolumeSource{
+	"config-map": {ConfigMap: &v1.ConfigMapVolumeSource{LocalObjectReference: v1.LocalObjectReference{Name: reader}}},
+	"downward-api": {DownwardAPI: &v1.DownwardAPIVolumeSource{Items: []v1.DownwardAPIVolumeFile{
+		{Path: file, FieldRef: &v1.ObjectFieldSelector{FieldPath: "metadata.labels['" + file + "']"}},
+	}}},
+	"token": {Projected: &v1.ProjectedVolumeSource{Sources: []v1.VolumeProjection{{ServiceAccountToken: &v1.ServiceAccountTokenProjection{Path: file}}}}},
+}
+
+func projectedAfter(fault node.Fault) map[string]string {
+	return map[string]string{"config-map": fault.Name, "downward-api": fault.Name, "token": "present"}
+}
+
+func mountProjections(p *v1.Pod) {
+	main := &p.Spec.Containers[0]
+	for _, name := range slices.Sorted(maps.Keys(projections)) {
+		p.Spec.Volumes = append(p.Spec.Volumes, v1.Volume{Name: name, VolumeSource: projections[name]})
+		main.VolumeMounts = append(main.VolumeMounts, v1.VolumeMount{Name: name, MountPath: "/volumes/" + name})
+	}
+}
+
+func updateThroughFaults(ctx context.Context, r *framework.Run) {
+	n, configMaps := r.Node(), r.Client.CoreV1().ConfigMaps(r.Namespace)
+	_, err := configMaps.Create(ctx, &v1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: reader}, Data: map[string]string{file: "first"}}, metav1.CreateOptions{})
+	framework.Must(err)
+	faults.Through(ctx, r, r.Start(ctx, workload.New(reader).On(n.Name).With(mountProjections)), func(fault node.Fault) bool {
+		_, err := configMaps.Patch(ctx, reader, types.MergePatchType, fmt.Appendf(nil, `{"data": {%q: %q}}`, file, fault.Name), metav1.PatchOptions{})
+		framework.Must(err)
+		r.Patch(ctx, reader, fmt.Sprintf(`{"metadata": {"labels": {%q: %q}}}`, file, fault.Name))
+		look := func() map[string]string {
+			r.Bump(ctx, reader) // Volumes are updated when a pod is synced, which is otherwise once a minute.
+			found := map[string]string{}
+			for volume := range projections {
+				found[volume] = framework.Fact(r.Exec(ctx, reader, workload.Main, "sh", "-c", readFile, "sh", "/volumes/"+volume+"/"+file))
+			}
+			return found
+		}
+		return n.NoteWhen(ctx, fault.Name, look, func(found map[string]string) bool { return maps.Equal(found, projectedAfter(fault)) })
+	})
+}
