@@ -84,7 +84,7 @@ metadata: {name: podproof-eviction}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podproof-eviction}
 subjects: [{kind: ServiceAccount, name: podproof, namespace: podproof}]
 ---
-# With --allow ghost-node.
+# Optional, for the feature Debugging. It allows running commands in any pod.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: podproof-debugging}
@@ -99,6 +99,7 @@ metadata: {name: podproof-debugging}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podproof-debugging}
 subjects: [{kind: ServiceAccount, name: podproof, namespace: podproof}]
 ---
+# With --allow ghost-node.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: podproof-ghost-node}

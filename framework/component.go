@@ -44,7 +44,7 @@ func describe(ctx context.Context, client kubernetes.Interface, metricsPath stri
 	return c, err
 }
 
-// scrape returns the labelled samples of the named metrics. Parsing only their lines saves
+// scrape returns the samples of the named metrics. Parsing only their lines saves
 // most of the work: the API server's page runs to megabytes.
 func scrape(ctx context.Context, client kubernetes.Interface, path string, names ...string) (model.Vector, error) {
 	page, err := client.CoreV1().RESTClient().Get().AbsPath(path).SetHeader("Accept", "text/plain").DoRaw(ctx)
@@ -53,7 +53,9 @@ func scrape(ctx context.Context, client kubernetes.Interface, path string, names
 	}
 	var wanted bytes.Buffer
 	for line := range bytes.Lines(page) {
-		if slices.ContainsFunc(names, func(name string) bool { return bytes.HasPrefix(line, []byte(name+"{")) }) {
+		if slices.ContainsFunc(names, func(name string) bool {
+			return bytes.HasPrefix(line, []byte(name+"{")) || bytes.HasPrefix(line, []byte(name+" "))
+		}) {
 			wanted.Write(line)
 		}
 	}

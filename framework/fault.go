@@ -40,6 +40,29 @@ func (n *Node) During(ctx context.Context, fault node.Fault, meanwhile func()) h
 	if n.powersOff(fault) {
 		return n.powerCycle(ctx, fault, meanwhile)
 	}
+	at := n.inPlace(ctx, fault, meanwhile)
+	if fault.Hazard == guarantee.Shutdown {
+		n.finishShutdown(ctx)
+	}
+	return at
+}
+
+// CallOffShutdown announces a shutdown, runs meanwhile once the pods have stopped, and calls it off. The node never goes down.
+func (n *Node) CallOffShutdown(ctx context.Context, meanwhile func()) history.Moment {
+	ginkgo.GinkgoHelper()
+	at := n.inPlace(ctx, node.Shutdown(), meanwhile)
+	n.awaitReady(ctx)
+	return at
+}
+
+func (n *Node) awaitReady(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	n.run.Need(ctx, until.Node(n.Name, "Ready again", func(s history.Node) bool { return s.Ready == v1.ConditionTrue }))
+}
+
+// inPlace holds a fault by its script, on a node that stays up.
+func (n *Node) inPlace(ctx context.Context, fault node.Fault, meanwhile func()) history.Moment {
+	ginkgo.GinkgoHelper()
 	n.run.require(guarantee.WholeNode)
 	end := n.recordFault(ctx, fault)
 	held := n.hold(ctx, endFaults, fault.Change)
@@ -50,9 +73,6 @@ func (n *Node) During(ctx context.Context, fault node.Fault, meanwhile func()) h
 	n.activeFaults--
 	at := end(proof)
 	Must(n.awaitKubelet(ctx))
-	if fault.Hazard == guarantee.Shutdown {
-		n.finishShutdown(ctx)
-	}
 	return at
 }
 
@@ -65,7 +85,7 @@ func (n *Node) finishShutdown(ctx context.Context) {
 	}
 	r.listing.Spec.Hazards = append(slices.Clone(r.listing.Spec.Hazards), guarantee.PowerCut)
 	// Nothing falls due on a node that is not Ready, and the power-off excuses a pod that is still running.
-	r.Need(ctx, until.Node(n.Name, "Ready again", func(s history.Node) bool { return s.Ready == v1.ConditionTrue }))
+	n.awaitReady(ctx)
 	r.AwaitDue(ctx, func(p lifecycle.Pending) bool { return p.Rule == lifecycle.Deletion || p.Since.Before(time.Now()) })
 	r.awaitedDue = false
 	r.barrier(ctx, func(*Node) bool { return true }) // It shows that the pods' last statuses are in.

@@ -43,6 +43,10 @@ func (n *Node) lacks(ctx context.Context, feature history.Feature) (why string) 
 		if !n.Description().DBus {
 			why = "the node has no D-Bus, through which a kubelet hears of a shutdown"
 		}
+	case history.StorageLimits:
+		if Must(n.awaitFit(ctx)); n.object.Status.Allocatable.StorageEphemeral().IsZero() {
+			why = "the node has no ephemeral-storage, as when localStorageCapacityIsolation is off"
+		}
 	case history.Debugging:
 		why = n.refusesDebugging(ctx)
 	default:

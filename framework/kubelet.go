@@ -1,18 +1,22 @@
 package framework
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
+	"github.com/prometheus/common/model"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/reference/podorder"
 )
 
 // Configure restarts the node's kubelet with other settings until the spec
@@ -31,6 +35,7 @@ func (n *Node) configure(ctx context.Context, settings node.KubeletSettings) {
 	Must(err)
 	n.run.onCleanUp(restoreNodes, n.awaitKubelet)
 	n.hold(ctx, restoreNodes, change)
+	n.backOff = cmp.Or(settings.CrashLoopBackOff, n.backOff)
 	n.identifyKubelet(ctx, settings.Program != "" || n.kubelet.Candidate)
 	for gate, want := range settings.FeatureGates {
 		if have, known := n.kubelet.Gates[gate]; !known || have != want {
@@ -72,10 +77,10 @@ func (n *Node) identifyKubelet(ctx context.Context, candidate bool) {
 		Kernel: info.KernelVersion, OS: info.OSImage, Architecture: info.Architecture, Runtime: info.ContainerRuntimeVersion,
 		Cgroup: cgroup, Patches: n.Description().Patches,
 	}
-	config, _ := n.config(ctx) // A kubelet may not serve it, and is then held to the default back-off.
+	config, _ := n.config(ctx) // A kubelet may not serve it, and is then held to the back-off that a spec gave it, or the default.
 	n.kubelet = history.Kubelet{
 		Component: component, Node: n.Name, Digest: digest, Candidate: candidate, Machine: machine,
-		MaxBackOffSeconds: config.CrashLoopBackOff.MaxContainerRestartPeriod.Seconds(),
+		MaxBackOffSeconds: cmp.Or(config.CrashLoopBackOff, n.backOff).MaxContainerRestartPeriod.Seconds(),
 	}
 	n.run.recorder.Record(history.Record{Kubelet: new(n.kubelet)})
 }
@@ -99,20 +104,24 @@ func (n *Node) Patches(ctx context.Context) int {
 // probes of the spec's pods, by "POD/CONTAINER/TYPE/RESULT", as in "web/main/Readiness/failed".
 func (n *Node) Probes(ctx context.Context) map[string]int {
 	ginkgo.GinkgoHelper()
-	counts, err := n.probes(ctx)
+	counts, _, err := n.probes(ctx)
 	Must(err)
 	return counts
 }
 
-func (n *Node) probes(ctx context.Context) (map[string]int, error) {
-	samples, err := scrape(ctx, n.run.Client, n.proxy("/metrics/probes"), "prober_probe_total")
-	counts := map[string]int{}
+// probes also returns when the kubelet started, which the same page says.
+func (n *Node) probes(ctx context.Context) (counts map[string]int, started time.Time, err error) {
+	const startTime = "process_start_time_seconds"
+	samples, err := scrape(ctx, n.run.Client, n.proxy("/metrics/probes"), "prober_probe_total", startTime)
+	counts = map[string]int{}
 	for _, s := range samples {
-		if m := s.Metric; string(m["namespace"]) == n.run.Namespace {
+		if m := s.Metric; m[model.MetricNameLabel] == startTime {
+			started = time.UnixMilli(int64(s.Value * 1000)).UTC()
+		} else if string(m["namespace"]) == n.run.Namespace {
 			counts[fmt.Sprintf("%s/%s/%s/%s", m["pod"], m["container"], m["probe_type"], m["result"])] += int(s.Value)
 		}
 	}
-	return counts, err
+	return counts, started, err
 }
 
 // kubeletConfig is the part of a running kubelet's configuration that specs need.
@@ -120,8 +129,9 @@ type kubeletConfig struct {
 	node.KubeletConfiguration
 	CrashLoopBackOff node.BackOff
 
-	EvictionHard        map[string]string
-	ShutdownGracePeriod metav1.Duration
+	EvictionHard                     map[string]string
+	ShutdownGracePeriod              metav1.Duration
+	ShutdownGracePeriodByPodPriority []podorder.ShutdownGroup
 }
 
 func (c kubeletConfig) has(settings node.KubeletSettings) bool {
@@ -131,6 +141,9 @@ func (c kubeletConfig) has(settings node.KubeletSettings) bool {
 		}
 	}
 	if settings.CrashLoopBackOff != (node.BackOff{}) && c.CrashLoopBackOff != settings.CrashLoopBackOff {
+		return false
+	}
+	if len(settings.ShutdownGracePeriodByPodPriority) > 0 && !slices.Equal(c.ShutdownGracePeriodByPodPriority, settings.ShutdownGracePeriodByPodPriority) {
 		return false
 	}
 	period, unset := time.ParseDuration(settings.ShutdownGracePeriod)

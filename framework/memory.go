@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/onsi/ginkgo/v2"
 	statsapi "k8s.io/kubelet/pkg/apis/stats/v1alpha1"
@@ -65,6 +66,16 @@ func (n *Node) AwaitMemoryUse(ctx context.Context, pod, container string, mebiby
 	ginkgo.GinkgoHelper()
 	n.awaitStats(ctx, fmt.Sprintf("%d MiB in use by pod %s", mebibytes, pod), func(summary statsapi.Summary) bool {
 		return containerUse(summary, statsapi.PodReference{Namespace: n.run.Namespace, Name: pod}, container) >= mebibytes<<20
+	})
+}
+
+// AwaitPodMemoryUse is AwaitMemoryUse for the figure of a pod as a whole, which eviction goes by. It may be 15 s older than its containers'.
+func (n *Node) AwaitPodMemoryUse(ctx context.Context, pod string, mebibytes int64) {
+	ginkgo.GinkgoHelper()
+	n.awaitStats(ctx, fmt.Sprintf("%d MiB in use by all of pod %s", mebibytes, pod), func(summary statsapi.Summary) bool {
+		return slices.ContainsFunc(summary.Pods, func(p statsapi.PodStats) bool {
+			return p.PodRef.Namespace == n.run.Namespace && p.PodRef.Name == pod && workingSet(statsapi.ContainerStats{Memory: p.Memory}) >= mebibytes<<20
+		})
 	})
 }
 

@@ -29,8 +29,12 @@ type Node struct {
 	kubelet    history.Kubelet
 	// configUnread says why the kubelet did not show its configuration, as it need not.
 	configUnread error
+	// backOff is what the spec has configured.
+	backOff      node.BackOff
 	activeFaults int
-	counting     sync.Mutex
+	// counting guards lastProbes, which is the latest reading that was recorded.
+	counting   sync.Mutex
+	lastProbes history.Probes
 }
 
 func newNode(r *Run, name string) *Node {

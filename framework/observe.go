@@ -3,6 +3,7 @@ package framework
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -13,7 +14,7 @@ import (
 
 // observe records what no watch shows of the node. What cannot be read is left out, and so not judged.
 func (n *Node) observe(ctx context.Context) {
-	n.recordProbeCounts(ctx)
+	n.readProbes(ctx, true)
 	asked := n.run.recorder.Now()
 	containers, err := n.workloads.Runtime(ctx, n.run.Namespace)
 	if err != nil {
@@ -23,12 +24,14 @@ func (n *Node) observe(ctx context.Context) {
 	n.run.recorder.Record(history.Record{Runtime: &history.Runtime{Node: n.Name, Asked: asked, Containers: containers}})
 }
 
-// recordProbeCounts records the kubelet's counters, if a pod has a probe that its journal does not tell all of.
+// recordProbeCounts records the kubelet's counters, if a pod has a probe that its journal does not tell all of, or the kubelet may be new.
 func (n *Node) recordProbeCounts(ctx context.Context) {
 	wanted := false
-	if n.run.recorder.Consult(func(m *lifecycle.Model) { wanted = m.WantsProbeCounts(n.Name) }); !wanted {
-		return
-	}
+	n.run.recorder.Consult(func(m *lifecycle.Model) { wanted = m.WantsProbeCounts(n.Name) })
+	n.readProbes(ctx, wanted)
+}
+
+func (n *Node) readProbes(ctx context.Context, wanted bool) {
 	// One reading at a time, or an older one could be recorded after a newer.
 	n.counting.Lock()
 	defer n.counting.Unlock()
@@ -36,8 +39,17 @@ func (n *Node) recordProbeCounts(ctx context.Context) {
 	defer cancel()
 	asked := n.run.recorder.Now()
 	// It fails while the kubelet is down.
-	if counters, err := n.probes(ctx); err == nil {
-		n.run.recorder.Record(history.Record{Probes: &history.Probes{Node: n.Name, Asked: asked, Counts: history.ParseProbeCounts(counters)}})
+	counters, started, err := n.probes(ctx)
+	if err != nil {
+		return
+	}
+	n.run.View(func(h *history.History) {
+		faultSince := slices.ContainsFunc(h.Faults, func(f history.Fault) bool { return f.Node == n.Name && n.lastProbes.Asked.Before(f.End) })
+		wanted = wanted || faultSince || !started.Equal(n.lastProbes.KubeletStarted)
+	})
+	if wanted {
+		n.lastProbes = history.Probes{Node: n.Name, Asked: asked, Counts: history.ParseProbeCounts(counters), KubeletStarted: started}
+		n.run.recorder.Record(history.Record{Probes: new(n.lastProbes)})
 	}
 }
 

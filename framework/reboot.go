@@ -53,7 +53,7 @@ func (n *Node) reboot(ctx context.Context, fault node.Fault) history.Moment {
 
 // syncDisk comes before a real power cut. The guarantees are about a node whose disk is as the kubelet left it.
 func (n *Node) syncDisk(ctx context.Context) error {
-	_, err := n.inside.Run(ctx, `sync -f /var/lib "$1"`, n.Description().KubeletRoot)
+	_, err := n.inside.Run(ctx, `sync -f /var/lib /var/log "$1"`, n.Description().KubeletRoot)
 	return err
 }
 

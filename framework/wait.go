@@ -128,6 +128,7 @@ func (n *Node) NoteWhen(ctx context.Context, name string, look func() map[string
 	ginkgo.GinkgoHelper()
 	var facts map[string]string
 	err := wait.PollUntilContextTimeout(ctx, overdueInterval, scaled(outcomeTimeout), true, func(context.Context) (bool, error) {
+		n.run.CheckOverdue(ctx)
 		facts = look()
 		return settled(facts), nil
 	})

@@ -8,6 +8,7 @@
 //   - lifecycle: what may a pod on a node do, and what is due?
 //   - podsort: in which order does the kubelet take a batch of pods?
 //   - admission: which of them does it admit, and why does it reject the rest?
+//   - podorder: in which order does it end them, in a shutdown or under pressure?
 //   - generation: which observedGeneration does a status or a condition get?
 //   - daemonfit: does a DaemonSet's pod fit a node?
 //   - restartpolicy: how often does a container run?

@@ -97,12 +97,12 @@ func TestIDsAndProfilesArePinned(t *testing.T) {
 		"podmove.deletes-only-strays": controlPlane,
 		"podmove.rolls-back":          controlPlane,
 
-		"scale.full-node":      "scale",
-		"slow.back-off-resets": "slow@2",
+		"scale.full-node":          "scale",
+		"longwait.back-off-resets": "slow@2",
 
 		"generation.readiness-gates":     kubeletFrom2,
 		"generation.resize-infeasible":   kubeletFrom2,
-		"runonce.bare-pod-node-loss":     kubeletFrom2,
+		"runonce.bare-pod-node-loss":     "default@2 gate@2",
 		"termination.grace-period":       kubeletFrom2,
 		"termination.prestop-first":      kubeletFrom2,
 		"termination.sidecars-last":      kubeletFrom2,
@@ -120,6 +120,10 @@ func TestIDsAndProfilesArePinned(t *testing.T) {
 		"volume.data-survives":           kubeletFrom2,
 		"volume.projections-update":      kubeletFrom2,
 		"resources.allocation-survives":  kubeletFrom2,
+		"shutdown.by-priority":           kubeletFrom2,
+		"shutdown.admission":             kubeletFrom2,
+		"eviction.by-priority":           kubeletFrom2,
+		"eviction.storage-limit":         kubeletFrom2,
 		"lifecycle.logs-survive":         kubeletFrom2,
 	}
 	got := map[string]string{}

@@ -4,8 +4,10 @@ package suites
 import (
 	// Each area registers its guarantees as it loads.
 	_ "github.com/podproof/podproof/suites/daemonset"
+	_ "github.com/podproof/podproof/suites/eviction"
 	_ "github.com/podproof/podproof/suites/generation"
 	_ "github.com/podproof/podproof/suites/lifecycle"
+	_ "github.com/podproof/podproof/suites/longwait"
 	_ "github.com/podproof/podproof/suites/podmove"
 	_ "github.com/podproof/podproof/suites/ports"
 	_ "github.com/podproof/podproof/suites/priority"
@@ -14,7 +16,7 @@ import (
 	_ "github.com/podproof/podproof/suites/restart"
 	_ "github.com/podproof/podproof/suites/runonce"
 	_ "github.com/podproof/podproof/suites/scale"
-	_ "github.com/podproof/podproof/suites/slow"
+	_ "github.com/podproof/podproof/suites/shutdown"
 	_ "github.com/podproof/podproof/suites/staticpod"
 	_ "github.com/podproof/podproof/suites/termination"
 	_ "github.com/podproof/podproof/suites/volume"

@@ -19,11 +19,13 @@ const (
 	SpareMemory Feature = "SpareMemory"
 	// Debugging is leave to read a pod's logs, run commands in it and add ephemeral containers, on a kubelet that serves those.
 	Debugging Feature = "Debugging"
+	// StorageLimits is a kubelet that measures what pods put on its disk.
+	StorageLimits Feature = "StorageLimits"
 )
 
 // Features returns every optional feature.
 func Features() []Feature {
-	return []Feature{CriticalPods, Debugging, GracefulShutdown, SpareMemory, StaticPods}
+	return []Feature{CriticalPods, Debugging, GracefulShutdown, SpareMemory, StaticPods, StorageLimits}
 }
 
 // ListFeatures writes features with commas between them.

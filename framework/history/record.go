@@ -203,6 +203,8 @@ type Probes struct {
 	// Asked is the last record before the kubelet was asked.
 	Asked  Moment       `json:"asked"`
 	Counts []ProbeCount `json:"counts"`
+	// KubeletStarted is when the kubelet's process began, by its own account.
+	KubeletStarted time.Time `json:"kubeletStarted,omitzero"`
 }
 
 // ProbeCount is the results of one probe.

@@ -118,7 +118,7 @@ func probeCounts(p *history.Probes) lifecycle.ProbeCounts {
 	for _, c := range p.Counts {
 		counts[lifecycle.ProbeName{Pod: c.Pod, Container: c.Container, Probe: lifecycle.Action(c.Probe)}] = lifecycle.ProbeCount{Passed: c.Passed, Failed: c.Failed}
 	}
-	return lifecycle.ProbeCounts{Node: p.Node, Asked: lifecycle.Moment(p.Asked), Counts: counts}
+	return lifecycle.ProbeCounts{Node: p.Node, Asked: lifecycle.Moment(p.Asked), Counts: counts, KubeletStarted: p.KubeletStarted}
 }
 
 func runtime(r *history.Runtime) lifecycle.Runtime {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/internal/base/command"
+	"github.com/podproof/podproof/reference/podorder"
 )
 
 // changeLimit is longer than any spec.
@@ -30,7 +31,9 @@ type KubeletSettings struct {
 	FeatureGates        map[string]bool   `json:"featureGates,omitempty"`
 	EvictionHard        map[string]string `json:"evictionHard,omitempty"`
 	ShutdownGracePeriod string            `json:"shutdownGracePeriod,omitempty"`
-	CrashLoopBackOff    BackOff           `json:"crashLoopBackOff,omitzero"`
+	// ShutdownGracePeriodByPodPriority also has logind wait for that long.
+	ShutdownGracePeriodByPodPriority []podorder.ShutdownGroup `json:"-"`
+	CrashLoopBackOff                 BackOff                  `json:"crashLoopBackOff,omitzero"`
 }
 
 // BackOff is the kubelet's settings for containers that crash.
@@ -53,9 +56,13 @@ func (n Node) KubeletChange(ctx context.Context, settings KubeletSettings) (Chan
 	if err != nil {
 		return Change{}, fmt.Errorf("changing the kubelet of node %s: %w", n.Name, err)
 	}
+	var inhibit int64
+	for _, group := range settings.ShutdownGracePeriodByPodPriority {
+		inhibit += group.Seconds
+	}
 	q := command.Quote
-	change := faultWith(fault.KubeletSettings, fmt.Sprintf("program=%s config=%s dropin=%s dropins=%s start=%s",
-		q(settings.Program), q(l.config), q(l.dropIn), q(l.dropInDir), q(execStart(d.KubeletProgram, l.args)))).Change
+	change := faultWith(fault.KubeletSettings, fmt.Sprintf("program=%s config=%s dropin=%s dropins=%s start=%s inhibit=%d",
+		q(settings.Program), q(l.config), q(l.dropIn), q(l.dropInDir), q(execStart(d.KubeletProgram, l.args)), inhibit)).Change
 	change.Limit = changeLimit
 	return change, nil
 }
@@ -122,7 +129,11 @@ func (s KubeletSettings) patch() []byte {
 		// A kubelet does not start if the node's other periods contradict this one.
 		patch.Critical, patch.ByPriority = json.RawMessage("null"), json.RawMessage("null")
 	}
-	content, _ := json.Marshal(patch) // It has only strings and maps of them.
+	if len(s.ShutdownGracePeriodByPodPriority) > 0 {
+		patch.ShutdownGracePeriod, patch.Critical = "0s", json.RawMessage(`"0s"`)
+		patch.ByPriority, _ = json.Marshal(s.ShutdownGracePeriodByPodPriority)
+	}
+	content, _ := json.Marshal(patch) // It has only plain values.
 	return content
 }
 

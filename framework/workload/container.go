@@ -78,6 +78,11 @@ func Lingers() Option {
 	return func(c *v1.Container) { setEnv(c, protocol.LingerEnv, "yes") }
 }
 
+// Fills has Node.Fill write to a file, which takes room wherever that is, in place of memory.
+func Fills(file string) Option {
+	return func(c *v1.Container) { setEnv(c, protocol.FillEnv, file) }
+}
+
 // HostPort claims a TCP port on every address of the node.
 func HostPort(port int32) Option {
 	return HostPortOn("", port, v1.ProtocolTCP)

@@ -36,6 +36,11 @@ func HTTPHook(kind history.Action) Option {
 	}
 }
 
+// HTTPHooksTake has the container wait before it answers an HTTPHook.
+func HTTPHooksTake(takes time.Duration) Option {
+	return func(c *v1.Container) { setEnv(c, protocol.HookTakesEnv, takes.String()) }
+}
+
 func hookPrefix(kind history.Action) []string {
 	return []string{program, protocol.Hook, string(kind), "--"}
 }

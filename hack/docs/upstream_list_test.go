@@ -29,7 +29,8 @@ const (
 
 var ledger = []upstreamSpecs{
 	{File: containerLifecycle, Lines: []int{1718, 6123}, About: "Start order after a reboot", By: "reboot.init-order"},
-	{File: containerLifecycle, Lines: []int{1912, 1952, 2079, 2115}, About: "Finished init containers", By: "lifecycle.init-not-repeated"},
+	{File: containerLifecycle, Lines: []int{1912, 1952}, About: "Finished init containers", By: "lifecycle.init-not-repeated"},
+	{File: containerLifecycle, Lines: []int{2079, 2115}, About: "The same, while a later one runs", WhyNot: notYet},
 	{File: containerLifecycle, Lines: []int{6390, 6394}, About: "A sidecar's new image, set while down", WhyNot: notYet},
 	{File: containerLifecycle, Lines: []int{6474, 6492, 6519, 6872}, About: "A Ready pod with at most one probe", By: "restart.ready-stays-ready"},
 	{File: containerLifecycle, Lines: []int{6813}, About: "A sidecar with no probe", By: "restart.containers-survive"},
@@ -50,8 +51,9 @@ var ledger = []upstreamSpecs{
 	{File: "e2e_node/static_pod_test.go", Lines: []int{115}, About: "A static pod's lost sidecar", WhyNot: notYet},
 	{File: "e2e_node/standalone_test.go", Lines: []int{338, 691}, About: "Static pods", WhyNot: noAPIServer},
 	{File: nodeShutdown, Lines: []int{115}, About: "DisruptionTarget", By: "generation.node-shutdown"},
-	{File: nodeShutdown, Lines: []int{221, 550}, About: "The order and periods of a shutdown", WhyNot: notYet},
-	{File: nodeShutdown, Lines: []int{356, 413}, About: "The Node and its lease in a shutdown", WhyNot: notAboutPods},
+	{File: nodeShutdown, Lines: []int{221, 550}, About: "The order and periods of a shutdown", By: "shutdown.by-priority"},
+	{File: nodeShutdown, Lines: []int{356}, About: "A shutdown that is called off", By: "shutdown.admission"},
+	{File: nodeShutdown, Lines: []int{413}, About: "The node's lease in a shutdown", WhyNot: notAboutPods},
 
 	{File: "e2e_node/cgroup_reconciliation_test.go", Lines: []int{239}, About: "Cgroups that were changed from outside", WhyNot: notYet},
 	{File: "e2e_node/memory_qos_test.go", Lines: []int{737, 1271}, About: "Memory QoS after a change of settings", WhyNot: notYet},

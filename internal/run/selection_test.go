@@ -22,7 +22,7 @@ func selectable() []testbed.Listing {
 	add(guarantee.Guarantee{ID: "ports.conflict"}, "Disruptive", guarantee.Spec{Name: "stock"}, guarantee.Spec{Name: "gated", Candidate: true})
 	add(guarantee.Guarantee{ID: "daemonset.fits", ControlPlane: true}, "Slow", guarantee.Spec{Name: "cpu"})
 	add(guarantee.Guarantee{ID: "lifecycle.later", Since: 2}, "Slow", guarantee.Spec{Name: "new"})
-	add(guarantee.Guarantee{ID: "slow.waits", LongWait: true, Since: 2}, "Slow", guarantee.Spec{Name: "long"})
+	add(guarantee.Guarantee{ID: "longwait.waits", LongWait: true, Since: 2}, "Slow", guarantee.Spec{Name: "long"})
 	return all
 }
 
@@ -47,7 +47,7 @@ func TestSelectionChooses(t *testing.T) {
 		{"the released node profile", Selection{Profile: "node@1"}, "term kill stock"},
 		{"the latest version by its number", Selection{Profile: "node@2"}, "term kill stock new"},
 		{"slow profile", Selection{Profile: "slow"}, "long"},
-		{"a long wait by its name", Selection{Focus: []string{"slow.waits"}}, "long"},
+		{"a long wait by its name", Selection{Focus: []string{"longwait.waits"}}, "long"},
 		{"node profile", Selection{Profile: "node"}, "term kill stock new"},
 		{"all at once", Selection{Focus: []string{"restart|ports"}, Skip: []string{"term"}, LabelFilter: "Disruptive", Profile: "gate"}, "kill stock"},
 	} {

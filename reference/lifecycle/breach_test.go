@@ -57,6 +57,20 @@ func exitShownLate(s *timeline, seconds int) {
 	a.mute, a.paused = false, false
 }
 
+// renewTimes writes statuses that differ only in the time of a condition.
+func renewTimes(a *actor, writes int) {
+	for range writes {
+		a.timeline.wait(1)
+		at := a.timeline.stamp()
+		a.lies(func(status *v1.PodStatus) { status.Conditions[0].LastProbeTime = at })
+	}
+}
+
+// kubeletStarted has the kubelet say how many seconds after the boot it started.
+func (s *timeline) kubeletStarted(after int64) {
+	s.add(ProbeCounts{Node: worker, Asked: s.now, KubeletStarted: boot.Add(seconds(after))})
+}
+
 // breaches are histories that each break one rule, in one way, and no other.
 var breaches = map[string]func(s *timeline){
 	"restart-policy ephemeral-ran-again": func(s *timeline) {
@@ -782,6 +796,16 @@ var breaches = map[string]func(s *timeline){
 	"empty-dir-kept data-lost: just before a power cut": func(s *timeline) {
 		s.run().main().log(Volume, "new:data").exit(1).start().log(Volume, "new:data")
 		s.fault(CutsPower)
+	},
+	"kubelet-stays-up kubelet-exited: after a restart that was meant": func(s *timeline) {
+		s.run()
+		s.kubeletStarted(1)
+		s.fault(RestartsKubelet)
+		s.kubeletStarted(2)
+		s.kubeletStarted(3)
+	},
+	"status-settles written-again: a condition's time is renewed": func(s *timeline) {
+		renewTimes(s.run(), maxIdleWrites+1)
 	},
 	"empty-dir-kept data-lost: as it runs":       func(s *timeline) { s.run().main().log(Volume, "new:data").log(Volume, "lost:data") },
 	"empty-dir-kept data-lost: between two runs": func(s *timeline) { s.run().main().log(Volume, "new:data").exit(1).start().log(Volume, "new:data") },

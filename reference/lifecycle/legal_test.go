@@ -477,6 +477,23 @@ var legal = map[RuleID][]func(s *timeline){
 		a.write()
 		s.fault(ShutsDown, func() { a.box("init").start().exit(0).a.lie, a.paused = nil, false }, func() { s.wait(5) })
 	}},
+	StatusSettles: {
+		func(s *timeline) {
+			a := s.run()
+			renewTimes(a, maxIdleWrites)
+			s.fault(RestartsKubelet)
+			renewTimes(a, maxIdleWrites)
+		},
+	},
+	KubeletStaysUp: {
+		func(s *timeline) {
+			s.run()
+			s.kubeletStarted(1)
+			s.fault(RestartsKubelet)
+			s.kubeletStarted(3)
+			s.kubeletStarted(3)
+		},
+	},
 	EmptyDirKept: {
 		func(s *timeline) {
 			b := s.run(withVolume(v1.VolumeSource{EmptyDir: &v1.EmptyDirVolumeSource{Medium: v1.StorageMediumMemory}})).main().log(Volume, "new:data")

@@ -178,7 +178,7 @@ func (f Fault) applyTo(m *Model) {
 
 func (counts ProbeCounts) applyTo(m *Model) {
 	n := m.node(counts.Node)
-	if n.restart.since(counts.Asked) {
+	if m.applyKubeletStart(n, counts); n.restart.since(counts.Asked) {
 		return // They may be either kubelet's.
 	}
 	for _, p := range n.pods {

@@ -55,6 +55,9 @@ type node struct {
 	// probed is the first journaled probe after the last restart, and onPace when a probe last showed the kubelet keeping time.
 	probed Moment
 	onPace time.Time
+	// started is when its kubelet said that it had started, as it was last asked at startAsked.
+	started    time.Time
+	startAsked Moment
 }
 
 func (n *node) applyStatus(s *NodeStatus, now Moment) {

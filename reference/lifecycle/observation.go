@@ -132,6 +132,8 @@ type ProbeCounts struct {
 	// Asked is a moment before the counts were read.
 	Asked  Moment
 	Counts map[ProbeName]ProbeCount
+	// KubeletStarted is when that was, if it is known.
+	KubeletStarted time.Time
 }
 
 // ProbeName names one probe of one container.

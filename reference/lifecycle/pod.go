@@ -22,6 +22,8 @@ type pod struct {
 	containers []*container
 	// reusesName is set when an earlier pod had this name.
 	reusesName, mirror, finalizers bool
+	// idleWrites counts the statuses in a row that had no news.
+	idleWrites int
 	// resized is set once its requests have changed, after which its spec need not be what it holds.
 	resized bool
 

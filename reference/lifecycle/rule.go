@@ -30,6 +30,8 @@ type Rule struct {
 	ephemeral func(c check, p *pod, l Line)
 	killing   func(c check, p *pod, k *container)
 	runtime   func(c check, p *pod, k *container, found []RuntimeContainer, asked Moment)
+	// sameKubelet is called for one pod of a node whose kubelet has been asked twice when it started, with no fault between.
+	sameKubelet func(c check, p *pod, same bool)
 	// due says what the kubelet has yet to do. It must change nothing, as Pending calls it too.
 	due func(c check, p *pod)
 	end func(c check, p *pod)
@@ -51,6 +53,7 @@ var (
 	podAPI         = Source{"The comments of PodSpec and PodStatus", docs + "reference/kubernetes-api/workload-resources/pod-v1/"}
 	nodePressure   = Source{"Node-pressure Eviction", docs + "concepts/scheduling-eviction/node-pressure-eviction/"}
 	volumes        = Source{"Volumes", docs + "concepts/storage/volumes/#emptydir"}
+	kubeletDocs    = Source{"kubelet", docs + "reference/command-line-tools-reference/kubelet/"}
 	kubeletRestart = Source{"KEP-4781", "https://github.com/kubernetes/enhancements/issues/4781"}
 )
 
@@ -97,6 +100,8 @@ const (
 	EndedStaysEnded  RuleID = "ended-stays-ended"
 	PhaseFollowsInit RuleID = "phase-follows-init"
 	EmptyDirKept     RuleID = "empty-dir-kept"
+	KubeletStaysUp   RuleID = "kubelet-stays-up"
+	StatusSettles    RuleID = "status-settles"
 )
 
 var rules = slices.Concat(
@@ -105,8 +110,8 @@ var rules = slices.Concat(
 	group("Hooks and termination", postStartHook, preStopHook, gracePeriod, sidecarsStopLast, deletion),
 	group("Deadlines, eviction and admission", deadline, evictionHasCause, admission, hostPortExclusive),
 	group("Status", statusMatchesJournal, runtimeAgrees, restartCount, phaseMatchesContainers, phaseFollowsContainers, readyNeedsContainers,
-		conditionsFollowContainers, podIP, generation, startTimeIsFixed, qosClassIsFixed, statusIsWellFormed, statusFieldsAgree),
-	group("Faults", containersKept, readinessKept, endedStaysEnded, phaseFollowsInit, emptyDirKept),
+		conditionsFollowContainers, podIP, generation, startTimeIsFixed, qosClassIsFixed, statusIsWellFormed, statusFieldsAgree, statusSettles),
+	group("Faults", containersKept, readinessKept, endedStaysEnded, phaseFollowsInit, emptyDirKept, kubeletStaysUp),
 )
 
 func group(name string, members ...Rule) []Rule {

@@ -86,6 +86,16 @@ func (want size) shownBy(pod string) until.Condition {
 	return until.Pods(fmt.Sprintf("showing %+v", want), want.shownIn, pod)
 }
 
+// retryDelay is how long a deferred resize may wait once there is room. Before 1.34, only the pod's own next sync tried it again.
+func retryDelay(r *framework.Run) (delay time.Duration) {
+	r.View(func(h *history.History) {
+		if !h.Kubelets[0].AtLeast("1.34") {
+			delay = 90 * time.Second
+		}
+	})
+	return delay
+}
+
 // memoryLimit prints a container's own, on either version of cgroups.
 const memoryLimit = `cd /sys/fs/cgroup; [ ! -d memory ] || cd memory; cat memory.max 2>/dev/null || cat memory.limit_in_bytes`
 
@@ -119,6 +129,6 @@ func resizeThenFault(ctx context.Context, r *framework.Run) {
 	})
 	r.Delete(ctx, blocker)
 	r.Need(ctx, until.Gone(blocker))
-	r.Await(ctx, large.shownBy(deferred))
+	r.AwaitFor(ctx, retryDelay(r), large.shownBy(deferred))
 	r.Mark(ctx, "room")
 }

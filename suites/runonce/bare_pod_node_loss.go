@@ -22,7 +22,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "runonce.bare-pod-node-loss",
 	Claim: "A running Never pod with no owner is never started again when its node is lost and comes back. " +
 		"It fails if it tolerates the loss, and is deleted if it does not, as is a pod that had succeeded.",
-	Reach: guarantee.WholeNode, Since: 2,
+	Reach: guarantee.WholeNode, ControlPlane: true, Since: 2,
 }, framework.Spec{
 	Name: "lost-and-back", Workers: 1, Takes: 75 * time.Second, Waits: 50 * time.Second, Hazards: []guarantee.Hazard{guarantee.PowerCut, guarantee.Eviction},
 	Cause: func(ctx context.Context, r *framework.Run) {

@@ -26,7 +26,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		n := r.Node()
 		pods := []*workload.Pod{
 			workload.New("exec", preStop(3*time.Second)).On(n.Name),
-			workload.New("http", workload.HTTPHook(history.PreStop)).On(n.Name),
+			workload.New("http", workload.HTTPHook(history.PreStop), workload.HTTPHooksTake(3*time.Second)).On(n.Name),
 			workload.New("fails", workload.Hook(history.PreStop, time.Second, workload.Fail)).On(n.Name),
 			workload.New("takes-most", preStop(14*time.Second), workload.Lingers()).On(n.Name).With(grace(16)),
 			workload.New("takes-all", preStop(time.Hour)).On(n.Name).With(grace(6)),

@@ -62,10 +62,15 @@ func projectedAfter(fault node.Fault) map[string]string {
 }
 
 func mountProjections(p *v1.Pod) {
-	main := &p.Spec.Containers[0]
 	for _, name := range slices.Sorted(maps.Keys(projections)) {
 		p.Spec.Volumes = append(p.Spec.Volumes, v1.Volume{Name: name, VolumeSource: projections[name]})
-		main.VolumeMounts = append(main.VolumeMounts, v1.VolumeMount{Name: name, MountPath: "/volumes/" + name})
+		mount(name)(&p.Spec.Containers[0])
+	}
+}
+
+func mount(volume string) workload.Option {
+	return func(c *v1.Container) {
+		c.VolumeMounts = append(c.VolumeMounts, v1.VolumeMount{Name: volume, MountPath: "/volumes/" + volume})
 	}
 }
 
@@ -77,11 +82,14 @@ func updateThroughFaults(ctx context.Context, r *framework.Run) {
 		_, err := configMaps.Patch(ctx, reader, types.MergePatchType, fmt.Appendf(nil, `{"data": {%q: %q}}`, file, fault.Name), metav1.PatchOptions{})
 		framework.Must(err)
 		r.Patch(ctx, reader, fmt.Sprintf(`{"metadata": {"labels": {%q: %q}}}`, file, fault.Name))
+		// A running container keeps its own mount of a token that does not change, so only a new one shows what the node has.
+		readers := map[string]string{"config-map": workload.Main, "downward-api": workload.Main, "token": "after-" + fault.Name}
+		r.AddEphemeral(ctx, reader, readers["token"], mount("token"))
 		look := func() map[string]string {
 			r.Bump(ctx, reader) // Volumes are updated when a pod is synced, which is otherwise once a minute.
 			found := map[string]string{}
-			for volume := range projections {
-				found[volume] = framework.Fact(r.Exec(ctx, reader, workload.Main, "sh", "-c", readFile, "sh", "/volumes/"+volume+"/"+file))
+			for volume, container := range readers {
+				found[volume] = framework.Fact(r.Exec(ctx, reader, container, "sh", "-c", readFile, "sh", "/volumes/"+volume+"/"+file))
 			}
 			return found
 		}

@@ -1,5 +1,6 @@
 # The spec sets these, and leaves empty what is to stay as it is: $program, another kubelet; $config, the
 # content of its --config; $dropin, that of one more file in the folder $dropins; and $start, its command.
+# $inhibit is 0, or the seconds that logind is to wait for a shutdown. A kubelet that finds fewer would write to /etc.
 last="~podproof-$(date +%s%N).conf"
 this_boot() { cat /proc/sys/kernel/random/boot_id; cut -d " " -f 22 /proc/1/stat; }
 # Each step leaves a note, so that only what was done is undone.
@@ -7,6 +8,9 @@ cover() {
 	mount --bind "$1" "$2"
 	echo "$2" >>covered
 }
+logind=/run/systemd/logind.conf.d/~${PWD##*/}.conf
+inhibit_delay() { busctl get-property org.freedesktop.login1 /org/freedesktop/login1 org.freedesktop.login1.Manager InhibitDelayMaxUSec | cut -d " " -f 2; }
+waits_enough() { [ "$(inhibit_delay)" -ge "${inhibit}000000" ]; }
 inject() {
 	this_boot >boot
 	touch covered made
@@ -28,6 +32,12 @@ inject() {
 		printf '%s\n' '[Service]' Environment=KUBELET_CONFIG_DROPIN_DIR_ALPHA=1 ExecStart= "ExecStart=$start" >"$override"
 		systemctl daemon-reload
 	fi
+	if [ "$inhibit" -gt 0 ] && ! waits_enough; then
+		mkdir -p "${logind%/*}"
+		printf '%s\n' '[Login]' "InhibitDelayMaxSec=$inhibit" >"$logind"
+		systemctl kill --kill-who=main --signal=HUP systemd-logind
+		await "logind waits for $inhibit s" waits_enough
+	fi
 	stop_unit "$KUBELET_UNIT" TERM
 	start_unit "$KUBELET_UNIT"
 }
@@ -38,6 +48,10 @@ undo() {
 	if [ -s made ]; then
 		rm -f "$(cat made)"
 		systemctl daemon-reload
+	fi
+	if [ -e "$logind" ]; then
+		rm "$logind"
+		systemctl kill --kill-who=main --signal=HUP systemd-logind
 	fi
 	xargs -r -d '\n' umount --lazy <covered
 }

@@ -15,9 +15,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/invariant"
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/harness/artifacts"
 	"github.com/podproof/podproof/internal/harness/testbed"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
 
 // maxStatementSize allows for a few thousand nodes.
@@ -59,9 +61,11 @@ func Read(dir artifacts.Dir) (*Statement, error) {
 
 // audit gathers the ways in which a bundle is not what it says.
 type audit struct {
-	dir   artifacts.Dir
-	old   *formatOne
-	flaws []string
+	dir artifacts.Dir
+	old *formatOne
+	// version is the profile's.
+	version int
+	flaws   []string
 }
 
 func (a *audit) flaw(format string, args ...any) {
@@ -72,7 +76,7 @@ func (a *audit) flaw(format string, args ...any) {
 // its files, its statement or its reports differ from them. newer is what rules find
 // in them that came after the bundle was made.
 func Verify(dir artifacts.Dir, s *Statement) (flaws, newer []string) {
-	a := &audit{dir: dir}
+	a := &audit{dir: dir, version: s.Profile.Version}
 	if s.FormatVersion > 1 {
 		return a.verify(s), nil
 	}
@@ -159,10 +163,18 @@ func expectEach[V comparable](a *audit, what string, stated, derived map[string]
 
 func (a *audit) expectResults(what string, stated, derived map[string]guarantee.Result) {
 	for _, id := range keysOf(stated, derived) {
-		if !a.old.agrees(id, stated[id], derived[id]) {
+		if !a.old.agrees(id, stated[id], derived[id]) && (stated[id] != "" || !a.predates(id)) {
 			expect(a, what+id, stated[id], derived[id])
 		}
 	}
+}
+
+// laterInvariants came with version 2 of the profile.
+var laterInvariants = []string{invariant.ID(lifecycle.KubeletStaysUp), invariant.ID(lifecycle.StatusSettles)}
+
+// predates reports whether the bundle may be from before an invariant. One that is violated still changes the node's result.
+func (a *audit) predates(id string) bool {
+	return a.version == 1 && slices.Contains(laterInvariants, id)
 }
 
 func (a *audit) expectOutcome(what string, stated, derived Result) {

@@ -104,7 +104,7 @@ var generation = []Mutant{
 	{
 		Name: "stale-node-shutdown", Component: kubelet, Guarantee: "generation.node-shutdown", Spec: "graceful",
 		Fault: "The DisruptionTarget of a pod ended by a node shutdown has a stale generation.",
-		edits: stale(nodeShutdown.fn("podManager.killPods"), "podutil", "pod"),
+		edits: stale(killPods, "podutil", "pod"),
 	},
 	{
 		Name: "stale-eviction-api", Component: apiServer, Guarantee: "generation.eviction-api", Spec: "evicted",

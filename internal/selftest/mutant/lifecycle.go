@@ -29,7 +29,7 @@ var podLife = []Mutant{
 		edits: edits{backOff.AtStart(`if FAULT.In(pod.Namespace) { backOff = inject.Shared("uncapped", flowcontrol.NewBackOff(10*time.Second, 5*time.Minute)) }`)},
 	},
 	{
-		Name: "back-off-never-resets", Component: kubelet, Guarantee: "slow.back-off-resets", Spec: "ten-minutes",
+		Name: "back-off-never-resets", Component: kubelet, Guarantee: "longwait.back-off-resets", Spec: "ten-minutes",
 		Fault: "Ten minutes of running do not reset the back-off.",
 		edits: edits{backOff.AtStart(`if FAULT.In(pod.Namespace) { backOff = inject.Shared("lasting", flowcontrol.NewBackOff(10*time.Second, time.Hour)) }`)},
 	},

@@ -157,6 +157,28 @@ var model = []Mutant{
 			}`)},
 	},
 	{
+		Name: "status-never-settles", Component: kubelet, Guarantee: invariant.ID(lifecycle.StatusSettles), Scenario: "status",
+		Fault: "A pod is synced every second, and each status has a new time in a condition.",
+		edits: edits{
+			statusManager.fn("manager.updateStatusInternal").Before("normalizeStatus", `
+				if FAULT.In(pod.Namespace) && len(status.Conditions) > 0 {
+					status.Conditions[0].LastProbeTime = metav1.Now()
+				}`),
+			kubeletMain.fn("Kubelet.getPodsToSync").After("kl.workQueue.GetWork", `
+				for _, pod := range allPods {
+					if FAULT.In(pod.Namespace) {
+						podUIDs = append(podUIDs, pod.UID)
+					}
+				}`),
+		},
+	},
+	{
+		Name: "kubelet-panics", Component: kubelet, Guarantee: invariant.ID(lifecycle.KubeletStaysUp), Scenario: "stopping",
+		Fault: "The kubelet panics once as it stops a container.",
+		edits: edits{killContainer.Before("m.runtimeService.StopContainer",
+			`if FAULT.In(pod.Namespace) && pod.Name == "stubborn" && !inject.Found(pod) { panic("a faulty build") }`)},
+	},
+	{
 		Name: "empty-dir-wiped", Component: kubelet, Guarantee: invariant.ID(lifecycle.EmptyDirKept), Scenario: "status",
 		Fault: "A restarted kubelet empties each emptyDir.",
 		edits: edits{emptyDir.fn("emptyDir.SetUpAt").AtStart(`if FAULT.In(ed.pod.Namespace) && inject.Once(dir) { _ = os.RemoveAll(dir) }`)},

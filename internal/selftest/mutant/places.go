@@ -29,6 +29,7 @@ const (
 	runtimeManager   file = "pkg/kubelet/kuberuntime/kuberuntime_manager.go"
 	admission        file = "pkg/kubelet/lifecycle/predicate.go"
 	nodeShutdown     file = "pkg/kubelet/nodeshutdown/nodeshutdown_manager.go"
+	shutdownLinux    file = "pkg/kubelet/nodeshutdown/nodeshutdown_manager_linux.go"
 	criticalPods     file = "pkg/kubelet/preemption/preemption.go"
 	probeManager     file = "pkg/kubelet/prober/prober_manager.go"
 	probeWorker      file = "pkg/kubelet/prober/worker.go"

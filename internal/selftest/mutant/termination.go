@@ -15,6 +15,12 @@ var termination = []Mutant{
 		edits: edits{killContainer.Wrap("m.executePreStopHook", `inject.Pick(FAULT.In(pod.Namespace), 0, $)`)},
 	},
 	{
+		Name: "http-hook-not-awaited", Component: kubelet, Guarantee: "termination.prestop-first", Spec: "every-hook",
+		Fault: "SIGTERM waits only a second for an HTTP preStop hook.",
+		edits: edits{containerStart.fn("kubeGenericRuntimeManager.executePreStopHook").AtStart(
+			`if FAULT.In(pod.Namespace) && containerSpec.Lifecycle.PreStop.HTTPGet != nil { gracePeriod = 1 }`)},
+	},
+	{
 		Name: "no-least-grace", Component: kubelet, Guarantee: "termination.prestop-first", Spec: "every-hook",
 		Fault: "A container whose preStop hook uses up the grace period gets SIGKILL alone.",
 		edits: edits{killContainer.Wrap("minimumGracePeriodInSeconds", `inject.Pick[int64](FAULT.In(pod.Namespace), 0, $)`).Nth(2)},
@@ -37,6 +43,11 @@ var termination = []Mutant{
 		Name: "removed-while-running", Component: kubelet, Guarantee: "termination.through-faults", Spec: "kubelet-restart",
 		Fault: "A restarted kubelet takes a terminating pod from the API while its containers still run.",
 		edits: edits{statusManager.fn("manager.canBeDeleted").AtStart(`if FAULT.In(pod.Namespace) && pod.DeletionTimestamp != nil && inject.Found(pod) { return true }`)},
+	},
+	{
+		Name: "orphans-get-grace", Component: kubelet, Guarantee: "termination.deleted-while-down", Spec: "kubelet-kill",
+		Fault: "A pod that was deleted by force while the kubelet was down gets 30 s of grace.",
+		edits: edits{killContainer.Before("m.runtimeService.StopContainer", `if FAULT.In(pod.Namespace) && gracePeriodOverride != nil && *gracePeriodOverride == 1 { gracePeriod = 30 }`)},
 	},
 	{
 		Name: "pod-folder-left", Component: kubelet, Guarantee: "termination.deleted-while-down", Spec: "kubelet-kill",

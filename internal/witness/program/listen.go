@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"time"
 
 	"google.golang.org/grpc"
 	health "google.golang.org/grpc/health/grpc_health_v1"
@@ -92,6 +93,9 @@ func (l *listener) serve(socket net.Listener) error {
 func (l *listener) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	if l.Action == postStart || l.Action == preStop {
 		l.journal.log(l.Action, begin)
+		if takes, unset := time.ParseDuration(os.Getenv(protocol.HookTakesEnv)); unset == nil {
+			<-time.After(takes)
+		}
 		l.journal.log(l.Action, pass)
 	} else if !l.journal.probe(l.Action, l.Answer) {
 		w.WriteHeader(http.StatusServiceUnavailable)

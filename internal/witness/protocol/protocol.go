@@ -38,11 +38,13 @@ const (
 	RunsEnv = "RUNS"
 	// LingerEnv is set for a container that outlives SIGTERM.
 	LingerEnv = "LINGER"
+	// HookTakesEnv is how long an HTTP hook waits before it answers.
+	HookTakesEnv = "PODPROOF_HOOK_TAKES"
 	// ListenEnv has a Listener on each line.
 	ListenEnv = "LISTEN"
 	// VolumesEnv has a line for each emptyDir: its name, a space and its path.
 	VolumesEnv = "PODPROOF_VOLUMES"
-	// FillEnv moves the file that takes memory, for a witness outside a pod.
+	// FillEnv moves the file that takes memory.
 	FillEnv = "PODPROOF_FILL"
 )
 

@@ -1,5 +1,5 @@
-// Package slow has the guarantees that wait for more than two minutes, and so have a profile of their own.
-package slow
+// Package longwait has the guarantees that wait for more than two minutes, and so only the profile slow runs them.
+package longwait
 
 import (
 	"context"
@@ -24,7 +24,7 @@ const (
 )
 
 var _ = framework.Guarantee(guarantee.Guarantee{
-	ID:       "slow.back-off-resets",
+	ID:       "longwait.back-off-resets",
 	Claim:    "Once a container has run for ten minutes, its back-off starts again.",
 	LongWait: true, Since: 2,
 }, framework.Spec{

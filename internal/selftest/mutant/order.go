@@ -1,0 +1,37 @@
+package mutant
+
+var killPods = nodeShutdown.fn("podManager.killPods")
+
+// order is the faults in which pods a kubelet ends, and when.
+var order = []Mutant{
+	{
+		Name: "important-stop-first", Component: kubelet, Guarantee: "shutdown.by-priority", Spec: "three-groups",
+		Fault: "A shutdown stops the pods of highest priority first.",
+		edits: edits{killPods.After("groupByPriority", `if FAULT.InAny(activePods) { groups[0], groups[2] = groups[2], groups[0] }`)},
+	},
+	{
+		Name: "own-period-ignored", Component: kubelet, Guarantee: "shutdown.by-priority", Spec: "three-groups",
+		Fault: "In a shutdown, a pod gets its group's period although its own is shorter.",
+		edits: edits{killPods.Before("m.killPodFunc", `if FAULT.In(pod.Namespace) { gracePeriodOverride = group.ShutdownGracePeriodSeconds }`)},
+	},
+	{
+		Name: "shutdown-grace-cut", Component: kubelet, Guarantee: "shutdown.by-priority", Spec: "three-groups",
+		Fault: "In a shutdown, a pod gets a second of grace.",
+		edits: edits{killPods.Before("m.killPodFunc", `if FAULT.In(pod.Namespace) { gracePeriodOverride = 1 }`)},
+	},
+	{
+		Name: "admitted-in-shutdown", Component: kubelet, Guarantee: "shutdown.admission", Spec: "called-off",
+		Fault: "A kubelet admits pods while its node shuts down.",
+		edits: edits{shutdownLinux.fn("managerImpl.Admit").After("m.ShutdownStatus", `if FAULT.In(attrs.Pod.Namespace) { nodeShuttingDown = false }`)},
+	},
+	{
+		Name: "eviction-by-use", Component: kubelet, Guarantee: "eviction.by-priority", Spec: "memory",
+		Fault: "Memory pressure evicts by use alone.",
+		edits: edits{pressureEviction.fn("managerImpl.synchronize").Before("klog.KObjSlice", `if FAULT.InAny(activePods) { orderedBy(memory(statsFunc)).Sort(activePods) }`)},
+	},
+	{
+		Name: "volume-limit-ignored", Component: kubelet, Guarantee: "eviction.storage-limit", Spec: "every-fault",
+		Fault: "The size limit of an emptyDir is ignored.",
+		edits: edits{pressureEviction.fn("managerImpl.emptyDirLimitEviction").AtStart(`if FAULT.In(pod.Namespace) { return false }`)},
+	},
+}

@@ -1,0 +1,70 @@
+package eviction
+
+import (
+	"context"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/reference/lifecycle"
+	"github.com/podproof/podproof/suites/internal/faults"
+)
+
+var _ = framework.Guarantee(guarantee.Guarantee{
+	ID:    "eviction.storage-limit",
+	Claim: "A pod over its ephemeral-storage or emptyDir limit is evicted, and stays so through faults. A pod within its limits is not.",
+	Reach: guarantee.WholeNode, Since: 2,
+}, framework.Spec{
+	Name: "every-fault", Workers: 1, Takes: 90 * time.Second, Waits: 60 * time.Second, Hazards: faults.CutsPower, Needs: history.StorageLimits,
+	Cause: func(ctx context.Context, r *framework.Run) {
+		n := r.Node()
+		r.Start(ctx, limited(overVolume, inVolume, "8Mi", "1Gi").On(n.Name), limited(overPod, "/fill", "1Gi", "8Mi").On(n.Name), limited(within, inVolume, "64Mi", "64Mi").On(n.Name))
+		for _, pod := range []string{within, overVolume, overPod} {
+			n.Fill(ctx, pod, workload.Main, 16)
+		}
+		n.Inject(ctx, node.KubeletRestart())
+		// A kubelet measures volumes only every minute or two.
+		r.AwaitFor(ctx, 2*time.Minute, until.Terminal(overVolume, overPod))
+		r.Mark(ctx, "measured")
+		n.Flush(ctx)
+		n.Inject(ctx, node.KubeletKill())
+		n.Flush(ctx)
+		n.Inject(ctx, node.PowerCut())
+		n.Settle(ctx)
+	},
+	Judge: func(j *judge.Judge, h *history.History) {
+		j.EachPod([]string{overVolume, overPod, within}, func(c *judge.Case, pod *history.Pod) {
+			faults.Proven(c, h, node.PowerCut().Name)
+			measured, final := c.StateAt(pod, c.Mark("measured").At), c.Final(pod)
+			c.Keeps(pod, lifecycle.TerminalIsFinal, lifecycle.RestartPolicy)
+			if pod.Name == within {
+				c.Expect(!final.Terminal(), "evicted", final, "Pod %q is within its limits, and is %s with the reason %q.", pod.Name, final.Status.Phase, final.Status.Reason)
+			} else {
+				c.Expect(measured.Terminal() && measured.Status.Reason == "Evicted", "not-evicted", measured,
+					"Pod %q has long been over its limit, and is %s with the reason %q.", pod.Name, measured.Status.Phase, measured.Status.Reason)
+			}
+		})
+	},
+})
+
+const (
+	overVolume, overPod, within = "over-volume-limit", "over-pod-limit", "within-limits"
+	inVolume                    = "/volumes/data/fill"
+)
+
+// limited describes a pod that fills a file, with limits on its emptyDir and on all its storage.
+func limited(name, file, ofVolume, ofPod string) *workload.Pod {
+	storage := func(size string) v1.ResourceList {
+		return v1.ResourceList{v1.ResourceEphemeralStorage: resource.MustParse(size)}
+	}
+	return workload.New(name, workload.Fills(file), workload.Requests(storage("1Mi")), workload.Limits(storage(ofPod))).EmptyDir("data", v1.StorageMediumDefault).
+		With(func(p *v1.Pod) { p.Spec.Volumes[0].EmptyDir.SizeLimit = new(resource.MustParse(ofVolume)) })
+}

@@ -1,0 +1,85 @@
+// Package shutdown checks what a kubelet does when its node is about to go down.
+package shutdown
+
+import (
+	"context"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/reference/lifecycle"
+	"github.com/podproof/podproof/reference/podorder"
+	"github.com/podproof/podproof/suites/internal/faults"
+)
+
+var _ = framework.Guarantee(guarantee.Guarantee{
+	ID: "shutdown.by-priority",
+	Claim: "In a graceful shutdown, pods stop in order of priority, critical ones last. " +
+		"A pod gets the lesser of its own grace period and its group's, and a group that finishes early is not waited for.",
+	Reach: guarantee.KubeletConfig, Since: 2,
+}, framework.Spec{
+	Name: "three-groups", Workers: 1, Takes: 50 * time.Second, Waits: 20 * time.Second, Needs: history.GracefulShutdown,
+	Hazards: []guarantee.Hazard{guarantee.Shutdown, guarantee.Eviction, guarantee.KubeletSettings},
+	Cause: func(ctx context.Context, r *framework.Run) {
+		n := r.Node()
+		n.Configure(ctx, node.KubeletSettings{ShutdownGracePeriodByPodPriority: groups})
+		last := r.PriorityClass(ctx, groups[2].Priority)
+		if n.Offers(ctx, history.CriticalPods) {
+			last = "system-node-critical"
+		}
+		// The oldest is the last to stop. A class of 0 overrides any default that the cluster has.
+		r.Start(ctx, lingering("high", last, 5).On(n.Name))
+		r.Start(ctx, lingering("middle", r.PriorityClass(ctx, groups[1].Priority), 7).On(n.Name), lingering("low", r.PriorityClass(ctx, 0), 600).On(n.Name))
+		n.During(ctx, node.Shutdown(), func() {})
+		r.Await(ctx, until.Pods("stopped", func(s history.State) bool { return s.Terminal() && s.Container(workload.Main).State.Running == nil }, pods...))
+	},
+	Judge: func(j *judge.Judge, h *history.History) {
+		j.EachPod(pods, func(c *judge.Case, pod *history.Pod) { judgeStop(c, h, pod) })
+	},
+})
+
+var (
+	// Only the first group's period is shorter than its pod's.
+	groups = []podorder.ShutdownGroup{{Priority: 0, Seconds: 7}, {Priority: 1000, Seconds: 35}, {Priority: 2000, Seconds: 15}}
+	pods   = []string{"low", "middle", "high"}
+)
+
+// slack covers timestamps in whole seconds, and the kubelet's rounding of periods.
+const slack = 2 * time.Second
+
+func lingering(name, class string, grace int64) *workload.Pod {
+	return workload.New(name, workload.Lingers()).Class(class).With(func(p *v1.Pod) { p.Spec.TerminationGracePeriodSeconds = &grace })
+}
+
+// judgeStop bounds each time from the side that a slow node cannot cross, apart from the wait for a group, which has ample room.
+func judgeStop(c *judge.Case, h *history.History, pod *history.Pod) {
+	began, final := faults.Proven(c, h, node.Shutdown().Name).Begin, c.Final(pod)
+	stops := podorder.Shutdown(groups, h.PodsAt(began).Objects())
+	stop, terms, ended := stops[pod.Name], pod.Journal.Did(history.Term), final.Container(workload.Main).State.Terminated
+	if !c.Keeps(pod, lifecycle.Deletion, lifecycle.EvictionHasCause) || !c.Expect(len(terms) > 0, "no-sigterm", final, "Pod %q got no SIGTERM in the shutdown.", pod.Name) {
+		return
+	}
+	after := terms[0].At.Time.Sub(began.Time)
+	c.Expect(after >= stop.After-slack, "signalled-early", terms[0],
+		"Pod %q got SIGTERM %s into the shutdown. The pods of lower priority had %s.", pod.Name, after.Round(time.Second), stop.After)
+	if stop.Group > 0 {
+		before, period := c.Pod(pods[stop.Group-1]).Journal.Did(history.Term), time.Duration(groups[stop.Group-1].Seconds)*time.Second
+		if len(before) > 0 && stops[before[0].Pod].Grace < period {
+			waited := terms[0].Since(before[0])
+			c.Expect(waited < period-slack, "group-awaited", terms[0], "Pod %q got SIGTERM %s after pod %q, which had less than its group's period.", pod.Name, waited.Round(time.Second), before[0].Pod)
+		}
+	}
+	c.Given(ended != nil, "pod %q had not stopped by the end", pod.Name)
+	if c.Expect(ended.ExitCode == 137 && ended.Reason == "Error", "not-killed", final, "Pod %q outlasted its %s, and did not get SIGKILL.", pod.Name, stop.Grace) {
+		// The node's clock gives the run's length, and the journal's start came no sooner than the real one.
+		lasted := pod.Journal[0].At.Time.Add(ended.FinishedAt.Sub(ended.StartedAt.Time)).Sub(began.Time)
+		c.Expect(lasted >= stop.After+stop.Grace-slack, "killed-early", final, "Pod %q got SIGKILL %s into the shutdown, and had until %s.", pod.Name, lasted.Round(time.Second), stop.After+stop.Grace)
+	}
+}
