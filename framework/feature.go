@@ -49,6 +49,10 @@ func (n *Node) lacks(ctx context.Context, feature history.Feature) (why string) 
 		}
 	case history.Debugging:
 		why = n.refusesDebugging(ctx)
+	case history.Drivers:
+		why = n.refusesDrivers()
+	case history.ExclusiveCPUs:
+		why = n.refusesExclusiveCPUs(ctx)
 	default:
 		ginkgo.Fail(fmt.Sprintf("there is no optional feature %q", feature))
 	}

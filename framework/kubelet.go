@@ -47,6 +47,22 @@ func (n *Node) configure(ctx context.Context, settings node.KubeletSettings) {
 	}
 }
 
+// refusesExclusiveCPUs says why the node lacks history.ExclusiveCPUs, or "".
+func (n *Node) refusesExclusiveCPUs(ctx context.Context) string {
+	ginkgo.GinkgoHelper()
+	Must(n.awaitFit(ctx))
+	usable, err := n.inside.Run(ctx, "nproc")
+	switch Must(err); {
+	case target.Existing != nil:
+		return "podproof does not change the CPU manager's policy on an existing cluster"
+	case n.machine() != nil:
+		return "a kubelet's settings do not outlast the boot of a virtual machine"
+	case n.object.Status.Allocatable.Cpu().MilliValue() < 1500 || usable != n.object.Status.Capacity.Cpu().String():
+		return "the node has no second CPU, or may not use all that it reports"
+	}
+	return n.refusesDebugging(ctx)
+}
+
 func (n *Node) proxy(path string) string {
 	return "/api/v1/nodes/" + n.Name + "/proxy" + path
 }
@@ -129,6 +145,7 @@ type kubeletConfig struct {
 	node.KubeletConfiguration
 	CrashLoopBackOff node.BackOff
 
+	CPUManagerPolicy                 string
 	EvictionHard                     map[string]string
 	ShutdownGracePeriod              metav1.Duration
 	ShutdownGracePeriodByPodPriority []podorder.ShutdownGroup
@@ -144,6 +161,9 @@ func (c kubeletConfig) has(settings node.KubeletSettings) bool {
 		return false
 	}
 	if len(settings.ShutdownGracePeriodByPodPriority) > 0 && !slices.Equal(c.ShutdownGracePeriodByPodPriority, settings.ShutdownGracePeriodByPodPriority) {
+		return false
+	}
+	if settings.CPUManagerPolicy != "" && c.CPUManagerPolicy != settings.CPUManagerPolicy {
 		return false
 	}
 	period, unset := time.ParseDuration(settings.ShutdownGracePeriod)

@@ -57,7 +57,7 @@ func (n *Node) prepare(ctx context.Context, spec Spec) {
 	} else {
 		n.identifyKubelet(ctx, false)
 	}
-	Must(n.run.recorder.WatchNode(ctx, n.run.Client, n.Name, n.neighbours.requests))
+	Must(n.run.recorder.WatchNode(ctx, n.run.Client, n.Name, n.run.Namespace, n.neighbours.requests))
 	journal, err := n.followJournal(context.WithoutCancel(ctx))
 	Must(err)
 	n.run.recorder.FollowJournal(n.Name, journal)

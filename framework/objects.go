@@ -39,18 +39,19 @@ func CreateOwner[T metav1.Object](ctx context.Context, r *Run, client Client[T],
 	create(ctx, r, client, owner)
 }
 
-func create[T metav1.Object](ctx context.Context, r *Run, client Client[T], object T) {
+func create[T metav1.Object](ctx context.Context, r *Run, client Client[T], object T) T {
 	ginkgo.GinkgoHelper()
 	ginkgo.By(fmt.Sprintf("Creating %T %s", object, object.GetName()))
 	if target.Existing != nil {
 		object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{testbed.RunLabel: target.Existing.Run}))
 	}
-	_, err := client.Create(ctx, object, metav1.CreateOptions{})
+	created, err := client.Create(ctx, object, metav1.CreateOptions{})
 	Must(err)
 	r.onCleanUp(removeObjects, func(ctx context.Context) error {
 		err := client.Delete(ctx, object.GetName(), metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
 		return utilerrors.FilterOut(err, apierrors.IsNotFound)
 	})
+	return created
 }
 
 // Template returns a described pod as an owner's template, with OwnerLabel set

@@ -22,6 +22,7 @@ func (n *Node) observe(ctx context.Context) {
 		return
 	}
 	n.run.recorder.Record(history.Record{Runtime: &history.Runtime{Node: n.Name, Asked: asked, Containers: containers}})
+	n.observeLeaks(ctx)
 }
 
 // recordProbeCounts records the kubelet's counters, if a pod has a probe that its journal does not tell all of, or the kubelet may be new.

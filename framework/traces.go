@@ -2,29 +2,92 @@ package framework
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/onsi/ginkgo/v2"
-	"k8s.io/apimachinery/pkg/types"
+	v1 "k8s.io/api/core/v1"
 
 	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
 
-// Traces says, for each pod that the node has something of, which of "cgroup", "folder" and "mount" it has.
+// Traces says, by the name of each pod, which of these the node has of it, with spaces between them:
+// cgroup, folder, mount, logs, container, sandbox, address and host-port.
 func (n *Node) Traces(ctx context.Context, pods ...string) map[string]string {
 	ginkgo.GinkgoHelper()
-	uids := map[string]types.UID{}
 	n.run.sync(ctx)
+	found, err := n.traces(ctx, pods)
+	Must(err)
+	if len(found) < len(pods) {
+		ginkgo.Fail("a pod that the API never showed has no traces to look for")
+	}
+	return found
+}
+
+func (n *Node) traces(ctx context.Context, pods []string) (map[string]string, error) {
+	var objects []*v1.Pod
 	n.run.View(func(h *history.History) {
-		for _, pod := range pods {
-			if s, seen := h.Pod(pod).States.Last(); seen {
-				uids[pod] = s.UID
+		for _, name := range pods {
+			if s, seen := h.Pod(name).States.Last(); seen {
+				object := s.DeepCopy()
+				if addressed, had := h.Pod(name).States.Where(func(o history.State) bool { return o.UID == s.UID && o.Status.PodIP != "" }).Last(); had {
+					object.Status.PodIP = addressed.Status.PodIP
+				}
+				objects = append(objects, object)
 			}
 		}
 	})
-	if len(uids) < len(pods) {
-		ginkgo.Fail("a pod that the API never showed has no traces to look for")
+	return n.workloads.Traces(ctx, objects...)
+}
+
+// KubeletTraces is Traces for the cgroup, the folder and the mounts, which go with no wait for a garbage collection. It leaves out pods that have none.
+func (n *Node) KubeletTraces(ctx context.Context, pods ...string) map[string]string {
+	ginkgo.GinkgoHelper()
+	found := map[string]string{}
+	for pod, all := range n.Traces(ctx, pods...) {
+		if kinds := slices.DeleteFunc(strings.Fields(all), func(kind string) bool { return kind != "cgroup" && kind != "folder" && kind != "mount" }); len(kinds) > 0 {
+			found[pod] = strings.Join(kinds, " ")
+		}
 	}
-	found, err := n.inside.Traces(ctx, uids)
-	Must(err)
 	return found
+}
+
+// leakInterval is how often a node is searched while it has yet to collect its garbage.
+const leakInterval = 5 * time.Second
+
+// AwaitCollection waits until the node has nothing of pods that have gone, or has had its time for that, and records what it has.
+func (n *Node) AwaitCollection(ctx context.Context, pods ...string) {
+	ginkgo.GinkgoHelper()
+	due := n.run.Mark(ctx, "collecting").Time.Add(lifecycle.Collected)
+	for {
+		asked := n.run.Mark(ctx, "searching")
+		left := n.Traces(ctx, pods...)
+		if asked.Time.After(due) || strings.Join(slices.Collect(maps.Values(left)), "") == "" {
+			n.run.recorder.Record(history.Record{Traces: &history.Traces{Node: n.Name, Asked: asked, Left: left}})
+			return
+		}
+		n.run.waitBriefly(ctx, leakInterval, func(*history.History) bool { return false })
+	}
+}
+
+// observeLeaks searches the node for the pods that went long ago, as in a long scenario.
+func (n *Node) observeLeaks(ctx context.Context) {
+	var gone []string
+	n.run.View(func(h *history.History) {
+		for _, pod := range h.Pods {
+			if s, seen := pod.States.Last(); seen && s.Deleted && s.Spec.NodeName == n.Name && time.Since(s.At.Time) > lifecycle.Collected {
+				gone = append(gone, pod.Name)
+			}
+		}
+	})
+	if len(gone) == 0 {
+		return
+	}
+	asked := n.run.recorder.Now()
+	if left, err := n.traces(ctx, gone); err == nil {
+		n.run.recorder.Record(history.Record{Traces: &history.Traces{Node: n.Name, Asked: asked, Left: left}})
+	}
 }

@@ -4,6 +4,7 @@ package suites
 import (
 	// Each area registers its guarantees as it loads.
 	_ "github.com/podproof/podproof/suites/daemonset"
+	_ "github.com/podproof/podproof/suites/device"
 	_ "github.com/podproof/podproof/suites/eviction"
 	_ "github.com/podproof/podproof/suites/generation"
 	_ "github.com/podproof/podproof/suites/lifecycle"

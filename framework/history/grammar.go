@@ -84,7 +84,7 @@ func (r Record) kinds() (count int) {
 	for _, set := range [...]bool{
 		r.Header != nil, r.Pod != nil, r.Journal != nil, r.Node != nil, r.Event != nil, r.Owner != nil,
 		r.Class != nil, r.Kubelet != nil, r.Fault != nil, r.Mark != nil, r.Gap != nil, r.End != nil,
-		r.Runtime != nil, r.Probes != nil, r.Request != nil,
+		r.Runtime != nil, r.Probes != nil, r.Request != nil, r.Call != nil, r.Traces != nil,
 	} {
 		if set {
 			count++

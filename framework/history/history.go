@@ -13,6 +13,7 @@ type History struct {
 	// Pods are in the order they appeared.
 	Pods     []*Pod
 	Journal  Journal
+	Calls    []Call
 	Nodes    []Node
 	Events   []Event
 	Owners   []Owner
@@ -51,6 +52,9 @@ func (h *History) Add(r Record) error {
 		h.Journal = append(h.Journal, *r.Journal)
 		pod := h.ensurePod(r.Journal.Pod)
 		pod.Journal = append(pod.Journal, *r.Journal)
+	case r.Call != nil:
+		r.Call.At = r.Moment
+		h.Calls = append(h.Calls, *r.Call)
 	case r.Node != nil:
 		r.Node.At = r.Moment
 		h.Nodes = append(h.Nodes, *r.Node)

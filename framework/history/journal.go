@@ -17,7 +17,8 @@ type Deed = Action
 // What a container reports. The detail of Exit is the exit code, of Fill the
 // mebibytes of memory taken, and of a probe "pass" or "fail". A hook has a line
 // with "begin", and then one with "pass" or "fail". Volume has "kept", "new" or
-// "lost", a colon, and the name of an emptyDir.
+// "lost", a colon, and the name of a volume. Devices has those that a run was given, with commas
+// between them, or "none".
 const (
 	Start          Action = "start"
 	Term           Action = "term"
@@ -29,6 +30,7 @@ const (
 	PostStart      Action = "post-start"
 	PreStop        Action = "pre-stop"
 	Volume         Action = "volume"
+	Devices        Action = "devices"
 )
 
 // Entry is one line of a node's journal. The containers of a spec share one

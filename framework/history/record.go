@@ -43,6 +43,8 @@ type Record struct {
 	Mark    *Mark       `json:"mark,omitempty"`
 	Runtime *Runtime    `json:"runtime,omitempty"`
 	Probes  *Probes     `json:"probes,omitempty"`
+	Call    *Call       `json:"call,omitempty"`
+	Traces  *Traces     `json:"traces,omitempty"`
 	Request *Request    `json:"request,omitempty"`
 	Gap     *Gap        `json:"gap,omitempty"`
 	End     *End        `json:"end,omitempty"`
@@ -123,6 +125,8 @@ type Node struct {
 	Starting bool `json:"starting,omitempty"`
 	// Pressure lists the pressure conditions that are true.
 	Pressure []v1.NodeConditionType `json:"pressure,omitempty"`
+	// VolumesInUse are the spec's claims whose volumes it reports in use.
+	VolumesInUse []string `json:"volumesInUse,omitempty"`
 }
 
 // Event is a Kubernetes event in the spec's namespace.
@@ -194,6 +198,15 @@ type RuntimeContainer struct {
 	Running   bool   `json:"running,omitempty"`
 	Exited    bool   `json:"exited,omitempty"`
 	ExitCode  int32  `json:"exitCode,omitempty"`
+}
+
+// Traces is what a node still had of pods that had gone from the API.
+type Traces struct {
+	Node string `json:"node"`
+	// Asked is the last record before the node was searched.
+	Asked Moment `json:"asked"`
+	// Left has, for each pod that was looked for, the kinds of thing that were found, with spaces between them.
+	Left map[string]string `json:"left"`
 }
 
 // Probes is how often a node's kubelet has had each result from the probes of

@@ -15,13 +15,13 @@ import (
 // Line is one thing that happened, in words.
 type Line struct {
 	At Moment
-	// Source is "fault", "status" or "journal".
+	// Source is "fault", "status", "journal" or "driver".
 	Source string
 	Text   string
 }
 
 // Timeline lists what happened to one pod: the faults, each change of its
-// status, and its journal, with a probe's repeats left out.
+// status, its journal, with a probe's repeats left out, and the calls to its drivers.
 func (h *History) Timeline(name string) []Line {
 	var lines []Line
 	for _, f := range h.Faults {
@@ -46,6 +46,11 @@ func (h *History) Timeline(name string) []Line {
 			lines = append(lines, Line{e.At, "journal", strings.TrimSpace(what + " " + e.Detail)})
 		}
 		lastDetail[what] = e.Detail
+	}
+	for _, c := range h.Calls {
+		if s, known := pod.States.Last(); known && c.concerns(s) {
+			lines = append(lines, Line{c.At, "driver", c.String()})
+		}
 	}
 	slices.SortStableFunc(lines, func(a, b Line) int { return a.At.Seq - b.At.Seq })
 	return lines

@@ -85,6 +85,8 @@ func (c *Checker) Observe(r history.Record) {
 		observe(probeCounts(r.Probes))
 	case r.Runtime != nil:
 		observe(runtime(r.Runtime))
+	case r.Traces != nil:
+		observe(lifecycle.Traces{Asked: lifecycle.Moment(r.Traces.Asked), Left: r.Traces.Left})
 	case r.Mark != nil:
 		if upgraded, has := c.formatOne.upgrade(r); has {
 			c.Observe(upgraded)

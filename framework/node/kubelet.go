@@ -34,6 +34,9 @@ type KubeletSettings struct {
 	// ShutdownGracePeriodByPodPriority also has logind wait for that long.
 	ShutdownGracePeriodByPodPriority []podorder.ShutdownGroup `json:"-"`
 	CrashLoopBackOff                 BackOff                  `json:"crashLoopBackOff,omitzero"`
+	// CPUManagerPolicy needs CPU in KubeReserved. The CPU manager's checkpoint is deleted before and after.
+	CPUManagerPolicy string            `json:"cpuManagerPolicy,omitempty"`
+	KubeReserved     map[string]string `json:"kubeReserved,omitempty"`
 }
 
 // BackOff is the kubelet's settings for containers that crash.
@@ -61,8 +64,8 @@ func (n Node) KubeletChange(ctx context.Context, settings KubeletSettings) (Chan
 		inhibit += group.Seconds
 	}
 	q := command.Quote
-	change := faultWith(fault.KubeletSettings, fmt.Sprintf("program=%s config=%s dropin=%s dropins=%s start=%s inhibit=%d",
-		q(settings.Program), q(l.config), q(l.dropIn), q(l.dropInDir), q(execStart(d.KubeletProgram, l.args)), inhibit)).Change
+	change := faultWith(fault.KubeletSettings, fmt.Sprintf("program=%s config=%s dropin=%s dropins=%s start=%s inhibit=%d policy=%s",
+		q(settings.Program), q(l.config), q(l.dropIn), q(l.dropInDir), q(execStart(d.KubeletProgram, l.args)), inhibit, q(settings.CPUManagerPolicy))).Change
 	change.Limit = changeLimit
 	return change, nil
 }

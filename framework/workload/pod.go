@@ -117,7 +117,7 @@ func (p *Pod) Build(namespace, image string) *v1.Pod {
 	containers := containersOf(&pod.Spec)
 	for _, c := range containers {
 		if Journals(c) {
-			watchEmptyDirs(c, pod.Spec.Volumes)
+			watchVolumes(c, pod.Spec.Volumes)
 		}
 		if Journals(c) || c.Image == "" {
 			c.Image, journals = image, true

@@ -13,21 +13,30 @@ import (
 // EmptyDir adds an emptyDir, which the containers that the pod has so far mount
 // at /volumes/NAME. Each journals whether it is new, kept or lost.
 func (p *Pod) EmptyDir(name string, medium v1.StorageMedium) *Pod {
+	return p.mount(name, v1.VolumeSource{EmptyDir: &v1.EmptyDirVolumeSource{Medium: medium}})
+}
+
+// VolumeClaim is EmptyDir for the PersistentVolumeClaim of that name.
+func (p *Pod) VolumeClaim(name string) *Pod {
+	return p.mount(name, v1.VolumeSource{PersistentVolumeClaim: &v1.PersistentVolumeClaimVolumeSource{ClaimName: name}})
+}
+
+func (p *Pod) mount(name string, source v1.VolumeSource) *Pod {
 	spec := &p.pod.Spec
-	spec.Volumes = append(spec.Volumes, v1.Volume{Name: name, VolumeSource: v1.VolumeSource{EmptyDir: &v1.EmptyDirVolumeSource{Medium: medium}}})
+	spec.Volumes = append(spec.Volumes, v1.Volume{Name: name, VolumeSource: source})
 	for _, c := range containersOf(spec) {
 		c.VolumeMounts = append(c.VolumeMounts, v1.VolumeMount{Name: name, MountPath: path.Join("/volumes", name)})
 	}
 	return p
 }
 
-// watchEmptyDirs tells a container where it can write to each emptyDir.
-func watchEmptyDirs(c *v1.Container, volumes []v1.Volume) {
+// watchVolumes tells a container where it can write to each emptyDir and claim.
+func watchVolumes(c *v1.Container, volumes []v1.Volume) {
 	var lines []string
 	for _, v := range volumes {
 		i := slices.IndexFunc(c.VolumeMounts, func(m v1.VolumeMount) bool { return m.Name == v.Name && !m.ReadOnly })
 		// The API server makes an emptyDir of a volume with no source.
-		if i >= 0 && (v.EmptyDir != nil || v.VolumeSource == v1.VolumeSource{}) {
+		if i >= 0 && (v.EmptyDir != nil || v.PersistentVolumeClaim != nil || v.VolumeSource == v1.VolumeSource{}) {
 			lines = append(lines, v.Name+" "+path.Join("/", c.VolumeMounts[i].MountPath))
 		}
 	}

@@ -27,7 +27,7 @@ import (
 const home = "internal/witness"
 
 var (
-	//go:embed program/*.go protocol/*.go cri/*.go nodeagent/*.go
+	//go:embed program/*.go protocol/*.go cri/*.go driver/*.go nodeagent/*.go
 	source embed.FS
 	// prebuilt has what Prebuild wrote. A file's name holds its Digest, so a stale one is never found.
 	//go:embed prebuilt

@@ -43,7 +43,7 @@ type Action string
 
 // The actions. The detail of Exit is the exit code, and of a probe "pass" or "fail".
 // A hook has a line with "begin", and then one with "pass" or "fail". Volume has
-// "kept", "new" or "lost", a colon, and the name of an emptyDir.
+// "kept", "new" or "lost", a colon, and the name of a volume.
 const (
 	Start          Action = "start"
 	Term           Action = "term"
@@ -159,6 +159,14 @@ type RuntimeContainer struct {
 	Pod, Container, ID string
 	Running, Exited    bool
 	ExitCode           int32
+}
+
+// Traces is what a node still had of pods that had gone from the API.
+type Traces struct {
+	// Asked is a moment before the node was searched.
+	Asked Moment
+	// Left has, for each pod that was looked for, the kinds of thing that were found, with spaces between them.
+	Left map[string]string
 }
 
 // End is the last Barrier of a history.

@@ -32,6 +32,8 @@ type Rule struct {
 	runtime   func(c check, p *pod, k *container, found []RuntimeContainer, asked Moment)
 	// sameKubelet is called for one pod of a node whose kubelet has been asked twice when it started, with no fault between.
 	sameKubelet func(c check, p *pod, same bool)
+	// traces is called for a pod that has gone, with what its node still has of it.
+	traces func(c check, p *pod, left string, asked Moment)
 	// due says what the kubelet has yet to do. It must change nothing, as Pending calls it too.
 	due func(c check, p *pod)
 	end func(c check, p *pod)
@@ -53,6 +55,7 @@ var (
 	podAPI         = Source{"The comments of PodSpec and PodStatus", docs + "reference/kubernetes-api/workload-resources/pod-v1/"}
 	nodePressure   = Source{"Node-pressure Eviction", docs + "concepts/scheduling-eviction/node-pressure-eviction/"}
 	volumes        = Source{"Volumes", docs + "concepts/storage/volumes/#emptydir"}
+	collection     = Source{"Garbage Collection", docs + "concepts/architecture/garbage-collection/#containers-images"}
 	kubeletDocs    = Source{"kubelet", docs + "reference/command-line-tools-reference/kubelet/"}
 	kubeletRestart = Source{"KEP-4781", "https://github.com/kubernetes/enhancements/issues/4781"}
 )
@@ -102,12 +105,13 @@ const (
 	EmptyDirKept     RuleID = "empty-dir-kept"
 	KubeletStaysUp   RuleID = "kubelet-stays-up"
 	StatusSettles    RuleID = "status-settles"
+	NothingLeaks     RuleID = "nothing-leaks"
 )
 
 var rules = slices.Concat(
 	group("Starts and restarts", initOrder, initRunsOnce, restartPolicy, backOff, noUnexplainedRestart, terminalIsFinal, containerEndIsFinal),
 	group("Probes", readyIsEarned, startupGatesProbes, probesRun, probeTiming, probesTakeEffect, unreadyHasCause, probesWhileTerminating),
-	group("Hooks and termination", postStartHook, preStopHook, gracePeriod, sidecarsStopLast, deletion),
+	group("Hooks and termination", postStartHook, preStopHook, gracePeriod, sidecarsStopLast, deletion, nothingLeaks),
 	group("Deadlines, eviction and admission", deadline, evictionHasCause, admission, hostPortExclusive),
 	group("Status", statusMatchesJournal, runtimeAgrees, restartCount, phaseMatchesContainers, phaseFollowsContainers, readyNeedsContainers,
 		conditionsFollowContainers, podIP, generation, startTimeIsFixed, qosClassIsFixed, statusIsWellFormed, statusFieldsAgree, statusSettles),

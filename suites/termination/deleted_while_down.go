@@ -31,7 +31,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			workload.New("deleted").EmptyDir("data", v1.StorageMediumMemory).On(n.Name),
 			workload.New("force-deleted", workload.Lingers()).EmptyDir("data", v1.StorageMediumMemory).On(n.Name).With(grace(600)))
 		r.Need(ctx, until.Terminal("rejected"))
-		r.Note(ctx, "running", n.Traces(ctx, ran...))
+		r.Note(ctx, "running", n.KubeletTraces(ctx, ran...))
 		n.During(ctx, node.KubeletKill(), func() {
 			r.Create(ctx, workload.New("never-seen", tooBig).On(n.Name))
 			deleteAll(ctx, r, "deleted", "rejected", "never-seen")
@@ -39,7 +39,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		})
 		r.Await(ctx, until.Gone("deleted", "rejected", "never-seen"))
 		all := append(ran, "rejected", "never-seen")
-		n.NoteWhen(ctx, "gone", func() map[string]string { return n.Traces(ctx, all...) }, func(left map[string]string) bool { return len(left) == 0 })
+		n.NoteWhen(ctx, "gone", func() map[string]string { return n.KubeletTraces(ctx, all...) }, func(left map[string]string) bool { return len(left) == 0 })
 	},
 	Judge: func(j *judge.Judge, _ *history.History) {
 		j.EachPod([]string{"deleted", "force-deleted"}, func(c *judge.Case, pod *history.Pod) {

@@ -1,6 +1,7 @@
 # The spec sets these, and leaves empty what is to stay as it is: $program, another kubelet; $config, the
 # content of its --config; $dropin, that of one more file in the folder $dropins; and $start, its command.
 # $inhibit is 0, or the seconds that logind is to wait for a shutdown. A kubelet that finds fewer would write to /etc.
+# $policy is set if the CPU manager gets another, which it cannot start with beside its checkpoint.
 last="~podproof-$(date +%s%N).conf"
 this_boot() { cat /proc/sys/kernel/random/boot_id; cut -d " " -f 22 /proc/1/stat; }
 # Each step leaves a note, so that only what was done is undone.
@@ -39,12 +40,17 @@ inject() {
 		await "logind waits for $inhibit s" waits_enough
 	fi
 	stop_unit "$KUBELET_UNIT" TERM
+	[ -z "$policy" ] || rm -f "$KUBELET_ROOT/cpu_manager_state"
 	start_unit "$KUBELET_UNIT"
 }
 undo() {
 	# A real boot has undone it all.
 	[ "$(cat boot)" = "$(this_boot)" ] || return 0
 	trap 'systemctl restart "$KUBELET_UNIT"' EXIT
+	if [ -n "$policy" ]; then
+		systemctl stop "$KUBELET_UNIT"
+		rm -f "$KUBELET_ROOT/cpu_manager_state"
+	fi
 	if [ -s made ]; then
 		rm -f "$(cat made)"
 		systemctl daemon-reload

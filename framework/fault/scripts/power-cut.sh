@@ -37,7 +37,7 @@ inject() {
 	# A kubelet that finds its pods' old cgroups stalls for a minute.
 	systemctl stop '*kubepods.slice'
 	pod_cgroups | xargs -r -I DIR find DIR -depth -type d -exec rmdir {} + 2>/dev/null || true
-	for dir in $state "$KUBELET_ROOT/pods"; do unmount_under "$dir/"; done
+	for dir in $state "$KUBELET_ROOT/pods" "$KUBELET_ROOT/plugins/kubernetes.io/csi/[^/]*\.podproof\.io"; do unmount_under "$dir/"; done
 	rm -rf $state
 	if [ "$RUNTIME" = crio ]; then
 		unmount_under '/var/lib/containers/storage/overlay/.*/merged'

@@ -4,10 +4,13 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/internal/witness/protocol"
 )
 
 // barrierLine is what the recorder itself writes to a journal. When it comes
@@ -26,10 +29,10 @@ func (r *Recorder) FollowJournal(node string, journal io.ReadWriteCloser) {
 		for lines.Scan() {
 			if lines.Text() == barrierLine {
 				r.update(func() { returned++ })
-			} else if entry, err := history.ParseEntry(node, lines.Text()); err != nil {
+			} else if record, err := parseLine(node, lines.Text()); err != nil {
 				r.gap(source, err.Error())
 			} else {
-				r.Record(history.Record{Journal: &entry})
+				r.Record(record)
 			}
 		}
 		r.gap(source, fmt.Sprintf("its reader ended: %v", cmp.Or(lines.Err(), io.EOF)))
@@ -41,4 +44,13 @@ func (r *Recorder) FollowJournal(node string, journal io.ReadWriteCloser) {
 		}
 		return r.Wait(ctx, func(*history.History) bool { return returned >= sent })
 	})
+}
+
+func parseLine(node, line string) (history.Record, error) {
+	if text, isCall := strings.CutPrefix(line, protocol.CallPrefix); isCall {
+		call := &history.Call{Node: node}
+		return history.Record{Call: call}, json.Unmarshal([]byte(text), call)
+	}
+	entry, err := history.ParseEntry(node, line)
+	return history.Record{Journal: &entry}, err
 }

@@ -48,10 +48,12 @@ func (r *Recorder) WatchOwners(ctx context.Context, client kubernetes.Interface,
 			}))
 }
 
-// WatchNode records one node, less what other people's pods have taken of it.
-func (r *Recorder) WatchNode(ctx context.Context, client kubernetes.Interface, name string, taken v1.ResourceList) error {
+// WatchNode records one node, less what other people's pods have taken of it, and which of a namespace's volumes it has in use.
+func (r *Recorder) WatchNode(ctx context.Context, client kubernetes.Interface, name, namespace string, taken v1.ResourceList) error {
 	return follow(ctx, r, "node "+name, client.CoreV1().Nodes(), "metadata.name="+name, func(node *v1.Node, _ bool) history.Record {
-		return history.Record{Node: new(Summarize(node, taken))}
+		summary := Summarize(node, taken)
+		summary.VolumesInUse = history.VolumesInUse(node, namespace)
+		return history.Record{Node: &summary}
 	})
 }
 

@@ -170,7 +170,7 @@ func (a *audit) expectResults(what string, stated, derived map[string]guarantee.
 }
 
 // laterInvariants came with version 2 of the profile.
-var laterInvariants = []string{invariant.ID(lifecycle.KubeletStaysUp), invariant.ID(lifecycle.StatusSettles)}
+var laterInvariants = []string{invariant.ID(lifecycle.KubeletStaysUp), invariant.ID(lifecycle.StatusSettles), invariant.ID(lifecycle.NothingLeaks)}
 
 // predates reports whether the bundle may be from before an invariant. One that is violated still changes the node's result.
 func (a *audit) predates(id string) bool {

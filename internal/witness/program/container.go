@@ -53,6 +53,7 @@ func runContainer() error {
 	}
 
 	c.log(start)
+	c.logDevices()
 	c.markVolumes()
 	if code >= 0 {
 		c.quit(code)

@@ -25,6 +25,7 @@ const (
 	exit           = "exit"
 	fill           = "fill"
 	volume         = "volume"
+	devices        = "devices"
 	readinessProbe = "readiness-probe"
 	postStart      = "post-start"
 	preStop        = "pre-stop"

@@ -1,5 +1,5 @@
 // Command program is the witness: the program, probes and hooks of each
-// container of package workload, the reader of a node's runtime, and a node's
+// container of package workload, the reader of a node's runtime, its drivers, and its
 // agent. It lies in the folder of the journal that it writes.
 package main
 
@@ -10,9 +10,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"time"
 
 	"github.com/podproof/podproof/internal/witness/cri"
+	"github.com/podproof/podproof/internal/witness/driver"
 	"github.com/podproof/podproof/internal/witness/protocol"
 )
 
@@ -56,6 +58,12 @@ func dispatch(args []string) error {
 		return printRuntime(rest[0], rest[1])
 	case name == protocol.Remove && len(rest) == 4:
 		return removeContainer(rest[0], rest[1], rest[2], rest[3])
+	case name == protocol.Owners && len(rest) == 1:
+		return printOwners(rest[0])
+	case name == protocol.Driver && len(rest) == 4:
+		return driver.Driver{Kind: rest[0], Name: rest[1], Node: rest[2], KubeletRoot: rest[3], Dir: filepath.Dir(os.Args[0])}.Serve()
+	case name == protocol.PodResources && len(rest) == 2:
+		return printPodResources(rest[0], rest[1])
 	case name == protocol.Check:
 		return nil
 	case name == protocol.Connect:
@@ -80,4 +88,20 @@ func printRuntime(endpoint, namespace string) error {
 		return fmt.Errorf("asking the runtime at %s: %w", endpoint, err)
 	}
 	return json.NewEncoder(os.Stdout).Encode(containers)
+}
+
+func printOwners(endpoint string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	return cri.PrintOwners(ctx, os.Stdout, endpoint)
+}
+
+func printPodResources(kubeletRoot, namespace string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	held, err := driver.PodResources(ctx, kubeletRoot, namespace)
+	if err != nil {
+		return fmt.Errorf("asking the kubelet's pod-resources API: %w", err)
+	}
+	return json.NewEncoder(os.Stdout).Encode(held)
 }

@@ -22,6 +22,12 @@ const (
 	Runtime = "runtime"
 	// Remove takes that socket, a namespace, a pod and a container, and removes the container's runs that have exited.
 	Remove = "remove"
+	// Owners takes that socket, and prints the pod of each sandbox and container.
+	Owners = "owners"
+	// Driver takes a kind of driver, its name, the node's name and the kubelet's root, and serves that kubelet.
+	Driver = "driver"
+	// PodResources takes the kubelet's root and a namespace, and prints the CPUs and devices of its pods.
+	PodResources = "pod-resources"
 	// Check does nothing, which shows that the witness can run.
 	Check = "check"
 	// Connect takes any addresses of the API server, and prints the settings of Agent.
@@ -42,8 +48,10 @@ const (
 	HookTakesEnv = "PODPROOF_HOOK_TAKES"
 	// ListenEnv has a Listener on each line.
 	ListenEnv = "LISTEN"
-	// VolumesEnv has a line for each emptyDir: its name, a space and its path.
+	// VolumesEnv has a line for each emptyDir or claim: its name, a space and its path.
 	VolumesEnv = "PODPROOF_VOLUMES"
+	// WantsDevicesEnv is set for a container that has asked for devices.
+	WantsDevicesEnv = "PODPROOF_WANTS_DEVICES"
 	// FillEnv moves the file that takes memory.
 	FillEnv = "PODPROOF_FILL"
 )

@@ -1,0 +1,101 @@
+package framework
+
+import (
+	"context"
+	"errors"
+
+	"github.com/onsi/ginkgo/v2"
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/internal/witness/protocol"
+)
+
+// Driver is a driver that a spec has put on its node until it ends. The history has its calls. It needs history.Drivers.
+type Driver struct {
+	node   *Node
+	inside node.Driver
+}
+
+func (n *Node) addDriver(ctx context.Context, kind string) Driver {
+	ginkgo.GinkgoHelper()
+	n.run.require(guarantee.WholeNode)
+	if why := n.refusesDrivers(); why != "" {
+		ginkgo.Fail(why)
+	}
+	d := Driver{node: n, inside: n.workloads.Driver(kind)}
+	n.hold(ctx, restoreNodes, d.inside.Change())
+	// Its pods cannot be removed without it.
+	n.run.onCleanUp(endFaults, func(ctx context.Context) error { return errors.Join(d.inside.Refuse(ctx), d.inside.Start(ctx)) })
+	d.Start(ctx)
+	n.run.Need(ctx, until.Registered(history.Moment{}))
+	return d
+}
+
+// refusesDrivers says why the node lacks history.Drivers, or "".
+func (n *Node) refusesDrivers() string {
+	if target.Existing != nil {
+		return "podproof installs no driver on an existing cluster"
+	}
+	return ""
+}
+
+// Start runs the driver, unless it is running. A real power cut ends it, and a simulated one does not.
+func (d Driver) Start(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	Must(d.inside.Start(ctx))
+}
+
+// Stop ends the driver, and returns the moment after that.
+func (d Driver) Stop(ctx context.Context) history.Moment {
+	ginkgo.GinkgoHelper()
+	Must(d.inside.Stop(ctx))
+	return d.node.run.Mark(ctx, "driver-stopped")
+}
+
+// Restart stops and starts the driver, and reports whether the kubelet has registered it again.
+func (d Driver) Restart(ctx context.Context) bool {
+	ginkgo.GinkgoHelper()
+	stopped := d.Stop(ctx)
+	d.Start(ctx)
+	return d.node.run.Await(ctx, until.Registered(stopped))
+}
+
+// Refuse has the driver fail the calls of these methods from now on, and no others.
+func (d Driver) Refuse(ctx context.Context, methods ...string) {
+	ginkgo.GinkgoHelper()
+	Must(d.inside.Refuse(ctx, methods...))
+}
+
+// DevicePlugin is a Driver with Count devices, which pods ask for as Resource.
+type DevicePlugin struct {
+	Driver
+	Resource v1.ResourceName
+	Count    int
+}
+
+// AddDevicePlugin returns once the node offers the devices.
+func (n *Node) AddDevicePlugin(ctx context.Context) DevicePlugin {
+	ginkgo.GinkgoHelper()
+	d := n.addDriver(ctx, protocol.DevicePlugin)
+	p := DevicePlugin{Driver: d, Resource: v1.ResourceName(d.inside.Name + "/device"), Count: len(protocol.Devices)}
+	n.run.Need(ctx, p.Offered())
+	n.Flush(ctx) // The kubelet admits pods by its own copy of the node.
+	return p
+}
+
+// Offered holds when the node reports all the devices as allocatable.
+func (p DevicePlugin) Offered() until.Condition {
+	return until.Node(p.node.Name, "offers the devices", func(s history.Node) bool { return s.Allocatable.Name(p.Resource, "").Value() == int64(p.Count) })
+}
+
+// PodResources returns the CPUs and devices that the kubelet's pod-resources API has for each of the spec's pods, with commas between them.
+func (n *Node) PodResources(ctx context.Context) map[string]string {
+	ginkgo.GinkgoHelper()
+	held, err := n.workloads.PodResources(ctx, n.run.Namespace)
+	Must(err)
+	return held
+}

@@ -1,0 +1,29 @@
+package framework
+
+import (
+	"context"
+
+	"github.com/onsi/ginkgo/v2"
+	resourcev1 "k8s.io/api/resource/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podproof/podproof/internal/witness/protocol"
+)
+
+// AddDRADriver gives the spec's namespace a ResourceClaim of each name, and allocates it a device of that name as the scheduler would.
+func (n *Node) AddDRADriver(ctx context.Context, claims ...string) Driver {
+	ginkgo.GinkgoHelper()
+	const request = "device"
+	d, api := n.addDriver(ctx, protocol.DRA), n.run.Client.ResourceV1().ResourceClaims(n.run.Namespace)
+	for _, name := range claims {
+		claim := create(ctx, n.run, api, &resourcev1.ResourceClaim{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: resourcev1.ResourceClaimSpec{
+			Devices: resourcev1.DeviceClaim{Requests: []resourcev1.DeviceRequest{{Name: request, Exactly: &resourcev1.ExactDeviceRequest{DeviceClassName: d.inside.Name}}}},
+		}})
+		claim.Status.Allocation = &resourcev1.AllocationResult{Devices: resourcev1.DeviceAllocationResult{
+			Results: []resourcev1.DeviceRequestAllocationResult{{Request: request, Driver: d.inside.Name, Pool: n.Name, Device: name}},
+		}}
+		_, err := api.UpdateStatus(ctx, claim, metav1.UpdateOptions{})
+		Must(err)
+	}
+	return d
+}

@@ -1,0 +1,108 @@
+package driver
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	plugin "k8s.io/kubelet/pkg/apis/deviceplugin/v1beta1"
+
+	"github.com/podproof/podproof/internal/witness/protocol"
+)
+
+// devices serves protocol.Devices as the resource NAME/device.
+type devices struct {
+	plugin.UnimplementedDevicePluginServer
+	Driver
+}
+
+var pluginOptions = &plugin.DevicePluginOptions{GetPreferredAllocationAvailable: true}
+
+// serveDevices registers anew each time that its socket goes, which is how a plugin learns that the kubelet has restarted.
+func (d Driver) serveDevices() error {
+	socket := plugin.DevicePluginPath + d.Name + ".sock"
+	for {
+		listener, err := listen(socket)
+		if err != nil {
+			return err
+		}
+		server := grpc.NewServer()
+		plugin.RegisterDevicePluginServer(server, devices{Driver: d})
+		go func() { _ = server.Serve(listener) }() // It ends with Stop.
+		registered := false
+		for range time.Tick(100 * time.Millisecond) {
+			if _, err := os.Stat(socket); err != nil {
+				break
+			}
+			registered = registered || d.register() == nil
+		}
+		server.Stop()
+	}
+}
+
+func (d Driver) register() error {
+	kubelet, err := dial(plugin.KubeletSocket)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = kubelet.Close() }()
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	_, err = plugin.NewRegistrationClient(kubelet).Register(ctx,
+		&plugin.RegisterRequest{Version: plugin.Version, Endpoint: d.Name + ".sock", ResourceName: d.Name + "/device", Options: pluginOptions})
+	return err
+}
+
+func dial(socket string) (*grpc.ClientConn, error) {
+	return grpc.NewClient("unix:"+socket, grpc.WithTransportCredentials(insecure.NewCredentials()))
+}
+
+func (devices) GetDevicePluginOptions(context.Context, *plugin.Empty) (*plugin.DevicePluginOptions, error) {
+	return pluginOptions, nil
+}
+
+func (d devices) ListAndWatch(_ *plugin.Empty, stream plugin.DevicePlugin_ListAndWatchServer) error {
+	var list plugin.ListAndWatchResponse
+	for _, id := range protocol.Devices {
+		list.Devices = append(list.Devices, &plugin.Device{ID: id, Health: plugin.Healthy})
+	}
+	// The line comes first, so that it is before the start of any container that the list lets run.
+	if err := d.journal(protocol.Call{Driver: d.Kind, Method: protocol.ListAndWatch}); err != nil {
+		return err
+	}
+	if err := stream.Send(&list); err != nil {
+		return err
+	}
+	<-stream.Context().Done()
+	return nil
+}
+
+// GetPreferredAllocation picks the first devices, so that a kubelet which has forgotten their holders hands them out twice every time.
+func (devices) GetPreferredAllocation(_ context.Context, r *plugin.PreferredAllocationRequest) (*plugin.PreferredAllocationResponse, error) {
+	var response plugin.PreferredAllocationResponse
+	for _, c := range r.ContainerRequests {
+		offered := slices.Sorted(slices.Values(c.AvailableDeviceIDs))
+		response.ContainerResponses = append(response.ContainerResponses,
+			&plugin.ContainerPreferredAllocationResponse{DeviceIDs: offered[:min(int(c.AllocationSize), len(offered))]})
+	}
+	return &response, nil
+}
+
+func (d devices) Allocate(_ context.Context, r *plugin.AllocateRequest) (*plugin.AllocateResponse, error) {
+	var response plugin.AllocateResponse
+	var all []string
+	for _, c := range r.ContainerRequests {
+		given := &plugin.ContainerAllocateResponse{Envs: map[string]string{}}
+		for _, id := range c.DevicesIds {
+			given.Envs[protocol.DeviceEnv+id] = "yes"
+			given.Devices = append(given.Devices, &plugin.DeviceSpec{HostPath: os.DevNull, ContainerPath: protocol.DeviceNode + id, Permissions: "rw"})
+		}
+		response.ContainerResponses, all = append(response.ContainerResponses, given), append(all, c.DevicesIds...)
+	}
+	slices.Sort(all)
+	return &response, d.journal(protocol.Call{Driver: d.Kind, Method: protocol.Allocate, Object: strings.Join(all, ",")})
+}

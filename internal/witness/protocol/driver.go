@@ -1,0 +1,45 @@
+package protocol
+
+// The kinds of driver that the witness can be.
+const (
+	CSI          = "csi"
+	DevicePlugin = "device-plugin"
+	DRA          = "dra"
+)
+
+// Devices are those of the device plugin. It prefers the first that it is offered.
+var Devices = []string{"device0", "device1", "device2"}
+
+// A container that has been given a device has a node and a variable for it. Its name follows these.
+const (
+	DeviceNode = "/dev/podproof-"
+	DeviceEnv  = "PODPROOF_DEVICE_"
+)
+
+// CallPrefix begins a driver's line in the journal. A Call follows, as JSON.
+const CallPrefix = "call "
+
+// Call is history.Call, without that package's imports.
+type Call struct {
+	Driver string `json:"driver"`
+	Method string `json:"method"`
+	Object string `json:"object,omitempty"`
+	PodUID string `json:"podUID,omitempty"`
+	Error  string `json:"error,omitempty"`
+}
+
+// The methods that a driver journals. Registered is the kubelet's word that it has accepted a CSI or DRA driver.
+const (
+	Registered   = "NotifyRegistrationStatus"
+	Stage        = "NodeStageVolume"
+	Unstage      = "NodeUnstageVolume"
+	Publish      = "NodePublishVolume"
+	Unpublish    = "NodeUnpublishVolume"
+	ListAndWatch = "ListAndWatch"
+	Allocate     = "Allocate"
+	Prepare      = "NodePrepareResources"
+	Unprepare    = "NodeUnprepareResources"
+)
+
+// RefusalsFile, after a driver's name, is the file beside the journal that lists the methods which the driver is to fail.
+const RefusalsFile = ".refuses"
