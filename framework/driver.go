@@ -49,11 +49,14 @@ func (d Driver) Start(ctx context.Context) {
 	Must(d.inside.Start(ctx))
 }
 
+// DriverStopped names the mark that Stop makes.
+const DriverStopped = "driver-stopped"
+
 // Stop ends the driver, and returns the moment after that.
 func (d Driver) Stop(ctx context.Context) history.Moment {
 	ginkgo.GinkgoHelper()
 	Must(d.inside.Stop(ctx))
-	return d.node.run.Mark(ctx, "driver-stopped")
+	return d.node.run.Mark(ctx, DriverStopped)
 }
 
 // Restart stops and starts the driver, and reports whether the kubelet has registered it again.
@@ -64,32 +67,41 @@ func (d Driver) Restart(ctx context.Context) bool {
 	return d.node.run.Await(ctx, until.Registered(stopped))
 }
 
+// CutPower cuts the power of the driver's node, and returns once the driver runs again.
+func (d Driver) CutPower(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	d.node.Inject(ctx, node.PowerCut())
+	d.Start(ctx)
+}
+
 // Refuse has the driver fail the calls of these methods from now on, and no others.
 func (d Driver) Refuse(ctx context.Context, methods ...string) {
 	ginkgo.GinkgoHelper()
 	Must(d.inside.Refuse(ctx, methods...))
 }
 
-// DevicePlugin is a Driver with Count devices, which pods ask for as Resource.
+// DevicePlugin is a Driver with three devices, which pods ask for as Resource.
 type DevicePlugin struct {
 	Driver
 	Resource v1.ResourceName
-	Count    int
 }
 
 // AddDevicePlugin returns once the node offers the devices.
 func (n *Node) AddDevicePlugin(ctx context.Context) DevicePlugin {
 	ginkgo.GinkgoHelper()
 	d := n.addDriver(ctx, protocol.DevicePlugin)
-	p := DevicePlugin{Driver: d, Resource: v1.ResourceName(d.inside.Name + "/device"), Count: len(protocol.Devices)}
-	n.run.Need(ctx, p.Offered())
-	n.Flush(ctx) // The kubelet admits pods by its own copy of the node.
+	p := DevicePlugin{Driver: d, Resource: v1.ResourceName(d.inside.Name + "/device")}
+	p.AwaitOffer(ctx)
 	return p
 }
 
-// Offered holds when the node reports all the devices as allocatable.
-func (p DevicePlugin) Offered() until.Condition {
-	return until.Node(p.node.Name, "offers the devices", func(s history.Node) bool { return s.Allocatable.Name(p.Resource, "").Value() == int64(p.Count) })
+// AwaitOffer returns once the node reports all the devices as allocatable.
+func (p DevicePlugin) AwaitOffer(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	p.node.run.Need(ctx, until.Node(p.node.Name, "offers the devices", func(s history.Node) bool {
+		return s.Allocatable.Name(p.Resource, "").Value() == int64(len(protocol.Devices))
+	}))
+	p.node.Flush(ctx) // The kubelet admits pods by its own copy of the node.
 }
 
 // PodResources returns the CPUs and devices that the kubelet's pod-resources API has for each of the spec's pods, with commas between them.

@@ -107,8 +107,10 @@ func (k *kindCluster) SetUp(ctx context.Context, log *progress.Log) (ReadyCluste
 		Image: k.cluster.WorkloadImage, Prefix: k.prefix, Disposable: !k.Keep && !k.Reuse,
 		Candidate: k.candidate.path, CandidateOutcome: k.candidate.outcome, Claimed: k.claimed(),
 	}
-	if k.cluster.OwnSystem && !k.cluster.UserConfig { // It is known to have them all, so one that is lacking is a fault.
-		target.Claimed = history.Features()
+	if k.cluster.OwnSystem && !k.cluster.UserConfig { // It is known to have all that does not depend on the host, so one that is lacking is a fault.
+		target.Claimed = slices.DeleteFunc(history.Features(), func(f history.Feature) bool {
+			return f == history.ExclusiveCPUs && !slices.Contains(k.claimed(), f)
+		})
 	}
 	if k.cluster.Emulated {
 		log.Printf("The virtual machines have no KVM, so they are emulated, and time-outs are %d times as long", emulationSlowdown)

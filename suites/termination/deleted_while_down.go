@@ -35,7 +35,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		n.During(ctx, node.KubeletKill(), func() {
 			r.Create(ctx, workload.New("never-seen", tooBig).On(n.Name))
 			deleteAll(ctx, r, "deleted", "rejected", "never-seen")
-			deleteWithGrace(ctx, r, "force-deleted", 0)
+			r.DeleteWithGrace(ctx, "force-deleted", 0)
 		})
 		r.Await(ctx, until.Gone("deleted", "rejected", "never-seen"))
 		all := append(ran, "rejected", "never-seen")

@@ -28,8 +28,8 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			workload.New("longer-period", workload.Lingers()).On(n.Name).With(grace(1)),
 			workload.New("shorter-period", workload.Lingers()).On(n.Name).With(grace(40)))
 		deleteAll(ctx, r, "exits", "own-period")
-		deleteWithGrace(ctx, r, "longer-period", 10)
-		deleteWithGrace(ctx, r, "shorter-period", 8)
+		r.DeleteWithGrace(ctx, "longer-period", 10)
+		r.DeleteWithGrace(ctx, "shorter-period", 8)
 		r.AwaitFor(ctx, 10*time.Second, until.Gone(pods...))
 	},
 	Judge: func(j *judge.Judge, _ *history.History) {
@@ -43,7 +43,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		r.Start(ctx, workload.New(pod, workload.Lingers()).On(n.Name).With(grace(600)))
 		r.Delete(ctx, pod)
 		r.Need(ctx, did(history.Term, pod))
-		deleteWithGrace(ctx, r, pod, 2)
+		r.DeleteWithGrace(ctx, pod, 2)
 		r.Mark(ctx, "shortened")
 		r.AwaitDue(ctx, func(p lifecycle.Pending) bool { return p.Rule == lifecycle.GracePeriod })
 		if n.Alive(ctx, pod, workload.Main) {

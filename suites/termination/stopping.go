@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/history"
@@ -20,10 +19,6 @@ import (
 // grace sets a pod's own grace period.
 func grace(seconds int64) func(*v1.Pod) {
 	return func(p *v1.Pod) { p.Spec.TerminationGracePeriodSeconds = &seconds }
-}
-
-func deleteWithGrace(ctx context.Context, r *framework.Run, pod string, seconds int64) {
-	framework.Must(r.Pods().Delete(ctx, pod, *metav1.NewDeleteOptions(seconds)))
 }
 
 func deleteAll(ctx context.Context, r *framework.Run, pods ...string) {

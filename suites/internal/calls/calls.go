@@ -25,7 +25,7 @@ var kinds = map[string]drivercalls.Kind{
 func ExpectOrder(c *judge.Case, h *history.History, pod *history.Pod) (node *drivercalls.Node, held bool) {
 	node, held, objects := &drivercalls.Node{}, true, c.Final(pod).Claims()
 	for _, e := range pod.Journal.Did(history.Devices) {
-		objects = append(objects, devices(e)...)
+		objects = append(objects, Devices(e)...)
 	}
 	for r := range h.Records() {
 		for _, step := range steps(h, r) {
@@ -81,7 +81,7 @@ func steps(h *history.History, r history.Record) (steps []drivercalls.Step) {
 	case e.Deed == history.Start:
 		objects = s.Claims()
 	case e.Deed == history.Devices && len(s.Spec.ResourceClaims) == 0:
-		kind, objects = drivercalls.UseDevice, devices(e)
+		kind, objects = drivercalls.UseDevice, Devices(e)
 	}
 	for _, object := range objects {
 		steps = append(steps, drivercalls.Step{Kind: kind, Object: object, Pod: e.Pod})
@@ -89,7 +89,8 @@ func steps(h *history.History, r history.Record) (steps []drivercalls.Step) {
 	return steps
 }
 
-func devices(e history.Entry) []string {
+// Devices returns those that a run has journaled.
+func Devices(e history.Entry) []string {
 	return slices.DeleteFunc(strings.Split(e.Detail, ","), func(device string) bool { return device == "none" })
 }
 

@@ -1,0 +1,113 @@
+package device
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/internal/witness/protocol"
+	"github.com/podproof/podproof/reference/lifecycle"
+	"github.com/podproof/podproof/suites/internal/calls"
+	"github.com/podproof/podproof/suites/internal/faults"
+)
+
+// reconcilePeriod is how often a kubelet looks for the claims of pods that it does not know.
+const reconcilePeriod = time.Minute
+
+var _ = framework.Guarantee(guarantee.Guarantee{
+	ID: "device.claims",
+	Claim: "A DRA claim is prepared before its pod starts and unprepared after its last pod ends, through faults and a restart of its driver. " +
+		"That holds if a call had failed, and if the pod was created or deleted while the kubelet was down.",
+	Reach: guarantee.WholeNode, Since: 2,
+}, framework.Spec{
+	Name: "every-fault", Workers: 1, Takes: 60 * time.Second, Hazards: faults.CutsPower, Needs: history.Drivers, Unless: unlessDRA,
+	Cause: faultUnderClaims,
+	Judge: func(j *judge.Judge, h *history.History) {
+		j.Case("registered", func(c *judge.Case) { calls.ExpectRegistered(c, h, c.Mark(framework.DriverStopped).At) })
+		j.EachPod([]string{"stays", "leaves"}, func(c *judge.Case, pod *history.Pod) {
+			if c.Keeps(pod, lifecycle.ContainersKept, lifecycle.RestartPolicy, lifecycle.NoUnexplained, lifecycle.Deletion) && calls.ExpectUndone(c, h, pod) {
+				faults.Proven(c, h, node.PowerCut().Name)
+			}
+		})
+		j.Case("devices", func(c *judge.Case) {
+			pod := c.Pod("stays")
+			if strings.HasPrefix(c.Kubelet(c.Final(pod)).Runtime, "containerd://1.") {
+				c.NotApplicable("containerd 1 has CDI off by default")
+			}
+			expectSameDevices(c, pod, 1)
+			c.Given(len(pod.Journal.Did(history.Devices)) == 3, "pod %q did not start again both before the power cut and after", pod.Name)
+		})
+	},
+}, framework.Spec{
+	Name: "while-down", Workers: 1, Takes: 90 * time.Second, Waits: reconcilePeriod, Needs: history.Drivers, Unless: unlessDRA,
+	Cause: changeWhileDown,
+	Judge: func(j *judge.Judge, h *history.History) {
+		j.EachPod([]string{"deleted", "force-deleted", "unprepare-failed", "never-ran"}, func(c *judge.Case, pod *history.Pod) {
+			c.Fault()
+			c.Keeps(pod, lifecycle.Deletion)
+			calls.ExpectUndone(c, h, pod)
+		})
+		j.EachPod([]string{"created", "prepare-failed"}, func(c *judge.Case, pod *history.Pod) {
+			c.Fault()
+			calls.ExpectOrder(c, h, pod)
+			s := c.StateAt(pod, c.Mark(calls.Waited).At)
+			c.Expect(s.Ready(), "never-prepared", s, "Pod %q did not start, although the driver would have prepared its claim.", pod.Name)
+		})
+	},
+})
+
+func unlessDRA(apiServer history.Component) string {
+	if !apiServer.AtLeast("1.34") {
+		return apiServer.Version + " does not have version 1 of DRA"
+	}
+	return ""
+}
+
+func faultUnderClaims(ctx context.Context, r *framework.Run) {
+	n := r.Node()
+	driver := n.AddDRADriver(ctx, "shared")
+	r.Start(ctx, workload.New("stays").ResourceClaim("shared").On(n.Name), workload.New("leaves").ResourceClaim("shared").On(n.Name))
+	for _, fault := range faults.Restarts() {
+		n.Inject(ctx, fault)
+		n.Flush(ctx)
+	}
+	if !driver.Restart(ctx) {
+		return
+	}
+	r.Delete(ctx, "leaves")
+	r.Await(ctx, until.Gone("leaves"))
+	n.Exit(ctx, "stays", workload.Main, 1)
+	r.Await(ctx, ran(2, "stays"))
+	driver.CutPower(ctx)
+	r.Await(ctx, ran(3, "stays"))
+	r.Delete(ctx, "stays")
+	r.Await(ctx, until.Gone("stays"), until.Called(protocol.Unprepare, "shared"))
+	r.Mark(ctx, calls.Waited)
+}
+
+// changeWhileDown gives each pod a claim of its own name.
+func changeWhileDown(ctx context.Context, r *framework.Run) {
+	n := r.Node()
+	driver := n.AddDRADriver(ctx, "deleted", "force-deleted", "unprepare-failed", "never-ran", "created", "prepare-failed")
+	pod := func(name string) *workload.Pod { return workload.New(name).ResourceClaim(name).On(n.Name) }
+	ended := r.Start(ctx, pod("deleted"), pod("force-deleted"), pod("unprepare-failed"))
+	driver.Refuse(ctx, protocol.Prepare, protocol.Unprepare)
+	r.Delete(ctx, "unprepare-failed")
+	r.Need(ctx, until.Refused(protocol.Prepare, r.Create(ctx, pod("prepare-failed"), pod("never-ran"))...), until.Refused(protocol.Unprepare, "unprepare-failed"))
+	n.During(ctx, node.KubeletKill(), func() {
+		driver.Refuse(ctx)
+		r.Create(ctx, pod("created"))
+		r.Delete(ctx, "deleted")
+		r.DeleteWithGrace(ctx, "force-deleted", 0)
+		r.DeleteWithGrace(ctx, "never-ran", 0)
+	})
+	r.AwaitFor(ctx, reconcilePeriod, until.Ready("created", "prepare-failed"), until.Gone(ended...), until.Called(protocol.Unprepare, ended...))
+	r.Mark(ctx, calls.Waited)
+}

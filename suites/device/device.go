@@ -1,0 +1,31 @@
+// Package device checks that a pod keeps the devices that a device plugin or a DRA driver has given it, and that no other pod gets them.
+package device
+
+import (
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/suites/internal/calls"
+)
+
+// ran holds once the main container of each pod has journaled its devices that many times, and the API shows it running.
+func ran(times int, pods ...string) until.Condition {
+	var all []until.Condition
+	for _, pod := range pods {
+		all = append(all, until.Running(pod, workload.Main, times-1), until.Did(pod, workload.Main, history.Devices, times, history.Moment{}))
+	}
+	return until.All(all...)
+}
+
+// expectSameDevices expects each run of a pod to have had the same devices, and that many, and returns them.
+func expectSameDevices(c *judge.Case, pod *history.Pod, count int) string {
+	runs := pod.Journal.Did(history.Devices)
+	c.Given(len(runs) > 0, "pod %q never said which devices it had", pod.Name)
+	for _, run := range runs {
+		if c.Expect(len(calls.Devices(run)) == count, "started-without-device", run, "Pod %q asked for %d devices, and started with: %s.", pod.Name, count, run.Detail) {
+			c.Expect(run.Detail == runs[0].Detail, "device-changed", run, "Pod %q had %s, and started again with %s.", pod.Name, runs[0].Detail, run.Detail)
+		}
+	}
+	return runs[0].Detail
+}

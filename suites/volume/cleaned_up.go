@@ -1,0 +1,74 @@
+package volume
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/internal/witness/protocol"
+	"github.com/podproof/podproof/suites/internal/calls"
+	"github.com/podproof/podproof/suites/internal/faults"
+)
+
+// Each of these pods has a claim of its own name.
+var leavers = []string{"deleted", "force-deleted", "replaced"}
+
+var _ = framework.Guarantee(guarantee.Guarantee{
+	ID: "volume.cleaned-up",
+	Claim: "The volumes of a pod that is deleted while the kubelet is down are unmounted, and the node stops reporting them in use. " +
+		"A pod that takes its place can use them.",
+	Reach: guarantee.WholeNode, Since: 2,
+}, framework.Spec{
+	Name: "kubelet-kill", Workers: 1, Takes: 50 * time.Second, Needs: history.Drivers,
+	Cause: func(ctx context.Context, r *framework.Run) { deleteWhileDown(ctx, r, node.KubeletKill()) },
+	Judge: judgeCleanUp,
+}, framework.Spec{
+	Name: "power-cut", Workers: 1, Takes: 50 * time.Second, Hazards: faults.CutsPower, Needs: history.Drivers,
+	Cause: func(ctx context.Context, r *framework.Run) { deleteWhileDown(ctx, r, node.PowerCut()) },
+	Judge: judgeCleanUp,
+})
+
+func deleteWhileDown(ctx context.Context, r *framework.Run, fault node.Fault) {
+	n := r.Node()
+	driver := n.AddCSIDriver(ctx, leavers...)
+	var pods []*workload.Pod
+	for _, name := range leavers {
+		pods = append(pods, workload.New(name).VolumeClaim(name).On(n.Name).With(underSubPath))
+	}
+	startWithVolumes(ctx, r, driver, pods...)
+	n.During(ctx, fault, func() {
+		r.Create(ctx, workload.New("successor").VolumeClaim("replaced").On(n.Name))
+		r.Delete(ctx, "deleted")
+		r.DeleteWithGrace(ctx, "force-deleted", 0)
+		r.DeleteWithGrace(ctx, "replaced", 0)
+	})
+	driver.Start(ctx)
+	r.Await(ctx, until.Ready("successor"), until.Gone(leavers...), until.Called(protocol.Unstage, "deleted", "force-deleted"),
+		until.Node(n.Name, "has one volume in use", func(s history.Node) bool { return slices.Equal(s.VolumesInUse, []string{"replaced"}) }))
+	n.NoteWhen(ctx, calls.Waited, func() map[string]string { return n.KubeletTraces(ctx, leavers...) }, func(left map[string]string) bool { return len(left) == 0 })
+}
+
+func judgeCleanUp(j *judge.Judge, h *history.History) {
+	j.EachPod(leavers, func(c *judge.Case, pod *history.Pod) {
+		fault, waited, final := c.Fault(), c.Mark(calls.Waited), c.Final(pod)
+		c.Given(slices.Contains(c.Node(fault.Node, fault.Begin).VolumesInUse, pod.Name), "the node did not report volume %q in use before the fault", pod.Name)
+		c.Expect(waited.Facts[pod.Name] == "", "left-on-node", final, "Pod %q was deleted, and the node still has these of it: %s.", pod.Name, waited.Facts[pod.Name])
+		if pod.Name != "replaced" && calls.ExpectUndone(c, h, pod) {
+			c.Expect(!slices.Contains(c.Node(fault.Node, waited.At).VolumesInUse, pod.Name), "still-in-use", final, "The node still reports volume %q in use.", pod.Name)
+		}
+	})
+	j.EachPod([]string{"successor"}, func(c *judge.Case, pod *history.Pod) {
+		fault, waited := c.Fault(), c.Mark(calls.Waited)
+		s := c.StateAt(pod, waited.At)
+		calls.ExpectOrder(c, h, pod)
+		c.Expect(s.Ready(), "not-mounted-again", s, "Pod %q did not get the volume of the pod that it replaces.", pod.Name)
+		c.Expect(slices.Contains(c.Node(fault.Node, waited.At).VolumesInUse, "replaced"), "not-in-use", s, "The node does not report the volume of pod %q in use.", pod.Name)
+	})
+}

@@ -1,0 +1,82 @@
+package volume
+
+import (
+	"context"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/internal/witness/protocol"
+	"github.com/podproof/podproof/reference/lifecycle"
+	"github.com/podproof/podproof/suites/internal/calls"
+	"github.com/podproof/podproof/suites/internal/faults"
+)
+
+var _ = framework.Guarantee(guarantee.Guarantee{
+	ID: "volume.csi-calls",
+	Claim: "A CSI volume is staged before it is published, stays published while its pod runs, and keeps its data, through faults and a restart of its driver. " +
+		"In the end it is unpublished, and then unstaged.",
+	Reach: guarantee.WholeNode, Since: 2,
+}, framework.Spec{
+	Name: "every-fault", Workers: 1, Takes: 70 * time.Second, Hazards: faults.CutsPower, Needs: history.Drivers,
+	Cause: func(ctx context.Context, r *framework.Run) {
+		n := r.Node()
+		driver := n.AddCSIDriver(ctx, "own", "shared")
+		pods := startWithVolumes(ctx, r, driver,
+			workload.New("alone").VolumeClaim("own").On(n.Name),
+			workload.New("stays").VolumeClaim("shared").On(n.Name).With(underSubPath),
+			workload.New("leaves").VolumeClaim("shared").On(n.Name))
+		staying := pods[:2]
+		// A claim that is deleted in use stays until its pod has gone.
+		framework.Must(r.Client.CoreV1().PersistentVolumeClaims(r.Namespace).Delete(ctx, "own", metav1.DeleteOptions{}))
+		for _, fault := range faults.Restarts() {
+			n.Inject(ctx, fault)
+			n.Settle(ctx)
+		}
+		if !driver.Restart(ctx) {
+			return
+		}
+		r.Delete(ctx, "leaves")
+		r.Await(ctx, until.Gone("leaves"))
+		for _, pod := range staying {
+			n.Exit(ctx, pod, workload.Main, 1)
+		}
+		awaitRestarts(ctx, r, staying, 1)
+		// A kubelet does not mount a claim that is being deleted, so that pod leaves before the power cut.
+		r.Delete(ctx, "alone")
+		r.Await(ctx, until.Gone("alone"))
+		driver.CutPower(ctx)
+		awaitRestarts(ctx, r, []string{"stays"}, 2)
+		r.Delete(ctx, "stays")
+		r.Await(ctx, until.Gone(pods...), until.Called(protocol.Unstage, "own", "shared"))
+		r.Mark(ctx, calls.Waited)
+	},
+	Judge: func(j *judge.Judge, h *history.History) {
+		j.Case("registered", func(c *judge.Case) { calls.ExpectRegistered(c, h, c.Mark(framework.DriverStopped).At) })
+		j.EachPod([]string{"alone", "stays", "leaves"}, func(c *judge.Case, pod *history.Pod) {
+			if c.Keeps(pod, lifecycle.EmptyDirKept, lifecycle.RestartPolicy, lifecycle.NoUnexplained, lifecycle.Deletion) && calls.ExpectUndone(c, h, pod) {
+				faults.Proven(c, h, node.RuntimeRestart().Name)
+			}
+		})
+		j.Case("power-cut", func(c *judge.Case) {
+			cut, pod := faults.Proven(c, h, node.PowerCut().Name), c.Pod("stays")
+			c.Expect(len(pod.Journal.After(cut.Begin).Did(history.Volume)) > 0, "not-mounted-again", c.StateAt(pod, c.Mark(calls.Waited).At),
+				"Pod %q did not get its volume back after the power cut.", pod.Name)
+		})
+	},
+})
+
+// startWithVolumes is Run.Start for pods that have all the claims of a driver between them.
+func startWithVolumes(ctx context.Context, r *framework.Run, driver framework.CSIDriver, pods ...*workload.Pod) []string {
+	names := r.Create(ctx, pods...)
+	driver.Attach(ctx)
+	r.Need(ctx, until.Ready(names...))
+	return names
+}
