@@ -80,6 +80,12 @@ func (r *Run) Delete(ctx context.Context, pod string) {
 	Must(r.Pods().Delete(ctx, pod, metav1.DeleteOptions{}))
 }
 
+// DeleteWithGrace deletes a pod with another grace period than its own. With none, that is by force.
+func (r *Run) DeleteWithGrace(ctx context.Context, pod string, seconds int64) {
+	ginkgo.GinkgoHelper()
+	Must(r.Pods().Delete(ctx, pod, *metav1.NewDeleteOptions(seconds)))
+}
+
 // Patch applies a strategic merge patch to a pod, or to one of its subresources.
 func (r *Run) Patch(ctx context.Context, pod, patch string, subresource ...string) {
 	ginkgo.GinkgoHelper()

@@ -35,6 +35,25 @@ func (n *Node) AddStaticPod(ctx context.Context, pod *workload.Pod) string {
 	return pod.Name() + "-" + n.Name
 }
 
+// ChangeStaticPod replaces the manifest of a pod of AddStaticPod's.
+func (n *Node) ChangeStaticPod(ctx context.Context, pod *workload.Pod) {
+	ginkgo.GinkgoHelper()
+	n.announceDrop(pod.Name())
+	n.AddStaticPod(ctx, pod)
+}
+
+// RemoveStaticPod removes the manifest of a pod of AddStaticPod's.
+func (n *Node) RemoveStaticPod(ctx context.Context, pod string) {
+	ginkgo.GinkgoHelper()
+	n.announceDrop(pod)
+	_, err := n.inside.Run(ctx, node.StaticPodChange(n.staticPodPath(), n.run.Namespace+"-"+pod, nil).Undo)
+	Must(err)
+}
+
+func (n *Node) announceDrop(pod string) {
+	n.run.recorder.Record(history.Record{Request: &history.Request{Verb: history.DropManifest, Pod: pod + "-" + n.Name}})
+}
+
 // AddStaticPods is AddStaticPod for each pod, and adds none to a node that lacks history.StaticPods.
 func (n *Node) AddStaticPods(ctx context.Context, pods ...*workload.Pod) (mirrors []string) {
 	ginkgo.GinkgoHelper()

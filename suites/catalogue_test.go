@@ -125,14 +125,14 @@ func TestIDsAndProfilesArePinned(t *testing.T) {
 		"eviction.by-priority":           kubeletFrom2,
 		"eviction.storage-limit":         kubeletFrom2,
 		"lifecycle.logs-survive":         kubeletFrom2,
-		"volume.csi-calls": kubeletFrom2,
-		"volume.cleaned-up": kubeletFrom2,
-		"device.assignment-survives": kubeletFrom2,
-		"device.after-power-cut": kubeletFrom2,
-		"device.claims": kubeletFrom2,
-		"resources.exclusive-cpus": kubeletFrom2,
-		"staticpod.follows-manifest": kubeletFrom2,
-		"termination.leaves-nothing": kubeletFrom2,
+		"volume.csi-calls":               kubeletFrom2,
+		"volume.cleaned-up":              kubeletFrom2,
+		"device.assignment-survives":     kubeletFrom2,
+		"device.after-power-cut":         kubeletFrom2,
+		"device.claims":                  kubeletFrom2,
+		"resources.exclusive-cpus":       kubeletFrom2,
+		"staticpod.follows-manifest":     kubeletFrom2,
+		"termination.leaves-nothing":     kubeletFrom2,
 	}
 	got := map[string]string{}
 	for _, e := range guarantees() {

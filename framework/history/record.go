@@ -229,10 +229,13 @@ type ProbeCount struct {
 	Failed    int    `json:"failed,omitempty"`
 }
 
-// Request is something that the spec is about to ask of the API server. Only
-// the deletion and the eviction of pods are recorded.
+// DropManifest is the verb of a Request to change or remove the manifest of a static pod, which is named by its mirror.
+const DropManifest = "drop-manifest"
+
+// Request is something that the spec is about to ask of the API server or a kubelet. Only
+// what ends a pod is recorded.
 type Request struct {
-	// Verb is "delete" or "evict".
+	// Verb is "delete", "evict" or DropManifest.
 	Verb string `json:"verb"`
 	// Pod is empty for a collection of pods.
 	Pod string `json:"pod,omitempty"`

@@ -79,6 +79,8 @@ func (c *Checker) Observe(r history.Record) {
 	case r.Fault != nil:
 		f, _ := fault.Find(r.Fault.Name)
 		observe(lifecycle.Fault{Node: r.Fault.Node, Effect: f.Effect, Ended: r.Fault.Ended})
+	case r.Request != nil && r.Request.Verb == history.DropManifest:
+		observe(lifecycle.ManifestDropped{Pod: r.Request.Pod})
 	case r.Request != nil:
 		observe(lifecycle.DeleteRequest{Pod: r.Request.Pod})
 	case r.Probes != nil:

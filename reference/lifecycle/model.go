@@ -154,6 +154,8 @@ func (d DeleteRequest) applyTo(m *Model) {
 	}
 }
 
+func (d ManifestDropped) applyTo(m *Model) { m.pod(d.Pod).giveUp("", m.now) }
+
 func (s NodeStatus) applyTo(m *Model) {
 	n := m.node(s.Name)
 	n.applyStatus(&s, m.now)

@@ -73,6 +73,9 @@ type Event struct{ Pod, Reason, Message string }
 // DeleteRequest says that a client is about to delete or evict a pod, or with no name every pod.
 type DeleteRequest struct{ Pod string }
 
+// ManifestDropped says that the manifest behind a mirror pod is about to be changed or removed.
+type ManifestDropped struct{ Pod string }
+
 // NodeStatus is one version of a node in the API.
 type NodeStatus struct {
 	Name        string

@@ -18,7 +18,7 @@ type termination struct {
 	gone, forced    bool
 	deleteRequests  int
 	deleteRequested Moment
-	// givenUp is when its kubelet first said that it evicts or rejects it, and why the reason, once that is known.
+	// givenUp is when its kubelet first said that it evicts or rejects it, or its manifest was dropped, and why the reason, once that is known.
 	givenUp  Moment
 	why      string
 	rejected bool

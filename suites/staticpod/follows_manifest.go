@@ -75,7 +75,9 @@ func editManifests(ctx context.Context, r *framework.Run) {
 	slow := workload.New("changed-live", workload.Hook(history.PreStop, 3*time.Second, workload.Pass)).With(func(p *v1.Pod) { p.Spec.TerminationGracePeriodSeconds = new(int64(30)) })
 	live, changed, removed := n.AddStaticPod(ctx, slow), n.AddStaticPod(ctx, workload.New("changed")), n.AddStaticPod(ctx, workload.New("removed"))
 	r.Need(ctx, until.Ready(live, changed, removed))
-	stopped := func(pod string) until.Condition { return until.Did(pod, workload.Main, history.Exit, 1, history.Moment{}) }
+	stopped := func(pod string) until.Condition {
+		return until.Did(pod, workload.Main, history.Exit, 1, history.Moment{})
+	}
 	replaced := func(pod string) until.Condition {
 		return until.All(stopped(pod), until.Did(pod, workload.Main, history.Start, 2, history.Moment{}), until.Pods("mirrored anew", mirrors(2), pod))
 	}

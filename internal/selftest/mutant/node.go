@@ -12,6 +12,16 @@ var heldByNode = []Mutant{
 			}`)},
 	},
 	{
+		Name: "manifests-overlap", Component: kubelet, Guarantee: "staticpod.follows-manifest", Spec: "kubelet-restart",
+		Fault: "The kubelet starts the new version of a static pod while the old one runs.",
+		edits: edits{podWorkers.fn("podWorkers.allowStaticPodStart").AtStart(`if FAULT.In(inject.Field(fullname, "_", 1)) { return true }`)},
+	},
+	{
+		Name: "logs-kept", Component: kubelet, Guarantee: "termination.leaves-nothing", Spec: "every-way",
+		Fault: "The kubelet never removes the log folder of a pod that has gone.",
+		edits: edits{collector.fn("containerGC.evictPodLogsDirectories").After("parsePodUIDFromLogsDirectory", `if FAULT.In(inject.Field(name, "_", 0)) { continue }`)},
+	},
+	{
 		Name: "tmpfs-mounted-anew", Component: kubelet, Guarantee: "volume.data-survives", Spec: "every-fault",
 		Fault: "A restarted kubelet mounts a new tmpfs for an emptyDir in memory.",
 		edits: edits{emptyDir.fn("emptyDir.SetUpAt").AtStart(

@@ -35,6 +35,12 @@ const (
 	probeWorker      file = "pkg/kubelet/prober/worker.go"
 	conditions       file = "pkg/kubelet/status/generate.go"
 	statusManager    file = "pkg/kubelet/status/status_manager.go"
+	collector        file = "pkg/kubelet/kuberuntime/kuberuntime_gc.go"
+	csiAttacher      file = "pkg/volume/csi/csi_attacher.go"
+	reconstruction   file = "pkg/kubelet/volumemanager/reconciler/reconstruct.go"
+	deviceManager    file = "pkg/kubelet/cm/devicemanager/manager.go"
+	draManager       file = "pkg/kubelet/cm/dra/manager.go"
+	cpuManager       file = "pkg/kubelet/cm/cpumanager/cpu_manager.go"
 
 	// The kubelet admits pods with a function in the first of these.
 	schedulerEvents file = "pkg/scheduler/eventhandlers.go"
@@ -66,5 +72,7 @@ var (
 	updatePod         = podWorkers.fn("podWorkers.UpdatePod")
 	podStatus         = kubeletPods.fn("Kubelet.generateAPIPodStatus")
 	containerStatuses = kubeletPods.fn("Kubelet.convertToAPIContainerStatuses")
+	allocateDevices   = deviceManager.fn("ManagerImpl.allocateContainerResources")
+	prepareClaims     = draManager.fn("Manager.PrepareResources")
 	podActions        = runtimeManager.fn("kubeGenericRuntimeManager.computePodActions")
 )

@@ -112,3 +112,11 @@ func hostPorts(spec v1.PodSpec) []int32 {
 	}
 	return ports
 }
+
+// Field returns one part of a name that has a namespace in it, or "".
+func Field(name, separator string, index int) string {
+	if parts := strings.Split(name, separator); index < len(parts) {
+		return parts[index]
+	}
+	return ""
+}
