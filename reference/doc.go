@@ -9,6 +9,7 @@
 //   - podsort: in which order does the kubelet take a batch of pods?
 //   - admission: which of them does it admit, and why does it reject the rest?
 //   - podorder: in which order does it end them, in a shutdown or under pressure?
+//   - drivercalls: in which order does it call the drivers of volumes and devices?
 //   - generation: which observedGeneration does a status or a condition get?
 //   - daemonfit: does a DaemonSet's pod fit a node?
 //   - restartpolicy: how often does a container run?

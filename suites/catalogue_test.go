@@ -125,6 +125,8 @@ func TestIDsAndProfilesArePinned(t *testing.T) {
 		"eviction.by-priority":           kubeletFrom2,
 		"eviction.storage-limit":         kubeletFrom2,
 		"lifecycle.logs-survive":         kubeletFrom2,
+		"restart.mixed-probes":           kubeletFrom2,
+		"lifecycle.image-change":         kubeletFrom2,
 		"volume.csi-calls":               kubeletFrom2,
 		"volume.cleaned-up":              kubeletFrom2,
 		"device.assignment-survives":     kubeletFrom2,

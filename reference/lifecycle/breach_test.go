@@ -804,6 +804,7 @@ var breaches = map[string]func(s *timeline){
 		s.kubeletStarted(2)
 		s.kubeletStarted(3)
 	},
+	"nothing-leaks left-on-node: a sandbox": func(s *timeline) { s.gone().search(Collected, "sandbox") },
 	"status-settles written-again: a condition's time is renewed": func(s *timeline) {
 		renewTimes(s.run(), maxIdleWrites+1)
 	},

@@ -477,6 +477,13 @@ var legal = map[RuleID][]func(s *timeline){
 		a.write()
 		s.fault(ShutsDown, func() { a.box("init").start().exit(0).a.lie, a.paused = nil, false }, func() { s.wait(5) })
 	}},
+	NothingLeaks: {
+		func(s *timeline) { s.gone().search(time.Minute, "sandbox").search(time.Minute, "") },
+		func(s *timeline) {
+			s.gone().search(time.Minute, "logs").fault(RestartsKubelet)
+			s.search(2*time.Minute, "logs").search(time.Second, "")
+		},
+	},
 	StatusSettles: {
 		func(s *timeline) {
 			a := s.run()

@@ -154,3 +154,17 @@ func findings(m *Model) (found []string) {
 	slices.Sort(found)
 	return slices.Compact(found)
 }
+
+// gone runs a pod and deletes it.
+func (s *timeline) gone() *timeline {
+	s.run().delete(30)
+	s.wait(5)
+	return s
+}
+
+// search waits, and then finds something of the first pod on its node, or nothing.
+func (s *timeline) search(after time.Duration, left string) *timeline {
+	s.wait(int(after.Seconds()))
+	s.add(Traces{Asked: s.now, Left: map[string]string{s.actors[0].name: left}})
+	return s
+}

@@ -20,11 +20,11 @@ const added = "added"
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "staticpod.follows-manifest",
-	Claim: "A manifest that is added, changed or removed while the kubelet is down takes effect once, and its mirror pod follows. " +
+	Claim: "A manifest that is added, changed or removed while the kubelet or the runtime is down takes effect once, and its mirror pod follows. " +
 		"Under a running kubelet, two versions never overlap.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
-	Name: "kubelet-restart", Workers: 1, Takes: 40 * time.Second, Needs: history.StaticPods,
+	Name: "restarts", Workers: 1, Takes: 40 * time.Second, Needs: history.StaticPods,
 	Cause: editManifests,
 	Judge: func(j *judge.Judge, _ *history.History) {
 		j.Case("new", func(c *judge.Case) {
@@ -32,12 +32,14 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			expectRuns(c, pod, 1, 0)
 			expectMirror(c, pod, 1)
 		})
-		j.Case("removed", func(c *judge.Case) {
-			pod := c.StaticPod("removed")
-			expectRuns(c, pod, 1, 1)
-			s := c.StateAt(pod, c.Mark("settled").At)
-			c.Expect(s.Deleted, "mirror-stays", s, "The manifest of pod %q was removed, and its mirror is still there.", pod.Name)
-		})
+		for _, name := range []string{"removed", "runtime-down"} {
+			j.Case(name, func(c *judge.Case) {
+				pod := c.StaticPod(name)
+				expectRuns(c, pod, 1, 1)
+				s := c.StateAt(pod, c.Mark("settled").At)
+				c.Expect(s.Deleted, "mirror-stays", s, "The manifest of pod %q was removed, and its mirror is still there.", pod.Name)
+			})
+		}
 		for _, name := range []string{"changed", "changed-live"} {
 			j.Case(name, func(c *judge.Case) {
 				pod := c.StaticPod(name)
@@ -74,7 +76,8 @@ func editManifests(ctx context.Context, r *framework.Run) {
 	// The hook keeps the old version running for long enough that an overlap would show.
 	slow := workload.New("changed-live", workload.Hook(history.PreStop, 3*time.Second, workload.Pass)).With(func(p *v1.Pod) { p.Spec.TerminationGracePeriodSeconds = new(int64(30)) })
 	live, changed, removed := n.AddStaticPod(ctx, slow), n.AddStaticPod(ctx, workload.New("changed")), n.AddStaticPod(ctx, workload.New("removed"))
-	r.Need(ctx, until.Ready(live, changed, removed))
+	stranded := n.AddStaticPod(ctx, workload.New("runtime-down"))
+	r.Need(ctx, until.Ready(live, changed, removed, stranded))
 	stopped := func(pod string) until.Condition {
 		return until.Did(pod, workload.Main, history.Exit, 1, history.Moment{})
 	}
@@ -84,6 +87,8 @@ func editManifests(ctx context.Context, r *framework.Run) {
 
 	n.ChangeStaticPod(ctx, workload.New("changed-live").Container(added))
 	r.Await(ctx, replaced(live))
+	n.During(ctx, node.RuntimeRestart(), func() { n.RemoveStaticPod(ctx, "runtime-down") })
+	r.Await(ctx, stopped(stranded), until.Gone(stranded))
 	var fresh string
 	n.During(ctx, node.KubeletRestart(), func() {
 		n.ChangeStaticPod(ctx, workload.New("changed").Container(added))

@@ -19,7 +19,7 @@ import (
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "termination.deleted-while-down",
 	Claim: "A pod that is deleted while the kubelet is down is stopped, with no grace if that was by force, and leaves no folder, mount or cgroup on the node. " +
-		"A rejected pod goes too.",
+		"A pod that was rejected, or no longer suits the node, goes too.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "kubelet-kill", Workers: 1, Takes: 15 * time.Second,
@@ -28,21 +28,23 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		tooBig := workload.Requests(n.Share(200, v1.ResourceCPU))
 		r.Create(ctx, workload.New("rejected", tooBig).On(n.Name))
 		ran := r.Start(ctx,
+			workload.New("unsuited").EmptyDir("data", v1.StorageMediumMemory).Selecting(n.Label(ctx)).On(n.Name),
 			workload.New("deleted").EmptyDir("data", v1.StorageMediumMemory).On(n.Name),
 			workload.New("force-deleted", workload.Lingers()).EmptyDir("data", v1.StorageMediumMemory).On(n.Name).With(grace(600)))
 		r.Need(ctx, until.Terminal("rejected"))
 		r.Note(ctx, "running", n.KubeletTraces(ctx, ran...))
 		n.During(ctx, node.KubeletKill(), func() {
 			r.Create(ctx, workload.New("never-seen", tooBig).On(n.Name))
-			deleteAll(ctx, r, "deleted", "rejected", "never-seen")
+			n.Unlabel(ctx)
+			deleteAll(ctx, r, "deleted", "unsuited", "rejected", "never-seen")
 			r.DeleteWithGrace(ctx, "force-deleted", 0)
 		})
-		r.Await(ctx, until.Gone("deleted", "rejected", "never-seen"))
+		r.Await(ctx, until.Gone("deleted", "unsuited", "rejected", "never-seen"))
 		all := append(ran, "rejected", "never-seen")
 		n.NoteWhen(ctx, "gone", func() map[string]string { return n.KubeletTraces(ctx, all...) }, func(left map[string]string) bool { return len(left) == 0 })
 	},
 	Judge: func(j *judge.Judge, _ *history.History) {
-		j.EachPod([]string{"deleted", "force-deleted"}, func(c *judge.Case, pod *history.Pod) {
+		j.EachPod([]string{"deleted", "unsuited", "force-deleted"}, func(c *judge.Case, pod *history.Pod) {
 			had := c.Mark("running").Facts[pod.Name]
 			c.Given(had == "cgroup folder mount", "pod %q showed only %q on the node while it ran", pod.Name, had)
 			expectNothingLeft(c, pod)

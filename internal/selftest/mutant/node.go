@@ -12,7 +12,7 @@ var heldByNode = []Mutant{
 			}`)},
 	},
 	{
-		Name: "manifests-overlap", Component: kubelet, Guarantee: "staticpod.follows-manifest", Spec: "kubelet-restart",
+		Name: "manifests-overlap", Component: kubelet, Guarantee: "staticpod.follows-manifest", Spec: "restarts",
 		Fault: "The kubelet starts the new version of a static pod while the old one runs.",
 		edits: edits{podWorkers.fn("podWorkers.allowStaticPodStart").AtStart(`if FAULT.In(inject.Field(fullname, "_", 1)) { return true }`)},
 	},

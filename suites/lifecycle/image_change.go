@@ -1,0 +1,61 @@
+package lifecycle
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/reference/lifecycle"
+	"github.com/podproof/podproof/suites/internal/faults"
+)
+
+var _ = framework.Guarantee(guarantee.Guarantee{
+	ID:    "lifecycle.image-change",
+	Claim: "A container or sidecar whose image is changed while the kubelet is down starts once more, with the new image. After a restart, the others run on.",
+	Reach: guarantee.WholeNode, Since: 2,
+}, changeImages(node.KubeletRestart(), nil), changeImages(node.PowerCut(), faults.CutsPower))
+
+// changeImages has two pods, each named after the container whose image changes.
+func changeImages(fault node.Fault, hazards []guarantee.Hazard) framework.Spec {
+	lists := map[string]string{workload.Main: "containers", "sidecar": "initContainers"}
+	pods := slices.Sorted(maps.Keys(lists))
+	return framework.Spec{
+		Name: fault.Name, Workers: 1, Takes: 15 * time.Second, Hazards: hazards,
+		Cause: func(ctx context.Context, r *framework.Run) {
+			n := r.Node()
+			r.Start(ctx, workload.New(pods[0]).Sidecar("sidecar").On(n.Name), workload.New(pods[1]).Sidecar("sidecar").On(n.Name))
+			// Its digest is a second name for the one image that the node is sure to have.
+			var digest string
+			r.View(func(h *history.History) {
+				s, _ := h.Pod(workload.Main).States.Last()
+				digest = s.Container(workload.Main).ImageID
+			})
+			n.During(ctx, fault, func() {
+				for pod, list := range lists {
+					r.Patch(ctx, pod, fmt.Sprintf(`{"spec": {%q: [{"name": %q, "image": %q}]}}`, list, pod, digest))
+				}
+			})
+			r.Await(ctx, until.Running(pods[0], pods[0], 1), until.Running(pods[1], pods[1], 1), until.Ready(pods...))
+			// A container that had come back with its old image would be replaced in this sync.
+			n.Settle(ctx)
+			r.Mark(ctx, "settled")
+		},
+		Judge: func(j *judge.Judge, _ *history.History) {
+			j.EachPod(pods, func(c *judge.Case, pod *history.Pod) {
+				c.Fault()
+				c.Keeps(pod, lifecycle.NoUnexplained, lifecycle.RestartCount, lifecycle.InitOrder)
+				s, starts := c.StateAt(pod, c.Mark("settled").At), pod.Journal.Starts(pod.Name)
+				c.Expect(starts == 2, "image-not-followed", s, "Container %q got a new image, and has started %d times in all; expected twice.", pod.Name, starts)
+			})
+		},
+	}
+}
