@@ -80,6 +80,12 @@ func (d Driver) Refuse(ctx context.Context, methods ...string) {
 	Must(d.inside.Refuse(ctx, methods...))
 }
 
+// Hang has the driver give no answer at all to the calls about these claims that it refuses.
+func (d Driver) Hang(ctx context.Context, claims ...string) {
+	ginkgo.GinkgoHelper()
+	Must(d.inside.Hang(ctx, claims...))
+}
+
 // DevicePlugin is a Driver with three devices, which pods ask for as Resource.
 type DevicePlugin struct {
 	Driver

@@ -68,7 +68,16 @@ func (d Driver) Stop(ctx context.Context) error {
 
 // Refuse has the driver fail the calls of these methods from now on, and no others.
 func (d Driver) Refuse(ctx context.Context, methods ...string) error {
-	_, err := d.workloads.node.Run(ctx, `echo "$2" >"$1.new"; mv "$1.new" "$1"`, path.Join(d.workloads.dir, d.Name+protocol.RefusalsFile), strings.Join(methods, " "))
+	return d.write(ctx, protocol.RefusalsFile, methods)
+}
+
+// Hang has the driver give no answer at all to the calls about these objects that it refuses.
+func (d Driver) Hang(ctx context.Context, objects ...string) error {
+	return d.write(ctx, protocol.HangsFile, objects)
+}
+
+func (d Driver) write(ctx context.Context, file string, words []string) error {
+	_, err := d.workloads.node.Run(ctx, `echo "$2" >"$1.new"; mv "$1.new" "$1"`, path.Join(d.workloads.dir, d.Name+file), strings.Join(words, " "))
 	return err
 }
 

@@ -63,8 +63,8 @@ var ledger = []upstreamSpecs{
 	{File: "e2e_node/device_plugin_test.go", Lines: []int{357, 411, 473, 579, 644}, About: "Device assignments", By: "device.assignment-survives"},
 	{File: "e2e_node/device_plugin_test.go", Lines: []int{971}, About: "A reboot with no plugin", By: "device.after-power-cut"},
 	{File: "e2e_node/dra_test.go", Lines: []int{113, 186, 272, 303, 354, 385}, About: "DRA claims", By: "device.claims"},
-	{File: "e2e_node/dra_test.go", Lines: []int{142, 165}, About: "A DRA driver's registration fails", WhyNot: notYet},
-	{File: "e2e_node/dra_test.go", Lines: []int{706, 731}, About: "A DRA call is under way", WhyNot: notYet},
+	{File: "e2e_node/dra_test.go", Lines: []int{142, 165}, About: "A DRA driver's registration fails", By: "device.claims"},
+	{File: "e2e_node/dra_test.go", Lines: []int{706, 731}, About: "A DRA call is under way", By: "device.claims"},
 	{File: "e2e_node/dra_test.go", Lines: []int{758}, About: "ResourceSlices", WhyNot: notAboutPods},
 
 	{File: "e2e/storage/csimock/csi_kubelet_restart.go", Lines: []int{47}, About: "A claim deleted in use", By: "volume.csi-calls"},

@@ -21,16 +21,21 @@ import (
 // reconcilePeriod is how often a kubelet looks for the claims of pods that it does not know.
 const reconcilePeriod = time.Minute
 
+// registration is the calls by which a kubelet takes up a driver. Each is made to fail for a while after a restart.
+var registration = []string{protocol.GetInfo, protocol.Registered}
+
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "device.claims",
 	Claim: "A DRA claim is prepared before its pod starts and unprepared after its last pod ends, through faults and a restart of its driver. " +
-		"That holds if a call had failed, and if the pod was created or deleted while the kubelet was down.",
+		"That holds if a call had failed or hung, and if the pod was created or deleted while the kubelet was down.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "every-fault", Workers: 1, Takes: 60 * time.Second, Hazards: faults.CutsPower, Needs: history.Drivers, Unless: unlessDRA,
 	Cause: faultUnderClaims,
 	Judge: func(j *judge.Judge, h *history.History) {
-		j.Case("registered", func(c *judge.Case) { calls.ExpectRegistered(c, h, c.Mark(framework.DriverStopped).At) })
+		for _, mark := range append(registration, framework.DriverStopped) {
+			j.Case("registered-after-"+mark, func(c *judge.Case) { calls.ExpectRegistered(c, h, c.Mark(mark).At) })
+		}
 		j.EachPod([]string{"stays", "leaves"}, func(c *judge.Case, pod *history.Pod) {
 			if c.Keeps(pod, lifecycle.ContainersKept, lifecycle.RestartPolicy, lifecycle.NoUnexplained, lifecycle.Deletion) && calls.ExpectUndone(c, h, pod) {
 				faults.Proven(c, h, node.PowerCut().Name)
@@ -49,12 +54,12 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Name: "while-down", Workers: 1, Takes: 90 * time.Second, Waits: reconcilePeriod, Needs: history.Drivers, Unless: unlessDRA,
 	Cause: changeWhileDown,
 	Judge: func(j *judge.Judge, h *history.History) {
-		j.EachPod([]string{"deleted", "force-deleted", "unprepare-failed", "never-ran"}, func(c *judge.Case, pod *history.Pod) {
+		j.EachPod([]string{"deleted", "force-deleted", "unprepare-failed", "unprepare-hung", "never-ran"}, func(c *judge.Case, pod *history.Pod) {
 			c.Fault()
 			c.Keeps(pod, lifecycle.Deletion)
 			calls.ExpectUndone(c, h, pod)
 		})
-		j.EachPod([]string{"created", "prepare-failed"}, func(c *judge.Case, pod *history.Pod) {
+		j.EachPod([]string{"created", "prepare-failed", "prepare-hung"}, func(c *judge.Case, pod *history.Pod) {
 			c.Fault()
 			calls.ExpectOrder(c, h, pod)
 			s := c.StateAt(pod, c.Mark(calls.Waited).At)
@@ -74,10 +79,16 @@ func faultUnderClaims(ctx context.Context, r *framework.Run) {
 	n := r.Node()
 	driver := n.AddDRADriver(ctx, "shared")
 	r.Start(ctx, workload.New("stays").ResourceClaim("shared").On(n.Name), workload.New("leaves").ResourceClaim("shared").On(n.Name))
-	for _, fault := range faults.Restarts() {
-		n.Inject(ctx, fault)
-		n.Flush(ctx)
+	for i, method := range registration {
+		n.During(ctx, faults.Restarts()[i], func() { driver.Refuse(ctx, method) })
+		r.Await(ctx, until.Refused(method, ""))
+		refused := r.Mark(ctx, method)
+		if driver.Refuse(ctx); !r.Await(ctx, until.Registered(refused)) {
+			return
+		}
 	}
+	n.Inject(ctx, node.RuntimeRestart())
+	n.Flush(ctx)
 	if !driver.Restart(ctx) {
 		return
 	}
@@ -95,12 +106,15 @@ func faultUnderClaims(ctx context.Context, r *framework.Run) {
 // changeWhileDown gives each pod a claim of its own name.
 func changeWhileDown(ctx context.Context, r *framework.Run) {
 	n := r.Node()
-	driver := n.AddDRADriver(ctx, "deleted", "force-deleted", "unprepare-failed", "never-ran", "created", "prepare-failed")
+	driver := n.AddDRADriver(ctx, "deleted", "force-deleted", "unprepare-failed", "unprepare-hung", "never-ran", "created", "prepare-failed", "prepare-hung")
 	pod := func(name string) *workload.Pod { return workload.New(name).ResourceClaim(name).On(n.Name) }
-	ended := r.Start(ctx, pod("deleted"), pod("force-deleted"), pod("unprepare-failed"))
+	ended := r.Start(ctx, pod("deleted"), pod("force-deleted"), pod("unprepare-failed"), pod("unprepare-hung"))
+	driver.Hang(ctx, "prepare-hung", "unprepare-hung")
 	driver.Refuse(ctx, protocol.Prepare, protocol.Unprepare)
 	r.Delete(ctx, "unprepare-failed")
-	r.Need(ctx, until.Refused(protocol.Prepare, r.Create(ctx, pod("prepare-failed"), pod("never-ran"))...), until.Refused(protocol.Unprepare, "unprepare-failed"))
+	r.Delete(ctx, "unprepare-hung")
+	r.Need(ctx, until.Refused(protocol.Prepare, r.Create(ctx, pod("prepare-failed"), pod("prepare-hung"), pod("never-ran"))...),
+		until.Refused(protocol.Unprepare, "unprepare-failed", "unprepare-hung"))
 	n.During(ctx, node.KubeletKill(), func() {
 		driver.Refuse(ctx)
 		r.Create(ctx, pod("created"))
@@ -108,6 +122,6 @@ func changeWhileDown(ctx context.Context, r *framework.Run) {
 		r.DeleteWithGrace(ctx, "force-deleted", 0)
 		r.DeleteWithGrace(ctx, "never-ran", 0)
 	})
-	r.AwaitFor(ctx, reconcilePeriod, until.Ready("created", "prepare-failed"), until.Gone(ended...), until.Called(protocol.Unprepare, ended...))
+	r.AwaitFor(ctx, reconcilePeriod, until.Ready("created", "prepare-failed", "prepare-hung"), until.Gone(ended...), until.Called(protocol.Unprepare, ended...))
 	r.Mark(ctx, calls.Waited)
 }

@@ -18,7 +18,13 @@ import (
 )
 
 // Each of these pods has a claim of its own name.
-var leavers = []string{"deleted", "force-deleted", "replaced"}
+var (
+	abandoned, replaced = []string{"deleted", "force-deleted"}, []string{"force-replaced", "replaced"}
+	leavers             = slices.Concat(abandoned, replaced)
+)
+
+// successor begins the name of the pod that gets the claim of a replaced one.
+const successor = "after-"
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "volume.cleaned-up",
@@ -44,14 +50,17 @@ func deleteWhileDown(ctx context.Context, r *framework.Run, fault node.Fault) {
 	}
 	startWithVolumes(ctx, r, driver, pods...)
 	n.During(ctx, fault, func() {
-		r.Create(ctx, workload.New("successor").VolumeClaim("replaced").On(n.Name))
+		for _, name := range replaced {
+			r.Create(ctx, workload.New(successor+name).VolumeClaim(name).On(n.Name))
+		}
 		r.Delete(ctx, "deleted")
+		r.Delete(ctx, "replaced")
 		r.DeleteWithGrace(ctx, "force-deleted", 0)
-		r.DeleteWithGrace(ctx, "replaced", 0)
+		r.DeleteWithGrace(ctx, "force-replaced", 0)
 	})
 	driver.Start(ctx)
-	r.Await(ctx, until.Ready("successor"), until.Gone(leavers...), until.Called(protocol.Unstage, "deleted", "force-deleted"),
-		until.Node(n.Name, "has one volume in use", func(s history.Node) bool { return slices.Equal(s.VolumesInUse, []string{"replaced"}) }))
+	r.Await(ctx, until.Ready(successor+replaced[0], successor+replaced[1]), until.Gone(leavers...), until.Called(protocol.Unstage, abandoned...),
+		until.Node(n.Name, "has only the successors' volumes in use", func(s history.Node) bool { return slices.Equal(s.VolumesInUse, replaced) }))
 	n.NoteWhen(ctx, calls.Waited, func() map[string]string { return n.KubeletTraces(ctx, leavers...) }, func(left map[string]string) bool { return len(left) == 0 })
 }
 
@@ -60,15 +69,15 @@ func judgeCleanUp(j *judge.Judge, h *history.History) {
 		fault, waited, final := c.Fault(), c.Mark(calls.Waited), c.Final(pod)
 		c.Given(slices.Contains(c.Node(fault.Node, fault.Begin).VolumesInUse, pod.Name), "the node did not report volume %q in use before the fault", pod.Name)
 		c.Expect(waited.Facts[pod.Name] == "", "left-on-node", final, "Pod %q was deleted, and the node still has these of it: %s.", pod.Name, waited.Facts[pod.Name])
-		if pod.Name != "replaced" && calls.ExpectUndone(c, h, pod) {
+		if slices.Contains(abandoned, pod.Name) && calls.ExpectUndone(c, h, pod) {
 			c.Expect(!slices.Contains(c.Node(fault.Node, waited.At).VolumesInUse, pod.Name), "still-in-use", final, "The node still reports volume %q in use.", pod.Name)
 		}
 	})
-	j.EachPod([]string{"successor"}, func(c *judge.Case, pod *history.Pod) {
+	j.EachPod([]string{successor + replaced[0], successor + replaced[1]}, func(c *judge.Case, pod *history.Pod) {
 		fault, waited := c.Fault(), c.Mark(calls.Waited)
 		s := c.StateAt(pod, waited.At)
 		calls.ExpectOrder(c, h, pod)
 		c.Expect(s.Ready(), "not-mounted-again", s, "Pod %q did not get the volume of the pod that it replaces.", pod.Name)
-		c.Expect(slices.Contains(c.Node(fault.Node, waited.At).VolumesInUse, "replaced"), "not-in-use", s, "The node does not report the volume of pod %q in use.", pod.Name)
+		c.Expect(slices.Contains(c.Node(fault.Node, waited.At).VolumesInUse, s.Claims()[0]), "not-in-use", s, "The node does not report the volume of pod %q in use.", pod.Name)
 	})
 }

@@ -22,6 +22,16 @@ var heldByNode = []Mutant{
 		edits: edits{collector.fn("containerGC.evictPodLogsDirectories").After("parsePodUIDFromLogsDirectory", `if FAULT.In(inject.Field(name, "_", 0)) { continue }`)},
 	},
 	{
+		Name: "old-image-kept", Component: kubelet, Guarantee: "lifecycle.image-change", Spec: "kubelet-restart",
+		Fault: "A restarted kubelet takes the sidecars that it finds to be up to date.",
+		edits: edits{podActions.AtStart(`
+			for i := range pod.Spec.InitContainers {
+				if found := podStatus.FindContainerStatusByName(pod.Spec.InitContainers[i].Name); found != nil && FAULT.In(pod.Namespace) && inject.Found(pod) {
+					found.Hash = kubecontainer.HashContainer(&pod.Spec.InitContainers[i])
+				}
+			}`)},
+	},
+	{
 		Name: "tmpfs-mounted-anew", Component: kubelet, Guarantee: "volume.data-survives", Spec: "every-fault",
 		Fault: "A restarted kubelet mounts a new tmpfs for an emptyDir in memory.",
 		edits: edits{emptyDir.fn("emptyDir.SetUpAt").AtStart(

@@ -25,6 +25,12 @@ var restart = []Mutant{
 		edits: edits{doProbe.Wrap("kubeletRestartGracePeriod", `inject.Pick(FAULT.In(w.pod.Namespace), time.Time{}, $)`)},
 	},
 	{
+		Name: "second-reset", Component: kubelet, Guarantee: "restart.mixed-probes", Spec: "kubelet-restart",
+		Fault: "A restarted kubelet takes each container but a pod's first for unready until it has probed it.",
+		edits: edits{doProbe.Wrap("kubeletRestartGracePeriod",
+			`inject.Pick(FAULT.In(w.pod.Namespace) && w.container.Name != w.pod.Spec.Containers[0].Name, time.Time{}, $)`)},
+	},
+	{
 		Name: "readiness-assumed", Component: kubelet, Guarantee: "restart.unready-stays-unready", Spec: "kubelet-restart",
 		Fault: "A restarted kubelet takes each container that it finds running for ready.",
 		edits: edits{probeManager.fn("manager.setReadyStateOnKubeletRestart").Before("containerSpec.ReadinessProbe",

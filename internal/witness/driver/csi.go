@@ -37,8 +37,8 @@ func (volumes) NodeGetCapabilities(context.Context, *csi.NodeGetCapabilitiesRequ
 	return &csi.NodeGetCapabilitiesResponse{Capabilities: []*csi.NodeServiceCapability{{Type: stages}}}, nil
 }
 
-func (v volumes) NodeStageVolume(_ context.Context, r *csi.NodeStageVolumeRequest) (*csi.NodeStageVolumeResponse, error) {
-	return &csi.NodeStageVolumeResponse{}, v.answer(volumeCall(protocol.Stage, r.VolumeId, ""), func() error {
+func (v volumes) NodeStageVolume(ctx context.Context, r *csi.NodeStageVolumeRequest) (*csi.NodeStageVolumeResponse, error) {
+	return &csi.NodeStageVolumeResponse{}, v.answer(ctx, volumeCall(protocol.Stage, r.VolumeId, ""), func() error {
 		if err := os.MkdirAll(v.data(r.VolumeId), 0o755); err != nil {
 			return err
 		}
@@ -46,8 +46,8 @@ func (v volumes) NodeStageVolume(_ context.Context, r *csi.NodeStageVolumeReques
 	})
 }
 
-func (v volumes) NodePublishVolume(_ context.Context, r *csi.NodePublishVolumeRequest) (*csi.NodePublishVolumeResponse, error) {
-	return &csi.NodePublishVolumeResponse{}, v.answer(volumeCall(protocol.Publish, r.VolumeId, r.TargetPath), func() error {
+func (v volumes) NodePublishVolume(ctx context.Context, r *csi.NodePublishVolumeRequest) (*csi.NodePublishVolumeResponse, error) {
+	return &csi.NodePublishVolumeResponse{}, v.answer(ctx, volumeCall(protocol.Publish, r.VolumeId, r.TargetPath), func() error {
 		if !v.mounted(r.VolumeId, r.StagingTargetPath) {
 			return errors.New("the volume is not staged")
 		}
@@ -55,8 +55,8 @@ func (v volumes) NodePublishVolume(_ context.Context, r *csi.NodePublishVolumeRe
 	})
 }
 
-func (v volumes) NodeUnpublishVolume(_ context.Context, r *csi.NodeUnpublishVolumeRequest) (*csi.NodeUnpublishVolumeResponse, error) {
-	return &csi.NodeUnpublishVolumeResponse{}, v.answer(volumeCall(protocol.Unpublish, r.VolumeId, r.TargetPath), func() error {
+func (v volumes) NodeUnpublishVolume(ctx context.Context, r *csi.NodeUnpublishVolumeRequest) (*csi.NodeUnpublishVolumeResponse, error) {
+	return &csi.NodeUnpublishVolumeResponse{}, v.answer(ctx, volumeCall(protocol.Unpublish, r.VolumeId, r.TargetPath), func() error {
 		if err := v.unmount(r.VolumeId, r.TargetPath); err != nil {
 			return err
 		}
@@ -67,8 +67,8 @@ func (v volumes) NodeUnpublishVolume(_ context.Context, r *csi.NodeUnpublishVolu
 	})
 }
 
-func (v volumes) NodeUnstageVolume(_ context.Context, r *csi.NodeUnstageVolumeRequest) (*csi.NodeUnstageVolumeResponse, error) {
-	return &csi.NodeUnstageVolumeResponse{}, v.answer(volumeCall(protocol.Unstage, r.VolumeId, ""), func() error {
+func (v volumes) NodeUnstageVolume(ctx context.Context, r *csi.NodeUnstageVolumeRequest) (*csi.NodeUnstageVolumeResponse, error) {
+	return &csi.NodeUnstageVolumeResponse{}, v.answer(ctx, volumeCall(protocol.Unstage, r.VolumeId, ""), func() error {
 		return v.unmount(r.VolumeId, r.StagingTargetPath)
 	})
 }

@@ -27,23 +27,23 @@ func (d Driver) serveDRA() error {
 	return registrar{Driver: d, pluginType: registration.DRAPlugin, version: dra.DRAPluginService}.serve(server)
 }
 
-func (c claims) NodePrepareResources(_ context.Context, r *dra.NodePrepareResourcesRequest) (*dra.NodePrepareResourcesResponse, error) {
+func (c claims) NodePrepareResources(ctx context.Context, r *dra.NodePrepareResourcesRequest) (*dra.NodePrepareResourcesResponse, error) {
 	answers := map[string]*dra.NodePrepareResourceResponse{}
 	for _, claim := range r.Claims {
 		device := &dra.Device{PoolName: c.Node, DeviceName: claim.Name, CdiDeviceIds: []string{c.cdiKind() + "=" + claim.Name}}
 		answers[claim.Uid] = &dra.NodePrepareResourceResponse{Devices: []*dra.Device{device}}
-		if err := c.answer(protocol.Call{Method: protocol.Prepare, Object: claim.Name}, func() error { return c.describe(claim.Name) }); err != nil {
+		if err := c.answer(ctx, protocol.Call{Method: protocol.Prepare, Object: claim.Name}, func() error { return c.describe(claim.Name) }); err != nil {
 			answers[claim.Uid] = &dra.NodePrepareResourceResponse{Error: err.Error()}
 		}
 	}
 	return &dra.NodePrepareResourcesResponse{Claims: answers}, nil
 }
 
-func (c claims) NodeUnprepareResources(_ context.Context, r *dra.NodeUnprepareResourcesRequest) (*dra.NodeUnprepareResourcesResponse, error) {
+func (c claims) NodeUnprepareResources(ctx context.Context, r *dra.NodeUnprepareResourcesRequest) (*dra.NodeUnprepareResourcesResponse, error) {
 	answers := map[string]*dra.NodeUnprepareResourceResponse{}
 	for _, claim := range r.Claims {
 		answers[claim.Uid] = &dra.NodeUnprepareResourceResponse{}
-		if err := c.answer(protocol.Call{Method: protocol.Unprepare, Object: claim.Name}, func() error { return os.RemoveAll(c.cdiFile(claim.Name)) }); err != nil {
+		if err := c.answer(ctx, protocol.Call{Method: protocol.Unprepare, Object: claim.Name}, func() error { return os.RemoveAll(c.cdiFile(claim.Name)) }); err != nil {
 			answers[claim.Uid].Error = err.Error()
 		}
 	}

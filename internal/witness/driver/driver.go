@@ -41,16 +41,24 @@ func (d Driver) Serve() error {
 }
 
 // answer does the work of a call, unless a spec has it refused, and journals the outcome before the kubelet hears it.
-func (d Driver) answer(call protocol.Call, work func() error) error {
-	err := errors.New("the spec has this call refused")
-	refused, _ := os.ReadFile(filepath.Join(d.Dir, d.Name+protocol.RefusalsFile)) // It is absent until a spec refuses one.
-	if !slices.Contains(strings.Fields(string(refused)), call.Method) {
+func (d Driver) answer(ctx context.Context, call protocol.Call, work func() error) error {
+	refused, err := d.lists(protocol.RefusalsFile, call.Method), errors.New("the spec has this call fail")
+	if !refused {
 		err = work()
 	}
 	if call.Driver = d.Kind; err != nil {
 		call.Error = err.Error()
 	}
-	return errors.Join(err, d.journal(call))
+	err = errors.Join(err, d.journal(call))
+	if refused && d.lists(protocol.HangsFile, call.Object) {
+		<-ctx.Done()
+	}
+	return err
+}
+
+func (d Driver) lists(file, word string) bool {
+	words, _ := os.ReadFile(filepath.Join(d.Dir, d.Name+file)) // It is absent until a spec writes it.
+	return slices.Contains(strings.Fields(string(words)), word)
 }
 
 func (d Driver) journal(call protocol.Call) error {
@@ -89,10 +97,16 @@ func (r registrar) serve(server *grpc.Server) error {
 	return server.Serve(listener)
 }
 
-func (r registrar) GetInfo(context.Context, *registration.InfoRequest) (*registration.PluginInfo, error) {
-	return &registration.PluginInfo{Type: r.pluginType, Name: r.Name, SupportedVersions: []string{r.version}}, nil
+func (r registrar) GetInfo(ctx context.Context, _ *registration.InfoRequest) (*registration.PluginInfo, error) {
+	info := &registration.PluginInfo{Type: r.pluginType, Name: r.Name, SupportedVersions: []string{r.version}}
+	return info, r.answer(ctx, protocol.Call{Method: protocol.GetInfo}, func() error { return nil })
 }
 
-func (r registrar) NotifyRegistrationStatus(_ context.Context, status *registration.RegistrationStatus) (*registration.RegistrationStatusResponse, error) {
-	return &registration.RegistrationStatusResponse{}, r.journal(protocol.Call{Driver: r.Kind, Method: protocol.Registered, Error: status.Error})
+func (r registrar) NotifyRegistrationStatus(ctx context.Context, status *registration.RegistrationStatus) (*registration.RegistrationStatusResponse, error) {
+	return &registration.RegistrationStatusResponse{}, r.answer(ctx, protocol.Call{Method: protocol.Registered}, func() error {
+		if !status.PluginRegistered {
+			return errors.New("the kubelet says: " + status.Error)
+		}
+		return nil
+	})
 }

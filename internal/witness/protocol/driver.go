@@ -30,6 +30,7 @@ type Call struct {
 
 // The methods that a driver journals. Registered is the kubelet's word that it has accepted a CSI or DRA driver.
 const (
+	GetInfo      = "GetInfo"
 	Registered   = "NotifyRegistrationStatus"
 	Stage        = "NodeStageVolume"
 	Unstage      = "NodeUnstageVolume"
@@ -41,5 +42,9 @@ const (
 	Unprepare    = "NodeUnprepareResources"
 )
 
-// RefusalsFile, after a driver's name, is the file beside the journal that lists the methods which the driver is to fail.
-const RefusalsFile = ".refuses"
+// After a driver's name, these are files beside the journal. RefusalsFile lists the methods which the driver is to fail,
+// and HangsFile the objects about which it does so by never answering.
+const (
+	RefusalsFile = ".refuses"
+	HangsFile    = ".hangs"
+)
