@@ -43,7 +43,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		})
 		j.Case("devices", func(c *judge.Case) {
 			pod := c.Pod("stays")
-			if strings.HasPrefix(c.Kubelet(c.Final(pod)).Runtime, "containerd://1.") {
+			if strings.HasPrefix(c.Kubelet(c.Final(pod)).Machine.Runtime, "containerd://1.") {
 				c.NotApplicable("containerd 1 has CDI off by default")
 			}
 			expectSameDevices(c, pod, 1)
