@@ -106,6 +106,7 @@ func TestKnownBugRangesArePinned(t *testing.T) {
 		"rejected-then-succeeded":    "xxxxxxxxxx",
 		"probe-result-after-exit":    "xxxxxxxxxx",
 		"terminating-pod-unprobed":   "xxxxxxxxxx",
+		"old-mirror-new-status":      "xxxxxxxxxx",
 		"probe-streak-carried-over":  "xxxxxxxxxx",
 		"ended-pod-rewritten":        "xxxxxxxxxx",
 		"runtime-restart-loses-exit": "xxxxxxxxxx",

@@ -3,7 +3,6 @@ package admission
 import (
 	"fmt"
 	"maps"
-	"strings"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -24,13 +23,9 @@ func claimOn(node Node, pod *v1.Pod) ledger.Claim {
 	claim := ledger.ClaimOf(&pod.Spec)
 	maps.DeleteFunc(claim.Amounts, func(name v1.ResourceName, _ int64) bool {
 		_, listed := node.Allocatable[name]
-		return !listed && isExtended(name)
+		return !listed && ledger.IsExtended(name)
 	})
 	return claim
-}
-
-func isExtended(name v1.ResourceName) bool {
-	return strings.Contains(string(name), "/") && !strings.Contains(string(name), v1.ResourceDefaultNamespacePrefix)
 }
 
 // A decision is the kubelet's answer to one pod.

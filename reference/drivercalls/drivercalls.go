@@ -25,7 +25,8 @@ const (
 	UseVolume
 	UseClaim
 	UseDevice
-	// Exit is the end of a pod's container.
+	// Exit is the end of a pod's container. A deletion by force counts as one, since a restarted
+	// kubelet lets go of what such a pod had without waiting for it to die.
 	Exit
 	// PowerCut ends every container, and loses what the drivers had set up.
 	PowerCut

@@ -156,6 +156,10 @@ var bugs = []Bug{{
 	Title:    "A restarted kubelet does not probe a pod that is already terminating, and takes it for ready",
 	Symptoms: append(shows(ProbesToTheEnd, "probes-stopped-by-kubelet-restart"), shows(ReadyIsEarned, "ready-while-terminating-by-kubelet-restart")...),
 }, {
+	ID: "old-mirror-new-status", Link: finding + "an-old-mirror-pod-gets-the-status-of-a-new-manifest", Racy: true,
+	Title:    "A restarted kubelet writes the status of a static pod's new manifest to the mirror of the old one",
+	Symptoms: shows(WellFormed, statusOfNewManifest),
+}, {
 	ID: "probe-streak-carried-over", Link: finding + "a-new-container-inherits-its-predecessors-probe-results",
 	Title:    "A new container inherits its predecessor's run of probe results",
 	Symptoms: append(shows(NoUnexplained, "failures-carried-over"), shows(ReadyIsEarned, "passes-carried-over")...),

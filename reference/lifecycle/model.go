@@ -154,7 +154,11 @@ func (d DeleteRequest) applyTo(m *Model) {
 	}
 }
 
-func (d ManifestDropped) applyTo(m *Model) { m.pod(d.Pod).giveUp("", m.now) }
+func (d ManifestDropped) applyTo(m *Model) {
+	p := m.pod(d.Pod)
+	p.manifestDropped = m.now
+	p.giveUp("", m.now)
+}
 
 func (s NodeStatus) applyTo(m *Model) {
 	n := m.node(s.Name)

@@ -9,6 +9,7 @@ var containersKept = Rule{
 	Exceptions: []string{
 		"A container may die then of any cause that no-unexplained-restart accepts.",
 		"A restarted kubelet rejects a pod that does not tolerate a NoExecute taint, and with PodStartingOrderByPriority one that loses to another.",
+		"After a power cut, a kubelet rejects a pod whose device plugin has not come back.",
 	},
 	status: expectStillAdmitted, container: expectKept,
 	heldUnseen: func(p *pod) bool { return p.keptRunning },
@@ -26,6 +27,8 @@ func expectStillAdmitted(c check, p *pod) {
 		switch restarted := n.restart.since(p.arrived); {
 		case n.status == nil || !restarted:
 		case n.kubelet.Gates[priorityOrderGate], p.repelledBy(n.status), n.shutdown.since(n.restart.begin) && p.why == "NodeShutdown":
+			return answer{}
+		case n.cut.since(p.arrived) && p.spec.claim.Amounts.HasExtended() && p.why == "UnexpectedAdmissionError":
 			return answer{}
 		case !p.selects(n.status) && cmp.Or(p.why, "NodeAffinity") == "NodeAffinity":
 			return answer{symptom: "rejected-for-node-affinity"}

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
 )
@@ -13,13 +14,17 @@ var statusIsWellFormed = Rule{
 		"its lists of IPs begin with podIP and hostIP; and a Running pod has a node.",
 	Needs: "a status from a kubelet",
 	status: func(c check, p *pod) {
-		if flaw := flaw(p); flaw != "" {
+		if flaw := flaw(p); strings.HasSuffix(flaw, notInSpec) && p.manifestDropped.happened() && p.node.restart.since(p.manifestDropped) {
+			c.broken(p, nil, statusOfNewManifest, "has the status of its new manifest, which %s.", flaw)
+		} else if flaw != "" {
 			c.broken(p, nil, "malformed", "has a status that %s.", flaw)
 		} else if len(p.status.ContainerStatuses) > 0 {
 			c.held(p)
 		}
 	},
 }
+
+const notInSpec, statusOfNewManifest = "where the spec has none", "status-of-new-manifest"
 
 // flaw says how a status breaks the API's field docs, or is empty.
 func flaw(p *pod) string {
@@ -42,7 +47,7 @@ func flaw(p *pod) string {
 			name, state := list[i].Name, list[i].State
 			switch k := p.container(name); {
 			case k == nil || (k.role == regular) != (n == 1):
-				return fmt.Sprintf("lists container %q where the spec has none", name)
+				return fmt.Sprintf("lists container %q %s", name, notInSpec)
 			case slices.ContainsFunc(list[:i], func(other v1.ContainerStatus) bool { return other.Name == name }):
 				return fmt.Sprintf("lists container %q twice", name)
 			case state.Running != nil && (state.Waiting != nil || state.Terminated != nil), state.Waiting != nil && state.Terminated != nil:

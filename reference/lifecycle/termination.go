@@ -28,6 +28,8 @@ type termination struct {
 	abandoned      bool
 	deadlineSet    Moment
 	sandboxChanged bool
+	// manifestDropped is when the manifest behind a mirror pod was changed or removed.
+	manifestDropped Moment
 }
 
 // The reasons with which a kubelet ends a pod that it had admitted.

@@ -24,7 +24,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "resources.exclusive-cpus",
 	Claim: "A container keeps its exclusive CPU through faults, no other runs on it, and the pod-resources API agrees. " +
 		"The CPU of a pod that is deleted while the kubelet is down is free again.",
-	Reach: guarantee.WholeNode, Since: 2,
+	Reach: guarantee.KubeletConfig, Since: 2,
 }, framework.Spec{
 	Name: "every-fault", Workers: 1, Takes: 50 * time.Second, Hazards: []guarantee.Hazard{guarantee.PowerCut, guarantee.KubeletSettings}, Needs: history.ExclusiveCPUs,
 	Cause: pinThenFault,

@@ -2,6 +2,9 @@ package staticpod
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -29,13 +32,13 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Judge: func(j *judge.Judge, _ *history.History) {
 		j.Case("new", func(c *judge.Case) {
 			pod := c.StaticPod("new")
-			expectRuns(c, pod, 1, 0)
+			expectOnly(c, pod, 1)
 			expectMirror(c, pod, 1)
 		})
 		for _, name := range []string{"removed", "runtime-down"} {
 			j.Case(name, func(c *judge.Case) {
 				pod := c.StaticPod(name)
-				expectRuns(c, pod, 1, 1)
+				expectOnly(c, pod, 1)
 				s := c.StateAt(pod, c.Mark("settled").At)
 				c.Expect(s.Deleted, "mirror-stays", s, "The manifest of pod %q was removed, and its mirror is still there.", pod.Name)
 			})
@@ -43,7 +46,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		for _, name := range []string{"changed", "changed-live"} {
 			j.Case(name, func(c *judge.Case) {
 				pod := c.StaticPod(name)
-				if runs := expectRuns(c, pod, 2, 1); name == "changed-live" && len(runs) == 3 {
+				if runs := pod.Journal.Of(workload.Main).Did(history.Start, history.Exit); expectOnly(c, pod, 2) && name == "changed-live" {
 					c.Expect(runs[1].Deed == history.Exit, "versions-overlap", runs[1], "The new version of pod %q started while the old one ran.", pod.Name)
 				}
 				expectMirror(c, pod, 2)
@@ -52,14 +55,13 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	},
 })
 
-// expectRuns returns the starts and exits of the main container of each version.
-func expectRuns(c *judge.Case, pod *history.Pod, starts, exits int) history.Journal {
-	settled := c.Mark("settled").At
-	runs := pod.Journal.Before(settled).Of(workload.Main).Did(history.Start, history.Exit)
-	started, exited := len(runs.Did(history.Start)), len(runs.Did(history.Exit))
-	c.Expect(started == starts && exited == exits, "manifest-not-followed", c.StateAt(pod, settled),
-		"Pod %q has started %d times and stopped %d times; its manifests call for %d and %d.", pod.Name, started, exited, starts, exits)
-	return runs
+// expectOnly expects one start for each version of a pod, and none that is out of date to be running.
+func expectOnly(c *judge.Case, pod *history.Pod, versions int) bool {
+	c.Given(len(c.Mark("running").Facts) == 4, "the runtime did not show each of the first versions running")
+	settled := c.Mark("settled")
+	s, starts := c.StateAt(pod, settled.At), pod.Journal.Before(settled.At).Starts(workload.Main)
+	c.Expect(settled.Facts[pod.Name] == "", "old-version-runs", s, "Pod %q has lost its manifest, and its container %s still runs.", pod.Name, settled.Facts[pod.Name])
+	return c.Expect(starts == versions, "manifest-not-followed", s, "Pod %q has had %d manifests, and has started %d times.", pod.Name, versions, starts)
 }
 
 func expectMirror(c *judge.Case, pod *history.Pod, containers int) {
@@ -78,24 +80,42 @@ func editManifests(ctx context.Context, r *framework.Run) {
 	live, changed, removed := n.AddStaticPod(ctx, slow), n.AddStaticPod(ctx, workload.New("changed")), n.AddStaticPod(ctx, workload.New("removed"))
 	stranded := n.AddStaticPod(ctx, workload.New("runtime-down"))
 	r.Need(ctx, until.Ready(live, changed, removed, stranded))
-	stopped := func(pod string) until.Condition {
-		return until.Did(pod, workload.Main, history.Exit, 1, history.Moment{})
+	first := containerIDs(r, live, changed, removed, stranded)
+	stillRunning := func() map[string]string {
+		running, err := n.Running(ctx)
+		framework.Must(err)
+		maps.DeleteFunc(first, func(_, id string) bool { return !slices.Contains(running, id) })
+		return first
 	}
+	r.Note(ctx, "running", stillRunning())
 	replaced := func(pod string) until.Condition {
-		return until.All(stopped(pod), until.Did(pod, workload.Main, history.Start, 2, history.Moment{}), until.Pods("mirrored anew", mirrors(2), pod))
+		return until.All(until.Did(pod, workload.Main, history.Start, 2, history.Moment{}), until.Pods("mirrored anew", mirrors(2), pod))
 	}
 
 	n.ChangeStaticPod(ctx, workload.New("changed-live").Container(added))
 	r.Await(ctx, replaced(live))
 	n.During(ctx, node.RuntimeRestart(), func() { n.RemoveStaticPod(ctx, "runtime-down") })
-	r.Await(ctx, stopped(stranded), until.Gone(stranded))
+	r.Await(ctx, until.Gone(stranded))
 	var fresh string
 	n.During(ctx, node.KubeletRestart(), func() {
 		n.ChangeStaticPod(ctx, workload.New("changed").Container(added))
 		n.RemoveStaticPod(ctx, "removed")
 		fresh = n.AddStaticPod(ctx, workload.New("new"))
 	})
-	r.Await(ctx, until.Ready(fresh), replaced(changed), stopped(removed), until.Gone(removed))
+	r.Await(ctx, until.Ready(fresh), replaced(changed), until.Gone(removed))
 	n.Flush(ctx)
-	r.Mark(ctx, "settled")
+	// A kubelet kills what it finds with no manifest at once, so only the runtime can tell of its end.
+	n.NoteWhen(ctx, "settled", stillRunning, func(left map[string]string) bool { return len(left) == 0 })
+}
+
+// containerIDs returns the runtime's ID for the main container of each pod.
+func containerIDs(r *framework.Run, pods ...string) map[string]string {
+	ids := map[string]string{}
+	r.View(func(h *history.History) {
+		for _, pod := range pods {
+			s, _ := h.Pod(pod).States.Last()
+			_, ids[pod], _ = strings.Cut(s.Container(workload.Main).ContainerID, "://")
+		}
+	})
+	return ids
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
 )
@@ -101,4 +102,14 @@ func Rank(name v1.ResourceName) int {
 		return i
 	}
 	return len(first)
+}
+
+// IsExtended reports whether a resource is not one of Kubernetes' own, as a device plugin's is not.
+func IsExtended(name v1.ResourceName) bool {
+	return strings.Contains(string(name), "/") && !strings.Contains(string(name), v1.ResourceDefaultNamespacePrefix)
+}
+
+// HasExtended reports whether any of the resources is extended.
+func (a Amounts) HasExtended() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(a)), IsExtended)
 }

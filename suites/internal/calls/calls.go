@@ -65,6 +65,8 @@ func steps(h *history.History, r history.Record) (steps []drivercalls.Step) {
 		return []drivercalls.Step{{Kind: kinds[r.Call.Method], Object: r.Call.Object, Pod: podOf(h, r.Call.PodUID), Failed: r.Call.Error != ""}}
 	case r.Fault != nil && !r.Fault.Ended && r.Fault.Name == fault.PowerCut.Name:
 		return []drivercalls.Step{{Kind: drivercalls.PowerCut}}
+	case r.Pod != nil && r.Pod.Deleted:
+		return []drivercalls.Step{{Kind: drivercalls.Exit, Pod: r.Pod.Metadata.Name}}
 	case r.Journal == nil:
 		return nil
 	}
