@@ -120,6 +120,9 @@ func (p *pod) applySpec(spec *podSpec, now Moment) {
 }
 
 func (p *pod) applyVersion(v PodVersion, now Moment) {
+	if p.hasNewerStatus = p.hasNewerStatus || p.status != nil && p.ofNewManifest(&v.Status); p.hasNewerStatus {
+		v.Status = *p.status // No rule is to hold it to what another pod has done.
+	}
 	if p.was, p.wasAt = cmp.Or(p.status, &v1.PodStatus{}), p.updated; p.status != nil && !isTrue(p.was, v1.PodReady) {
 		p.lastUnready = now
 	}

@@ -3,7 +3,6 @@ package lifecycle
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	v1 "k8s.io/api/core/v1"
 )
@@ -14,9 +13,9 @@ var statusIsWellFormed = Rule{
 		"its lists of IPs begin with podIP and hostIP; and a Running pod has a node.",
 	Needs: "a status from a kubelet",
 	status: func(c check, p *pod) {
-		if flaw := flaw(p); strings.HasSuffix(flaw, notInSpec) && p.manifestDropped.happened() && p.node.restart.since(p.manifestDropped) {
-			c.broken(p, nil, statusOfNewManifest, "has the status of its new manifest, which %s.", flaw)
-		} else if flaw != "" {
+		if p.hasNewerStatus {
+			c.broken(p, nil, statusOfNewManifest, "has the status of its new manifest, with a container that its spec lacks.")
+		} else if flaw := flaw(p); flaw != "" {
 			c.broken(p, nil, "malformed", "has a status that %s.", flaw)
 		} else if len(p.status.ContainerStatuses) > 0 {
 			c.held(p)
@@ -24,7 +23,13 @@ var statusIsWellFormed = Rule{
 	},
 }
 
-const notInSpec, statusOfNewManifest = "where the spec has none", "status-of-new-manifest"
+const statusOfNewManifest = "status-of-new-manifest"
+
+// ofNewManifest reports whether a restarted kubelet has given a mirror pod the status of the static pod that replaces its own.
+func (p *pod) ofNewManifest(s *v1.PodStatus) bool {
+	return p.manifestDropped.happened() && p.node.restart.since(p.manifestDropped) &&
+		slices.ContainsFunc(s.ContainerStatuses, func(c v1.ContainerStatus) bool { return p.container(c.Name) == nil })
+}
 
 // flaw says how a status breaks the API's field docs, or is empty.
 func flaw(p *pod) string {
@@ -47,7 +52,7 @@ func flaw(p *pod) string {
 			name, state := list[i].Name, list[i].State
 			switch k := p.container(name); {
 			case k == nil || (k.role == regular) != (n == 1):
-				return fmt.Sprintf("lists container %q %s", name, notInSpec)
+				return fmt.Sprintf("lists container %q where the spec has none", name)
 			case slices.ContainsFunc(list[:i], func(other v1.ContainerStatus) bool { return other.Name == name }):
 				return fmt.Sprintf("lists container %q twice", name)
 			case state.Running != nil && (state.Waiting != nil || state.Terminated != nil), state.Waiting != nil && state.Terminated != nil:

@@ -30,6 +30,8 @@ type termination struct {
 	sandboxChanged bool
 	// manifestDropped is when the manifest behind a mirror pod was changed or removed.
 	manifestDropped Moment
+	// hasNewerStatus is set once it has shown the status of the manifest after that.
+	hasNewerStatus bool
 }
 
 // The reasons with which a kubelet ends a pod that it had admitted.
