@@ -99,6 +99,38 @@ metadata: {name: podproof-debugging}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podproof-debugging}
 subjects: [{kind: ServiceAccount, name: podproof, namespace: podproof}]
 ---
+# Optional, for the feature Secrets. Patching a Secret shows what is in it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: podproof-secrets}
+rules:
+  - {apiGroups: [""], resources: [secrets], verbs: [create, patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: podproof-secrets}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podproof-secrets}
+subjects: [{kind: ServiceAccount, name: podproof, namespace: podproof}]
+---
+# With --allow drivers.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: podproof-drivers}
+rules:
+  - {apiGroups: [""], resources: [persistentvolumes], verbs: [create, delete, deletecollection, get]}
+  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [create, delete]}
+  - {apiGroups: [storage.k8s.io], resources: [csidrivers], verbs: [create, delete, deletecollection]}
+  - {apiGroups: [storage.k8s.io], resources: [volumeattachments], verbs: [list]}
+  - {apiGroups: [storage.k8s.io], resources: [volumeattachments/status], verbs: [patch]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [create, delete]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaims/status, resourceclaims/binding], verbs: [update]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: podproof-drivers}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podproof-drivers}
+subjects: [{kind: ServiceAccount, name: podproof, namespace: podproof}]
+---
 # With --allow ghost-node.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -23,12 +23,20 @@ func (n *Node) refusesDebugging(ctx context.Context) string {
 	if n.configUnread != nil { // One setting turns that page off, and logs and exec with it.
 		return "the kubelet does not serve its debugging pages: " + n.configUnread.Error()
 	}
-	for _, need := range []struct{ verb, subresource string }{{"get", "log"}, {"create", "exec"}, {"patch", "ephemeralcontainers"}} {
-		on := &authorizationv1.ResourceAttributes{Namespace: n.run.Namespace, Verb: need.verb, Resource: "pods", Subresource: need.subresource}
-		review, err := n.run.Client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx,
+	return n.run.forbidden(ctx, "podproof-debugging", "get pods/log", "create pods/exec", "patch pods/ephemeralcontainers")
+}
+
+// forbidden names the first need, a verb and a resource, that the user lacks of an optional role, or is "".
+func (r *Run) forbidden(ctx context.Context, role string, needs ...string) string {
+	ginkgo.GinkgoHelper()
+	for _, need := range needs {
+		on := &authorizationv1.ResourceAttributes{Namespace: r.Namespace}
+		on.Verb, on.Resource, _ = strings.Cut(need, " ")
+		on.Resource, on.Subresource, _ = strings.Cut(on.Resource, "/")
+		review, err := r.Client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx,
 			&authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: on}}, metav1.CreateOptions{})
 		if Must(err); !review.Status.Allowed {
-			return fmt.Sprintf("this user may not %s pods/%s, which the role podproof-debugging grants", need.verb, need.subresource)
+			return fmt.Sprintf("this user may not %s, which the role %s grants", need, role)
 		}
 	}
 	return ""

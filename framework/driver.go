@@ -37,8 +37,8 @@ func (n *Node) addDriver(ctx context.Context, kind string) Driver {
 
 // refusesDrivers says why the node lacks history.Drivers, or "".
 func (n *Node) refusesDrivers() string {
-	if target.Existing != nil {
-		return "podproof installs no driver on an existing cluster"
+	if target.Existing != nil && !target.Existing.Drivers {
+		return "podproof may not put drivers on the node; add --allow drivers"
 	}
 	return ""
 }

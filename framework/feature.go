@@ -49,6 +49,8 @@ func (n *Node) lacks(ctx context.Context, feature history.Feature) (why string) 
 		}
 	case history.Debugging:
 		why = n.refusesDebugging(ctx)
+	case history.Secrets:
+		why = n.run.forbidden(ctx, "podproof-secrets", "create secrets", "patch secrets")
 	case history.Drivers:
 		why = n.refusesDrivers()
 	case history.ExclusiveCPUs:

@@ -21,6 +21,8 @@ const (
 	Debugging Feature = "Debugging"
 	// StorageLimits is a kubelet that measures what pods put on its disk.
 	StorageLimits Feature = "StorageLimits"
+	// Secrets is leave to create and patch Secrets.
+	Secrets Feature = "Secrets"
 	// Drivers is leave to run a CSI driver, a device plugin and a DRA driver on the node.
 	Drivers Feature = "Drivers"
 	// ExclusiveCPUs is a second CPU, and leave to change the CPU manager's policy.
@@ -29,7 +31,7 @@ const (
 
 // Features returns every optional feature.
 func Features() []Feature {
-	return []Feature{CriticalPods, Debugging, Drivers, ExclusiveCPUs, GracefulShutdown, SpareMemory, StaticPods, StorageLimits}
+	return []Feature{CriticalPods, Debugging, Drivers, ExclusiveCPUs, GracefulShutdown, Secrets, SpareMemory, StaticPods, StorageLimits}
 }
 
 // ListFeatures writes features with commas between them.

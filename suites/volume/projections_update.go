@@ -22,7 +22,7 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID:    "volume.projections-update",
-	Claim: "ConfigMap, downward API and token volumes stay mounted through faults, and the first two keep updating.",
+	Claim: "ConfigMap, Secret, downward API and token volumes stay mounted through faults, and the first three keep updating.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "every-fault", Workers: 1, Takes: 35 * time.Second, Hazards: faults.CutsPower, Needs: history.Debugging,
@@ -39,12 +39,22 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 				}
 			})
 		}
+		j.Case(secret, func(c *judge.Case) {
+			c.Needs(history.Secrets)
+			for _, fault := range faults.All() {
+				found := c.Mark(fault.Name)
+				c.Expect(found.Facts[secret] == fault.Name, "secret-differs", c.StateAt(c.Pod(reader), found.At),
+					"After the %s, the Secret of pod %q has %q; expected %q.", fault.Name, reader, found.Facts[secret], fault.Name)
+			}
+		})
 	},
 })
 
 const (
-	// reader names the pod and its ConfigMap, and file the one key of that, the pod's label, and the file in each volume.
+	// reader names the pod, its ConfigMap and its Secret, and file the one key of those, the pod's label, and the file in each volume.
 	reader, file = "reader", "value"
+	// secret names the volume of the pod's Secret.
+	secret = "secret"
 	// readFile prints a file, or only that it is not empty if it is a token.
 	readFile = `case $1 in */token/*) test -s "$1" && printf present ;; *) cat "$1" ;; esac`
 )
@@ -68,6 +78,11 @@ func mountProjections(p *v1.Pod) {
 	}
 }
 
+func mountSecret(p *v1.Pod) {
+	p.Spec.Volumes = append(p.Spec.Volumes, v1.Volume{Name: secret, VolumeSource: v1.VolumeSource{Secret: &v1.SecretVolumeSource{SecretName: reader}}})
+	mount(secret)(&p.Spec.Containers[0])
+}
+
 func mount(volume string) workload.Option {
 	return func(c *v1.Container) {
 		c.VolumeMounts = append(c.VolumeMounts, v1.VolumeMount{Name: volume, MountPath: "/volumes/" + volume})
@@ -78,12 +93,24 @@ func updateThroughFaults(ctx context.Context, r *framework.Run) {
 	n, configMaps := r.Node(), r.Client.CoreV1().ConfigMaps(r.Namespace)
 	_, err := configMaps.Create(ctx, &v1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: reader}, Data: map[string]string{file: "first"}}, metav1.CreateOptions{})
 	framework.Must(err)
-	faults.Through(ctx, r, r.Start(ctx, workload.New(reader).On(n.Name).With(mountProjections)), func(fault node.Fault) bool {
+	pod, secrets, hasSecret := workload.New(reader).On(n.Name).With(mountProjections), r.Client.CoreV1().Secrets(r.Namespace), n.Offers(ctx, history.Secrets)
+	if hasSecret {
+		_, err = secrets.Create(ctx, &v1.Secret{ObjectMeta: metav1.ObjectMeta{Name: reader}, StringData: map[string]string{file: "first"}}, metav1.CreateOptions{})
+		framework.Must(err)
+		pod.With(mountSecret)
+	}
+	faults.Through(ctx, r, r.Start(ctx, pod), func(fault node.Fault) bool {
 		_, err := configMaps.Patch(ctx, reader, types.MergePatchType, fmt.Appendf(nil, `{"data": {%q: %q}}`, file, fault.Name), metav1.PatchOptions{})
 		framework.Must(err)
 		r.Patch(ctx, reader, fmt.Sprintf(`{"metadata": {"labels": {%q: %q}}}`, file, fault.Name))
 		// A running container keeps its own mount of a token that does not change, so only a new one shows what the node has.
 		readers := map[string]string{"config-map": workload.Main, "downward-api": workload.Main, "token": "after-" + fault.Name}
+		want := projectedAfter(fault)
+		if hasSecret {
+			_, err = secrets.Patch(ctx, reader, types.MergePatchType, fmt.Appendf(nil, `{"stringData": {%q: %q}}`, file, fault.Name), metav1.PatchOptions{})
+			framework.Must(err)
+			readers[secret], want[secret] = workload.Main, fault.Name
+		}
 		r.AddEphemeral(ctx, reader, readers["token"], mount("token"))
 		look := func() map[string]string {
 			r.Bump(ctx, reader) // Volumes are updated when a pod is synced, which is otherwise once a minute.
@@ -93,6 +120,6 @@ func updateThroughFaults(ctx context.Context, r *framework.Run) {
 			}
 			return found
 		}
-		return n.NoteWhen(ctx, fault.Name, look, func(found map[string]string) bool { return maps.Equal(found, projectedAfter(fault)) })
+		return n.NoteWhen(ctx, fault.Name, look, func(found map[string]string) bool { return maps.Equal(found, want) })
 	})
 }

@@ -19,11 +19,12 @@ import (
 
 // The words of --allow that are not hazards.
 const (
-	// everyHazard stands for all of guarantee.Hazards, and for none of the next three.
+	// everyHazard stands for all of guarantee.Hazards, and for none of the next four.
 	everyHazard  = "all-faults"
 	controlPlane = "control-plane"
 	ownNode      = "own-node"
 	occupied     = "occupied"
+	drivers      = "drivers"
 )
 
 // Options are the flags for an existing cluster, the same under `podproof run` and `go test`.
@@ -67,7 +68,7 @@ func (o *Options) AddFlags(f *flag.FlagSet) {
 
 // Consents returns the words that --allow takes.
 func Consents() []string {
-	return append(strings.Split(guarantee.Words(guarantee.Hazards()), ","), everyHazard, controlPlane, ownNode, occupied)
+	return append(strings.Split(guarantee.Words(guarantee.Hazards()), ","), everyHazard, drivers, controlPlane, ownNode, occupied)
 }
 
 // Given reports whether the options name a cluster.

@@ -30,6 +30,9 @@ func (o Options) roles() []string {
 	if slices.Contains(o.hazards(), guarantee.GhostNode) {
 		roles = append(roles, "podproof-ghost-node")
 	}
+	if o.allows(drivers) {
+		roles = append(roles, "podproof-drivers")
+	}
 	if o.Tries {
 		roles = append(roles, "podproof-try")
 	}

@@ -36,6 +36,9 @@ It would make, and then remove:
 	if len(c.evictable()) > 0 {
 		plan += "  a ClusterRole and its binding, named podproof-RUN-agents, to get and patch those nodes\n"
 	}
+	if c.Target.Existing.Drivers {
+		plan += "  on each node, a CSI driver, a device plugin and a DRA driver, with CSIDrivers and PersistentVolumes\n"
+	}
 	if disrupts {
 		plan += "\nIt would disrupt those nodes:\n  " + fault.DisruptNodes.Harm + "\n"
 	} else {

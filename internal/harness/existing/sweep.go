@@ -29,7 +29,7 @@ func sweep(ctx context.Context, client kubernetes.Interface, run string) error {
 	ctx, cancel := context.WithTimeout(ctx, returnTimeout)
 	defer cancel()
 	// The namespaces go last, because they are how Clean finds a run.
-	if err := errors.Join(sweepNodes(ctx, client, run), sweepClasses(ctx, client, run), lease.Revoke(ctx, client, prefixOf(run))); err != nil {
+	if err := errors.Join(sweepNodes(ctx, client, run), sweepClasses(ctx, client, run), sweepStorage(ctx, client, run), lease.Revoke(ctx, client, prefixOf(run))); err != nil {
 		return err
 	}
 	return sweepNamespaces(ctx, client, run)
@@ -81,6 +81,13 @@ func sweepClasses(ctx context.Context, client kubernetes.Interface, run string) 
 	return errs
 }
 
+// sweepStorage asks no more of a user who may not make such things. A volume goes once its claim has.
+func sweepStorage(ctx context.Context, client kubernetes.Interface, run string) error {
+	return errors.Join(
+		utilerrors.FilterOut(client.CoreV1().PersistentVolumes().DeleteCollection(ctx, metav1.DeleteOptions{}, madeBy(run)), apierrors.IsForbidden),
+		utilerrors.FilterOut(client.StorageV1().CSIDrivers().DeleteCollection(ctx, metav1.DeleteOptions{}, madeBy(run)), apierrors.IsForbidden))
+}
+
 func sweepNamespaces(ctx context.Context, client kubernetes.Interface, run string) error {
 	var left []string
 	err := wait.PollUntilContextCancel(ctx, 500*time.Millisecond, true, func(ctx context.Context) (bool, error) {
@@ -94,7 +101,7 @@ func sweepNamespaces(ctx context.Context, client kubernetes.Interface, run strin
 			if namespace.DeletionTimestamp == nil {
 				errs = errors.Join(errs, unlessGone(client.CoreV1().Namespaces().Delete(ctx, namespace.Name, metav1.DeleteOptions{})))
 			}
-			errs = errors.Join(errs, dropFinalizers(ctx, client, namespace.Name))
+			errs = errors.Join(errs, releasePods(ctx, client, namespace.Name))
 		}
 		return len(left) == 0, errs
 	})
@@ -104,8 +111,8 @@ func sweepNamespaces(ctx context.Context, client kubernetes.Interface, run strin
 	return nil
 }
 
-// dropFinalizers lets go of the pods that a spec was holding when it was killed.
-func dropFinalizers(ctx context.Context, client kubernetes.Interface, namespace string) error {
+// releasePods lets go of the pods that a spec was holding when it was killed.
+func releasePods(ctx context.Context, client kubernetes.Interface, namespace string) error {
 	api := client.CoreV1().Pods(namespace)
 	pods, errs := api.List(ctx, metav1.ListOptions{})
 	if errs != nil {
@@ -115,6 +122,10 @@ func dropFinalizers(ctx context.Context, client kubernetes.Interface, namespace 
 		if len(pod.Finalizers) > 0 {
 			_, err := api.Patch(ctx, pod.Name, types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`), metav1.PatchOptions{})
 			errs = errors.Join(errs, unlessGone(err))
+		}
+		// With its driver gone, a kubelet stops such a pod and never lets it go.
+		if len(pod.Spec.ResourceClaims) > 0 {
+			errs = errors.Join(errs, unlessGone(api.Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0))))
 		}
 	}
 	return errs

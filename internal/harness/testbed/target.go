@@ -103,6 +103,8 @@ type Existing struct {
 	Allowed []guarantee.Hazard `json:"allowed,omitempty"`
 	// Occupied lets a node be disrupted while it runs other people's pods.
 	Occupied bool `json:"occupied,omitempty"`
+	// Drivers lets specs put drivers on the workers.
+	Drivers bool `json:"drivers,omitempty"`
 	// NonPreemptingClass is a PriorityClass of value 0 that never preempts.
 	NonPreemptingClass string `json:"nonPreemptingClass"`
 	// RebootCommand may hold a password, so it goes into no artifact.

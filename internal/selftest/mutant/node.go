@@ -43,6 +43,11 @@ var heldByNode = []Mutant{
 		edits: edits{configMap.fn("configMapVolumeMounter.SetUpAt").AtStart(`if FAULT.In(b.pod.Namespace) && inject.Found(&b.pod) { return nil }`)},
 	},
 	{
+		Name: "secret-frozen", Component: kubelet, Guarantee: "volume.projections-update", Spec: "every-fault",
+		Fault: "A restarted kubelet never updates the Secret volumes that it finds.",
+		edits: edits{secret.fn("secretVolumeMounter.SetUpAt").AtStart(`if FAULT.In(b.pod.Namespace) && inject.Found(&b.pod) { return nil }`)},
+	},
+	{
 		Name: "allocation-forgotten", Component: kubelet, Guarantee: "resources.allocation-survives", Spec: "every-fault",
 		Fault: "A restarted kubelet takes what a pod asks for as what it was granted.",
 		edits: edits{allocation.fn("manager.AddPod").AtStart(`if FAULT.In(pod.Namespace) && inject.Found(pod) { m.RemovePod(klog.Background(), pod.UID) }`)},

@@ -22,6 +22,7 @@ const (
 	activeDeadline   file = "pkg/kubelet/active_deadline.go"
 	emptyDir         file = "pkg/volume/emptydir/empty_dir.go"
 	configMap        file = "pkg/volume/configmap/configmap.go"
+	secret           file = "pkg/volume/secret/secret.go"
 	podWorkers       file = "pkg/kubelet/pod_workers.go"
 	allocation       file = "pkg/kubelet/allocation/allocation_manager.go"
 	pressureEviction file = "pkg/kubelet/eviction/eviction_manager.go"

@@ -38,6 +38,11 @@ func TestExistingCluster(t *testing.T) {
 			t.Errorf("the features are: %s; want only %v lacking", rep.Features, want)
 		}
 	})
+	t.Run("drivers", func(t *testing.T) {
+		const focus = "volume.cleaned-up kubelet-kill|generation.unschedulable"
+		expectResults(t, run(t, reportsOf(t)+"-withheld", report.ExitOK, on("--focus", focus)...), map[string]guarantee.Result{"volume.cleaned-up": guarantee.NotApplicable})
+		expectResults(t, run(t, reportsOf(t), report.ExitOK, on("--focus", focus, "--allow", "drivers")...), map[string]guarantee.Result{"volume.cleaned-up": guarantee.Held})
+	})
 	t.Run("a-false-claim", func(t *testing.T) {
 		rep := run(t, reportsOf(t), report.ExitNoVerdict, on("--focus", "generation.status", "--claim", "StaticPods")...)
 		expectResults(t, rep, map[string]guarantee.Result{"generation.status": guarantee.Inconclusive})
