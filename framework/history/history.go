@@ -8,6 +8,8 @@ import (
 // History is the records of one spec, sorted by what they are about.
 type History struct {
 	Header
+	// Format is the version of the format that it was written in.
+	Format int
 	// First and Last are the moments of the first and the latest record.
 	First, Last Moment
 	// Pods are in the order they appeared.
@@ -44,7 +46,7 @@ func (h *History) Add(r Record) error {
 	h.records, h.Last = append(h.records, r), r.Moment
 	switch {
 	case r.Header != nil:
-		h.Header, h.First = *r.Header, r.Moment
+		h.Header, h.Format, h.First = *r.Header, r.FormatVersion, r.Moment
 	case r.Pod != nil:
 		h.addPod(r.Moment, r.Pod)
 	case r.Journal != nil:

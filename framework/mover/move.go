@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-logr/logr"
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podproof/podproof/reference/podmove"
@@ -96,10 +97,13 @@ func (m *move) restore(ctx context.Context) error {
 }
 
 func (m *move) take(ctx context.Context, step podmove.Step, action func(context.Context) error) error {
+	log := logr.FromContextOrDiscard(ctx).WithValues("step", step, "clone", m.rec.Clone)
 	if err := action(ctx); err != nil {
+		log.Error(err, "A step of a pod's move failed")
 		m.afterStep = nil
 		return fmt.Errorf("%s: %w", step, err)
 	}
+	log.Info("Took a step of a pod's move")
 	if m.afterStep != nil {
 		m.afterStep(ctx, step)
 	}

@@ -2,10 +2,14 @@ package mover_test
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
+	"github.com/go-logr/logr/funcr"
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -35,6 +39,18 @@ func TestMoveFollowsThePlan(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestMoveLogsEachStep(t *testing.T) {
+	inCluster(t, "to the context's logger", podmove.Deployment, func(t *testing.T, c *cluster) {
+		var lines []string
+		ctx := logr.NewContext(t.Context(), funcr.New(func(_, line string) { lines = append(lines, line) }, funcr.Options{}))
+		_, err := c.mover(nil, nil).Move(ctx, namespace, original, target)
+		c.expectNoError(err)
+		if plan := podmove.Plan(podmove.Deployment); !slices.EqualFunc(lines, plan, func(line string, step podmove.Step) bool { return strings.Contains(line, fmt.Sprint(step)) }) {
+			t.Errorf("logged %q, want a line for each of %v", lines, plan)
+		}
+	})
 }
 
 func TestUnusualOwners(t *testing.T) {

@@ -6,6 +6,8 @@
 // the owner what must be put back, so that if the process dies, the next
 // [Mover.Move] or [Mover.Recover], in any process, can finish or undo the move.
 // The same record makes movers take turns on one owner.
+//
+// Each step is logged to the logr.Logger of the context, if it has one.
 package mover
 
 import (

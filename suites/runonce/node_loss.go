@@ -22,10 +22,13 @@ import (
 // The Job's first two indexes finish before the node is lost, and the rest do not.
 const indexes, finishedFirst = 4, 2
 
+// intolerant is a pod that has Succeeded, and tolerates the loss for only a second. Histories of format 1 lack it.
+const intolerant = "succeeded-intolerant"
+
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "runonce.node-loss",
 	Claim: "When a node is lost and comes back, Job indexes recorded complete and finished pods that tolerate the loss do not run again, " +
-		"and unfinished indexes finish elsewhere.",
+		"and unfinished indexes finish elsewhere. A Succeeded OnFailure pod that does not tolerate it is deleted, and does not run again either.",
 	Reach: guarantee.WholeNode, ControlPlane: true,
 }, framework.Spec{
 	// A node is given up after 50 s of silence, and the Job then backs off for 10 s.
@@ -39,6 +42,7 @@ func loseNode(ctx context.Context, r *framework.Run) {
 		batchv1.JobSpec{CompletionMode: new(batchv1.IndexedCompletion), Completions: new(int32(indexes)), Parallelism: new(int32(indexes))})
 	r.Need(ctx, until.Terminal(r.Create(ctx,
 		workload.New("succeeded", workload.Runs(0)).On(lost.Name).Restart(v1.RestartPolicyOnFailure).With(tolerateLoss(nil)),
+		workload.New(intolerant, workload.Runs(0)).On(lost.Name).Restart(v1.RestartPolicyOnFailure).With(tolerateLoss(new(int64(1)))),
 		workload.New("failed", workload.Runs(1)).On(lost.Name).Once().With(tolerateLoss(nil)))...))
 	for index := range indexes {
 		r.Need(ctx, indexRuns(index, lost.Name))
@@ -102,4 +106,14 @@ func judgeNodeLoss(j *judge.Judge, h *history.History) {
 		c.Expect(final.Status.Phase == before.Status.Phase, "wrong-phase", final, "Pod %q went from %s to %s.", pod.Name, before.Status.Phase, final.Status.Phase)
 		c.ExpectNone(pod.Journal.After(c.Fault().Begin), "ran-again", "Pod %q had finished, yet it ran again", pod.Name)
 	})
+	if h.Format > 1 {
+		j.EachPod([]string{intolerant}, judgeIntolerant)
+	}
+}
+
+func judgeIntolerant(c *judge.Case, pod *history.Pod) {
+	before, final := c.StateAt(pod, c.Fault().Begin), c.Final(pod)
+	c.Given(before.Status.Phase == v1.PodSucceeded && !restartpolicy.KeptOnNodeLoss(restartpolicy.Today, before.Pod), "pod %q had not Succeeded, or tolerates the loss", pod.Name)
+	c.Expect(final.Deleted, "not-evicted", final, "Pod %q does not tolerate the loss, yet it is still there.", pod.Name)
+	c.ExpectNone(pod.Journal.After(c.Fault().Begin), "ran-again", "Pod %q had finished, yet it ran again", pod.Name)
 }
