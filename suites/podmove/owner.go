@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/go-logr/logr"
+	"github.com/onsi/ginkgo/v2"
 	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -107,7 +109,7 @@ func ownerAt(h *history.History, at history.Moment) owner {
 
 // move moves a pod to the spec's second node, and notes the answer under a mark.
 func move(ctx, moveCtx context.Context, r *framework.Run, m *mover.Mover, pod, mark string) {
-	result, err := m.Move(moveCtx, r.Namespace, pod, r.Nodes[1].Name)
+	result, err := m.Move(logr.NewContext(moveCtx, ginkgo.GinkgoLogr), r.Namespace, pod, r.Nodes[1].Name)
 	facts := map[string]string{"pod": pod, "target": r.Nodes[1].Name, "strays": strings.Join(result.StraysDeleted, " ")}
 	if err != nil {
 		facts["error"] = err.Error()
