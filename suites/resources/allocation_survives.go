@@ -4,6 +4,7 @@ package resources
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,11 +36,10 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			j.Case(fault.Name, func(c *judge.Case) {
 				faults.Proven(c, h, fault.Name)
 				c.Keeps(c.Pod(blocker), lifecycle.ContainersKept, lifecycle.Admission)
-				for _, pod := range []string{done, deferred} {
-					if c.Keeps(c.Pod(pod), lifecycle.ContainersKept, lifecycle.NoUnexplained) {
-						s, want := c.StateAt(c.Pod(pod), c.Mark(fault.Name).At), granted[pod]
-						c.Expect(want.shownIn(s), "allocation-changed", s, "After the %s, pod %q shows %+v; expected %+v.", fault.Name, pod, sizeOf(s), want)
-					}
+				kept := slices.DeleteFunc([]string{done, deferred}, func(pod string) bool { return !c.Keeps(c.Pod(pod), lifecycle.ContainersKept, lifecycle.NoUnexplained) })
+				for _, pod := range kept {
+					s, want := c.StateAt(c.Pod(pod), c.Mark(fault.Name).At), granted[pod]
+					c.Expect(want.shownIn(s), "allocation-changed", s, "After the %s, pod %q shows %+v; expected %+v.", fault.Name, pod, sizeOf(s), want)
 				}
 			})
 		}

@@ -162,7 +162,7 @@ var model = []Mutant{
 		edits: edits{
 			statusManager.fn("manager.updateStatusInternal").Before("normalizeStatus", `
 				if FAULT.In(pod.Namespace) && len(status.Conditions) > 0 {
-					status.Conditions[0].LastProbeTime = metav1.Now()
+					status.Conditions[0].LastProbeTime, forceUpdate = metav1.Now(), true
 				}`),
 			kubeletMain.fn("Kubelet.getPodsToSync").After("kl.workQueue.GetWork", `
 				for _, pod := range allPods {

@@ -47,7 +47,12 @@ var termination = []Mutant{
 	{
 		Name: "orphans-get-grace", Component: kubelet, Guarantee: "termination.deleted-while-down", Spec: "kubelet-kill",
 		Fault: "A pod that was deleted by force while the kubelet was down gets 30 s of grace.",
-		edits: edits{killContainer.Before("m.runtimeService.StopContainer", `if FAULT.In(pod.Namespace) && gracePeriodOverride != nil && *gracePeriodOverride == 1 { gracePeriod = 30 }`)},
+		edits: edits{
+			killContainer.Before("m.runtimeService.StopContainer", `if FAULT.In(pod.Namespace) && gracePeriodOverride != nil && *gracePeriodOverride == 1 { gracePeriod = 30 }`),
+			// Else the removal of its cgroup would kill it first.
+			cleanUpFolders.AtStart(`for _, pod := range runningPods { FAULT.Remember(pod.Namespace, string(pod.ID)) }`),
+			kubeletPods.fn("Kubelet.cleanupOrphanedPodCgroups").Before("kl.podVolumesExist", `if FAULT.Remembers(string(uid)) && inject.Once("cgroup "+string(uid)) { continue }`),
+		},
 	},
 	{
 		Name: "pod-folder-left", Component: kubelet, Guarantee: "termination.deleted-while-down", Spec: "kubelet-kill",
