@@ -210,13 +210,17 @@ func (r *Report) observations(t *text) {
 			if spec.Result == guarantee.NotApplicable && e.Result != spec.Result {
 				t.line("%-14s  %s: %s", spec.Result, guarantee.Text(e.ID, spec.Spec), spec.Reason)
 			}
+			var noted []string
 			for _, c := range spec.Cases {
 				where := guarantee.Text(e.ID, spec.Spec)
 				for _, name := range slices.Sorted(maps.Keys(c.Measurements)) {
 					t.line("%-14s  %s: %s = %.2f", "measured", where, name, c.Measurements[name])
 				}
 				for _, note := range c.Notes {
-					t.line("%-14s  %s: %s", "noted", where, note)
+					if !slices.Contains(noted, note) {
+						noted = append(noted, note)
+						t.line("%-14s  %s: %s", "noted", where, note)
+					}
 				}
 				for _, bug := range c.BugsNotSeen {
 					t.line("%-14s  %s: a known bug did not show, and may be fixed: %s", "noted", where, bug.Link)
