@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/onsi/ginkgo/v2"
-	v1 "k8s.io/api/core/v1"
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
@@ -49,20 +48,20 @@ func (d Driver) Start(ctx context.Context) {
 	Must(d.inside.Start(ctx))
 }
 
-// DriverStopped names the mark that Stop makes.
-const DriverStopped = "driver-stopped"
+// DriverRestarted names the mark that Restart makes while the driver is down.
+const DriverRestarted = "driver-restarted"
 
-// Stop ends the driver, and returns the moment after that.
-func (d Driver) Stop(ctx context.Context) history.Moment {
+// Stop ends the driver.
+func (d Driver) Stop(ctx context.Context) {
 	ginkgo.GinkgoHelper()
 	Must(d.inside.Stop(ctx))
-	return d.node.run.Mark(ctx, DriverStopped)
 }
 
 // Restart stops and starts the driver, and reports whether the kubelet has registered it again.
 func (d Driver) Restart(ctx context.Context) bool {
 	ginkgo.GinkgoHelper()
-	stopped := d.Stop(ctx)
+	d.Stop(ctx)
+	stopped := d.node.run.Mark(ctx, DriverRestarted)
 	d.Start(ctx)
 	return d.node.run.Await(ctx, until.Registered(stopped))
 }
@@ -86,28 +85,13 @@ func (d Driver) Hang(ctx context.Context, claims ...string) {
 	Must(d.inside.Hang(ctx, claims...))
 }
 
-// DevicePlugin is a Driver with three devices, which pods ask for as Resource.
-type DevicePlugin struct {
-	Driver
-	Resource v1.ResourceName
-}
-
-// AddDevicePlugin returns once the node offers the devices.
-func (n *Node) AddDevicePlugin(ctx context.Context) DevicePlugin {
+// AddDevicePlugin returns once the node offers the three devices that workload.Devices asks for.
+func (n *Node) AddDevicePlugin(ctx context.Context) Driver {
 	ginkgo.GinkgoHelper()
 	d := n.addDriver(ctx, protocol.DevicePlugin)
-	p := DevicePlugin{Driver: d, Resource: v1.ResourceName(d.inside.Name + "/device")}
-	p.AwaitOffer(ctx)
-	return p
-}
-
-// AwaitOffer returns once the node reports all the devices as allocatable.
-func (p DevicePlugin) AwaitOffer(ctx context.Context) {
-	ginkgo.GinkgoHelper()
-	p.node.run.Need(ctx, until.Node(p.node.Name, "offers the devices", func(s history.Node) bool {
-		return s.Allocatable.Name(p.Resource, "").Value() == int64(len(protocol.Devices))
-	}))
-	p.node.Flush(ctx) // The kubelet admits pods by its own copy of the node.
+	n.run.Need(ctx, until.DevicesOffered(n.Name))
+	n.Flush(ctx) // The kubelet admits pods by its own copy of the node.
+	return d
 }
 
 // PodResources returns the CPUs and devices that the kubelet's pod-resources API has for each of the spec's pods, with commas between them.

@@ -33,8 +33,10 @@ func (n *Node) traces(ctx context.Context, pods []string) (map[string]string, er
 		for _, name := range pods {
 			if s, seen := h.Pod(name).States.Last(); seen {
 				object := s.DeepCopy()
-				if addressed, had := h.Pod(name).States.Where(func(o history.State) bool { return o.UID == s.UID && o.Status.PodIP != "" }).Last(); had {
-					object.Status.PodIP = addressed.Status.PodIP
+				for _, earlier := range h.Pod(name).States {
+					if ip := (v1.PodIP{IP: earlier.Status.PodIP}); earlier.UID == s.UID && ip.IP != "" && !slices.Contains(object.Status.PodIPs, ip) {
+						object.Status.PodIPs = append(object.Status.PodIPs, ip)
+					}
 				}
 				objects = append(objects, object)
 			}

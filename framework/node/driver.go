@@ -39,7 +39,8 @@ const removeDriver = `
 mounts() { grep -F "/$name/" /proc/self/mountinfo | cut -d " " -f 5 | sort -r; }
 for _ in $(seq 50); do [ -z "$(mounts)" ] || sleep 0.1; done` + stopDriver + `
 left=$(mounts)
-[ -z "$left" ] || umount --lazy $left
+for mount in $left; do umount --lazy "$mount" || true; done # One may take its peers with it.
+[ -z "$(mounts)" ]
 for data in $(grep -lF "\"$name\"" "$KUBELET_ROOT"/pods/*/volumes/kubernetes.io~csi/*/vol_data.json 2>/dev/null); do rm -rf "${data%/*}"; done
 rm -rf "$KUBELET_ROOT/plugins/kubernetes.io/csi/$name" "/run/cdi/$name"-*
 [ -z "$left" ] || systemctl restart "$KUBELET_UNIT"`

@@ -1,16 +1,16 @@
 package node
 
 import (
-	"cmp"
 	"context"
 	"path"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podproof/podproof/internal/witness/protocol"
 )
 
-// traces takes the kubelet's root, the witness and the runtime's socket, and then the name, the UID and the last IP address of each pod.
+// traces takes the kubelet's root, the witness and the runtime's socket, and then the name, the UID and the IP addresses of each pod.
 // systemd's cgroups have underscores for a UID's dashes. host-local has a file for each address, which names the sandbox that has it.
 const traces = `
 root=$1 owners=$("$2" ` + protocol.Owners + ` "$3"); shift 3
@@ -25,17 +25,19 @@ while [ $# -gt 0 ]; do
 	for kind in container sandbox; do
 		case $owners in *"$kind $2 "*) found="$found $kind" ;; esac
 	done
-	holder=$(cat /var/lib/cni/networks/*/"$3" /run/cni-ipam-state/*/"$3" 2>/dev/null | head -c 64)
-	if [ -z "$holder" ] || ! echo "$owners" | grep -F " $holder" | grep -qvF " $2 "; then
-		[ -z "$holder" ] || found="$found address"
-		! echo "$rules" | grep CNI-DN | grep -qF -e "--to-destination $3:" || found="$found host-port"
-	fi
+	for ip in $3; do
+		holder=$(cat /var/lib/cni/networks/*/"$ip" /run/cni-ipam-state/*/"$ip" 2>/dev/null | head -c 64)
+		if [ -z "$holder" ] || ! echo "$owners" | grep -F " $holder" | grep -qvF " $2 "; then
+			[ -z "$holder" ] || found="$found address"
+			! echo "$rules" | grep CNI-DN | grep -qF -e "--to-destination $ip:" || found="$found host-port"
+		fi
+	done
 	echo "$1=${found# }"
 	shift 3
 done`
 
 // Traces says, by the name of each pod, which of these the node has of it, with spaces between them:
-// cgroup, folder, mount, logs, container, sandbox, address and host-port. It needs Prepare.
+// cgroup, folder, mount, logs, container, sandbox, address and host-port. It looks for each of PodIPs, and needs Prepare.
 func (w Workloads) Traces(ctx context.Context, pods ...*v1.Pod) (map[string]string, error) {
 	d, err := w.node.described(ctx)
 	if err != nil {
@@ -43,7 +45,11 @@ func (w Workloads) Traces(ctx context.Context, pods ...*v1.Pod) (map[string]stri
 	}
 	args := []string{d.KubeletRoot, path.Join(w.dir, protocol.Program), d.Socket}
 	for _, pod := range pods {
-		args = append(args, pod.Name, string(pod.UID), cmp.Or(pod.Status.PodIP, "none"))
+		var addresses []string
+		for _, ip := range pod.Status.PodIPs {
+			addresses = append(addresses, ip.IP)
+		}
+		args = append(args, pod.Name, string(pod.UID), strings.Join(addresses, " "))
 	}
 	out, err := w.node.Run(ctx, traces, args...)
 	return facts(out), err

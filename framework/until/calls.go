@@ -38,3 +38,10 @@ func lastCall(method, outcome string, failed bool, objects []string) Condition {
 		return false
 	}))
 }
+
+// DevicesOffered holds when a node reports all the devices of podproof's device plugin as allocatable.
+func DevicesOffered(node string) Condition {
+	return Node(node, "offers the devices", func(s history.Node) bool {
+		return s.Allocatable.Name(protocol.DeviceResource, "").Value() == int64(len(protocol.Devices))
+	})
+}

@@ -7,10 +7,10 @@ import (
 	"github.com/podproof/podproof/internal/witness/protocol"
 )
 
-// Devices asks for devices of a device plugin's. Each run journals those that it was given.
-func Devices(name v1.ResourceName, count int) Option {
+// Devices asks for devices of podproof's device plugin. Each run journals those that it was given.
+func Devices(count int) Option {
 	return func(c *v1.Container) {
-		c.Resources.Limits = v1.ResourceList{name: *resource.NewQuantity(int64(count), resource.DecimalSI)}
+		c.Resources.Limits = v1.ResourceList{protocol.DeviceResource: *resource.NewQuantity(int64(count), resource.DecimalSI)}
 		setEnv(c, protocol.WantsDevicesEnv, "yes")
 	}
 }

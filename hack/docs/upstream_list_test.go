@@ -57,7 +57,7 @@ var ledger = []upstreamSpecs{
 
 	{File: "e2e_node/cgroup_reconciliation_test.go", Lines: []int{239}, About: "Cgroups that were changed from outside", WhyNot: notYet},
 	{File: "e2e_node/memory_qos_test.go", Lines: []int{737, 1271}, About: "Memory QoS after a change of settings", WhyNot: notYet},
-	{File: "e2e_node/cpu_manager_test.go", Lines: []int{1011}, About: "Exclusive CPUs", By: "resources.exclusive-cpus"},
+	{File: "e2e_node/cpu_manager_test.go", Lines: []int{1011}, About: "Whole physical cores", WhyNot: notYet},
 	{File: "e2e_node/podresources_test.go", Lines: []int{1948}, About: "The pod-resources API", By: "resources.exclusive-cpus"},
 	{File: "e2e_node/device_manager_test.go", Lines: []int{232}, About: "A plugin that comes back late", By: "device.after-power-cut"},
 	{File: "e2e_node/device_plugin_test.go", Lines: []int{357, 411, 473, 579, 644}, About: "Device assignments", By: "device.assignment-survives"},

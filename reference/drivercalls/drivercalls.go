@@ -36,7 +36,7 @@ const (
 type Step struct {
 	Kind        Kind
 	Object, Pod string
-	// Failed is set for a call that had no effect. It must still come at a right time.
+	// Failed is set for a call that did not succeed. It must still come at a right time.
 	Failed bool
 }
 
@@ -77,6 +77,8 @@ func (n *Node) Take(s Step) (b Breach, broken bool) {
 	b = n.judge(s)
 	if !s.Failed {
 		n.apply(s)
+	} else if s.Kind == Prepare {
+		n.object(s.Object).owed = true // The driver may have done some of it.
 	}
 	return b, b != Breach{}
 }

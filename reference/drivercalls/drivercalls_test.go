@@ -35,6 +35,7 @@ func TestOrder(t *testing.T) {
 		"an unpublish under a container":  {[][]calls.Step{mounted, by("a", calls.Unpublish)}, "unpublished-in-use", false},
 		"an unpublish that failed":        {[][]calls.Step{mounted, by("a", calls.Exit), failed(calls.Unpublish), by("a", calls.Unstage)}, "unstaged-while-published", false},
 		"a cut undoes nothing":            {[][]calls.Step{prepared, by("a", calls.PowerCut)}, "", false},
+		"a prepare that failed":           {[][]calls.Step{failed(calls.Prepare)}, "", false},
 		"a claim's life":                  {[][]calls.Step{prepared, by("a", calls.Exit, calls.Unprepare)}, "", true},
 		"no prepare after a cut":          {[][]calls.Step{prepared, by("a", calls.PowerCut, calls.UseClaim)}, "started-unprepared", false},
 		"a shared claim":                  {[][]calls.Step{prepared, by("b", calls.UseClaim, calls.Exit, calls.Unprepare)}, "unprepared-in-use", true},

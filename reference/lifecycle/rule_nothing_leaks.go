@@ -11,9 +11,12 @@ const Collected = 2*time.Minute + Prompt
 
 var nothingLeaks = Rule{
 	ID: NothingLeaks, Source: collection,
-	Claim:      "Two garbage collections after a pod has gone, its node has no container, sandbox, cgroup, mount, folder, log, IP address or host-port rule of it.",
-	Needs:      "a pod that has gone, and a search of its node",
-	Exceptions: []string{"The time begins again after a fault.", "Addresses are seen only if the CNI plugin host-local gives them, and host-port rules only in iptables."},
+	Claim: "Two garbage collections after a pod has gone, its node has no container, sandbox, cgroup, mount, folder, log, IP address or host-port rule of it.",
+	Needs: "a pod that has gone, and a search of its node",
+	Exceptions: []string{
+		"The time begins again after a fault.",
+		"Logs are seen only under /var/log/pods, addresses only if the CNI plugin host-local gives them, and host-port rules only in iptables.",
+	},
 	traces: func(c check, p *pod, left string, asked Moment) {
 		n := p.node
 		if p.leftOver = left != ""; !p.leftOver {

@@ -165,6 +165,6 @@ func (s *timeline) gone() *timeline {
 // search waits, and then finds something of the first pod on its node, or nothing.
 func (s *timeline) search(after time.Duration, left string) *timeline {
 	s.wait(int(after.Seconds()))
-	s.add(Traces{Asked: s.now, Left: map[string]string{s.actors[0].name: left}})
+	s.add(Traces{Asked: s.now, Left: map[string]string{s.actors[0].Name: left}})
 	return s
 }

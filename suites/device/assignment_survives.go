@@ -32,7 +32,9 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 					return
 				}
 			}
+			calls.ExpectRegistered(c, h, c.Mark(framework.DriverRestarted).At)
 		})
+		j.Case(offered, expectOffer)
 		j.EachPod([]string{"holder"}, func(c *judge.Case, pod *history.Pod) {
 			calls.ExpectOrder(c, h, pod)
 			if held := expectSameDevices(c, pod, 1); c.Keeps(pod, lifecycle.ContainersKept, lifecycle.NoUnexplained, lifecycle.RestartPolicy) {
@@ -61,7 +63,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 func restartUnderHolders(ctx context.Context, r *framework.Run) {
 	n := r.Node()
 	plugin := n.AddDevicePlugin(ctx)
-	one := workload.Devices(plugin.Resource, 1)
+	one := workload.Devices(1)
 	// The holder gets the second device, which a kubelet that chose anew would neither give it nor pass over.
 	r.Need(ctx, ran(1, r.Create(ctx, workload.New("leaves", one).On(n.Name))...))
 	r.Need(ctx, ran(1, r.Create(ctx, workload.New("holder", one).On(n.Name))...))
@@ -90,8 +92,10 @@ func restartUnderHolders(ctx context.Context, r *framework.Run) {
 	}
 	n.Exit(ctx, "holder", workload.Main, 1)
 	r.Await(ctx, ran(2, "holder"))
-	plugin.AwaitOffer(ctx)
-	r.Create(ctx, workload.New("newcomer", workload.Devices(plugin.Resource, len(protocol.Devices)-1)).On(n.Name))
+	if !awaitOffer(ctx, r) {
+		return
+	}
+	r.Create(ctx, workload.New("newcomer", workload.Devices(len(protocol.Devices)-1)).On(n.Name))
 	r.Await(ctx, until.Any(ran(1, "newcomer"), until.Terminal("newcomer")), until.Decided("newcomer"))
 	r.Note(ctx, "at-the-end", n.PodResources(ctx))
 }

@@ -2,6 +2,7 @@ package device
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,8 +34,13 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Name: "every-fault", Workers: 1, Takes: 60 * time.Second, Hazards: faults.CutsPower, Needs: history.Drivers, Unless: unlessDRA,
 	Cause: faultUnderClaims,
 	Judge: func(j *judge.Judge, h *history.History) {
-		for _, mark := range append(registration, framework.DriverStopped) {
-			j.Case("registered-after-"+mark, func(c *judge.Case) { calls.ExpectRegistered(c, h, c.Mark(mark).At) })
+		for _, mark := range append(registration, framework.DriverRestarted) {
+			j.Case("registered-after-"+mark, func(c *judge.Case) {
+				if !retries(c.Kubelet(c.Final(c.Pod("stays"))), mark) {
+					c.NotApplicable("this kubelet does not repeat that call")
+				}
+				calls.ExpectRegistered(c, h, c.Mark(mark).At)
+			})
 		}
 		j.EachPod([]string{"stays", "leaves"}, func(c *judge.Case, pod *history.Pod) {
 			if c.Keeps(pod, lifecycle.ContainersKept, lifecycle.RestartPolicy, lifecycle.NoUnexplained, lifecycle.Deletion) && calls.ExpectUndone(c, h, pod) {
@@ -55,8 +61,12 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Cause: changeWhileDown,
 	Judge: func(j *judge.Judge, h *history.History) {
 		j.EachPod([]string{"deleted", "force-deleted", "unprepare-failed", "unprepare-hung", "never-ran"}, func(c *judge.Case, pod *history.Pod) {
-			c.Fault()
+			down := c.Fault()
 			c.Keeps(pod, lifecycle.Deletion)
+			again := slices.ContainsFunc(h.Calls, func(call history.Call) bool {
+				return call.Method == protocol.Prepare && call.Object == pod.Name && down.End.Before(call.At)
+			})
+			c.Expect(!again, "prepared-after-deletion", c.Final(pod), "Pod %q had been deleted, and the restarted kubelet prepared its claim.", pod.Name)
 			calls.ExpectUndone(c, h, pod)
 		})
 		j.EachPod([]string{"created", "prepare-failed", "prepare-hung"}, func(c *judge.Case, pod *history.Pod) {
@@ -75,11 +85,22 @@ func unlessDRA(apiServer history.Component) string {
 	return ""
 }
 
+// retries reports whether a kubelet begins a registration anew if that call of it fails.
+func retries(kubelet history.Kubelet, method string) bool {
+	return method != protocol.Registered || kubelet.AtLeast("1.36")
+}
+
 func faultUnderClaims(ctx context.Context, r *framework.Run) {
 	n := r.Node()
 	driver := n.AddDRADriver(ctx, "shared")
 	r.Start(ctx, workload.New("stays").ResourceClaim("shared").On(n.Name), workload.New("leaves").ResourceClaim("shared").On(n.Name))
+	var kubelet history.Kubelet
+	r.View(func(h *history.History) { kubelet = h.Kubelets[0] })
 	for i, method := range registration {
+		if !retries(kubelet, method) {
+			n.Inject(ctx, faults.Restarts()[i])
+			continue
+		}
 		n.During(ctx, faults.Restarts()[i], func() { driver.Refuse(ctx, method) })
 		r.Await(ctx, until.Refused(method, ""))
 		refused := r.Mark(ctx, method)
@@ -122,6 +143,6 @@ func changeWhileDown(ctx context.Context, r *framework.Run) {
 		r.DeleteWithGrace(ctx, "force-deleted", 0)
 		r.DeleteWithGrace(ctx, "never-ran", 0)
 	})
-	r.AwaitFor(ctx, reconcilePeriod, until.Ready("created", "prepare-failed", "prepare-hung"), until.Gone(ended...), until.Called(protocol.Unprepare, ended...))
+	r.AwaitFor(ctx, reconcilePeriod, until.Ready("created", "prepare-failed", "prepare-hung"), until.Gone(ended...), until.Called(protocol.Unprepare, append(ended, "never-ran")...))
 	r.Mark(ctx, calls.Waited)
 }

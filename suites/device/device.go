@@ -2,10 +2,14 @@
 package device
 
 import (
+	"context"
+
+	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/judge"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/internal/witness/protocol"
 	"github.com/podproof/podproof/suites/internal/calls"
 )
 
@@ -28,4 +32,23 @@ func expectSameDevices(c *judge.Case, pod *history.Pod, count int) string {
 		}
 	}
 	return runs[0].Detail
+}
+
+// offered names the mark of awaitOffer.
+const offered = "offered"
+
+// awaitOffer waits until the node has the devices again, and its kubelet, which admits pods by its own copy of the node, knows that.
+func awaitOffer(ctx context.Context, r *framework.Run) bool {
+	r.Node().Flush(ctx)
+	met := r.Await(ctx, until.DevicesOffered(r.Node().Name))
+	r.Mark(ctx, offered)
+	r.Node().Flush(ctx)
+	return met
+}
+
+func expectOffer(c *judge.Case) {
+	at := c.Mark(offered).At
+	allocatable := c.Node(c.Fault().Node, at).Allocatable
+	count := allocatable.Name(protocol.DeviceResource, "").Value()
+	c.Expect(count == int64(len(protocol.Devices)), "not-offered", judge.At(at), "The plugin is back with %d devices, and the node offers %d.", len(protocol.Devices), count)
 }

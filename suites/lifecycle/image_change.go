@@ -33,28 +33,34 @@ func changeImages(fault node.Fault, hazards []guarantee.Hazard) framework.Spec {
 		Cause: func(ctx context.Context, r *framework.Run) {
 			n := r.Node()
 			r.Start(ctx, workload.New(pods[0]).Sidecar("sidecar").On(n.Name), workload.New(pods[1]).Sidecar("sidecar").On(n.Name))
-			// Its digest is a second name for the one image that the node is sure to have.
-			var digest string
-			r.View(func(h *history.History) {
-				s, _ := h.Pod(workload.Main).States.Last()
-				digest = s.Container(workload.Main).ImageID
-			})
-			n.During(ctx, fault, func() {
+			var first history.State
+			r.View(func(h *history.History) { first, _ = h.Pod(workload.Main).States.Last() })
+			setImage := func(image string) {
 				for pod, list := range lists {
-					r.Patch(ctx, pod, fmt.Sprintf(`{"spec": {%q: [{"name": %q, "image": %q}]}}`, list, pod, digest))
+					r.Patch(ctx, pod, fmt.Sprintf(`{"spec": {%q: [{"name": %q, "image": %q}]}}`, list, pod, image))
 				}
-			})
-			r.Await(ctx, until.Running(pods[0], pods[0], 1), until.Running(pods[1], pods[1], 1), until.Ready(pods...))
-			// A container that had come back with its old image would be replaced in this sync.
-			n.Settle(ctx)
-			r.Mark(ctx, "settled")
+			}
+			await := func(restarts int) {
+				r.Await(ctx, until.Running(pods[0], pods[0], restarts), until.Running(pods[1], pods[1], restarts), until.Ready(pods...))
+				n.Settle(ctx)
+				r.Mark(ctx, fmt.Sprint("change-", restarts))
+			}
+			// Its digest is a second name for the one image that the node is sure to have.
+			n.During(ctx, fault, func() { setImage(first.Container(workload.Main).ImageID) })
+			await(1)
+			// No status tells the two names apart. But going back to the first restarts only a container that had the second.
+			setImage(first.Spec.Containers[0].Image)
+			await(2)
 		},
 		Judge: func(j *judge.Judge, _ *history.History) {
 			j.EachPod(pods, func(c *judge.Case, pod *history.Pod) {
 				c.Fault()
 				c.Keeps(pod, lifecycle.NoUnexplained, lifecycle.RestartCount, lifecycle.InitOrder)
-				s, starts := c.StateAt(pod, c.Mark("settled").At), pod.Journal.Starts(pod.Name)
-				c.Expect(starts == 2, "image-not-followed", s, "Container %q got a new image, and has started %d times in all; expected twice.", pod.Name, starts)
+				for changes := 1; changes <= 2; changes++ {
+					at := c.Mark(fmt.Sprint("change-", changes)).At
+					starts := pod.Journal.Before(at).Starts(pod.Name)
+					c.Expect(starts == changes+1, "image-not-followed", c.StateAt(pod, at), "Container %q has had %d images, and has started %d times.", pod.Name, changes+1, starts)
+				}
 			})
 		},
 	}

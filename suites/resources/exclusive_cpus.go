@@ -29,6 +29,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Name: "every-fault", Workers: 1, Takes: 50 * time.Second, Hazards: []guarantee.Hazard{guarantee.PowerCut, guarantee.KubeletSettings}, Needs: history.ExclusiveCPUs,
 	Cause: pinThenFault,
 	Judge: func(j *judge.Judge, h *history.History) {
+		j.Case("older-pod", func(c *judge.Case) { expectExclusive(c, c.Pod("pinned"), c.Mark("older")) })
 		for _, fault := range faults.All() {
 			j.Case(fault.Name, func(c *judge.Case) {
 				faults.Proven(c, h, fault.Name)
@@ -53,11 +54,16 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 // The facts of a look at the CPUs: those that the pinned container may run on, those that another may, and those that the pod-resources API has for the first.
 const own, others, listed = "own", "others", "listed"
 
+func cpusIn(facts map[string]string) (pinned, shared cpuset.CPUSet, read bool) {
+	pinned, pinnedErr := cpuset.Parse(facts[own])
+	shared, sharedErr := cpuset.Parse(facts[others])
+	return pinned, shared, pinnedErr == nil && sharedErr == nil && !shared.IsEmpty()
+}
+
 func expectExclusive(c *judge.Case, pod *history.Pod, look history.Mark) {
 	s := c.StateAt(pod, look.At)
-	pinned, pinnedErr := cpuset.Parse(look.Facts[own])
-	shared, sharedErr := cpuset.Parse(look.Facts[others])
-	c.Given(pinnedErr == nil && sharedErr == nil && !shared.IsEmpty(), "the CPUs could not be read: %q and %q", look.Facts[own], look.Facts[others])
+	pinned, shared, read := cpusIn(look.Facts)
+	c.Given(read, "the CPUs could not be read: %q and %q", look.Facts[own], look.Facts[others])
 	c.Expect(pinned.Size() == 1, "not-pinned", s, "Pod %q asked for one CPU, and runs on %s.", pod.Name, pinned)
 	c.Expect(pinned.Intersection(shared).IsEmpty(), "cpu-shared", s, "Pod %q has CPU %s, and another pod runs on %s.", pod.Name, pinned, shared)
 	c.Expect(look.Facts[listed] == look.Facts[own], "listed-wrongly", s, "Pod %q runs on CPU %s, and the pod-resources API says %q.", pod.Name, pinned, look.Facts[listed])
@@ -79,7 +85,14 @@ func pinThenFault(ctx context.Context, r *framework.Run) {
 		r.Note(ctx, name, map[string]string{own: cpusOf(pod), others: cpusOf(other), listed: n.PodResources(ctx)[pod]})
 		r.Delete(ctx, other)
 	}
+	r.Start(ctx, workload.New("older").On(n.Name))
 	pods := r.Start(ctx, pinned("pinned"))
+	n.NoteWhen(ctx, "older", func() map[string]string {
+		return map[string]string{own: cpusOf("pinned"), others: cpusOf("older"), listed: n.PodResources(ctx)["pinned"]}
+	}, func(found map[string]string) bool {
+		pinned, shared, read := cpusIn(found)
+		return read && pinned.Intersection(shared).IsEmpty()
+	})
 	look("before", "pinned")
 	faults.Through(ctx, r, pods, func(fault node.Fault) bool {
 		look(fault.Name, "pinned")

@@ -21,6 +21,11 @@ import (
 // added is the container that only the second version of a manifest has.
 const added = "added"
 
+const restarted = "kubelet-restarted"
+
+// steps has the mark by which each pod must have followed its manifest. A later step could repair what an earlier one has left.
+var steps = map[string]string{"changed-live": "edited", "runtime-down": "runtime-restarted", "changed": restarted, "removed": restarted}
+
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "staticpod.follows-manifest",
 	Claim: "A manifest that is added, changed or removed while the kubelet or the runtime is down takes effect once, and its mirror pod follows. " +
@@ -32,40 +37,40 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Judge: func(j *judge.Judge, _ *history.History) {
 		j.Case("new", func(c *judge.Case) {
 			pod := c.StaticPod("new")
-			expectOnly(c, pod, 1)
-			expectMirror(c, pod, 1)
+			expectOnly(c, pod, restarted, 1)
+			expectMirror(c, pod, restarted, 1)
 		})
-		for _, name := range []string{"removed", "runtime-down"} {
+		for _, name := range []string{"runtime-down", "removed"} {
 			j.Case(name, func(c *judge.Case) {
 				pod := c.StaticPod(name)
-				expectOnly(c, pod, 1)
-				s := c.StateAt(pod, c.Mark("settled").At)
+				expectOnly(c, pod, steps[name], 1)
+				s := c.StateAt(pod, c.Mark(steps[name]).At)
 				c.Expect(s.Deleted, "mirror-stays", s, "The manifest of pod %q was removed, and its mirror is still there.", pod.Name)
 			})
 		}
 		for _, name := range []string{"changed", "changed-live"} {
 			j.Case(name, func(c *judge.Case) {
 				pod := c.StaticPod(name)
-				if runs := pod.Journal.Of(workload.Main).Did(history.Start, history.Exit); expectOnly(c, pod, 2) && name == "changed-live" {
+				if runs := pod.Journal.Of(workload.Main).Did(history.Start, history.Exit); expectOnly(c, pod, steps[name], 2) && name == "changed-live" {
 					c.Expect(runs[1].Deed == history.Exit, "versions-overlap", runs[1], "The new version of pod %q started while the old one ran.", pod.Name)
 				}
-				expectMirror(c, pod, 2)
+				expectMirror(c, pod, steps[name], 2)
 			})
 		}
 	},
 })
 
 // expectOnly expects one start for each version of a pod, and none that is out of date to be running.
-func expectOnly(c *judge.Case, pod *history.Pod, versions int) bool {
+func expectOnly(c *judge.Case, pod *history.Pod, step string, versions int) bool {
 	c.Given(len(c.Mark("running").Facts) == 4, "the runtime did not show each of the first versions running")
-	settled := c.Mark("settled")
+	settled := c.Mark(step)
 	s, starts := c.StateAt(pod, settled.At), pod.Journal.Before(settled.At).Starts(workload.Main)
 	c.Expect(settled.Facts[pod.Name] == "", "old-version-runs", s, "Pod %q has lost its manifest, and its container %s still runs.", pod.Name, settled.Facts[pod.Name])
 	return c.Expect(starts == versions, "manifest-not-followed", s, "Pod %q has had %d manifests, and has started %d times.", pod.Name, versions, starts)
 }
 
-func expectMirror(c *judge.Case, pod *history.Pod, containers int) {
-	s := c.StateAt(pod, c.Mark("settled").At)
+func expectMirror(c *judge.Case, pod *history.Pod, step string, containers int) {
+	s := c.StateAt(pod, c.Mark(step).At)
 	c.Expect(mirrors(containers)(s), "mirror-differs", s, "The mirror of pod %q does not show its latest manifest running.", pod.Name)
 }
 
@@ -81,11 +86,18 @@ func editManifests(ctx context.Context, r *framework.Run) {
 	stranded := n.AddStaticPod(ctx, workload.New("runtime-down"))
 	r.Need(ctx, until.Ready(live, changed, removed, stranded))
 	first := containerIDs(r, live, changed, removed, stranded)
+	// A kubelet kills what it finds with no manifest at once, so only the runtime can tell of its end.
 	stillRunning := func() map[string]string {
 		running, err := n.Running(ctx)
 		framework.Must(err)
-		maps.DeleteFunc(first, func(_, id string) bool { return !slices.Contains(running, id) })
-		return first
+		left := maps.Clone(first)
+		maps.DeleteFunc(left, func(_, id string) bool { return !slices.Contains(running, id) })
+		return left
+	}
+	awaitStop := func(step string, pods ...string) {
+		n.NoteWhen(ctx, step, stillRunning, func(left map[string]string) bool {
+			return !slices.ContainsFunc(pods, func(pod string) bool { return left[pod] != "" })
+		})
 	}
 	r.Note(ctx, "running", stillRunning())
 	replaced := func(pod string) until.Condition {
@@ -94,8 +106,10 @@ func editManifests(ctx context.Context, r *framework.Run) {
 
 	n.ChangeStaticPod(ctx, workload.New("changed-live").Container(added))
 	r.Await(ctx, replaced(live))
+	awaitStop(steps["changed-live"], live)
 	n.During(ctx, node.RuntimeRestart(), func() { n.RemoveStaticPod(ctx, "runtime-down") })
 	r.Await(ctx, until.Gone(stranded))
+	awaitStop(steps["runtime-down"], stranded)
 	var fresh string
 	n.During(ctx, node.KubeletRestart(), func() {
 		n.ChangeStaticPod(ctx, workload.New("changed").Container(added))
@@ -104,8 +118,7 @@ func editManifests(ctx context.Context, r *framework.Run) {
 	})
 	r.Await(ctx, until.Ready(fresh), replaced(changed), until.Gone(removed))
 	n.Flush(ctx)
-	// A kubelet kills what it finds with no manifest at once, so only the runtime can tell of its end.
-	n.NoteWhen(ctx, "settled", stillRunning, func(left map[string]string) bool { return len(left) == 0 })
+	awaitStop(restarted, changed, removed)
 }
 
 // containerIDs returns the runtime's ID for the main container of each pod.

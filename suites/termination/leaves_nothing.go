@@ -47,7 +47,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		j.EachPod(leavers, func(c *judge.Case, pod *history.Pod) {
 			faults.Proven(c, h, node.KubeletKill().Name)
 			had := c.Mark("running").Facts[pod.Name]
-			c.Given(strings.HasPrefix(had, "cgroup folder mount logs container sandbox"), "pod %q showed only %q on the node while it ran", pod.Name, had)
+			c.Given(strings.HasPrefix(had, "cgroup folder mount") && strings.Contains(had, "container sandbox"), "pod %q showed only %q on the node while it ran", pod.Name, had)
 			c.Note("Looked for: %s.", had)
 			c.Obeys(pod, lifecycle.NothingLeaks)
 		})

@@ -51,7 +51,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		awaitRestarts(ctx, r, staying, 1)
 		// A kubelet does not mount a claim that is being deleted, so that pod leaves before the power cut.
 		r.Delete(ctx, "alone")
-		r.Await(ctx, until.Gone("alone"))
+		r.Await(ctx, until.Gone("alone"), until.Called(protocol.Unstage, "own"))
 		driver.CutPower(ctx)
 		awaitRestarts(ctx, r, []string{"stays"}, 2)
 		r.Delete(ctx, "stays")
@@ -59,7 +59,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		r.Mark(ctx, calls.Waited)
 	},
 	Judge: func(j *judge.Judge, h *history.History) {
-		j.Case("registered", func(c *judge.Case) { calls.ExpectRegistered(c, h, c.Mark(framework.DriverStopped).At) })
+		j.Case("registered", func(c *judge.Case) { calls.ExpectRegistered(c, h, c.Mark(framework.DriverRestarted).At) })
 		j.EachPod([]string{"alone", "stays", "leaves"}, func(c *judge.Case, pod *history.Pod) {
 			if c.Keeps(pod, lifecycle.EmptyDirKept, lifecycle.RestartPolicy, lifecycle.NoUnexplained, lifecycle.Deletion) && calls.ExpectUndone(c, h, pod) {
 				faults.Proven(c, h, node.RuntimeRestart().Name)

@@ -14,7 +14,7 @@ import (
 	"github.com/podproof/podproof/internal/witness/protocol"
 )
 
-// devices serves protocol.Devices as the resource NAME/device.
+// devices serves protocol.Devices as protocol.DeviceResource.
 type devices struct {
 	plugin.UnimplementedDevicePluginServer
 	Driver
@@ -53,7 +53,7 @@ func (d Driver) register() error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	_, err = plugin.NewRegistrationClient(kubelet).Register(ctx,
-		&plugin.RegisterRequest{Version: plugin.Version, Endpoint: d.Name + ".sock", ResourceName: d.Name + "/device", Options: pluginOptions})
+		&plugin.RegisterRequest{Version: plugin.Version, Endpoint: d.Name + ".sock", ResourceName: protocol.DeviceResource, Options: pluginOptions})
 	return err
 }
 

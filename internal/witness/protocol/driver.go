@@ -7,6 +7,9 @@ const (
 	DRA          = "dra"
 )
 
+// DeviceResource is the same in every run, because a kubelet never takes such a name off its node.
+const DeviceResource = "podproof.io/device"
+
 // Devices are those of the device plugin. It prefers the first that it is offered.
 var Devices = []string{"device0", "device1", "device2"}
 
