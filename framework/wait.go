@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -120,7 +121,7 @@ func (r *Run) Mark(ctx context.Context, name string) history.Moment {
 
 // Note is Mark with facts that no watch or journal shows.
 func (r *Run) Note(ctx context.Context, name string, facts map[string]string) history.Moment {
-	return r.recordInOrder(ctx, history.Record{Mark: &history.Mark{Name: name, Facts: facts}})
+	return r.recordInOrder(ctx, history.Record{Mark: &history.Mark{Name: name, Facts: maps.Clone(facts)}})
 }
 
 // NoteWhen is Await and then Note, for facts that look reads off the cluster and settled accepts. It returns whether they were accepted.

@@ -476,6 +476,13 @@ var breaches = map[string]func(s *timeline){
 		s.fault(RestartsKubelet)
 		a.reject("NodeAffinity")
 	},
+	"containers-kept rejected: for its device, at a restart after a power cut": func(s *timeline) {
+		a := s.run(withDevice)
+		s.fault(CutsPower)
+		s.wait(15)
+		s.fault(RestartsKubelet)
+		a.reject("UnexpectedAdmissionError")
+	},
 	"containers-kept rejected: for a newcomer": func(s *timeline) {
 		a := s.run(port80)
 		s.fault(RestartsKubelet, func() { s.create(port80) })

@@ -438,6 +438,11 @@ var legal = map[RuleID][]func(s *timeline){
 			s.fault(RestartsKubelet)
 			a.reject("TaintToleration")
 		},
+		func(s *timeline) {
+			a := s.run(withDevice).pause()
+			s.fault(CutsPower)
+			a.reject("UnexpectedAdmissionError")
+		},
 	},
 	ReadinessKept: {
 		func(s *timeline) {

@@ -154,3 +154,7 @@ func withVolume(source v1.VolumeSource) option {
 func critical(spec *v1.PodSpec, _ *v1.Container) { spec.Priority = new(int32(systemCriticalPriority)) }
 
 func onHostNetwork(spec *v1.PodSpec, _ *v1.Container) { spec.HostNetwork = true }
+
+func withDevice(_ *v1.PodSpec, c *v1.Container) {
+	c.Resources.Requests = v1.ResourceList{"example.com/gpu": resource.MustParse("1")}
+}
