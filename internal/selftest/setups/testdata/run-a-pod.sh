@@ -9,7 +9,9 @@ timeout 300 sh -c 'until docker logs node | grep -q "Reached target .*Multi-User
 docker exec -i node sh -e <<'NODE'
 trap '[ $? = 0 ] || journalctl -n 20 >&2' EXIT
 mkdir -p /var/lib/kubelet
+# Kubernetes would take a file that begins with a brace for JSON.
 cat >/var/lib/kubelet/config.yaml <<END
+---
 {apiVersion: kubelet.config.k8s.io/v1beta1, kind: KubeletConfiguration, cgroupDriver: systemd, cgroupRoot: /kubelet, failSwapOn: false,
  staticPodPath: /etc/kubernetes/manifests, authentication: {webhook: {enabled: false}}, authorization: {mode: AlwaysAllow}}
 END
@@ -17,11 +19,12 @@ cat >/etc/cni/net.d/10-test.conflist <<END
 {"cniVersion": "1.0.0", "name": "test", "plugins": [{"type": "ptp", "ipam": {"type": "host-local", "subnet": "10.244.0.0/24"}}]}
 END
 cat >/etc/kubernetes/manifests/pod.yaml <<END
+---
 {apiVersion: v1, kind: Pod, metadata: {name: pod}, spec: {restartPolicy: Never, containers: [
  {name: main, image: "localhost/podproof/busybox:local", command: [cat, /sys/fs/cgroup/memory.max], resources: {limits: {memory: 64Mi}}}]}}
 END
 # With no kubeconfig, the kubelet stands alone.
 echo 'KUBELET_KUBEADM_ARGS=--kubeconfig= --bootstrap-kubeconfig=' >/var/lib/kubelet/kubeadm-flags.env
 systemctl start kubelet
-timeout 300 sh -c 'until grep -hs . /var/log/pods/*/main/0.log; do sleep 0.5; done'
+timeout 300 sh -c 'until grep -hs . /var/log/pods/*/main/0.log; do [ $(systemctl show --value -p NRestarts kubelet) -lt 3 ] || exit 1; sleep 0.5; done'
 NODE
