@@ -83,7 +83,6 @@ func pinThenFault(ctx context.Context, r *framework.Run) {
 	look := func(name, pod string) {
 		other := r.Start(ctx, workload.New("beside-"+name).On(n.Name))[0]
 		r.Note(ctx, name, map[string]string{own: cpusOf(pod), others: cpusOf(other), listed: n.PodResources(ctx)[pod]})
-		r.Delete(ctx, other)
 	}
 	r.Start(ctx, workload.New("older").On(n.Name))
 	pods := r.Start(ctx, pinned("pinned"))
