@@ -57,6 +57,7 @@ func (n *Node) SetProbes(ctx context.Context, pod, container string, answer work
 // RemoveContainer has the runtime forget a container that has exited, as a cleaner other than the kubelet would.
 func (n *Node) RemoveContainer(ctx context.Context, pod, container string) {
 	ginkgo.GinkgoHelper()
+	n.run.recorder.Record(history.Record{Request: &history.Request{Verb: history.RemoveContainer, Pod: pod}})
 	Must(n.workloads.RemoveContainer(ctx, n.run.Namespace, pod, container))
 }
 

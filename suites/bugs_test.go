@@ -106,6 +106,7 @@ func TestKnownBugRangesArePinned(t *testing.T) {
 		"rejected-then-succeeded":    "xxxxxxxxxx",
 		"probe-result-after-exit":    "xxxxxxxxxx",
 		"terminating-pod-unprobed":   "xxxxxxxxxx",
+		"init-repeated-after-exit":   "xxxxxxxx..",
 		"old-mirror-new-status":      "xxxxxxxxxx",
 		"probe-streak-carried-over":  "xxxxxxxxxx",
 		"ended-pod-rewritten":        "xxxxxxxxxx",

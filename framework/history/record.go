@@ -229,13 +229,18 @@ type ProbeCount struct {
 	Failed    int    `json:"failed,omitempty"`
 }
 
-// DropManifest is the verb of a Request to change or remove the manifest of a static pod, which is named by its mirror.
-const DropManifest = "drop-manifest"
+// The verbs of a Request that goes to a node.
+const (
+	// DropManifest changes or removes the manifest of a static pod, which is named by its mirror.
+	DropManifest = "drop-manifest"
+	// RemoveContainer has the runtime forget a container of a pod that has exited.
+	RemoveContainer = "remove-container"
+)
 
-// Request is something that the spec is about to ask of the API server or a kubelet. Only
-// what ends a pod is recorded.
+// Request is something that the spec is about to ask of the API server or a node. Only
+// what takes something away is recorded.
 type Request struct {
-	// Verb is "delete", "evict" or DropManifest.
+	// Verb is "delete", "evict", DropManifest or RemoveContainer.
 	Verb string `json:"verb"`
 	// Pod is empty for a collection of pods.
 	Pod string `json:"pod,omitempty"`

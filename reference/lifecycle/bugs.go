@@ -156,6 +156,10 @@ var bugs = []Bug{{
 	Title:    "A restarted kubelet does not probe a pod that is already terminating, and takes it for ready",
 	Symptoms: append(shows(ProbesToTheEnd, "probes-stopped-by-kubelet-restart"), shows(ReadyIsEarned, "ready-while-terminating-by-kubelet-restart")...),
 }, {
+	ID: "init-repeated-after-exit", Link: "https://github.com/kubernetes/kubernetes/pull/138514", FixedIn: in("1.37.0"),
+	Title:    "An init container whose record was removed runs again once no main container is running",
+	Symptoms: shows(InitRunsOnce, ranAgainWithoutRecord), Guarantee: "lifecycle.init-not-repeated", Cases: []string{"exited"},
+}, {
 	ID: "old-mirror-new-status", Link: finding + "an-old-mirror-pod-gets-the-status-of-a-new-manifest", Racy: true,
 	Title:    "A restarted kubelet writes the status of a static pod's new manifest to the mirror of the old one",
 	Symptoms: shows(WellFormed, statusOfNewManifest),

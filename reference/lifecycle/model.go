@@ -160,6 +160,8 @@ func (d ManifestDropped) applyTo(m *Model) {
 	p.giveUp("", m.now)
 }
 
+func (r ContainerRemoved) applyTo(m *Model) { m.pod(r.Pod).lostRecord = true }
+
 func (s NodeStatus) applyTo(m *Model) {
 	n := m.node(s.Name)
 	n.applyStatus(&s, m.now)

@@ -76,6 +76,9 @@ type DeleteRequest struct{ Pod string }
 // ManifestDropped says that the manifest behind a mirror pod is about to be changed or removed.
 type ManifestDropped struct{ Pod string }
 
+// ContainerRemoved says that the runtime is about to be told to forget a container of a pod that has exited.
+type ContainerRemoved struct{ Pod string }
+
 // NodeStatus is one version of a node in the API.
 type NodeStatus struct {
 	Name        string

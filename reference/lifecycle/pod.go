@@ -24,6 +24,8 @@ type pod struct {
 	reusesName, mirror, finalizers bool
 	// idleWrites counts the statuses in a row that had no news.
 	idleWrites int
+	// lostRecord is set once the runtime has been told to forget one of its containers.
+	lostRecord bool
 	// leftOver is set while the last search of its node found something of it, after it had gone.
 	leftOver bool
 	// resized is set once its requests have changed, after which its spec need not be what it holds.

@@ -24,8 +24,18 @@ var initRunsOnce = Rule{
 }
 
 func expectNewSandbox(c check, p *pod, k *container, began Moment, lost func(at Moment) bool) {
-	at, hadCause := c.now, p.initializesAgain(began)
+	at, hadCause, symptom := c.now, p.initializesAgain(began), "ran-again"
+	if p.lostRecord && p.mainContainersExited() {
+		symptom = ranAgainWithoutRecord
+	}
 	c.expectEventually(p, k, question{what: "had succeeded, and ran again in the same sandbox.", wait: Prompt, ask: func() answer {
-		return brokenUnless(hadCause || reaches(p.restartedAll, began) || lost(at), "ran-again")
+		return brokenUnless(hadCause || reaches(p.restartedAll, began) || lost(at), symptom)
 	}})
+}
+
+const ranAgainWithoutRecord = "ran-again-without-record"
+
+// mainContainersExited reports whether the journal has an exit as the latest of each main container.
+func (p *pod) mainContainersExited() bool {
+	return !p.has(func(k *container) bool { return k.role == regular && (k.run() == nil || !k.run().exit.happened()) })
 }
