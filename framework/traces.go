@@ -63,6 +63,7 @@ const leakInterval = 5 * time.Second
 // AwaitCollection waits until the node has nothing of pods that have gone, or has had its time for that, and records what it has.
 func (n *Node) AwaitCollection(ctx context.Context, pods ...string) {
 	ginkgo.GinkgoHelper()
+	n.observe(ctx) // Only the runtime can tell that a pod which was deleted by force has stopped.
 	due := n.run.Mark(ctx, "collecting").Time.Add(lifecycle.Collected)
 	for {
 		asked := n.run.Mark(ctx, "searching")

@@ -107,6 +107,8 @@ func TestKnownBugRangesArePinned(t *testing.T) {
 		"probe-result-after-exit":    "xxxxxxxxxx",
 		"terminating-pod-unprobed":   "xxxxxxxxxx",
 		"init-repeated-after-exit":   "xxxxxxxx..",
+		"121333":                     "xxx.......",
+		"deleted-claim-unmounted":    "xxxx......",
 		"old-mirror-new-status":      "xxxxxxxxxx",
 		"probe-streak-carried-over":  "xxxxxxxxxx",
 		"ended-pod-rewritten":        "xxxxxxxxxx",

@@ -76,7 +76,7 @@ var bugs = []Bug{{
 	Title: "A kubelet restart gives container states to a rejected pod that would now fit", FixedIn: endedPodsSkipAdmission,
 	Symptoms: shows(EndedStaysEnded, "container-state-appeared", "rejected-again"), Guarantee: "restart.terminal-stays-terminal", Cases: []string{"rejected-now-fits"},
 }, {
-	ID: "126341", Title: "A kubelet restart fails a finished pod whose node lost a label", FixedIn: endedPodsSkipAdmission,
+	ID: "126341", Title: "A kubelet restart fails a finished pod whose node lost a label or its device plugin", FixedIn: endedPodsSkipAdmission,
 	Symptoms:  append(shows(TerminalIsFinal, ReadmittedAfterEnd), shows(EndedStaysEnded, ReadmittedAfterEnd)...),
 	Guarantee: "restart.terminal-stays-terminal", Cases: []string{"succeeded-unsuited", "failed-unsuited"},
 }, {
@@ -159,6 +159,14 @@ var bugs = []Bug{{
 	ID: "init-repeated-after-exit", Link: "https://github.com/kubernetes/kubernetes/pull/138514", FixedIn: in("1.37.0"),
 	Title:    "An init container whose record was removed runs again once no main container is running",
 	Symptoms: shows(InitRunsOnce, ranAgainWithoutRecord), Guarantee: "lifecycle.init-not-repeated", Cases: []string{"exited"},
+}, {
+	ID: "121333", Title: "A sidecar is not restarted for a new image", FixedIn: in("1.32.0"),
+	Symptoms:  append(shows(RestartPolicy, "old-sidecar-image"), Symptom{"lifecycle.image-change", "image-not-followed"}),
+	Guarantee: "lifecycle.image-change", Cases: []string{"sidecar"},
+}, {
+	ID: "deleted-claim-unmounted", Link: "https://github.com/kubernetes/kubernetes/pull/130335", FixedIn: in("1.33.0", "1.32.4", "1.31.8", "1.30.12"),
+	Title:    "A kubelet restart unmounts the volume of a running pod whose claim is being deleted",
+	Symptoms: []Symptom{{"volume.csi-calls", "unpublished-in-use"}}, Guarantee: "volume.csi-calls", Cases: []string{"claim-deleted"},
 }, {
 	ID: "old-mirror-new-status", Link: finding + "an-old-mirror-pod-gets-the-status-of-a-new-manifest", Racy: true,
 	Title:    "A restarted kubelet writes the status of a static pod's new manifest to the mirror of the old one",

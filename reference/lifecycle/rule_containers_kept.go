@@ -28,7 +28,7 @@ func expectStillAdmitted(c check, p *pod) {
 		case n.status == nil || !restarted:
 		case n.kubelet.Gates[priorityOrderGate], p.repelledBy(n.status), n.shutdown.since(n.restart.begin) && p.why == "NodeShutdown":
 			return answer{}
-		case n.cut.since(n.restart.begin) && p.spec.claim.Amounts.HasExtended() && p.why == "UnexpectedAdmissionError":
+		case n.cut.since(n.restart.begin) && p.lacksDevice(p.why):
 			return answer{}
 		case !p.selects(n.status) && cmp.Or(p.why, "NodeAffinity") == "NodeAffinity":
 			return answer{symptom: "rejected-for-node-affinity"}

@@ -28,7 +28,7 @@ func expectSameEnd(c check, p *pod) {
 	}
 	symptom := "outcome-changed"
 	switch {
-	case now.Reason == "NodeAffinity" || was.Reason == "NodeAffinity" && c.said(p, ReadmittedAfterEnd):
+	case p.suitsNoLonger(now) || p.suitsNoLonger(was) && c.said(p, ReadmittedAfterEnd):
 		symptom = ReadmittedAfterEnd
 	case now.Reason == deadlineExceeded && now.Phase == was.Phase && p.pastDeadline(c.now.Time):
 		symptom = "deadline-after-end"

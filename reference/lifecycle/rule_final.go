@@ -3,7 +3,7 @@ package lifecycle
 import v1 "k8s.io/api/core/v1"
 
 // ReadmittedAfterEnd is the symptom of a pod that had ended, and that a restarted
-// kubelet fails because the node's labels no longer suit it.
+// kubelet fails because the node's labels no longer suit it, or its device plugin is away.
 const ReadmittedAfterEnd = "readmitted-after-end"
 
 var terminalIsFinal = Rule{
@@ -25,13 +25,18 @@ var terminalIsFinal = Rule{
 
 func (p *pod) isFinal() bool { return p.outcome != "" && (!p.mirror || !p.disturbed()) }
 
+// suitsNoLonger reports whether a status has the reason of ReadmittedAfterEnd.
+func (p *pod) suitsNoLonger(s *v1.PodStatus) bool {
+	return s.Reason == "NodeAffinity" || p.lacksDevice(s.Reason)
+}
+
 func phaseAfterEnd(c check, p *pod) {
 	if !p.isFinal() || p.newlyTerminal() {
 		return
 	}
 	symptom := "phase-changed"
 	switch phase := p.status.Phase; {
-	case p.outcome == v1.PodSucceeded && phase == v1.PodFailed && p.status.Reason == "NodeAffinity" && p.node.restart.since(p.ended):
+	case p.outcome == v1.PodSucceeded && phase == v1.PodFailed && p.suitsNoLonger(p.status) && p.node.restart.since(p.ended):
 		symptom = ReadmittedAfterEnd
 	case p.outcome == v1.PodFailed && phase == v1.PodSucceeded && p.rejected && p.has((*container).created) && p.node.restart.since(p.arrived):
 		symptom = "rejected-then-succeeded"

@@ -224,8 +224,12 @@ func expectStopForChange(c check, p *pod, k *container) {
 		return
 	}
 	changed := i.shown.before(k.newImage) || i.shown.before(k.reshaped) && indexOf(p.status, v1.PodResizePending) < 0 && !k.resizedBefore
-	if changed && k.role != plainInit && c.syncOverdue(p, "old-container-runs", k.reshaped.Time, Unhurried) {
-		c.broken(p, k, "old-container-runs", "has long had a new image, or a new size that needs a restart, and has not been replaced.")
+	symptom := "old-container-runs"
+	if k.role == sidecar && i.shown.before(k.newImage) {
+		symptom = "old-sidecar-image"
+	}
+	if changed && k.role != plainInit && c.syncOverdue(p, symptom, k.reshaped.Time, Unhurried) {
+		c.broken(p, k, symptom, "has long had a new image, or a new size that needs a restart, and has not been replaced.")
 	}
 	if i.shown.before(p.restartedAll) && p.restartedAll.Time.Sub(i.began(p).Time) > slack && c.syncOverdue(p, "not-restarted-with-all", p.restartedAll.Time, Unhurried) {
 		c.broken(p, k, "not-restarted-with-all", "still runs, although another's exit called for all to restart.")

@@ -52,6 +52,11 @@ func isRejection(reason string) bool {
 	}, reason)
 }
 
+// lacksDevice reports whether a reason is the one with which a kubelet refuses a pod whose device plugin is away.
+func (p *pod) lacksDevice(reason string) bool {
+	return reason == "UnexpectedAdmissionError" && p.spec.claim.Amounts.HasExtended()
+}
+
 func (p *pod) applyTermination(v PodVersion, now Moment) {
 	if p.gone = v.Gone; v.Gone || v.Meta.DeletionTimestamp != nil {
 		grace := p.spec.grace

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	v1 "k8s.io/api/core/v1"
+
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
@@ -46,7 +48,9 @@ func deleteWhileDown(ctx context.Context, r *framework.Run, fault node.Fault) {
 	driver := n.AddCSIDriver(ctx, leavers...)
 	var pods []*workload.Pod
 	for _, name := range leavers {
-		pods = append(pods, workload.New(name).VolumeClaim(name).On(n.Name).With(underSubPath))
+		// The hook keeps a deleted pod running for as long as a restarted kubelet would need to take its volume away.
+		pod := workload.New(name, workload.Hook(history.PreStop, 4*time.Second, workload.Pass)).VolumeClaim(name).On(n.Name).With(underSubPath)
+		pods = append(pods, pod.With(func(p *v1.Pod) { p.Spec.TerminationGracePeriodSeconds = new(int64(30)) }))
 	}
 	startWithVolumes(ctx, r, driver, pods...)
 	n.During(ctx, fault, func() {

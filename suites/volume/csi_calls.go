@@ -2,6 +2,7 @@ package volume
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,7 +23,7 @@ import (
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "volume.csi-calls",
 	Claim: "A CSI volume is staged before it is published, stays published while its pod runs, and keeps its data, through faults and a restart of its driver. " +
-		"In the end it is unpublished, and then unstaged.",
+		"That holds if its claim is being deleted. In the end it is unpublished, and then unstaged.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "every-fault", Workers: 1, Takes: 70 * time.Second, Hazards: faults.CutsPower, Needs: history.Drivers,
@@ -34,8 +35,6 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			workload.New("stays").VolumeClaim("shared").On(n.Name).With(underSubPath),
 			workload.New("leaves").VolumeClaim("shared").On(n.Name))
 		staying := pods[:2]
-		// A claim that is deleted in use stays until its pod has gone.
-		framework.Must(r.Client.CoreV1().PersistentVolumeClaims(r.Namespace).Delete(ctx, "own", metav1.DeleteOptions{}))
 		for _, fault := range faults.Restarts() {
 			n.Inject(ctx, fault)
 			n.Settle(ctx)
@@ -49,12 +48,11 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			n.Exit(ctx, pod, workload.Main, 1)
 		}
 		awaitRestarts(ctx, r, staying, 1)
-		// A kubelet does not mount a claim that is being deleted, so that pod leaves before the power cut.
-		r.Delete(ctx, "alone")
-		r.Await(ctx, until.Gone("alone"), until.Called(protocol.Unstage, "own"))
 		driver.CutPower(ctx)
-		awaitRestarts(ctx, r, []string{"stays"}, 2)
-		r.Delete(ctx, "stays")
+		awaitRestarts(ctx, r, staying, 2)
+		for _, pod := range staying {
+			r.Delete(ctx, pod)
+		}
 		r.Await(ctx, until.Gone(pods...), until.Called(protocol.Unstage, "own", "shared"))
 		r.Mark(ctx, calls.Waited)
 	},
@@ -69,6 +67,31 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			cut, pod := faults.Proven(c, h, node.PowerCut().Name), c.Pod("stays")
 			c.Expect(len(pod.Journal.After(cut.Begin).Did(history.Volume)) > 0, "not-mounted-again", c.StateAt(pod, c.Mark(calls.Waited).At),
 				"Pod %q did not get its volume back after the power cut.", pod.Name)
+		})
+	},
+}, framework.Spec{
+	Name: "claim-deleted", Workers: 1, Takes: 25 * time.Second, Needs: history.Drivers,
+	Cause: func(ctx context.Context, r *framework.Run) {
+		const name = "claim-deleted"
+		n := r.Node()
+		startWithVolumes(ctx, r, n.AddCSIDriver(ctx, name), workload.New(name).VolumeClaim(name).On(n.Name))
+		// It stays until its pod has gone.
+		framework.Must(r.Client.CoreV1().PersistentVolumeClaims(r.Namespace).Delete(ctx, name, metav1.DeleteOptions{}))
+		deleted := r.Mark(ctx, name)
+		n.Inject(ctx, node.KubeletRestart())
+		// A restarted kubelet either publishes the volume that it finds once more, or takes it away.
+		r.Await(ctx, until.That("the kubelet has dealt with the volume", func(h *history.History) bool {
+			return slices.ContainsFunc(h.Calls, func(c history.Call) bool { return deleted.Before(c.At) && c.Object == name })
+		}))
+		n.Flush(ctx)
+		r.Delete(ctx, name)
+		r.Await(ctx, until.Gone(name), until.Called(protocol.Unstage, name))
+		r.Mark(ctx, calls.Waited)
+	},
+	Judge: func(j *judge.Judge, h *history.History) {
+		j.EachPod([]string{"claim-deleted"}, func(c *judge.Case, pod *history.Pod) {
+			c.Fault()
+			calls.ExpectUndone(c, h, pod)
 		})
 	},
 })
