@@ -36,7 +36,7 @@ func phaseAfterEnd(c check, p *pod) {
 	}
 	symptom := "phase-changed"
 	switch phase := p.status.Phase; {
-	case p.outcome == v1.PodSucceeded && phase == v1.PodFailed && p.suitsNoLonger(p.status) && p.node.restart.since(p.ended):
+	case p.outcome == v1.PodSucceeded && phase == v1.PodFailed && (p.suitsNoLonger(p.status) || c.said(p, ReadmittedAfterEnd)) && p.node.restart.since(p.ended):
 		symptom = ReadmittedAfterEnd
 	case p.outcome == v1.PodFailed && phase == v1.PodSucceeded && p.rejected && p.has((*container).created) && p.node.restart.since(p.arrived):
 		symptom = "rejected-then-succeeded"

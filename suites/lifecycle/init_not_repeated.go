@@ -43,6 +43,10 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		}
 		r.Await(ctx, until.Ready(halfway...), until.Running("exited", workload.Main, 1), until.Running("exits-later", workload.Main, 1), until.Ready(pods...))
 		n.Settle(ctx)
+		// A second run is waited out even where it is a known bug, or the spec would hold there.
+		r.AwaitDue(ctx, func(p lifecycle.Pending) bool {
+			return p.Rule == lifecycle.InitRunsOnce || !p.KnownBug && p.Since.Before(time.Now())
+		})
 	},
 	Judge: func(j *judge.Judge, _ *history.History) {
 		j.EachPod([]string{"running", "exited", "exits-later", "initializing", "initializing-removed"}, func(c *judge.Case, pod *history.Pod) {
