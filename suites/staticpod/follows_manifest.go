@@ -21,6 +21,10 @@ import (
 // added is the container that only the second version of a manifest has.
 const added = "added"
 
+// nextSync is how long an idle pod may wait for a sync. A new mirror is sometimes deleted along with
+// the old one, and only a sync makes another.
+const nextSync = 90 * time.Second
+
 const restarted = "kubelet-restarted"
 
 // steps has the mark by which each pod must have followed its manifest. A later step could repair what an earlier one has left.
@@ -105,7 +109,7 @@ func editManifests(ctx context.Context, r *framework.Run) {
 	}
 
 	n.ChangeStaticPod(ctx, workload.New("changed-live").Container(added))
-	r.Await(ctx, replaced(live))
+	r.AwaitFor(ctx, nextSync, replaced(live))
 	awaitStop(steps["changed-live"], live)
 	n.During(ctx, node.RuntimeRestart(), func() { n.RemoveStaticPod(ctx, "runtime-down") })
 	r.Await(ctx, until.Gone(stranded))
@@ -116,7 +120,7 @@ func editManifests(ctx context.Context, r *framework.Run) {
 		n.RemoveStaticPod(ctx, "removed")
 		fresh = n.AddStaticPod(ctx, workload.New("new"))
 	})
-	r.Await(ctx, until.Ready(fresh), replaced(changed), until.Gone(removed))
+	r.AwaitFor(ctx, nextSync, until.Ready(fresh), replaced(changed), until.Gone(removed))
 	n.Flush(ctx)
 	awaitStop(restarted, changed, removed)
 }
