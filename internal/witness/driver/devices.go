@@ -3,6 +3,7 @@ package driver
 import (
 	"context"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -99,6 +100,11 @@ func (d devices) Allocate(_ context.Context, r *plugin.AllocateRequest) (*plugin
 		given := &plugin.ContainerAllocateResponse{Envs: map[string]string{}}
 		for _, id := range c.DevicesIds {
 			given.Envs[protocol.DeviceEnv+id] = "yes"
+			// In a node that is a container on cgroup v1, crun is refused when it allows a device. A mount needs no such rule.
+			if _, err := exec.LookPath("crun"); err == nil {
+				given.Mounts = append(given.Mounts, &plugin.Mount{HostPath: os.DevNull, ContainerPath: protocol.DeviceNode + id})
+				continue
+			}
 			given.Devices = append(given.Devices, &plugin.DeviceSpec{HostPath: os.DevNull, ContainerPath: protocol.DeviceNode + id, Permissions: "rw"})
 		}
 		response.ContainerResponses, all = append(response.ContainerResponses, given), append(all, c.DevicesIds...)
