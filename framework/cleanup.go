@@ -97,8 +97,10 @@ func (r *Run) saveNodeLogs(ctx context.Context) (errs error) {
 		about = r.Namespace // The rest is other people's, and may hold their secrets.
 	}
 	for _, n := range r.Nodes {
-		logs, err := n.inside.Logs(ctx, int(time.Since(ginkgo.CurrentSpecReport().StartTime).Seconds())+1, about)
+		logs, err := n.inside.Logs(ctx, secondsSoFar(), about)
 		errs = errors.Join(errs, err, r.saveLog(n.Name+".log", logs))
 	}
 	return errs
 }
+
+func secondsSoFar() int { return int(time.Since(ginkgo.CurrentSpecReport().StartTime).Seconds()) + 1 }

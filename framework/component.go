@@ -26,9 +26,10 @@ func describeAPIServer(ctx context.Context, client kubernetes.Interface) history
 	return apiServer
 }
 
+const buildInfo, featureEnabled = "kubernetes_build_info", "kubernetes_feature_enabled"
+
 // describe asks a component for its version and feature gates.
 func describe(ctx context.Context, client kubernetes.Interface, metricsPath string) (history.Component, error) {
-	const buildInfo, featureEnabled = "kubernetes_build_info", "kubernetes_feature_enabled"
 	samples, err := scrape(ctx, client, metricsPath, buildInfo, featureEnabled)
 	c := history.Component{Gates: map[string]bool{}}
 	for _, s := range samples {

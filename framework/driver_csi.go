@@ -22,21 +22,57 @@ type CSIDriver struct {
 }
 
 // AddCSIDriver returns once the spec's namespace has a bound PersistentVolumeClaim of each name.
-func (n *Node) AddCSIDriver(ctx context.Context, claims ...string) CSIDriver {
+func (n *Node) AddCSIDriver(ctx context.Context, claims ...string) *CSIDriver {
 	ginkgo.GinkgoHelper()
-	r, d := n.run, CSIDriver{Driver: n.addDriver(ctx, protocol.CSI), claims: claims}
+	r, d := n.run, &CSIDriver{Driver: n.addDriver(ctx, protocol.CSI)}
 	create(ctx, r, r.Client.StorageV1().CSIDrivers(), &storagev1.CSIDriver{ObjectMeta: metav1.ObjectMeta{Name: d.inside.Name}})
-	for _, claim := range claims {
-		d.addVolume(ctx, claim)
-	}
+	d.addVolumes(ctx, v1.PersistentVolumeFilesystem, claims)
 	return d
 }
 
-func (d CSIDriver) addVolume(ctx context.Context, claim string) {
+// AddBlockVolumes adds claims of block volumes. It needs history.BlockVolumes.
+func (d *CSIDriver) AddBlockVolumes(ctx context.Context, claims ...string) {
 	ginkgo.GinkgoHelper()
-	r := d.node.run
+	d.addVolumes(ctx, v1.PersistentVolumeBlock, claims)
+}
+
+// AlsoOn runs the same driver on another node, where its volumes are empty.
+func (d *CSIDriver) AlsoOn(ctx context.Context, n *Node) *CSIDriver {
+	ginkgo.GinkgoHelper()
+	return &CSIDriver{Driver: n.addDriver(ctx, protocol.CSI), claims: d.claims}
+}
+
+func (d *CSIDriver) addVolumes(ctx context.Context, mode v1.PersistentVolumeMode, claims []string) {
+	ginkgo.GinkgoHelper()
+	for _, claim := range claims {
+		handle := d.node.run.Namespace + "." + claim
+		// The kubelet's paths for a block volume have only its name, and a clean-up looks for the driver's.
+		d.node.run.bindVolume(ctx, claim, handle+"."+d.inside.Name, v1.PersistentVolumeSpec{
+			VolumeMode: &mode, PersistentVolumeSource: v1.PersistentVolumeSource{CSI: &v1.CSIPersistentVolumeSource{Driver: d.inside.Name, VolumeHandle: handle}},
+		})
+	}
+	d.claims = append(d.claims, claims...)
+}
+
+// AddLocalVolumes adds claims of folders on the node, which the kubelet mounts with no driver. It needs history.Drivers, for the leave to make volumes.
+func (n *Node) AddLocalVolumes(ctx context.Context, claims ...string) {
+	ginkgo.GinkgoHelper()
+	here := v1.NodeSelectorRequirement{Key: v1.LabelHostname, Operator: v1.NodeSelectorOpIn, Values: []string{n.object.Labels[v1.LabelHostname]}}
+	for _, claim := range claims {
+		folder, err := n.workloads.LocalFolder(ctx, claim)
+		Must(err)
+		n.run.bindVolume(ctx, claim, n.run.Namespace+"."+claim, v1.PersistentVolumeSpec{
+			PersistentVolumeSource: v1.PersistentVolumeSource{Local: &v1.LocalVolumeSource{Path: folder}},
+			NodeAffinity:           &v1.VolumeNodeAffinity{Required: &v1.NodeSelector{NodeSelectorTerms: []v1.NodeSelectorTerm{{MatchExpressions: []v1.NodeSelectorRequirement{here}}}}},
+		})
+	}
+}
+
+func (r *Run) bindVolume(ctx context.Context, claim, name string, spec v1.PersistentVolumeSpec) {
+	ginkgo.GinkgoHelper()
 	volumes, claims := r.Client.CoreV1().PersistentVolumes(), r.Client.CoreV1().PersistentVolumeClaims(r.Namespace)
-	name, size, modes := r.Namespace+"."+claim, v1.ResourceList{v1.ResourceStorage: resource.MustParse("1Mi")}, []v1.PersistentVolumeAccessMode{v1.ReadWriteOnce}
+	spec.Capacity, spec.AccessModes = v1.ResourceList{v1.ResourceStorage: resource.MustParse("1Mi")}, []v1.PersistentVolumeAccessMode{v1.ReadWriteOnce}
+	spec.ClaimRef = &v1.ObjectReference{Namespace: r.Namespace, Name: claim}
 	reaches := func(phase v1.PersistentVolumePhase) {
 		Must(poll(ctx, fmt.Sprintf("volume %s is %s", name, phase), func(ctx context.Context) error {
 			volume, err := volumes.Get(ctx, name, metav1.GetOptions{})
@@ -46,36 +82,39 @@ func (d CSIDriver) addVolume(ctx context.Context, claim string) {
 			return err
 		}))
 	}
-	create(ctx, r, volumes, &v1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1.PersistentVolumeSpec{
-		Capacity: size, AccessModes: modes, ClaimRef: &v1.ObjectReference{Namespace: r.Namespace, Name: claim},
-		PersistentVolumeSource: v1.PersistentVolumeSource{CSI: &v1.CSIPersistentVolumeSource{Driver: d.inside.Name, VolumeHandle: name}},
-	}})
+	create(ctx, r, volumes, &v1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec})
 	reaches(v1.VolumeAvailable) // A claim that comes sooner waits for the controller's next round.
 	create(ctx, r, claims, &v1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: claim}, Spec: v1.PersistentVolumeClaimSpec{
-		AccessModes: modes, Resources: v1.VolumeResourceRequirements{Requests: size}, VolumeName: name, StorageClassName: new(""),
+		AccessModes: spec.AccessModes, VolumeMode: spec.VolumeMode, Resources: v1.VolumeResourceRequirements{Requests: spec.Capacity}, VolumeName: name, StorageClassName: new(""),
 	}})
 	reaches(v1.VolumeBound)
 }
 
 // Attach does the part of a driver's controller. Call it once each claim has a pod.
-func (d CSIDriver) Attach(ctx context.Context) {
+func (d *CSIDriver) Attach(ctx context.Context) {
 	ginkgo.GinkgoHelper()
+	Must(poll(ctx, "each volume is attached", d.AttachNow))
+}
+
+// AttachNow attaches the volumes that the controller has asked for on the driver's node, and fails unless that is all of them.
+func (d *CSIDriver) AttachNow(ctx context.Context) error {
 	attachments := d.node.run.Client.StorageV1().VolumeAttachments()
-	Must(poll(ctx, "each volume is attached", func(ctx context.Context) error {
-		list, errs := attachments.List(ctx, metav1.ListOptions{})
-		if errs != nil {
-			return errs
-		}
-		asked := 0
-		for _, a := range list.Items {
-			if a.Spec.Attacher == d.inside.Name {
-				_, err := attachments.Patch(ctx, a.Name, types.MergePatchType, []byte(`{"status": {"attached": true}}`), metav1.PatchOptions{}, "status")
-				asked, errs = asked+1, errors.Join(errs, err)
-			}
-		}
-		if asked < len(d.claims) {
-			return fmt.Errorf("the controller has asked for %d of %d", asked, len(d.claims))
-		}
+	list, errs := attachments.List(ctx, metav1.ListOptions{})
+	if errs != nil {
 		return errs
-	}))
+	}
+	asked := 0
+	for _, a := range list.Items {
+		if a.Spec.Attacher != d.inside.Name || a.Spec.NodeName != d.node.Name {
+			continue
+		}
+		if asked++; !a.Status.Attached {
+			_, err := attachments.Patch(ctx, a.Name, types.MergePatchType, []byte(`{"status": {"attached": true}}`), metav1.PatchOptions{}, "status")
+			errs = errors.Join(errs, err)
+		}
+	}
+	if asked < len(d.claims) {
+		return fmt.Errorf("the controller has asked for %d of %d", asked, len(d.claims))
+	}
+	return errs
 }

@@ -63,24 +63,36 @@ func (n *Node) awaitReady(ctx context.Context) {
 // inPlace holds a fault by its script, on a node that stays up.
 func (n *Node) inPlace(ctx context.Context, fault node.Fault, meanwhile func()) history.Moment {
 	ginkgo.GinkgoHelper()
+	release := n.begin(ctx, fault)
+	meanwhile()
+	at := release()
+	if !n.cutOff { // A kubelet asks the API server who its caller is.
+		Must(n.awaitKubelet(ctx))
+	}
+	return at
+}
+
+// begin holds a fault until release, which returns the moment that it ended.
+func (n *Node) begin(ctx context.Context, fault node.Fault) (release func() history.Moment) {
+	ginkgo.GinkgoHelper()
 	n.run.require(guarantee.WholeNode)
 	end := n.recordFault(ctx, fault)
 	held := n.hold(ctx, endFaults, fault.Change)
-	n.activeFaults++
-	meanwhile()
-	proof, err := held.Release(ctx)
-	Must(err)
-	n.activeFaults--
-	at := end(proof)
-	Must(n.awaitKubelet(ctx))
-	return at
+	n.activeFaults, n.cutOff = n.activeFaults+1, n.cutOff || fault.Hazard == guarantee.Partition
+	return func() history.Moment {
+		ginkgo.GinkgoHelper()
+		proof, err := held.Release(ctx)
+		Must(err)
+		n.activeFaults, n.cutOff = n.activeFaults-1, n.cutOff && fault.Hazard != guarantee.Partition
+		return end(proof)
+	}
 }
 
 // finishShutdown gives a simulated shutdown the end of a real one, once the kubelet has said what became of the pods.
 func (n *Node) finishShutdown(ctx context.Context) {
 	ginkgo.GinkgoHelper()
 	r := n.run
-	if target.Existing != nil && !slices.Contains(target.Existing.Allowed, guarantee.PowerCut) {
+	if !target.Allows(guarantee.PowerCut) {
 		return
 	}
 	r.listing.Spec.Hazards = append(slices.Clone(r.listing.Spec.Hazards), guarantee.PowerCut)
@@ -99,7 +111,9 @@ type endFault func(proof map[string]string) history.Moment
 // recordFault records that a fault begins, and returns the way to record its end.
 func (n *Node) recordFault(ctx context.Context, fault node.Fault) endFault {
 	ginkgo.By("Injecting " + fault.Name + " on " + n.Name)
-	n.recordProbeCounts(ctx) // A kubelet's counters die with it.
+	if !n.cutOff {
+		n.recordProbeCounts(ctx) // A kubelet's counters die with it.
+	}
 	step := history.FaultStep{Name: fault.Name, Node: n.Name, Simulated: fault.Simulated, Outage: fault.Outage}
 	n.run.recordInOrder(ctx, history.Record{Fault: new(step)})
 	return func(proof map[string]string) history.Moment {

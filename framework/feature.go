@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/kubernetes/pkg/apis/scheduling"
 
+	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/workload"
 )
@@ -55,6 +56,20 @@ func (n *Node) lacks(ctx context.Context, feature history.Feature) (why string) 
 		why = n.refusesDrivers()
 	case history.ExclusiveCPUs:
 		why = n.refusesExclusiveCPUs(ctx)
+	case history.BlockVolumes:
+		if why = n.refusesDrivers(); why == "" {
+			why = n.unless(ctx, "", n.inside.LacksBlockVolumes)
+		}
+	case history.ScratchDisks:
+		why = n.unless(ctx, guarantee.DataLoss, n.inside.LacksScratchDisks)
+	case history.Partition:
+		why = n.unless(ctx, guarantee.Partition, n.inside.LacksFirewall)
+	case history.SecondKubelet:
+		why = n.lacksSecondKubelet(ctx)
+	case history.Disposable:
+		if target.Existing != nil {
+			why = notDisposable
+		}
 	default:
 		ginkgo.Fail(fmt.Sprintf("there is no optional feature %q", feature))
 	}
@@ -63,6 +78,21 @@ func (n *Node) lacks(ctx context.Context, feature history.Feature) (why string) 
 		ginkgo.Fail(fmt.Sprintf("the feature %s is claimed, but %s", feature, why))
 	}
 	return why
+}
+
+// unless says why a feature is lacking: for want of consent to its hazard, if it has one, or of something on the node.
+func (n *Node) unless(ctx context.Context, hazard guarantee.Hazard, lacks func(context.Context) (string, error)) string {
+	ginkgo.GinkgoHelper()
+	if hazard != "" && !target.Allows(hazard) {
+		return withoutConsent(hazard)
+	}
+	why, err := lacks(ctx)
+	Must(err)
+	return why
+}
+
+func withoutConsent(hazard guarantee.Hazard) string {
+	return fmt.Sprintf("it takes a fault that %s; add --allow %s", hazard.Harm(), hazard)
 }
 
 // admitCriticalPods gives the spec's namespace a quota for critical pods if the cluster

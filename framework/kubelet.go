@@ -23,20 +23,25 @@ import (
 // ends. The history has it as a fault.
 func (n *Node) Configure(ctx context.Context, settings node.KubeletSettings) {
 	ginkgo.GinkgoHelper()
-	end := n.recordFault(ctx, node.FaultOf(fault.KubeletSettings))
-	n.configure(ctx, settings)
+	change := node.FaultOf(fault.KubeletSettings)
+	if change.Outage = settings.Standalone; settings.Standalone {
+		n.requireDisposable()
+	}
+	end := n.recordFault(ctx, change)
+	n.configure(ctx, fault.KubeletSettings, settings)
 	end(map[string]string{"kubelet.digest": n.kubelet.Digest})
 }
 
-func (n *Node) configure(ctx context.Context, settings node.KubeletSettings) {
+func (n *Node) configure(ctx context.Context, as fault.Fault, settings node.KubeletSettings) *node.Held {
 	ginkgo.GinkgoHelper()
 	n.run.require(guarantee.KubeletConfig)
 	change, err := n.inside.KubeletChange(ctx, settings)
 	Must(err)
 	n.run.onCleanUp(restoreNodes, n.awaitKubelet)
-	n.hold(ctx, restoreNodes, change)
+	change.Name, change.Hazard = as.Name, guarantee.Hazard(as.Consent.Word)
+	held := n.hold(ctx, restoreNodes, change)
 	n.backOff = cmp.Or(settings.CrashLoopBackOff, n.backOff)
-	n.identifyKubelet(ctx, settings.Program != "" || n.kubelet.Candidate)
+	n.identifyKubelet(ctx, settings.Program != "" && as == fault.KubeletSettings || n.kubelet.Candidate)
 	for gate, want := range settings.FeatureGates {
 		if have, known := n.kubelet.Gates[gate]; !known || have != want {
 			ginkgo.Fail(fmt.Sprintf("the kubelet of %s does not report %s=%t", n.Name, gate, want))
@@ -45,19 +50,21 @@ func (n *Node) configure(ctx context.Context, settings node.KubeletSettings) {
 	if config, unread := n.config(ctx); unread == nil && !config.has(settings) {
 		ginkgo.Fail(fmt.Sprintf("the kubelet of %s did not take the settings %+v", n.Name, settings))
 	}
+	return held
 }
 
 // refusesExclusiveCPUs says why the node lacks history.ExclusiveCPUs, or "".
 func (n *Node) refusesExclusiveCPUs(ctx context.Context) string {
 	ginkgo.GinkgoHelper()
-	Must(n.awaitFit(ctx))
-	usable, err := n.inside.Run(ctx, "nproc")
-	switch Must(err); {
+	switch {
 	case target.Existing != nil:
 		return "podproof does not change the CPU manager's policy on an existing cluster"
 	case n.machine() != nil:
 		return "a kubelet's settings do not outlast the boot of a virtual machine"
-	case n.object.Status.Allocatable.Cpu().MilliValue() < 1500 || usable != n.object.Status.Capacity.Cpu().String():
+	}
+	Must(n.awaitFit(ctx))
+	usable, err := n.inside.Run(ctx, "nproc")
+	if Must(err); n.object.Status.Allocatable.Cpu().MilliValue() < 1500 || usable != n.object.Status.Capacity.Cpu().String() {
 		return "the node has no second CPU, or may not use all that it reports"
 	}
 	return n.refusesDebugging(ctx)
@@ -66,6 +73,17 @@ func (n *Node) refusesExclusiveCPUs(ctx context.Context) string {
 func (n *Node) proxy(path string) string {
 	return "/api/v1/nodes/" + n.Name + "/proxy" + path
 }
+
+// Page returns what the kubelet serves at a path, such as /pods.
+func (n *Node) Page(ctx context.Context, path string) []byte {
+	ginkgo.GinkgoHelper()
+	page, err := n.run.Client.CoreV1().RESTClient().Get().AbsPath(n.proxy(path)).DoRaw(ctx)
+	Must(err)
+	return page
+}
+
+// Kubelet returns what the running kubelet has said of itself.
+func (n *Node) Kubelet() history.Kubelet { return n.kubelet }
 
 // awaitKubelet waits until a kubelet that has just started answers.
 func (n *Node) awaitKubelet(ctx context.Context) error {

@@ -48,15 +48,20 @@ func (n *Node) Taint(ctx context.Context, effect v1.TaintEffect) {
 // SetTaint sets the taint Key(name), or with no effect removes it.
 func (n *Node) SetTaint(ctx context.Context, name, value string, effect v1.TaintEffect) {
 	ginkgo.GinkgoHelper()
-	if effect == v1.TaintEffectNoExecute {
+	n.setTaint(ctx, v1.Taint{Key: n.Key(name), Value: value, Effect: effect})
+}
+
+func (n *Node) setTaint(ctx context.Context, taint v1.Taint) {
+	ginkgo.GinkgoHelper()
+	if taint.Effect == v1.TaintEffectNoExecute {
 		n.run.risk(guarantee.Eviction)
 		Must(n.stillUnoccupied(ctx))
 	}
 	n.mark(ctx, func(node *v1.Node) {
-		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t v1.Taint) bool { return t.Key == n.Key(name) })
+		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t v1.Taint) bool { return t.Key == taint.Key })
 	}, func(node *v1.Node) {
-		if effect != "" {
-			node.Spec.Taints = append(node.Spec.Taints, v1.Taint{Key: n.Key(name), Value: value, Effect: effect})
+		if taint.Effect != "" {
+			node.Spec.Taints = append(node.Spec.Taints, taint)
 		}
 	})
 }
@@ -83,14 +88,17 @@ func (n *Node) Key(name string) string {
 }
 
 func (n *Node) edit(ctx context.Context, change func(*v1.Node)) error {
-	nodes := n.run.Client.CoreV1().Nodes()
+	return n.editBy(ctx, n.run.Client.CoreV1().Nodes().Update, change)
+}
+
+func (n *Node) editBy(ctx context.Context, update func(context.Context, *v1.Node, metav1.UpdateOptions) (*v1.Node, error), change func(*v1.Node)) error {
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		object, err := nodes.Get(ctx, n.Name, metav1.GetOptions{})
+		object, err := n.run.Client.CoreV1().Nodes().Get(ctx, n.Name, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
 		change(object)
-		_, err = nodes.Update(ctx, object, metav1.UpdateOptions{})
+		_, err = update(ctx, object, metav1.UpdateOptions{})
 		return err
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/onsi/ginkgo/v2"
 	statsapi "k8s.io/kubelet/pkg/apis/stats/v1alpha1"
@@ -64,7 +65,7 @@ func (n *Node) AvailableMemory(ctx context.Context) uint64 {
 // AwaitMemoryUse waits until the kubelet knows that a container uses that much. With some runtimes its figures are seconds old.
 func (n *Node) AwaitMemoryUse(ctx context.Context, pod, container string, mebibytes int64) {
 	ginkgo.GinkgoHelper()
-	n.awaitStats(ctx, fmt.Sprintf("%d MiB in use by pod %s", mebibytes, pod), func(summary statsapi.Summary) bool {
+	n.awaitStats(ctx, onlyMemory, fmt.Sprintf("%d MiB in use by pod %s", mebibytes, pod), func(summary statsapi.Summary) bool {
 		return containerUse(summary, statsapi.PodReference{Namespace: n.run.Namespace, Name: pod}, container) >= mebibytes<<20
 	})
 }
@@ -72,7 +73,7 @@ func (n *Node) AwaitMemoryUse(ctx context.Context, pod, container string, mebiby
 // AwaitPodMemoryUse is AwaitMemoryUse for the figure of a pod as a whole, which eviction goes by. It may be 15 s older than its containers'.
 func (n *Node) AwaitPodMemoryUse(ctx context.Context, pod string, mebibytes int64) {
 	ginkgo.GinkgoHelper()
-	n.awaitStats(ctx, fmt.Sprintf("%d MiB in use by all of pod %s", mebibytes, pod), func(summary statsapi.Summary) bool {
+	n.awaitStats(ctx, onlyMemory, fmt.Sprintf("%d MiB in use by all of pod %s", mebibytes, pod), func(summary statsapi.Summary) bool {
 		return slices.ContainsFunc(summary.Pods, func(p statsapi.PodStats) bool {
 			return p.PodRef.Namespace == n.run.Namespace && p.PodRef.Name == pod && workingSet(statsapi.ContainerStats{Memory: p.Memory}) >= mebibytes<<20
 		})
@@ -99,13 +100,22 @@ func workingSet(c statsapi.ContainerStats) int64 {
 
 func (n *Node) memoryStats(ctx context.Context) statsapi.Summary {
 	ginkgo.GinkgoHelper()
-	return n.awaitStats(ctx, "the node's memory", func(s statsapi.Summary) bool { return s.Node.Memory != nil && s.Node.Memory.AvailableBytes != nil })
+	return n.awaitStats(ctx, onlyMemory, "the node's memory", func(s statsapi.Summary) bool { return s.Node.Memory != nil && s.Node.Memory.AvailableBytes != nil })
 }
 
-func (n *Node) awaitStats(ctx context.Context, what string, shows func(statsapi.Summary) bool) (summary statsapi.Summary) {
+// AwaitStats waits until the kubelet's whole summary, with disks and processes, shows something.
+func (n *Node) AwaitStats(ctx context.Context, what string, shows func(statsapi.Summary) bool) statsapi.Summary {
+	ginkgo.GinkgoHelper()
+	return n.awaitStats(ctx, !onlyMemory, what, shows)
+}
+
+// onlyMemory asks for the part of a summary that is cheap to make.
+const onlyMemory = true
+
+func (n *Node) awaitStats(ctx context.Context, brief bool, what string, shows func(statsapi.Summary) bool) (summary statsapi.Summary) {
 	ginkgo.GinkgoHelper()
 	Must(poll(ctx, "the kubelet of "+n.Name+" reports "+what, func(ctx context.Context) error {
-		page, err := n.run.Client.CoreV1().RESTClient().Get().AbsPath(n.proxy("/stats/summary")).Param("only_cpu_and_memory", "true").DoRaw(ctx)
+		page, err := n.run.Client.CoreV1().RESTClient().Get().AbsPath(n.proxy("/stats/summary")).Param("only_cpu_and_memory", strconv.FormatBool(brief)).DoRaw(ctx)
 		if summary = (statsapi.Summary{}); err == nil {
 			err = json.Unmarshal(page, &summary)
 		}

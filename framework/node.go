@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/onsi/ginkgo/v2"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/internal/harness/recorder"
@@ -32,9 +34,15 @@ type Node struct {
 	// backOff is what the spec has configured.
 	backOff      node.BackOff
 	activeFaults int
+	// cutOff is set during a partition.
+	cutOff bool
+	// toggled holds, by the fault's name, the changes that the next such fault takes back.
+	toggled map[string]*node.Held
 	// counting guards lastProbes, which is the latest reading that was recorded.
 	counting   sync.Mutex
 	lastProbes history.Probes
+	// probesRead is when the counters were last read, recorded or not.
+	probesRead time.Time
 }
 
 func newNode(r *Run, name string) *Node {
@@ -42,7 +50,7 @@ func newNode(r *Run, name string) *Node {
 	if target.Existing != nil {
 		inside.Shell = r.agentOn(name)
 	}
-	return &Node{Name: name, run: r, inside: inside, workloads: inside.Workloads(r.Namespace)}
+	return &Node{Name: name, run: r, inside: inside, workloads: inside.Workloads(r.Namespace), toggled: map[string]*node.Held{}}
 }
 
 // prepare gives the node the spec's kubelet, and starts recording it.
@@ -52,7 +60,7 @@ func (n *Node) prepare(ctx context.Context, spec Spec) {
 	Must(n.workloads.Prepare(ctx))
 	n.run.onCleanUp(restoreNodes, n.workloads.Remove)
 	if spec.Gates != nil {
-		n.configure(ctx, node.KubeletSettings{Program: target.Candidate, FeatureGates: spec.Gates})
+		n.configure(ctx, fault.KubeletSettings, node.KubeletSettings{Program: target.Candidate, FeatureGates: spec.Gates})
 		Must(n.awaitFit(ctx))
 	} else {
 		n.identifyKubelet(ctx, false)
@@ -61,7 +69,7 @@ func (n *Node) prepare(ctx context.Context, spec Spec) {
 	journal, err := n.followJournal(context.WithoutCancel(ctx))
 	Must(err)
 	n.run.recorder.FollowJournal(n.Name, journal)
-	n.run.recorder.Poll(overdueInterval, n.recordProbeCounts)
+	n.run.recorder.Poll(overdueInterval, n.pollProbeCounts)
 }
 
 // survey describes the node, before any fault.

@@ -39,6 +39,12 @@ func CreateOwner[T metav1.Object](ctx context.Context, r *Run, client Client[T],
 	create(ctx, r, client, owner)
 }
 
+// CreateObject creates an object that makes no pods, and deletes it when the spec ends.
+func CreateObject[T metav1.Object](ctx context.Context, r *Run, client Client[T], object T) T {
+	ginkgo.GinkgoHelper()
+	return create(ctx, r, client, object)
+}
+
 func create[T metav1.Object](ctx context.Context, r *Run, client Client[T], object T) T {
 	ginkgo.GinkgoHelper()
 	ginkgo.By(fmt.Sprintf("Creating %T %s", object, object.GetName()))

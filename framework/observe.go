@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
@@ -16,20 +17,39 @@ import (
 func (n *Node) observe(ctx context.Context) {
 	n.readProbes(ctx, true)
 	asked := n.run.recorder.Now()
-	containers, err := n.workloads.Runtime(ctx, n.run.Namespace)
+	found, err := n.workloads.RuntimeWithSandboxes(ctx, n.run.Namespace)
 	if err != nil {
 		n.run.Note(ctx, history.RuntimeUnreadable, map[string]string{"error": err.Error()})
 		return
 	}
-	n.run.recorder.Record(history.Record{Runtime: &history.Runtime{Node: n.Name, Asked: asked, Containers: containers}})
+	found.Asked = asked
+	n.run.recorder.Record(history.Record{Runtime: &found})
 	n.observeLeaks(ctx)
 }
 
 // recordProbeCounts records the kubelet's counters, if a pod has a probe that its journal does not tell all of, or the kubelet may be new.
-func (n *Node) recordProbeCounts(ctx context.Context) {
-	wanted := false
+func (n *Node) recordProbeCounts(ctx context.Context) { n.readProbes(ctx, n.wantsProbeCounts()) }
+
+func (n *Node) wantsProbeCounts() (wanted bool) {
 	n.run.recorder.Consult(func(m *lifecycle.Model) { wanted = m.WantsProbeCounts(n.Name) })
-	n.readProbes(ctx, wanted)
+	return wanted
+}
+
+// pollProbeCounts asks less often if all that it could learn is that the kubelet has exited, which a later reading shows as well.
+func (n *Node) pollProbeCounts(ctx context.Context) {
+	n.counting.Lock()
+	due := n.faultSinceProbes() || time.Since(n.probesRead) > idleProbesInterval
+	n.counting.Unlock()
+	if wanted := n.wantsProbeCounts(); wanted || due {
+		n.readProbes(ctx, wanted)
+	}
+}
+
+func (n *Node) faultSinceProbes() (since bool) {
+	n.run.View(func(h *history.History) {
+		since = slices.ContainsFunc(h.Faults, func(f history.Fault) bool { return f.Node == n.Name && n.lastProbes.Asked.Before(f.End) })
+	})
+	return since
 }
 
 func (n *Node) readProbes(ctx context.Context, wanted bool) {
@@ -44,11 +64,7 @@ func (n *Node) readProbes(ctx context.Context, wanted bool) {
 	if err != nil {
 		return
 	}
-	n.run.View(func(h *history.History) {
-		faultSince := slices.ContainsFunc(h.Faults, func(f history.Fault) bool { return f.Node == n.Name && n.lastProbes.Asked.Before(f.End) })
-		wanted = wanted || faultSince || !started.Equal(n.lastProbes.KubeletStarted)
-	})
-	if wanted {
+	if n.probesRead = time.Now(); wanted || n.faultSinceProbes() || !started.Equal(n.lastProbes.KubeletStarted) {
 		n.lastProbes = history.Probes{Node: n.Name, Asked: asked, Counts: history.ParseProbeCounts(counters), KubeletStarted: started}
 		n.run.recorder.Record(history.Record{Probes: new(n.lastProbes)})
 	}

@@ -197,4 +197,7 @@ func (r *Run) risk(hazard guarantee.Hazard) {
 	if hazard != "" && !slices.Contains(r.listing.Spec.Hazards, hazard) {
 		ginkgo.Fail("the spec needs the hazard " + string(hazard) + ", but does not declare it")
 	}
+	if hazard != "" && !target.Allows(hazard) {
+		ginkgo.Fail(withoutConsent(hazard))
+	}
 }

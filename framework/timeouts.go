@@ -21,6 +21,8 @@ const (
 	agentSilence = 5 * time.Second
 	// overdueInterval paces the question whether a kubelet is overdue, and the reading of its probe counters.
 	overdueInterval = time.Second
+	// idleProbesInterval paces that reading while no pod needs it.
+	idleProbesInterval = 10 * time.Second
 	// pollInterval paces the few waits that cannot use the recorder.
 	pollInterval = 100 * time.Millisecond
 )

@@ -45,8 +45,13 @@ func (n *Node) traces(ctx context.Context, pods []string) (map[string]string, er
 	return n.workloads.Traces(ctx, objects...)
 }
 
-// KubeletTraces is Traces for the cgroup, the folder and the mounts, which go with no wait for a garbage collection. It leaves out pods that have none.
-func (n *Node) KubeletTraces(ctx context.Context, pods ...string) map[string]string {
+// NoteWhenCleanedUp is NoteWhen for the cgroups, folders and mounts of pods, which go with no wait for a garbage collection. The facts leave out pods that have none.
+func (n *Node) NoteWhenCleanedUp(ctx context.Context, name string, pods ...string) {
+	ginkgo.GinkgoHelper()
+	n.NoteWhen(ctx, name, func() map[string]string { return n.kubeletTraces(ctx, pods) }, func(left map[string]string) bool { return len(left) == 0 })
+}
+
+func (n *Node) kubeletTraces(ctx context.Context, pods []string) map[string]string {
 	ginkgo.GinkgoHelper()
 	found := map[string]string{}
 	for pod, all := range n.Traces(ctx, pods...) {

@@ -133,7 +133,7 @@ func (n *Node) NoteWhen(ctx context.Context, name string, look func() map[string
 		facts = look()
 		return settled(facts), nil
 	})
-	if err != nil {
+	if err != nil && n.activeFaults == 0 {
 		n.Flush(ctx)
 		facts = look()
 	}

@@ -5,7 +5,9 @@ package fault
 import (
 	"embed"
 	"slices"
+	"strings"
 
+	"github.com/podproof/podproof/internal/witness/protocol"
 	"github.com/podproof/podproof/reference/lifecycle"
 )
 
@@ -18,6 +20,8 @@ type Fault struct {
 	// Script is a file in scripts/ that defines the shell functions inject and undo.
 	// They fail unless they can prove that it happened. undo also runs if inject fails half-way.
 	Script string
+	// Uses names, with spaces between them, other files in scripts/ whose functions it calls.
+	Uses string
 	// Effect tells the model what may happen to pods because of it.
 	Effect lifecycle.Effect
 	// Consent is what a user of an existing cluster must agree to.
@@ -28,6 +32,8 @@ type Fault struct {
 	Outage bool
 	// Weight is how often the explorer picks it, against the weights of the others.
 	Weight int
+	// Needs, if set, says what else a scenario must have for it.
+	Needs string
 	// SpecsOnly, if set, says why a scenario cannot have it.
 	SpecsOnly string
 }
@@ -63,15 +69,27 @@ func Find(name string) (Fault, bool) {
 }
 
 // Source returns the text of its script.
-func (f Fault) Source() string {
-	content, err := scripts.ReadFile("scripts/" + f.Script)
-	if err != nil {
-		panic("fault " + f.Name + ": " + err.Error())
+func (f Fault) Source() (source string) {
+	for _, name := range append(strings.Fields(f.Uses), f.Script) {
+		content, err := scripts.ReadFile("scripts/" + name)
+		if err != nil {
+			panic("fault " + f.Name + ": " + err.Error())
+		}
+		source += string(content)
 	}
-	return string(content)
+	return source
 }
 
-// Prelude has the shell functions that every script may use.
-//
+// CrashPoint names one call of a kubelet to its runtime.
+type CrashPoint = protocol.CrashPoint
+
 //go:embed scripts/prelude.sh
-var Prelude string
+var prelude string
+
+// Loops defines the shell function detach_loops.
+//
+//go:embed scripts/loops.sh
+var Loops string
+
+// Prelude has the shell functions that every script may use.
+var Prelude = prelude + Loops

@@ -40,7 +40,7 @@ func TestEachFaultHasEveryPart(t *testing.T) {
 		if err != nil {
 			t.Errorf("fault %q lacks its Script: %v", f.Name, err)
 		}
-		if parts := lacks(f, string(script)); parts != nil {
+		if parts := lacks(f, f.Source()); parts != nil {
 			t.Errorf("fault %q lacks %s", f.Name, strings.Join(parts, "; "))
 		}
 		if out, err := exec.Command("sh", "-nc", Prelude+string(script)).CombinedOutput(); err != nil {
@@ -69,7 +69,7 @@ func TestEachScriptHasAFault(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, file := range files {
-		if name := file.Name(); name != "prelude.sh" && !slices.ContainsFunc(All(), func(f Fault) bool { return f.Script == name }) {
+		if name := file.Name(); name != "prelude.sh" && name != "loops.sh" && !slices.ContainsFunc(All(), func(f Fault) bool { return f.Script == name || slices.Contains(strings.Fields(f.Uses), name) }) {
 			t.Errorf("no fault in table.go has the script %s", name)
 		}
 	}

@@ -63,4 +63,60 @@ var (
 		Proof:     "The kubelet and the runtime have new PIDs.",
 		SpecsOnly: "it follows every shutdown",
 	})
+	DiskPressure = declare(Fault{
+		Name: "disk-pressure", Script: "disk-pressure.sh", Effect: lifecycle.PressesNode, Consent: MemoryPressure.Consent,
+		Does:      "Takes room on the kubelet's scratch disk with a file, outside any pod.",
+		Proof:     "The size of the file.",
+		SpecsOnly: MemoryPressure.SpecsOnly,
+	})
+	PIDPressure = declare(Fault{
+		Name: "pid-pressure", Script: "pid-pressure.sh", Effect: lifecycle.PressesNode, Consent: MemoryPressure.Consent,
+		Does:      "Takes process IDs with threads, outside any pod.",
+		Proof:     "The number of threads.",
+		SpecsOnly: MemoryPressure.SpecsOnly,
+	})
+	CrashPoints = declare(Fault{
+		Name: "crash-point", Script: "crash-point.sh", Effect: lifecycle.HoldsCalls, Consent: KubeletSettings.Consent,
+		Does: "Holds a chosen call of the kubelet to the runtime, before the runtime gets it or before the kubelet gets the reply. " +
+			"The call then meets another fault, or goes on late. The kubelet is first restarted, to call the runtime through a proxy.",
+		Proof:     "The number of calls that were held. The history has each.",
+		SpecsOnly: "a scenario has the step crashPoint for it",
+	})
+	CallFailure = declare(Fault{
+		Name: "call-failure", Script: "call-failure.sh", Effect: lifecycle.FailsCalls, Consent: KubeletSettings.Consent,
+		Does:  "Fails the call that a crash point holds. If the runtime has done it already, its reply is lost.",
+		Proof: "The number of calls that failed.",
+		Needs: "a crash point",
+	})
+	Partition = declare(Fault{
+		Name: "partition", Script: "partition.sh", Effect: lifecycle.CutsOff, Outage: true, Weight: 1,
+		Consent: Consent{"partition", "cuts the node's own programs off from the API server, so that it may turn unready"},
+		Does:    "Drops the packets between the node and the kubelet's API server, with rules of the node's own firewall.",
+		Proof:   "The number of packets that were dropped, which is at least one.",
+	})
+	ScratchDisks = declare(Fault{
+		Name: "scratch-disks", Script: "scratch-disk.sh", Uses: PowerCut.Script + " scratch.sh", Effect: lifecycle.CutsPower, Simulated: true,
+		Consent: Consent{"data-loss", "kills every pod on the node, and discards all that pods write to its disk during the spec"},
+		Does: "Cuts the power, and starts the kubelet and the runtime on copies of their folders, which lie on two loop devices. " +
+			"When the spec ends, a second cut brings the node's own folders back.",
+		Proof:     "The names of the devices.",
+		SpecsOnly: "it comes by itself before the first step, if a scenario needs it",
+	})
+	UnsyncedPowerCut = declare(Fault{
+		Name: "unsynced-power-cut", Script: "unsynced-power-cut.sh", Uses: ScratchDisks.Uses, Effect: lifecycle.CutsPower, Consent: ScratchDisks.Consent, Simulated: true, Weight: 2,
+		Does:  "Cuts the power of a node that has scratch disks. A file keeps its name, and loses the data that had not been synced or written back.",
+		Proof: "That of a power cut, and a file that was written just before comes back empty.",
+	})
+	KubeletSwap = declare(Fault{
+		Name: "kubelet-swap", Script: KubeletSettings.Script, Effect: lifecycle.RestartsKubelet, Weight: 1,
+		Consent: Consent{"kubelet-binary", "restarts the kubelet as another program, and then as its own"},
+		Does:    "Restarts the kubelet as the program of --upgrade-from. The next such fault brings the node's own back.",
+		Proof:   "The running program has another digest.",
+		Needs:   "--upgrade-from",
+	})
+	GateFlip = declare(Fault{
+		Name: "gate-flip", Script: KubeletSettings.Script, Effect: lifecycle.RestartsKubelet, Consent: KubeletSettings.Consent, Weight: 1,
+		Does:  "Restarts the kubelet with the feature gates of --flip-gate turned the other way. The next such fault turns them back.",
+		Proof: "The kubelet reports each gate's new value.",
+	})
 )

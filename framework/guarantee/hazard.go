@@ -19,7 +19,16 @@ const (
 	Eviction        Hazard = "eviction"
 	KubeletSettings Hazard = "kubelet-config"
 	GhostNode       Hazard = "ghost-node"
+	Partition       Hazard = "partition"
+	DataLoss        Hazard = "data-loss"
+	KubeletBinary   Hazard = "kubelet-binary"
 )
+
+// Optional reports whether a spec that lacks consent to the hazard only lacks an optional feature, so that a profile still has a verdict.
+func (h Hazard) Optional() bool { return h == Partition || h.NeedsOwnWord() }
+
+// NeedsOwnWord reports whether consent to all faults leaves the hazard out.
+func (h Hazard) NeedsOwnWord() bool { return h == DataLoss || h == KubeletBinary }
 
 // Hazards returns every hazard.
 func Hazards() []Hazard {

@@ -27,11 +27,24 @@ const (
 	Drivers Feature = "Drivers"
 	// ExclusiveCPUs is a second CPU, and leave to change the CPU manager's policy.
 	ExclusiveCPUs Feature = "ExclusiveCPUs"
+	// BlockVolumes is Drivers, on a node that can make loop devices and give them to containers.
+	BlockVolumes Feature = "BlockVolumes"
+	// Disposable is a node of podproof's own, whose Node object, cgroups and authorization a spec may falsify.
+	Disposable Feature = "Disposable"
+	// Partition is leave to cut the node off from the API server, with its iptables.
+	Partition Feature = "Partition"
+	// ScratchDisks is leave to move the folders of the kubelet and of containerd to loop devices.
+	ScratchDisks Feature = "ScratchDisks"
+	// SecondKubelet is another kubelet, and leave to run it in place of the node's own.
+	SecondKubelet Feature = "SecondKubelet"
 )
 
 // Features returns every optional feature.
 func Features() []Feature {
-	return []Feature{CriticalPods, Debugging, Drivers, ExclusiveCPUs, GracefulShutdown, Secrets, SpareMemory, StaticPods, StorageLimits}
+	return []Feature{
+		BlockVolumes, CriticalPods, Debugging, Disposable, Drivers, ExclusiveCPUs, GracefulShutdown, Partition, ScratchDisks, SecondKubelet,
+		Secrets, SpareMemory, StaticPods, StorageLimits,
+	}
 }
 
 // ListFeatures writes features with commas between them.

@@ -131,6 +131,21 @@ func (s State) Terminal() bool {
 	return s.Status.Phase == v1.PodSucceeded || s.Status.Phase == v1.PodFailed
 }
 
+// Outcome puts in a word or two how the pod stands: gone, terminating, Ready, or else its phase, as in "Running, unready".
+func (s State) Outcome() string {
+	switch {
+	case s.Deleted:
+		return "gone"
+	case s.DeletionTimestamp != nil:
+		return "terminating"
+	case s.Ready():
+		return "Ready"
+	case s.Status.Phase == v1.PodRunning:
+		return "Running, unready"
+	}
+	return string(s.Status.Phase)
+}
+
 // Containers returns the statuses of the init containers, then the others.
 func (s State) Containers() []v1.ContainerStatus {
 	return slices.Concat(s.Status.InitContainerStatuses, s.Status.ContainerStatuses)

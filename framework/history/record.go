@@ -188,6 +188,8 @@ type Runtime struct {
 	// Asked is the last record before the runtime was asked.
 	Asked      Moment             `json:"asked"`
 	Containers []RuntimeContainer `json:"containers"`
+	// Sandboxes counts, by pod, those that are ready.
+	Sandboxes map[string]int `json:"sandboxes,omitempty"`
 }
 
 // RuntimeContainer is a container as its runtime has it.

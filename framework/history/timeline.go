@@ -15,13 +15,13 @@ import (
 // Line is one thing that happened, in words.
 type Line struct {
 	At Moment
-	// Source is "fault", "status", "journal" or "driver".
+	// Source is "fault", "status", "journal", "driver" or "runtime".
 	Source string
 	Text   string
 }
 
 // Timeline lists what happened to one pod: the faults, each change of its
-// status, its journal, with a probe's repeats left out, and the calls to its drivers.
+// status, its journal, with a probe's repeats left out, and the calls to its drivers and its runtime.
 func (h *History) Timeline(name string) []Line {
 	var lines []Line
 	for _, f := range h.Faults {
@@ -49,7 +49,7 @@ func (h *History) Timeline(name string) []Line {
 	}
 	for _, c := range h.Calls {
 		if s, known := pod.States.Last(); known && c.concerns(s) {
-			lines = append(lines, Line{c.At, "driver", c.String()})
+			lines = append(lines, Line{c.At, c.source(), c.String()})
 		}
 	}
 	slices.SortStableFunc(lines, func(a, b Line) int { return a.At.Seq - b.At.Seq })

@@ -132,7 +132,7 @@ func runtime(r *history.Runtime) lifecycle.Runtime {
 	for i, c := range r.Containers {
 		containers[i] = lifecycle.RuntimeContainer(c)
 	}
-	return lifecycle.Runtime{Node: r.Node, Asked: lifecycle.Moment(r.Asked), Containers: containers}
+	return lifecycle.Runtime{Node: r.Node, Asked: lifecycle.Moment(r.Asked), Containers: containers, Sandboxes: r.Sandboxes}
 }
 
 func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }

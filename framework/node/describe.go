@@ -17,6 +17,8 @@ type Description struct {
 	KubeletUnit, KubeletProgram string
 	// KubeletConfig is the file of --config, if there is one, and KubeletRoot the folder of --root-dir.
 	KubeletConfig, KubeletRoot string
+	// KubeletKubeconfig is the file of --kubeconfig.
+	KubeletKubeconfig string
 	// Runtime is containerd or crio. It and its unit are empty if no unit runs either.
 	Runtime, RuntimeUnit string
 	// Socket is where the runtime serves CRI.
@@ -65,6 +67,7 @@ func (n Node) describe(ctx context.Context, config KubeletConfiguration) (d Desc
 	d = Description{Cgroup: machine["Cgroup"], DBus: machine["DBus"] != "", StaticPods: config.StaticPodPath, SELinux: machine["SELinux"] != "", Patches: machine["Patches"]}
 	flags := kubeletFlags()
 	flags.StringVar(&d.KubeletConfig, "config", "", "")
+	flags.StringVar(&d.KubeletKubeconfig, "kubeconfig", "", "")
 	flags.StringVar(&d.KubeletRoot, "root-dir", "/var/lib/kubelet", "")
 	flags.StringVar(&d.Socket, "container-runtime-endpoint", config.ContainerRuntimeEndpoint, "")
 	for _, paragraph := range paragraphs[1:] {
@@ -103,8 +106,8 @@ func (n Node) described(ctx context.Context) (Description, error) {
 // variables returns the description as the shell variables of a change's scripts.
 func (d Description) variables() string {
 	q := command.Quote
-	return fmt.Sprintf("KUBELET_UNIT=%s KUBELET_PROGRAM=%s KUBELET_CONFIG=%s KUBELET_ROOT=%s RUNTIME=%s RUNTIME_UNIT=%s\n",
-		q(d.KubeletUnit), q(d.KubeletProgram), q(d.KubeletConfig), q(d.KubeletRoot), q(d.Runtime), q(d.RuntimeUnit))
+	return fmt.Sprintf("KUBELET_UNIT=%s KUBELET_PROGRAM=%s KUBELET_CONFIG=%s KUBELET_KUBECONFIG=%s KUBELET_ROOT=%s RUNTIME=%s RUNTIME_UNIT=%s\n",
+		q(d.KubeletUnit), q(d.KubeletProgram), q(d.KubeletConfig), q(d.KubeletKubeconfig), q(d.KubeletRoot), q(d.Runtime), q(d.RuntimeUnit))
 }
 
 // facts reads lines of NAME=VALUE.

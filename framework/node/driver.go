@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
-	"strings"
 
 	"github.com/podproof/podproof/internal/base/command"
 	"github.com/podproof/podproof/internal/witness/protocol"
@@ -36,13 +35,14 @@ rm -f "$KUBELET_ROOT/plugins_registry/$name.sock" "/var/lib/kubelet/device-plugi
 
 // removeDriver first lets the kubelet unstage what the last pods have used. Only a restart makes it forget what it has not.
 const removeDriver = `
-mounts() { grep -F "/$name/" /proc/self/mountinfo | cut -d " " -f 5 | sort -r; }
+mounts() { grep -F "$name/" /proc/self/mountinfo | cut -d " " -f 5 | sort -r; }
 for _ in $(seq 50); do [ -z "$(mounts)" ] || sleep 0.1; done` + stopDriver + `
 left=$(mounts)
+detach_loops "$name"
 for mount in $left; do umount --lazy "$mount" || true; done # One may take its peers with it.
 [ -z "$(mounts)" ]
 for data in $(grep -lF "\"$name\"" "$KUBELET_ROOT"/pods/*/volumes/kubernetes.io~csi/*/vol_data.json 2>/dev/null); do rm -rf "${data%/*}"; done
-rm -rf "$KUBELET_ROOT/plugins/kubernetes.io/csi/$name" "/run/cdi/$name"-*
+rm -rf "$KUBELET_ROOT/plugins/kubernetes.io/csi/$name" "$KUBELET_ROOT/plugins/kubernetes.io/csi/volumeDevices/"*".$name" "$KUBELET_ROOT/plugins/kubernetes.io/csi/volumeDevices/"*/*".$name" "/run/cdi/$name"-*
 [ -z "$left" ] || systemctl restart "$KUBELET_UNIT"`
 
 func (d Driver) variables() string {
@@ -70,17 +70,19 @@ func (d Driver) Stop(ctx context.Context) error {
 
 // Refuse has the driver fail the calls of these methods from now on, and no others.
 func (d Driver) Refuse(ctx context.Context, methods ...string) error {
-	return d.write(ctx, protocol.RefusalsFile, methods)
+	return d.workloads.write(ctx, d.Name+protocol.RefusalsFile, methods)
 }
 
 // Hang has the driver give no answer at all to the calls about these objects that it refuses.
 func (d Driver) Hang(ctx context.Context, objects ...string) error {
-	return d.write(ctx, protocol.HangsFile, objects)
+	return d.workloads.write(ctx, d.Name+protocol.HangsFile, objects)
 }
 
-func (d Driver) write(ctx context.Context, file string, words []string) error {
-	_, err := d.workloads.node.Run(ctx, `echo "$2" >"$1.new"; mv "$1.new" "$1"`, path.Join(d.workloads.dir, d.Name+file), strings.Join(words, " "))
-	return err
+// LocalFolder makes a folder for a local volume, and returns its path.
+func (w Workloads) LocalFolder(ctx context.Context, name string) (string, error) {
+	folder := path.Join(w.dir, "local-volumes", name)
+	_, err := w.node.Run(ctx, `mkdir -p "$1"`, folder)
+	return folder, err
 }
 
 // PodResources returns the CPUs and devices that the kubelet's pod-resources API has for each pod of a namespace, with commas between them.

@@ -1,11 +1,13 @@
 package node
 
 import (
+	"context"
 	"fmt"
 	"time"
 
 	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/internal/witness/protocol"
 )
 
 // faultLimit is longer than any spec keeps a fault in force.
@@ -22,7 +24,7 @@ type Fault struct {
 }
 
 // FaultOf returns a fault of the table, ready to inject.
-func FaultOf(f fault.Fault) Fault { return faultWith(f, "") }
+func FaultOf(f fault.Fault) Fault { return faultWith(f, "spared="+protocol.AgentGroup) }
 
 // faultWith sets shell variables before the fault's script.
 func faultWith(f fault.Fault, variables string) Fault {
@@ -50,7 +52,15 @@ func Loss() Fault { return FaultOf(fault.NodeLoss) }
 func Shutdown() Fault { return FaultOf(fault.Shutdown) }
 
 // PowerOff is the power cut that ends a shutdown, when no pod need be running.
-func PowerOff() Fault { return faultWith(fault.PowerOff, "shut_down=yes") }
+func PowerOff() Fault { return faultWith(fault.PowerOff, "may_be_idle=yes") }
+
+// Partition cuts the node off from the API server.
+func Partition() Fault { return FaultOf(fault.Partition) }
+
+// LacksFirewall says why the node cannot have a Partition, or "".
+func (n Node) LacksFirewall(ctx context.Context) (string, error) {
+	return n.Run(ctx, `for program in iptables ss getent awk; do command -v "$program" >/dev/null || { echo "the node has no $program"; exit; }; done`)
+}
 
 // MemoryPressure takes memory from the node, outside any pod.
 func MemoryPressure(mebibytes int) Fault {

@@ -79,6 +79,12 @@ func (h *Held) Release(ctx context.Context) (map[string]string, error) {
 	return facts(out), err
 }
 
+// Proof returns the facts that a change which is still in force has proved so far.
+func (h *Held) Proof(ctx context.Context) (map[string]string, error) {
+	out, err := h.node.Run(ctx, `cat "/var/lib/podproof/$1/proof"`, h.unit)
+	return facts(out), err
+}
+
 // Undo makes sure that the change is gone, whatever has become of it.
 func (h *Held) Undo(ctx context.Context) error {
 	if h.gone {

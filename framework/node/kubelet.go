@@ -35,8 +35,13 @@ type KubeletSettings struct {
 	ShutdownGracePeriodByPodPriority []podorder.ShutdownGroup `json:"-"`
 	CrashLoopBackOff                 BackOff                  `json:"crashLoopBackOff,omitzero"`
 	// CPUManagerPolicy needs CPU in KubeReserved. The CPU manager's checkpoint is deleted before and after.
-	CPUManagerPolicy string            `json:"cpuManagerPolicy,omitempty"`
-	KubeReserved     map[string]string `json:"kubeReserved,omitempty"`
+	CPUManagerPolicy         string            `json:"cpuManagerPolicy,omitempty"`
+	KubeReserved             map[string]string `json:"kubeReserved,omitempty"`
+	ContainerRuntimeEndpoint string            `json:"containerRuntimeEndpoint,omitempty"`
+	// DropIns are further files for its --config-dir, by name. The other settings outrank them.
+	DropIns map[string]string `json:"-"`
+	// Standalone takes its kubeconfig away. It then stops every pod but the static ones, and obeys any client with a certificate.
+	Standalone bool `json:"-"`
 }
 
 // BackOff is the kubelet's settings for containers that crash.
@@ -63,9 +68,12 @@ func (n Node) KubeletChange(ctx context.Context, settings KubeletSettings) (Chan
 	for _, group := range settings.ShutdownGracePeriodByPodPriority {
 		inhibit += group.Seconds
 	}
-	q := command.Quote
-	change := faultWith(fault.KubeletSettings, fmt.Sprintf("program=%s config=%s dropin=%s dropins=%s start=%s inhibit=%d policy=%s",
-		q(settings.Program), q(l.config), q(l.dropIn), q(l.dropInDir), q(execStart(d.KubeletProgram, l.args)), inhibit, q(settings.CPUManagerPolicy))).Change
+	q, dropIns := command.Quote, ":"
+	for name, content := range settings.DropIns {
+		dropIns += fmt.Sprintf("; printf %%s %s >dropins/%s", q(content), q(name))
+	}
+	change := faultWith(fault.KubeletSettings, fmt.Sprintf("program=%s config=%s dropin=%s dropins=%s start=%s inhibit=%d policy=%s\nmore_dropins() { %s; }",
+		q(settings.Program), q(l.config), q(l.dropIn), q(l.dropInDir), q(execStart(d.KubeletProgram, l.args)), inhibit, q(settings.CPUManagerPolicy), dropIns)).Change
 	change.Limit = changeLimit
 	return change, nil
 }
@@ -91,6 +99,12 @@ func (s KubeletSettings) layers(config string, args []string) (l layers, err err
 	for _, signal := range slices.Sorted(maps.Keys(s.EvictionHard)) {
 		asFlags["eviction-hard"] = append(asFlags["eviction-hard"], signal+"<"+s.EvictionHard[signal])
 	}
+	if s.ContainerRuntimeEndpoint != "" {
+		asFlags["container-runtime-endpoint"] = []string{s.ContainerRuntimeEndpoint}
+	}
+	if s.Standalone {
+		asFlags["kubeconfig"], asFlags["bootstrap-kubeconfig"] = nil, nil
+	}
 	for name := range asFlags {
 		flags.String(name, "", "")
 	}
@@ -103,7 +117,7 @@ func (s KubeletSettings) layers(config string, args []string) (l layers, err err
 			more = append(more, "--"+name+"="+strings.Join(asFlags[name], ","))
 		}
 	}
-	if config == "" && l.dropInDir == "" {
+	if (config == "" || len(s.DropIns) > 0) && l.dropInDir == "" {
 		l.dropInDir, more = ownDropIns, append(more, "--config-dir="+ownDropIns)
 	}
 	if len(more) > 0 {
@@ -125,8 +139,10 @@ func (s KubeletSettings) patch() []byte {
 	patch := struct {
 		metav1.TypeMeta
 		KubeletSettings
-		Critical   json.RawMessage `json:"shutdownGracePeriodCriticalPods,omitempty"`
-		ByPriority json.RawMessage `json:"shutdownGracePeriodByPodPriority,omitempty"`
+		Critical       json.RawMessage `json:"shutdownGracePeriodCriticalPods,omitempty"`
+		ByPriority     json.RawMessage `json:"shutdownGracePeriodByPodPriority,omitempty"`
+		Authentication json.RawMessage `json:"authentication,omitempty"`
+		Authorization  json.RawMessage `json:"authorization,omitempty"`
 	}{TypeMeta: metav1.TypeMeta{APIVersion: "kubelet.config.k8s.io/v1beta1", Kind: "KubeletConfiguration"}, KubeletSettings: s}
 	if s.ShutdownGracePeriod != "" {
 		// A kubelet does not start if the node's other periods contradict this one.
@@ -135,6 +151,9 @@ func (s KubeletSettings) patch() []byte {
 	if len(s.ShutdownGracePeriodByPodPriority) > 0 {
 		patch.ShutdownGracePeriod, patch.Critical = "0s", json.RawMessage(`"0s"`)
 		patch.ByPriority, _ = json.Marshal(s.ShutdownGracePeriodByPodPriority)
+	}
+	if s.Standalone {
+		patch.Authentication, patch.Authorization = json.RawMessage(`{"webhook": {"enabled": false}}`), json.RawMessage(`{"mode": "AlwaysAllow"}`)
 	}
 	content, _ := json.Marshal(patch) // It has only plain values.
 	return content

@@ -69,15 +69,21 @@ func (w Workloads) file(pod, container string) string {
 // Runtime asks the node's container runtime, through CRI, for the containers of a namespace,
 // or of all if that is empty, oldest first. It needs Prepare, and does not need the kubelet.
 func (w Workloads) Runtime(ctx context.Context, namespace string) ([]history.RuntimeContainer, error) {
+	found, err := w.RuntimeWithSandboxes(ctx, namespace)
+	return found.Containers, err
+}
+
+// RuntimeWithSandboxes is Runtime, and also counts the sandboxes of a namespace's pods.
+func (w Workloads) RuntimeWithSandboxes(ctx context.Context, namespace string) (history.Runtime, error) {
 	out, err := w.askRuntime(ctx, protocol.Runtime, namespace)
 	if err != nil {
-		return nil, err
+		return history.Runtime{}, err
 	}
-	var containers []history.RuntimeContainer
-	if err := json.Unmarshal([]byte(out), &containers); err != nil {
-		return nil, fmt.Errorf("reading what the runtime of node %s has: %w", w.node.Name, err)
+	found := history.Runtime{Node: w.node.Name}
+	if err := json.Unmarshal([]byte(out), &found); err != nil {
+		return history.Runtime{}, fmt.Errorf("reading what the runtime of node %s has: %w", w.node.Name, err)
 	}
-	return containers, nil
+	return found, nil
 }
 
 // RemoveContainer has the runtime remove each run of a container that has exited. It fails if there is none.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/internal/witness/protocol"
 )
@@ -44,4 +45,15 @@ func DevicesOffered(node string) Condition {
 	return Node(node, "offers the devices", func(s history.Node) bool {
 		return s.Allocatable.Name(protocol.DeviceResource, "").Value() == int64(len(protocol.Devices))
 	})
+}
+
+// Held holds once the proxy has held a call at each crash point, after a moment.
+func Held(after history.Moment, points ...fault.CrashPoint) Condition {
+	all := make([]Condition, len(points))
+	for i, point := range points {
+		all[i] = That("a call is held "+point.String(), func(h *history.History) bool {
+			return slices.ContainsFunc(h.Calls, func(c history.Call) bool { return after.Before(c.At) && point.Fits(c.Method, c.Held, c.Pod, c.Object) })
+		})
+	}
+	return All(all...)
 }

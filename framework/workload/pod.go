@@ -88,6 +88,12 @@ func (p *Pod) Once() *Pod {
 	return p.Restart(v1.RestartPolicyNever)
 }
 
+// Grace sets the grace period of its termination.
+func (p *Pod) Grace(seconds int64) *Pod {
+	p.pod.Spec.TerminationGracePeriodSeconds = &seconds
+	return p
+}
+
 // Container adds a regular container.
 func (p *Pod) Container(name string, options ...Option) *Pod {
 	p.pod.Spec.Containers = append(p.pod.Spec.Containers, newContainer(name, options))

@@ -21,6 +21,16 @@ func (p *Pod) VolumeClaim(name string) *Pod {
 	return p.mount(name, v1.VolumeSource{PersistentVolumeClaim: &v1.PersistentVolumeClaimVolumeSource{ClaimName: name}})
 }
 
+// BlockClaim is VolumeClaim for a block volume, which the containers get as a device.
+func (p *Pod) BlockClaim(name string) *Pod {
+	for _, c := range containersOf(&p.VolumeClaim(name).pod.Spec) {
+		last := len(c.VolumeMounts) - 1
+		c.VolumeDevices = append(c.VolumeDevices, v1.VolumeDevice{Name: name, DevicePath: "/dev/" + name})
+		c.VolumeMounts = c.VolumeMounts[:last]
+	}
+	return p
+}
+
 func (p *Pod) mount(name string, source v1.VolumeSource) *Pod {
 	spec := &p.pod.Spec
 	spec.Volumes = append(spec.Volumes, v1.Volume{Name: name, VolumeSource: source})
@@ -39,6 +49,9 @@ func watchVolumes(c *v1.Container, volumes []v1.Volume) {
 		if i >= 0 && (v.EmptyDir != nil || v.PersistentVolumeClaim != nil || v.VolumeSource == v1.VolumeSource{}) {
 			lines = append(lines, v.Name+" "+path.Join("/", c.VolumeMounts[i].MountPath))
 		}
+	}
+	for _, device := range c.VolumeDevices {
+		lines = append(lines, device.Name+" "+device.DevicePath)
 	}
 	if lines != nil {
 		// The kubelet would expand $(NAME), and turns $$ into $.

@@ -44,7 +44,7 @@ Exit codes:
 // variable in a script must not turn one kind of run into another.
 func complete(o *run.Options) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, _ []string) error {
-		for _, name := range []string{"kubeconfig", "context", "kubernetes", "kubelet", "node-image", "runtime", "profile", "disrupt-nodes", "reboot-command", "baseline", "shard"} {
+		for _, name := range []string{"kubeconfig", "context", "kubernetes", "kubelet", "node-image", "runtime", "profile", "disrupt-nodes", "reboot-command", "baseline", "shard", "upgrade-from"} {
 			if f := cmd.Flag(name); f != nil && f.Changed && f.Value.String() == "" {
 				return errors.New("--" + name + " is empty")
 			}
@@ -95,6 +95,8 @@ func addClusterFlags(cmd *cobra.Command, o *run.Options) {
 	f.BoolVar(&o.VM, "vm", false, "make each worker a virtual machine, whose power cuts and shutdowns are real")
 	f.StringVar(&o.KindConfig, "kind-config", "", "kind `FILE` that describes the cluster (default as many workers as the specs can use, up to six)")
 	f.StringVar(&o.FeatureGates, "feature-gates", "", "gates for every component, as `K=V,...`")
+	f.StringVar(&o.UpgradeFrom, "upgrade-from", "", "swap the kubelet with `X`: a file or as for --kubernetes; on an existing cluster, a path on the nodes")
+	f.StringSliceVar(&o.FlipGates, "flip-gate", nil, "flip the kubelet's feature gate `NAME`, in place of the usual ones (repeatable)")
 	f.BoolVar(&o.Keep, "keep", false, "keep the cluster afterwards")
 	f.BoolVar(&o.Reuse, "reuse", false, "run on the newest kept cluster, and keep it")
 	f.BoolVar(&o.StockKubelet, "stock-kubelet", false, "with --reuse, put back the kubelet that an earlier --kubelet replaced")

@@ -33,7 +33,7 @@ func newExistingCluster(ctx context.Context, r *Request) (_ ClusterProvider, err
 		return nil, e.unusable
 	}
 	if e.cluster != nil {
-		e.cluster.Target.Claimed = r.claimed()
+		e.cluster.Target.Claimed, e.cluster.Target.SecondKubelet, e.cluster.Target.FlipGates = r.claimed(), r.UpgradeFrom, r.FlipGates
 	}
 	return e, nil
 }

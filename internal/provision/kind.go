@@ -28,6 +28,9 @@ import (
 // emulationSlowdown scales the time-outs of a virtual machine that has no KVM.
 const emulationSlowdown = 4
 
+// notAlways are the features that podproof's own node has only on some hosts, or with some flags.
+var notAlways = []history.Feature{history.BlockVolumes, history.ExclusiveCPUs, history.ScratchDisks, history.SecondKubelet}
+
 // kindCluster is a kind cluster of podproof's own, as far as it has been set up.
 type kindCluster struct {
 	*Request
@@ -45,8 +48,10 @@ type kindCluster struct {
 	// ownSystem is set when the image was built here throughout.
 	ownSystem bool
 	candidate candidateBuild
-	cluster   *cluster.Cluster
-	release   func()
+	// secondPath is where the workers have the kubelet to upgrade from.
+	secondPath string
+	cluster    *cluster.Cluster
+	release    func()
 }
 
 func newKindCluster(r *Request) (_ ClusterProvider, err error) {
@@ -94,9 +99,9 @@ func (k *kindCluster) describe() string {
 
 func (k *kindCluster) SetUp(ctx context.Context, log *progress.Log) (ReadyCluster, error) {
 	k.log = log
-	steps := []func(context.Context) error{k.prepareHost, k.removeOrphans, k.prepareImage, k.createCluster, k.loadBusybox, k.loadImages, k.installKubelet, k.installCandidate}
+	steps := []func(context.Context) error{k.prepareHost, k.removeOrphans, k.prepareImage, k.createCluster, k.loadBusybox, k.loadImages, k.installKubelet, k.installCandidate, k.installSecondKubelet}
 	if k.Reuse {
-		steps = []func(context.Context) error{k.reuseCluster, k.removeOrphans, k.loadImages, k.restoreKubelet, k.installKubelet, k.installCandidate}
+		steps = []func(context.Context) error{k.reuseCluster, k.removeOrphans, k.loadImages, k.restoreKubelet, k.installKubelet, k.installCandidate, k.installSecondKubelet}
 	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
@@ -106,11 +111,11 @@ func (k *kindCluster) SetUp(ctx context.Context, log *progress.Log) (ReadyCluste
 	target := testbed.Target{
 		Kubeconfig: k.cluster.Kubeconfig(), Workers: map[string]testbed.Worker{},
 		Image: k.cluster.WorkloadImage, Prefix: k.prefix, Disposable: !k.Keep && !k.Reuse,
-		Candidate: k.candidate.path, CandidateOutcome: k.candidate.outcome, Claimed: k.claimed(),
+		Candidate: k.candidate.path, CandidateOutcome: k.candidate.outcome, Claimed: k.claimed(), SecondKubelet: k.secondPath, FlipGates: k.FlipGates,
 	}
 	if k.cluster.OwnSystem && !k.cluster.UserConfig { // It is known to have all that does not depend on the host, so one that is lacking is a fault.
 		target.Claimed = slices.DeleteFunc(history.Features(), func(f history.Feature) bool {
-			return f == history.ExclusiveCPUs && !slices.Contains(k.claimed(), f)
+			return slices.Contains(notAlways, f) && !slices.Contains(k.claimed(), f)
 		})
 	}
 	if k.cluster.Emulated {

@@ -37,6 +37,9 @@ type Options struct {
 	VM bool
 	// Claim names the optional features that the nodes must have.
 	Claim []string
+	// UpgradeFrom names the kubelet of the fault kubelet-swap, and FlipGates the gates of gate-flip.
+	UpgradeFrom string
+	FlipGates []string
 	// LoadImages are archives for the workers.
 	LoadImages  []string
 	Keep, Reuse bool
@@ -57,6 +60,8 @@ func (o Options) Check() error {
 		return errors.New("an existing cluster is tested as it is, so --kubernetes, --kubelet, --node-image, --kind-config, --feature-gates, --runtime, --vm, --keep and --reuse cannot go with it")
 	case o.Existing.Given() && len(o.LoadImages) > 0:
 		return errors.New("--load-image is for a cluster of podproof's own; an existing one pulls its images")
+	case o.Existing.Given() && o.UpgradeFrom != "" && !strings.HasPrefix(o.UpgradeFrom, "/"):
+		return errors.New("--upgrade-from: on an existing cluster it is the absolute path of a kubelet on the nodes")
 	case o.VM && o.KindConfig != "":
 		return errors.New("kind does not make the virtual machines of --vm, so --kind-config cannot go with it")
 	case o.VM && runtime.GOARCH != "amd64":
@@ -95,6 +100,8 @@ type Request struct {
 	inotifyAdvice string
 	// kubeletVersion is that of --kubelet.
 	kubeletVersion string
+	// second is the kubelet of --upgrade-from.
+	second secondKubelet
 }
 
 // Resolve reads what the options name. The default cluster gets no more workers than are asked for.
@@ -177,6 +184,12 @@ func (r *Request) resolveBuild(ctx context.Context) (err error) {
 	}
 	if r.Source, err = kubebuild.Resolve(ctx, r.Kubernetes); err != nil {
 		return fmt.Errorf("--kubernetes: %w", err)
+	}
+	if r.second, err = resolveSecondKubelet(ctx, r.UpgradeFrom); err == nil && r.UpgradeFrom != "" && !r.takesImageAsItIs() && !r.Reuse {
+		err = skew.Check(r.second.version, r.Source.Version)
+	}
+	if err != nil {
+		return fmt.Errorf("--upgrade-from: %w", err)
 	}
 	if r.Kubelet == "" {
 		return nil

@@ -8,10 +8,12 @@ import (
 	v1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podproof/podproof/internal/witness/protocol"
 )
 
 // OwnPrefix begins the names of the pods that podproof adds to a scenario's.
-const OwnPrefix = "podproof-"
+const OwnPrefix = protocol.OwnPrefix
 
 // Find returns the first object of a kind and name.
 func (s Scenario) Find(kind, name string) (Object, bool) {

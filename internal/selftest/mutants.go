@@ -20,6 +20,7 @@ import (
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/base/progress"
 	"github.com/podproof/podproof/internal/base/usage"
+	"github.com/podproof/podproof/internal/build/kubebuild"
 	"github.com/podproof/podproof/internal/harness/artifacts"
 	"github.com/podproof/podproof/internal/harness/testbed"
 	"github.com/podproof/podproof/internal/provision"
@@ -41,7 +42,7 @@ func Mutants(ctx context.Context, names []string, dir string, out io.Writer) (in
 	if err != nil {
 		return 0, usage.Wrap(err)
 	}
-	j, err := run.New(ctx, run.Options{Timeout: timeout, Artifacts: filepath.Join(dir, noFault)})
+	j, err := run.New(ctx, run.Options{Options: provision.Options{UpgradeFrom: kubebuild.Version}, Timeout: timeout, Artifacts: filepath.Join(dir, noFault)})
 	if err != nil {
 		return 0, err
 	}

@@ -338,7 +338,7 @@ func (k *container) applyFault(f Fault) {
 		if i := k.instance(); i != nil {
 			k.countAtReset = i.count
 		}
-	} else if f.Effect == RestartsRuntime && f.Ended && !k.shownRunning() {
+	} else if (f.Effect == RestartsRuntime || f.Effect == FailsCalls) && f.Ended && !k.shownRunning() {
 		k.failedStarts += 2
 	}
 	for kind, counted := range k.counts {

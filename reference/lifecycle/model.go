@@ -170,7 +170,7 @@ func (s NodeStatus) applyTo(m *Model) {
 	}
 }
 
-func (k Kubelet) applyTo(m *Model) { m.node(k.Node).kubelet = k }
+func (k Kubelet) applyTo(m *Model) { m.node(k.Node).applyKubelet(k) }
 
 func (s Sentinel) applyTo(m *Model) {
 	n := m.node(s.Node)
@@ -199,6 +199,9 @@ func (counts ProbeCounts) applyTo(m *Model) {
 
 func (r Runtime) applyTo(m *Model) {
 	for _, p := range m.node(r.Node).pods {
+		if p.applySandboxes(r); p.straySince.happened() {
+			m.visit(p)
+		}
 		for _, k := range p.containers {
 			found := k.applyRuntime(p, r)
 			for _, c := range m.checks {

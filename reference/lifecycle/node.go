@@ -3,6 +3,8 @@ package lifecycle
 import (
 	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/version"
 )
 
 // span is the latest time that something was in force.
@@ -41,9 +43,12 @@ type node struct {
 
 	// faults counts those that have begun, and inForce those yet to end.
 	faults, inForce int
-	// fault is any fault. restart is one of the kubelet, which a power cut is too.
-	fault, restart, runtimeRestart, cut, shutdown, memoryTaken, unknown span
-	unready, pressure                                                   span
+	// fault is any fault. restart is one of the kubelet, which a power cut is too. To the
+	// kubelet, calls that fail are the same as a restart of the runtime, so runtimeRestart has both.
+	fault, restart, runtimeRestart, cut, shutdown, memoryTaken, cutOff, unknown span
+	// runtimeStopped is when the runtime itself last went down.
+	runtimeStopped    Moment
+	unready, pressure span
 	// quiet is since when it has been Ready, with no fault.
 	quiet time.Time
 	// sentinel is when the last one was created. proven is the same as of the last
@@ -82,11 +87,33 @@ func (n *node) applyFault(f Fault, now Moment) {
 	for _, s := range map[Effect][]*span{
 		RestartsKubelet: {&n.restart}, RestartsRuntime: {&n.runtimeRestart}, CutsPower: {&n.restart, &n.cut},
 		ShutsDown: {&n.shutdown}, TakesMemory: {&n.memoryTaken}, UnknownEffect: {&n.unknown},
+		FailsCalls: {&n.runtimeRestart}, CutsOff: {&n.cutOff},
 	}[f.Effect] {
 		s.set(!f.Ended, now)
 	}
+	if f.Effect == RestartsRuntime && !f.Ended {
+		n.runtimeStopped = now
+	}
+	// A kubelet that started with no API server meets its pods only now.
+	if f.Effect == CutsOff && f.Ended && n.cutOff.begin.before(n.restart.begin) {
+		n.restart.end = now
+	}
 	for _, p := range n.pods {
 		p.applyFault(f, now)
+	}
+}
+
+// applyKubelet lets a kubelet of another minor release replace each container. Kubernetes supports that change only on a drained node.
+func (n *node) applyKubelet(k Kubelet) {
+	was, wasErr := version.ParseGeneric(n.kubelet.Version)
+	now, nowErr := version.ParseGeneric(k.Version)
+	if n.kubelet = k; wasErr != nil || nowErr != nil || was.Minor() == now.Minor() {
+		return
+	}
+	for _, p := range n.pods {
+		for _, c := range p.containers {
+			c.reshaped, c.resizedBefore = n.restart.begin, true
+		}
 	}
 }
 

@@ -113,7 +113,20 @@ const (
 	ShutsDown
 	// TakesMemory puts the node under memory pressure.
 	TakesMemory
+	// HoldsCalls keeps some calls to the runtime waiting.
+	HoldsCalls
+	// FailsCalls fails some calls to the runtime, which may have done them.
+	FailsCalls
+	// CutsOff keeps the kubelet from the API server.
+	CutsOff
 )
+
+// PressesNode is TakesMemory for the disk or for process IDs.
+const PressesNode = TakesMemory
+
+func (e Effect) killsNothing() bool {
+	return e == RestartsKubelet || e == RestartsRuntime || e == HoldsCalls || e == FailsCalls || e == CutsOff
+}
 
 // Fault is the beginning or the end of a fault. Each is also a Barrier.
 type Fault struct {
@@ -157,6 +170,8 @@ type Runtime struct {
 	// Asked is a moment before they were read.
 	Asked      Moment
 	Containers []RuntimeContainer
+	// Sandboxes counts, by pod, those that are ready. It is nil if they are not known.
+	Sandboxes map[string]int
 }
 
 // RuntimeContainer is a container as its runtime has it. The ID has no scheme.

@@ -28,6 +28,8 @@ type pod struct {
 	lostRecord bool
 	// leftOver is set while the last search of its node found something of it, after it had gone.
 	leftOver bool
+	// straySince and strayLast are the first and the latest of an unbroken row of looks at the runtime that found a live sandbox too many.
+	straySince, strayLast Moment
 	// resized is set once its requests have changed, after which its spec need not be what it holds.
 	resized bool
 
@@ -210,12 +212,12 @@ func (p *pod) applyFault(f Fault, now Moment) {
 	case f.Ended:
 	case f.Effect == ShutsDown && running && !p.mirror:
 		p.shutDown = cmp.Or(p.shutDown, now)
-	case f.Effect == RestartsKubelet || f.Effect == RestartsRuntime:
+	case f.Effect == RestartsKubelet || f.Effect == RestartsRuntime || f.Effect == CutsOff:
 		p.keptRunning = p.keptRunning || running
 	}
 	for _, k := range p.containers {
 		// A fault that kills nothing cannot cut short the start of a container that is running.
-		if r := k.run(); !f.Ended && r != nil && r.alive(p, k) && !r.asked.happened() && (f.Effect == RestartsKubelet || f.Effect == RestartsRuntime) && r.instance != nil {
+		if r := k.run(); !f.Ended && r != nil && r.alive(p, k) && !r.asked.happened() && f.Effect.killsNothing() && r.instance != nil {
 			k.faultsAtLine++
 		}
 		k.applyFault(f)
@@ -260,7 +262,7 @@ func (p *pod) atRest() bool {
 		return true
 	}
 	over := p.gone || p.terminal() && !p.deleted.happened()
-	return over && !p.mayRun()
+	return over && !p.mayRun() && !p.straySince.happened()
 }
 
 func (p *pod) mayRun() bool { return p.has(func(k *container) bool { return k.mayRun(p) }) }

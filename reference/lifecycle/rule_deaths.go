@@ -16,6 +16,7 @@ var noUnexplainedRestart = Rule{
 		"Its image changed, it was resized with the policy RestartContainer, or an exit matched a RestartAllContainers rule. That does not explain a later death of its replacement.",
 		"Its pod was deleted, evicted, preempted or rejected, is past its deadline, or has only sidecars left.",
 		"Its node lost power or was shut down.",
+		"Its node got a kubelet of another minor release, which Kubernetes supports only after a drain.",
 	},
 	line: deathInJournal, container: deathInStatus, killing: deathInEvent,
 }

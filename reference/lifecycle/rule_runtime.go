@@ -1,14 +1,19 @@
 package lifecycle
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 var runtimeAgrees = Rule{
 	ID: RuntimeAgrees, Source: podAPI,
-	Claim:      "Once the pods have settled, the API and the runtime agree on which containers run, and on how the others ended.",
+	Claim: "Once the pods have settled, the API and the runtime agree on which containers run, and on how the others ended. " +
+		"A pod has at most one live sandbox, and none once it has ended.",
 	Needs:      "a container that ran, and a node whose runtime can be read",
 	Exceptions: []string{"The status may take a few seconds to follow the runtime."},
 	runtime:    compareWithRuntime,
 	due: func(c check, p *pod) {
+		expectNoStraySandbox(c, p)
 		for _, k := range p.containers {
 			i := k.instance()
 			if p.gone || p.rejected || p.statusFrozen() || i != nil && i.run != nil && i.run.exit.happened() {
@@ -22,6 +27,27 @@ var runtimeAgrees = Rule{
 			}
 		}
 	},
+}
+
+func (p *pod) applySandboxes(r Runtime) {
+	allowed := 1
+	if (p.terminal() || p.gone) && p.updated.Seq <= r.Asked.Seq && !p.mirror {
+		allowed = 0
+	}
+	if p.reusesName || r.Sandboxes[p.name] <= allowed {
+		p.straySince = Moment{}
+		return
+	}
+	p.straySince, p.strayLast = cmp.Or(p.straySince, r.Asked), r.Asked
+}
+
+func expectNoStraySandbox(c check, p *pod) {
+	const symptom = "stray-sandbox"
+	// A pod that was deleted by force, or rejected, is stopped after it has ended.
+	allowed := Unhurried + p.spec.grace
+	if p.straySince.happened() && c.overdue(p, symptom, p.straySince.Time, allowed) && p.strayLast.Time.Sub(latest(p.straySince.Time, p.node.quiet)) >= allowed {
+		c.broken(p, nil, symptom, "has long had a live sandbox too many, by the runtime.")
+	}
 }
 
 // hidden reports whether the runtime has had a container running that the API has yet to show.

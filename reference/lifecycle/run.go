@@ -149,5 +149,5 @@ func (r *run) exitLost(p *pod, k *container, acted Moment) bool {
 
 // exitMetRuntimeRestart reports whether the run exited just as the runtime was going down.
 func (r *run) exitMetRuntimeRestart(p *pod) bool {
-	return r.exit.happened() && p.node.runtimeRestart.begin.Time.Sub(r.exit.Time).Abs() < slack
+	return r.exit.happened() && p.node.runtimeStopped.Time.Sub(r.exit.Time).Abs() < slack
 }

@@ -21,6 +21,8 @@ const (
 
 	// retry is how long a kubelet waits after a sync has failed, as it does while the runtime is down.
 	retry = 15 * time.Second
+	// reconnect is how long a kubelet may take to give up a dead connection to the API server, and to watch again.
+	reconnect = time.Minute
 	// slack covers timestamps in whole seconds, and a program's time to its first line.
 	slack = 3 * time.Second
 )
@@ -131,6 +133,9 @@ func (c check) overdue(p *pod, symptom string, since time.Time, allowed time.Dur
 	}
 	if since.Sub(n.runtimeRestart.end.Time) < retry {
 		allowed += retry
+	}
+	if since.Sub(n.cutOff.end.Time) < reconnect {
+		allowed += reconnect
 	}
 	deadline := since.Add(allowed)
 	switch {

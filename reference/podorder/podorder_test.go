@@ -31,7 +31,7 @@ func TestAShutdownSkipsEmptyGroupsAndWaitsOnlyForPods(t *testing.T) {
 func TestEvictionGoesByRequestsThenPriorityThenUse(t *testing.T) {
 	static := pod("static", 0, 0, 0)
 	static.Annotations = map[string]string{v1.MirrorPodAnnotationKey: ""}
-	got := Eviction([]MemoryUse{
+	got := Eviction([]Use{
 		{pod("at-its-request", -5, 0, 50), 50}, {pod("important", 10, 0, 0), 90}, {pod("critical", systemCriticalPriority, 0, 0), 90}, {static, 90},
 		{pod("a-little-over", 0, 0, 80), 90}, {pod("far-over", 0, 0, 0), 20},
 	})

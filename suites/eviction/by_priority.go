@@ -3,6 +3,7 @@ package eviction
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/judge"
@@ -23,70 +25,116 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "eviction.by-priority",
-	Claim: "Under memory pressure, pods that use more than they request are evicted first, then those of lower priority, then those that use more. " +
-		"Critical pods are never evicted.",
+	Claim: "Under memory or disk pressure, pods that use more than they request are evicted first, then those of lower priority, then those that use more. " +
+		"Under PID pressure, those of lower priority are. Critical pods are never evicted.",
 	Reach: guarantee.KubeletConfig, Since: 2,
 }, framework.Spec{
-	Name: "memory", Workers: 1, Takes: 50 * time.Second, Needs: history.SpareMemory,
-	Hazards: []guarantee.Hazard{guarantee.Pressure, guarantee.Eviction, guarantee.KubeletSettings},
-	Cause:   evictAll,
-	Judge: func(j *judge.Judge, h *history.History) {
-		j.Case("order", func(c *judge.Case) { judgeOrder(c, h) })
-		j.Case(critical, func(c *judge.Case) {
-			c.Needs(history.CriticalPods)
-			if final := c.Final(c.Pod(critical)); c.Expect(!final.Terminal(), "critical-pod-evicted", final, "Pod %q is critical, and was evicted.", critical) {
-				// Were it not critical, it would go before this one.
-				c.Given(c.Final(c.Pod("within-request")).Terminal(), "the pressure did not last")
-			}
-		})
+	Name: "memory", Workers: 1, Takes: 50 * time.Second, Needs: history.SpareMemory, Hazards: presses,
+	Cause: memory.evictAll, Judge: memory.judge,
+}, framework.Spec{
+	Name: "disk", Workers: 1, Takes: 50 * time.Second, Needs: history.ScratchDisks, Hazards: append(presses, guarantee.DataLoss),
+	UnlessNode: func(ctx context.Context, n *framework.Node) string {
+		if !n.Offers(ctx, history.StorageLimits) {
+			return "the kubelet does not measure what pods put on its disk"
+		}
+		return ""
 	},
+	Uncertified: true,
+	Cause: func(ctx context.Context, r *framework.Run) {
+		r.Node().AddScratchDisks(ctx)
+		disk.evictAll(ctx, r)
+	},
+	Judge: disk.judge,
+}, framework.Spec{
+	// Nodes that share a host would press each other, if each had its turn at once.
+	Name: "pids", Workers: 1, Takes: 40 * time.Second, Needs: history.Disposable, Hazards: presses, UnlessNode: unlessSparePIDs, Uncertified: true,
+	Cause: pids.evictAll, Judge: pids.judge,
 })
+
+var presses = []guarantee.Hazard{guarantee.Pressure, guarantee.Eviction, guarantee.KubeletSettings}
 
 const critical = "critical"
 
-// users are in the order of their creation, which is neither that of their eviction nor its reverse.
-var users = []struct {
-	pod      string
-	priority int32
-	request  string
-	fillsMiB int
-}{{"important", 1000, "0", 60}, {"within-request", 0, "128Mi", 60}, {"small", 0, "0", 4}, {"large", 0, "0", 40}}
+// user is a pod that requests and uses some mebibytes.
+type user struct {
+	pod          string
+	priority     int32
+	request, use int64
+}
 
-func evictAll(ctx context.Context, r *framework.Run) {
+func (u user) requests(name v1.ResourceName) workload.Option {
+	return workload.Requests(v1.ResourceList{name: *resource.NewQuantity(u.request<<20, resource.BinarySI)})
+}
+
+// pressure is a resource that a node can run short of.
+type pressure struct {
+	fault string
+	order func([]podorder.Use) []string
+	// users are in the order of their creation, which is neither that of their eviction nor its reverse.
+	users    []user
+	describe func(user) *workload.Pod
+	// press sets a threshold, has the running pods take their part, and returns the fault that crosses it.
+	press func(context.Context, *framework.Run, []user) node.Fault
+}
+
+var memory = pressure{
+	fault: fault.MemoryPressure.Name, order: podorder.Eviction,
+	users:    []user{{"important", 1000, 0, 60}, {"within-request", 0, 128, 60}, {"small", 0, 0, 4}, {"large", 0, 0, 40}},
+	describe: func(u user) *workload.Pod { return workload.New(u.pod, u.requests(v1.ResourceMemory)) },
+	press: func(ctx context.Context, r *framework.Run, users []user) node.Fault {
+		n := r.Node()
+		threshold, takeMiB := n.MemoryThreshold(ctx)
+		n.Configure(ctx, node.KubeletSettings{EvictionHard: map[string]string{"memory.available": strconv.FormatInt(threshold, 10)}})
+		fill(ctx, n, users)
+		for _, u := range users { // A pod with no figures is evicted first.
+			n.AwaitPodMemoryUse(ctx, u.pod, u.use)
+		}
+		return node.MemoryPressure(takeMiB)
+	},
+}
+
+func fill(ctx context.Context, n *framework.Node, users []user) {
+	for _, u := range users {
+		n.Fill(ctx, u.pod, workload.Main, int(u.use))
+	}
+}
+
+func (p pressure) evictAll(ctx context.Context, r *framework.Run) {
 	n := r.Node()
 	// The pods come first, so that the threshold allows for them.
 	var pods []string
-	for _, u := range users {
-		requests := workload.Requests(v1.ResourceList{v1.ResourceMemory: resource.MustParse(u.request)})
-		pods = append(pods, r.Create(ctx, workload.New(u.pod, requests).Class(r.PriorityClass(ctx, u.priority)).On(n.Name))...)
+	for _, u := range p.users {
+		pods = append(pods, r.Create(ctx, p.describe(u).Class(r.PriorityClass(ctx, u.priority)).On(n.Name))...)
 	}
 	if n.Offers(ctx, history.CriticalPods) {
 		r.Start(ctx, workload.New(critical).Class("system-node-critical").On(n.Name))
 	}
 	r.Need(ctx, until.Ready(pods...))
-	threshold, takeMiB := n.MemoryThreshold(ctx)
-	n.Configure(ctx, node.KubeletSettings{EvictionHard: map[string]string{"memory.available": strconv.FormatInt(threshold, 10)}})
-	for _, u := range users {
-		n.Fill(ctx, u.pod, workload.Main, u.fillsMiB)
-	}
-	for _, u := range users { // A pod with no figures is evicted first.
-		n.AwaitPodMemoryUse(ctx, u.pod, int64(u.fillsMiB))
-	}
-	n.During(ctx, node.MemoryPressure(takeMiB), func() {
+	n.During(ctx, p.press(ctx, r, p.users), func() {
 		// The kubelet looks every 10 s, and evicts one pod at a time.
 		r.AwaitFor(ctx, time.Duration(len(pods))*10*time.Second, until.Terminal(pods...))
 	})
 }
 
-func judgeOrder(c *judge.Case, h *history.History) {
-	pressure := faults.Proven(c, h, node.MemoryPressure(0).Name)
-	var uses []podorder.MemoryUse
-	for _, u := range users {
-		before := c.StateAt(c.Pod(u.pod), pressure.Begin)
+func (p pressure) judge(j *judge.Judge, h *history.History) {
+	j.Case("order", func(c *judge.Case) { p.judgeOrder(c, h) })
+	j.Case(critical, func(c *judge.Case) {
+		c.Needs(history.CriticalPods)
+		if final := c.Final(c.Pod(critical)); c.Expect(!final.Terminal(), "critical-pod-evicted", final, "Pod %q is critical, and was evicted.", critical) {
+			c.Given(!slices.ContainsFunc(p.users, func(u user) bool { return !c.Final(c.Pod(u.pod)).Terminal() }), "the pressure did not last")
+		}
+	})
+}
+
+func (p pressure) judgeOrder(c *judge.Case, h *history.History) {
+	began := faults.Proven(c, h, p.fault).Begin
+	var uses []podorder.Use
+	for _, u := range p.users {
+		before := c.StateAt(c.Pod(u.pod), began)
 		c.Given(!before.Terminal(), "pod %q had ended before the pressure", u.pod)
-		uses = append(uses, podorder.MemoryUse{Pod: before.Pod, Bytes: int64(u.fillsMiB) << 20})
+		uses = append(uses, podorder.Use{Pod: before.Pod, Bytes: u.use << 20})
 	}
-	order := podorder.Eviction(uses)
+	order := p.order(uses)
 	for i, name := range order[1:] {
 		first, _ := c.Pod(order[i]).States.First(history.State.Terminal)
 		if then, evicted := c.Pod(name).States.First(history.State.Terminal); evicted {

@@ -22,17 +22,24 @@ import (
 const rulesGate, restartAllGate = "ContainerRestartRules", "RestartAllContainersOnContainerExits"
 
 var _ = framework.Guarantee(guarantee.Guarantee{
-	ID:    "lifecycle.restart-rules",
-	Claim: "A container's own restart policy and rules, RestartAllContainers too, hold through restarts, and for an exit while the kubelet is down.",
-	Reach: guarantee.WholeNode, Since: 2,
-}, exitWhileDown("own-policy", rulesGate, []ownRules{
+	ID: "lifecycle.restart-rules",
+	Claim: "A container's own restart policy and rules, RestartAllContainers too, hold through faults, and for an exit while the kubelet is down. " +
+		"A restart of all that a kubelet had begun is finished by the next.",
+	Reach: guarantee.KubeletConfig, Since: 2,
+}, exitWhileDown("own-policy", rulesGate, node.RuntimeRestart(), []ownRules{
 	{name: "own-never", pod: v1.RestartPolicyOnFailure, own: v1.ContainerRestartPolicyNever, exit: 1},
 	{name: "own-always", pod: v1.RestartPolicyNever, own: v1.ContainerRestartPolicyAlways, exit: 0, restarts: true},
 	{name: "rule-matches", pod: v1.RestartPolicyNever, own: v1.ContainerRestartPolicyNever, action: v1.ContainerRestartRuleActionRestart, exit: ruleCode, restarts: true},
 	{name: "rule-misses", pod: v1.RestartPolicyNever, own: v1.ContainerRestartPolicyNever, action: v1.ContainerRestartRuleActionRestart, exit: 1},
-}), exitWhileDown("restart-all", restartAllGate, []ownRules{
-	{name: "all", pod: v1.RestartPolicyNever, own: v1.ContainerRestartPolicyNever, action: v1.ContainerRestartRuleActionRestartAllContainers, exit: ruleCode, restarts: true},
-}))
+}), exitWhileDown("power-cut", rulesGate, node.PowerCut(), []ownRules{
+	// Where the one policy would bring a container back and the other would not, a power cut meets known bugs.
+	{name: "own-always", pod: v1.RestartPolicyOnFailure, own: v1.ContainerRestartPolicyAlways, exit: 0, restarts: true},
+	{name: "own-on-failure", pod: v1.RestartPolicyAlways, own: v1.ContainerRestartPolicyOnFailure, exit: 0},
+}), exitWhileDown("restart-all", restartAllGate, node.RuntimeRestart(), []ownRules{restartsAll("all")}), killedHalfway)
+
+func restartsAll(name string) ownRules {
+	return ownRules{name: name, pod: v1.RestartPolicyNever, own: v1.ContainerRestartPolicyNever, action: v1.ContainerRestartRuleActionRestartAllContainers, exit: ruleCode, restarts: true}
+}
 
 // ruleCode is the exit code that a rule matches.
 const ruleCode = 42
@@ -46,6 +53,8 @@ type ownRules struct {
 	exit   int
 	// restarts says what to wait for. The model says what is right.
 	restarts bool
+	// earlierRuns is how many a power cut has ended.
+	earlierRuns int
 }
 
 func (o ownRules) describe() *workload.Pod {
@@ -67,13 +76,22 @@ func (o ownRules) reached(h *history.History) bool {
 	if !o.restarts {
 		return s.Terminal()
 	}
-	return s.Ready() && !slices.ContainsFunc(s.Containers(), func(c v1.ContainerStatus) bool { return pod.Journal.Starts(c.Name) != 2 || c.RestartCount == 0 })
+	return s.Ready() && !slices.ContainsFunc(s.Containers(), func(c v1.ContainerStatus) bool {
+		return pod.Journal.Starts(c.Name) != 2+o.earlierRuns || c.RestartCount == 0
+	})
 }
 
-func exitWhileDown(name, gate string, cases []ownRules) framework.Spec {
+func exitWhileDown(name, gate string, first node.Fault, cases []ownRules) framework.Spec {
+	var hazards []guarantee.Hazard
+	if first.Hazard == guarantee.PowerCut {
+		hazards = faults.CutsPower
+		for i := range cases {
+			cases[i].earlierRuns = 1
+		}
+	}
 	return framework.Spec{
 		Name: name, Workers: 1, Takes: 20 * time.Second,
-		Unless: gates.UnlessOn(gate),
+		Unless: gates.UnlessOn(gate), Hazards: hazards,
 		Cause: func(ctx context.Context, r *framework.Run) {
 			n := r.Node()
 			var pods []*workload.Pod
@@ -82,8 +100,11 @@ func exitWhileDown(name, gate string, cases []ownRules) framework.Spec {
 				pods, outcomes = append(pods, o.describe().On(n.Name)), append(outcomes, until.That(o.name+": its exit has had its effect", o.reached))
 			}
 			r.Start(ctx, pods...)
-			n.Inject(ctx, node.RuntimeRestart())
+			n.Inject(ctx, first)
 			n.Flush(ctx)
+			for _, o := range cases {
+				r.Need(ctx, until.Running(o.name, workload.Main, o.earlierRuns))
+			}
 			n.During(ctx, node.KubeletKill(), func() {
 				for _, o := range cases {
 					n.Exit(ctx, o.name, workload.Main, o.exit)

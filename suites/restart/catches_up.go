@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podproof/podproof/framework"
@@ -30,7 +29,7 @@ func missChanges(ctx context.Context, r *framework.Run, fault node.Fault) {
 		workload.New("deleted").On(n.Name), workload.New("force-deleted").On(n.Name),
 		// These two are there for the invariants about how a pod is stopped.
 		workload.New("in-order", workload.Hook(history.PreStop, time.Second, workload.Pass)).Sidecar("sidecar").On(n.Name),
-		workload.New("lingering", workload.Lingers()).On(n.Name).With(func(p *v1.Pod) { p.Spec.TerminationGracePeriodSeconds = new(int64(8)) }))
+		workload.New("lingering", workload.Lingers()).On(n.Name).Grace(8))
 	n.During(ctx, fault, func() {
 		n.Exit(ctx, "exited", workload.Main, 3)
 		n.Exit(ctx, "finished", workload.Main, 5)

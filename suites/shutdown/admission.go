@@ -5,6 +5,7 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
@@ -18,7 +19,7 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID:    "shutdown.admission",
-	Claim: "New pods are rejected during a shutdown, and admitted once it is called off.",
+	Claim: "New pods are rejected during a shutdown, and admitted once it is called off. The node keeps renewing its lease meanwhile.",
 	Reach: guarantee.KubeletConfig, Since: 2,
 }, framework.Spec{
 	Name: "called-off", Workers: 1, Takes: 25 * time.Second, Needs: history.GracefulShutdown,
@@ -29,6 +30,9 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		n.CallOffShutdown(ctx, func() {
 			r.Await(ctx, until.Decided(r.Create(ctx, workload.New("during").On(n.Name))...))
 			r.Await(ctx, until.Node(n.Name, "not Ready", func(s history.Node) bool { return s.Ready != v1.ConditionTrue }))
+			if n.Offers(ctx, history.Disposable) { // Others may not read that lease.
+				awaitRenewal(ctx, r)
+			}
 		})
 		r.Await(ctx, until.Decided(r.Create(ctx, workload.New("after").On(n.Name))...))
 	},
@@ -40,6 +44,11 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 				c.Expect(s.Status.Reason == "NodeShutdown", "wrong-reason", s, "Pod %q was rejected with the reason %q; expected NodeShutdown.", pod.Name, s.Status.Reason)
 			}
 		})
+		j.Case("lease", func(c *judge.Case) {
+			c.Needs(history.Disposable)
+			found := c.Mark("renewed")
+			c.Expect(found.Facts["now"] != found.Facts["was"], "lease-not-renewed", judge.At(found.At), "The node's lease has stood at %s since the shutdown began.", found.Facts["was"])
+		})
 		j.EachPod([]string{"after"}, func(c *judge.Case, pod *history.Pod) {
 			final := c.Final(pod)
 			if c.Expect(!final.Terminal(), "rejected", final, "The shutdown was called off, and pod %q was rejected with the reason %q.", pod.Name, final.Status.Reason) {
@@ -48,3 +57,14 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		})
 	},
 })
+
+func awaitRenewal(ctx context.Context, r *framework.Run) {
+	renewed := func() string {
+		lease, err := r.Client.CoordinationV1().Leases(v1.NamespaceNodeLease).Get(ctx, r.Node().Name, metav1.GetOptions{})
+		framework.Must(err)
+		return lease.Spec.RenewTime.UTC().Format(time.RFC3339Nano)
+	}
+	was := renewed()
+	r.Node().NoteWhen(ctx, "renewed", func() map[string]string { return map[string]string{"was": was, "now": renewed()} },
+		func(facts map[string]string) bool { return facts["now"] != was })
+}

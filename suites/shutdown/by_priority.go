@@ -5,8 +5,6 @@ import (
 	"context"
 	"time"
 
-	v1 "k8s.io/api/core/v1"
-
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
@@ -55,7 +53,7 @@ var (
 const slack = 2 * time.Second
 
 func lingering(name, class string, grace int64) *workload.Pod {
-	return workload.New(name, workload.Lingers()).Class(class).With(func(p *v1.Pod) { p.Spec.TerminationGracePeriodSeconds = &grace })
+	return workload.New(name, workload.Lingers()).Class(class).Grace(grace)
 }
 
 // judgeStop bounds each time from the side that a slow node cannot cross, apart from the wait for a group, which has ample room.

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	v1 "k8s.io/api/core/v1"
-
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
@@ -85,7 +83,7 @@ func mirrors(containers int) func(history.State) bool {
 func editManifests(ctx context.Context, r *framework.Run) {
 	n := r.Node()
 	// The hook keeps the old version running for long enough that an overlap would show.
-	slow := workload.New("changed-live", workload.Hook(history.PreStop, 3*time.Second, workload.Pass)).With(func(p *v1.Pod) { p.Spec.TerminationGracePeriodSeconds = new(int64(30)) })
+	slow := workload.New("changed-live", workload.Hook(history.PreStop, 3*time.Second, workload.Pass)).Grace(30)
 	live, changed, removed := n.AddStaticPod(ctx, slow), n.AddStaticPod(ctx, workload.New("changed")), n.AddStaticPod(ctx, workload.New("removed"))
 	stranded := n.AddStaticPod(ctx, workload.New("runtime-down"))
 	r.Need(ctx, until.Ready(live, changed, removed, stranded))

@@ -30,9 +30,9 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		ran := r.Start(ctx,
 			workload.New("unsuited").EmptyDir("data", v1.StorageMediumMemory).Selecting(n.Label(ctx)).On(n.Name),
 			workload.New("deleted").EmptyDir("data", v1.StorageMediumMemory).On(n.Name),
-			workload.New("force-deleted", workload.Lingers()).EmptyDir("data", v1.StorageMediumMemory).On(n.Name).With(grace(600)))
+			workload.New("force-deleted", workload.Lingers()).EmptyDir("data", v1.StorageMediumMemory).On(n.Name).Grace(600))
 		r.Need(ctx, until.Terminal("rejected"))
-		r.Note(ctx, "running", n.KubeletTraces(ctx, ran...))
+		r.Note(ctx, "running", n.Traces(ctx, ran...))
 		n.During(ctx, node.KubeletKill(), func() {
 			r.Create(ctx, workload.New("never-seen", tooBig).On(n.Name))
 			n.Unlabel(ctx)
@@ -41,7 +41,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		})
 		r.Await(ctx, until.Gone("deleted", "unsuited", "rejected", "never-seen"))
 		all := append(ran, "rejected", "never-seen")
-		n.NoteWhen(ctx, "gone", func() map[string]string { return n.KubeletTraces(ctx, all...) }, func(left map[string]string) bool { return len(left) == 0 })
+		n.NoteWhenCleanedUp(ctx, "gone", all...)
 	},
 	Judge: func(j *judge.Judge, _ *history.History) {
 		j.EachPod([]string{"deleted", "unsuited", "force-deleted"}, func(c *judge.Case, pod *history.Pod) {

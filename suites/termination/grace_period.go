@@ -23,10 +23,10 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		pods := r.Start(ctx,
-			workload.New("exits").On(n.Name).With(grace(600)),
-			workload.New("own-period", workload.Lingers()).On(n.Name).With(grace(10)),
-			workload.New("longer-period", workload.Lingers()).On(n.Name).With(grace(1)),
-			workload.New("shorter-period", workload.Lingers()).On(n.Name).With(grace(40)))
+			workload.New("exits").On(n.Name).Grace(600),
+			workload.New("own-period", workload.Lingers()).On(n.Name).Grace(10),
+			workload.New("longer-period", workload.Lingers()).On(n.Name).Grace(1),
+			workload.New("shorter-period", workload.Lingers()).On(n.Name).Grace(40))
 		deleteAll(ctx, r, "exits", "own-period")
 		r.DeleteWithGrace(ctx, "longer-period", 10)
 		r.DeleteWithGrace(ctx, "shorter-period", 8)
@@ -40,7 +40,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Cause: func(ctx context.Context, r *framework.Run) {
 		const pod = "shortened"
 		n := r.Node()
-		r.Start(ctx, workload.New(pod, workload.Lingers()).On(n.Name).With(grace(600)))
+		r.Start(ctx, workload.New(pod, workload.Lingers()).On(n.Name).Grace(600))
 		r.Delete(ctx, pod)
 		r.Need(ctx, did(history.Term, pod))
 		r.DeleteWithGrace(ctx, pod, 2)

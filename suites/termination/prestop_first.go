@@ -28,8 +28,8 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			workload.New("exec", preStop(3*time.Second)).On(n.Name),
 			workload.New("http", workload.HTTPHook(history.PreStop), workload.HTTPHooksTake(3*time.Second)).On(n.Name),
 			workload.New("fails", workload.Hook(history.PreStop, time.Second, workload.Fail)).On(n.Name),
-			workload.New("takes-most", preStop(14*time.Second), workload.Lingers()).On(n.Name).With(grace(16)),
-			workload.New("takes-all", preStop(time.Hour)).On(n.Name).With(grace(6)),
+			workload.New("takes-most", preStop(14*time.Second), workload.Lingers()).On(n.Name).Grace(16),
+			workload.New("takes-all", preStop(time.Hour)).On(n.Name).Grace(6),
 		}
 		r.View(func(h *history.History) {
 			if h.APIServer.AtLeast(sleepHooksSince) {

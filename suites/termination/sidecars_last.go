@@ -28,7 +28,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		r.Start(ctx,
 			withSidecars("deleted", preStop(4*time.Second)),
 			withSidecars("finished", workload.Runs(workload.Waits)).Once(),
-			withSidecars("out-of-time", workload.Lingers()).With(grace(8)))
+			withSidecars("out-of-time", workload.Lingers()).Grace(8))
 		deleteAll(ctx, r, "deleted", "out-of-time")
 		n.Exit(ctx, "finished", workload.Main, 0)
 		r.AwaitFor(ctx, 8*time.Second, until.Gone("deleted", "out-of-time"), until.Terminal("finished"))

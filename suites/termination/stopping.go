@@ -6,8 +6,6 @@ import (
 	"context"
 	"slices"
 
-	v1 "k8s.io/api/core/v1"
-
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/judge"
@@ -17,9 +15,6 @@ import (
 )
 
 // grace sets a pod's own grace period.
-func grace(seconds int64) func(*v1.Pod) {
-	return func(p *v1.Pod) { p.Spec.TerminationGracePeriodSeconds = &seconds }
-}
 
 func deleteAll(ctx context.Context, r *framework.Run, pods ...string) {
 	for _, pod := range pods {

@@ -30,7 +30,7 @@ func interrupted(fault node.Fault, hazards ...guarantee.Hazard) framework.Spec {
 		Cause: func(ctx context.Context, r *framework.Run) {
 			n := r.Node()
 			pods := r.Start(ctx,
-				workload.New("signalled", workload.Lingers()).Sidecar("sidecar").On(n.Name).With(grace(int64(interruptedFor.Seconds()))),
+				workload.New("signalled", workload.Lingers()).Sidecar("sidecar").On(n.Name).Grace(int64(interruptedFor.Seconds())),
 				workload.New("in-hook", preStop(interruptedFor)).On(n.Name))
 			deleteAll(ctx, r, pods...)
 			r.Need(ctx, did(history.Term, "signalled"), did(history.PreStop, "in-hook"))

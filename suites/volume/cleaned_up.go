@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	v1 "k8s.io/api/core/v1"
-
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
@@ -41,7 +39,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Name: "power-cut", Workers: 1, Takes: 50 * time.Second, Hazards: faults.CutsPower, Needs: history.Drivers,
 	Cause: func(ctx context.Context, r *framework.Run) { deleteWhileDown(ctx, r, node.PowerCut()) },
 	Judge: judgeCleanUp,
-})
+}, otherKinds)
 
 func deleteWhileDown(ctx context.Context, r *framework.Run, fault node.Fault) {
 	n := r.Node()
@@ -50,7 +48,7 @@ func deleteWhileDown(ctx context.Context, r *framework.Run, fault node.Fault) {
 	for _, name := range leavers {
 		// The hook keeps a deleted pod running for as long as a restarted kubelet would need to take its volume away.
 		pod := workload.New(name, workload.Hook(history.PreStop, 4*time.Second, workload.Pass)).VolumeClaim(name).On(n.Name).With(underSubPath)
-		pods = append(pods, pod.With(func(p *v1.Pod) { p.Spec.TerminationGracePeriodSeconds = new(int64(30)) }))
+		pods = append(pods, pod.Grace(30))
 	}
 	startWithVolumes(ctx, r, driver, pods...)
 	n.During(ctx, fault, func() {
@@ -65,14 +63,14 @@ func deleteWhileDown(ctx context.Context, r *framework.Run, fault node.Fault) {
 	driver.Start(ctx)
 	r.Await(ctx, until.Ready(successor+replaced[0], successor+replaced[1]), until.Gone(leavers...), until.Called(protocol.Unstage, abandoned...),
 		until.Node(n.Name, "has only the successors' volumes in use", func(s history.Node) bool { return slices.Equal(s.VolumesInUse, replaced) }))
-	n.NoteWhen(ctx, calls.Waited, func() map[string]string { return n.KubeletTraces(ctx, leavers...) }, func(left map[string]string) bool { return len(left) == 0 })
+	n.NoteWhenCleanedUp(ctx, calls.Waited, leavers...)
 }
 
 func judgeCleanUp(j *judge.Judge, h *history.History) {
 	j.EachPod(leavers, func(c *judge.Case, pod *history.Pod) {
 		fault, waited, final := c.Fault(), c.Mark(calls.Waited), c.Final(pod)
 		c.Given(slices.Contains(c.Node(fault.Node, fault.Begin).VolumesInUse, pod.Name), "the node did not report volume %q in use before the fault", pod.Name)
-		c.Expect(waited.Facts[pod.Name] == "", "left-on-node", final, "Pod %q was deleted, and the node still has these of it: %s.", pod.Name, waited.Facts[pod.Name])
+		expectNothingLeft(c, pod)
 		if slices.Contains(abandoned, pod.Name) && calls.ExpectUndone(c, h, pod) {
 			c.Expect(!slices.Contains(c.Node(fault.Node, waited.At).VolumesInUse, pod.Name), "still-in-use", final, "The node still reports volume %q in use.", pod.Name)
 		}
@@ -84,4 +82,10 @@ func judgeCleanUp(j *judge.Judge, h *history.History) {
 		c.Expect(s.Ready(), "not-mounted-again", s, "Pod %q did not get the volume of the pod that it replaces.", pod.Name)
 		c.Expect(slices.Contains(c.Node(fault.Node, waited.At).VolumesInUse, s.Claims()[0]), "not-in-use", s, "The node does not report the volume of pod %q in use.", pod.Name)
 	})
+}
+
+func expectNothingLeft(c *judge.Case, pod *history.Pod) {
+	c.Fault()
+	left := c.Mark(calls.Waited).Facts[pod.Name]
+	c.Expect(left == "", "left-on-node", c.Final(pod), "Pod %q was deleted, and the node still has these of it: %s.", pod.Name, left)
 }

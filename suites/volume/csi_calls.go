@@ -22,7 +22,7 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "volume.csi-calls",
-	Claim: "A CSI volume is staged before it is published, stays published while its pod runs, and keeps its data, through faults and a restart of its driver. " +
+	Claim: "A CSI volume, of files or of blocks, is staged before it is published, stays published while its pod runs, and keeps its data, through faults and a restart of its driver. " +
 		"That holds if its claim is being deleted. In the end it is unpublished, and then unstaged.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
@@ -30,11 +30,18 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		driver := n.AddCSIDriver(ctx, "own", "shared")
-		pods := startWithVolumes(ctx, r, driver,
-			workload.New("alone").VolumeClaim("own").On(n.Name),
+		described := []*workload.Pod{
+			workload.New("leaves").VolumeClaim("shared").On(n.Name),
 			workload.New("stays").VolumeClaim("shared").On(n.Name).With(underSubPath),
-			workload.New("leaves").VolumeClaim("shared").On(n.Name))
-		staying := pods[:2]
+			workload.New("alone").VolumeClaim("own").On(n.Name),
+		}
+		claims := []string{"own", "shared"}
+		if n.Offers(ctx, history.BlockVolumes) {
+			driver.AddBlockVolumes(ctx, "block")
+			described, claims = append(described, workload.New("block").BlockClaim("block").On(n.Name)), append(claims, "block")
+		}
+		pods := startWithVolumes(ctx, r, driver, described...)
+		staying := pods[1:]
 		for _, fault := range faults.Restarts() {
 			n.Inject(ctx, fault)
 			n.Settle(ctx)
@@ -53,15 +60,20 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		for _, pod := range staying {
 			r.Delete(ctx, pod)
 		}
-		r.Await(ctx, until.Gone(pods...), until.Called(protocol.Unstage, "own", "shared"))
+		r.Await(ctx, until.Gone(pods...), until.Called(protocol.Unstage, claims...))
 		r.Mark(ctx, calls.Waited)
 	},
 	Judge: func(j *judge.Judge, h *history.History) {
 		j.Case("registered", func(c *judge.Case) { calls.ExpectRegistered(c, h, c.Mark(framework.DriverRestarted).At) })
-		j.EachPod([]string{"alone", "stays", "leaves"}, func(c *judge.Case, pod *history.Pod) {
+		expectKept := func(c *judge.Case, pod *history.Pod) {
 			if c.Keeps(pod, lifecycle.EmptyDirKept, lifecycle.RestartPolicy, lifecycle.NoUnexplained, lifecycle.Deletion) && calls.ExpectUndone(c, h, pod) {
 				faults.Proven(c, h, node.RuntimeRestart().Name)
 			}
+		}
+		j.EachPod([]string{"alone", "stays", "leaves"}, expectKept)
+		j.Case("block", func(c *judge.Case) {
+			c.Needs(history.BlockVolumes)
+			expectKept(c, c.Pod("block"))
 		})
 		j.Case("power-cut", func(c *judge.Case) {
 			cut, pod := faults.Proven(c, h, node.PowerCut().Name), c.Pod("stays")
@@ -97,7 +109,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 })
 
 // startWithVolumes is Run.Start for pods that have all the claims of a driver between them.
-func startWithVolumes(ctx context.Context, r *framework.Run, driver framework.CSIDriver, pods ...*workload.Pod) []string {
+func startWithVolumes(ctx context.Context, r *framework.Run, driver *framework.CSIDriver, pods ...*workload.Pod) []string {
 	names := r.Create(ctx, pods...)
 	driver.Attach(ctx)
 	r.Need(ctx, until.Ready(names...))

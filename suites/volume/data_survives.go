@@ -20,7 +20,7 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID:    "volume.data-survives",
-	Claim: "Data in an emptyDir survives faults, also under a subPath. One in memory survives all but a power cut.",
+	Claim: "Data in an emptyDir or a local volume survives faults, also under a subPath. An emptyDir in memory survives all but a power cut.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "every-fault", Workers: 1, Takes: 35 * time.Second, Hazards: faults.CutsPower,
@@ -30,6 +30,10 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			workload.New("disk").EmptyDir("data", v1.StorageMediumDefault).On(n.Name),
 			workload.New("memory").EmptyDir("data", v1.StorageMediumMemory).On(n.Name),
 			workload.New("sub-path").EmptyDir("data", v1.StorageMediumDefault).On(n.Name).With(underSubPath))
+		if n.Offers(ctx, history.Drivers) {
+			n.AddLocalVolumes(ctx, "data")
+			pods = append(pods, r.Start(ctx, workload.New("local").VolumeClaim("data").On(n.Name))...)
+		}
 		for _, fault := range faults.Restarts() {
 			n.Inject(ctx, fault)
 			n.Settle(ctx)
@@ -43,11 +47,16 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		awaitRestarts(ctx, r, pods, 2)
 	},
 	Judge: func(j *judge.Judge, h *history.History) {
-		j.EachPod([]string{"disk", "memory", "sub-path"}, func(c *judge.Case, pod *history.Pod) {
+		expectKept := func(c *judge.Case, pod *history.Pod) {
 			if cut := faults.Proven(c, h, node.PowerCut().Name); c.Obeys(pod, lifecycle.EmptyDirKept, lifecycle.RestartPolicy) {
 				looks := pod.Journal.Did(history.Volume).After(c.Fault().End)
 				c.Given(len(looks.Before(cut.Begin)) > 0 && len(looks.After(cut.Begin)) > 0, "pod %q did not look for its data both before the power cut and after", pod.Name)
 			}
+		}
+		j.EachPod([]string{"disk", "memory", "sub-path"}, expectKept)
+		j.Case("local", func(c *judge.Case) {
+			c.Needs(history.Drivers)
+			expectKept(c, c.Pod("local"))
 		})
 	},
 })

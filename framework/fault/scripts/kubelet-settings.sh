@@ -1,5 +1,6 @@
 # The spec sets these, and leaves empty what is to stay as it is: $program, another kubelet; $config, the
 # content of its --config; $dropin, that of one more file in the folder $dropins; and $start, its command.
+# more_dropins is a function that writes any further files to the folder dropins.
 # $inhibit is 0, or the seconds that logind is to wait for a shutdown. A kubelet that finds fewer would write to /etc.
 # $policy is set if the CPU manager gets another, which it cannot start with beside its checkpoint.
 last="~podproof-$(date +%s%N).conf"
@@ -24,6 +25,7 @@ inject() {
 		mkdir -p "$dropins"
 		cp -RL "$dropins" dropins
 		printf %s "$dropin" >"dropins/$last"
+		more_dropins
 		cover dropins "$dropins"
 	fi
 	if [ -n "$start" ]; then
@@ -59,5 +61,6 @@ undo() {
 		rm "$logind"
 		systemctl kill --kill-who=main --signal=HUP systemd-logind
 	fi
-	xargs -r -d '\n' umount --lazy <covered
+	# A scratch disk that has gone has taken its own with it.
+	while read -r path; do ! mountpoint -q "$path" || umount --lazy "$path"; done <covered
 }

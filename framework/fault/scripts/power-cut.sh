@@ -19,7 +19,7 @@ unmount_under() {
 	findmnt -rn -o TARGET | grep "^$1" | sort -r | xargs -r umount --lazy
 }
 
-inject() {
+cut_power() {
 	[ -n "$RUNTIME" ] || fail "no systemd service runs containerd or crio"
 	if pgrep -af "$monitors" | grep -qv -e "$ours"; then
 		fail "the node also runs containers that are not pods, which a simulated power cut would break"
@@ -28,16 +28,20 @@ inject() {
 	# These go first, so that none records how the containers ended.
 	stop_unit "$KUBELET_UNIT" KILL
 	stop_unit "$RUNTIME_UNIT" KILL
+	end_pods
+	[ "$killed" -gt 0 ] || [ -n "${may_be_idle:-}" ] || fail "no pod had a process to kill"
+	prove podProcessesKilled "$killed"
+}
+end_pods() {
 	await "the containers' monitors are dead" no_monitors
 	killed=$(pod_processes | wc -l)
-	[ "$killed" -gt 0 ] || [ -n "${shut_down:-}" ] || fail "no pod had a process to kill"
 	await "the pods' processes are dead" kill_pods
-	prove podProcessesKilled "$killed"
 
 	# A kubelet that finds its pods' old cgroups stalls for a minute.
 	systemctl stop '*kubepods.slice'
 	pod_cgroups | xargs -r -I DIR find DIR -depth -type d -exec rmdir {} + 2>/dev/null || true
-	for dir in $state "$KUBELET_ROOT/pods" "$KUBELET_ROOT/plugins/kubernetes.io/csi/[^/]*\.podproof\.io"; do unmount_under "$dir/"; done
+	detach_loops
+	for dir in $state "$KUBELET_ROOT/pods" "$KUBELET_ROOT/plugins/kubernetes.io/csi/.*\.podproof\.io"; do unmount_under "$dir/"; done
 	rm -rf $state
 	if [ "$RUNTIME" = crio ]; then
 		unmount_under '/var/lib/containers/storage/overlay/.*/merged'
@@ -48,10 +52,13 @@ inject() {
 	for pin in $namespaces; do umount --lazy "$pin" || true; done
 	rm -f $namespaces
 }
-undo() {
+restore_power() {
 	[ -e "$KUBELET_UNIT.pid" ] || return 0
 	# The kubelet must come back even if the proof for the runtime fails.
 	trap 'systemctl start "$KUBELET_UNIT"' EXIT
 	start_unit "$RUNTIME_UNIT"
 	start_unit "$KUBELET_UNIT"
 }
+
+inject() { cut_power; }
+undo() { restore_power; }

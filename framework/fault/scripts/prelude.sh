@@ -1,5 +1,5 @@
 # Runs before both scripts of every change. These variables describe the node:
-# KUBELET_UNIT, KUBELET_PROGRAM, KUBELET_CONFIG, KUBELET_ROOT, RUNTIME and RUNTIME_UNIT.
+# KUBELET_UNIT, KUBELET_PROGRAM, KUBELET_CONFIG, KUBELET_KUBECONFIG, KUBELET_ROOT, RUNTIME and RUNTIME_UNIT.
 exec >>log 2>&1
 set -eu
 

@@ -44,10 +44,10 @@ type System struct {
 var (
 	nodePackages = []string{
 		"systemd", "systemd-sysv", "dbus", "iptables", "iproute2", "conntrack", "util-linux", "mount", "procps", "ethtool", "curl",
-		"containernetworking-plugins", "busybox-static",
+		"containernetworking-plugins", "busybox-static", "e2fsprogs",
 	}
 	// The kernel needs no initramfs, but its package needs a tool that makes one.
-	vmPackages = []string{"qemu-system-x86", "linux-image-cloud-amd64", "tiny-initramfs", "kmod", "e2fsprogs", "openssh-server"}
+	vmPackages = []string{"qemu-system-x86", "linux-image-cloud-amd64", "tiny-initramfs", "kmod", "openssh-server"}
 )
 
 // maskedUnits would act on the host, or wait for hardware that is not there.

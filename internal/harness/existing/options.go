@@ -19,7 +19,7 @@ import (
 
 // The words of --allow that are not hazards.
 const (
-	// everyHazard stands for all of guarantee.Hazards, and for none of the next four.
+	// everyHazard stands for all of guarantee.Hazards but those that need their own word, and for none of the next four.
 	everyHazard  = "all-faults"
 	controlPlane = "control-plane"
 	ownNode      = "own-node"
@@ -103,7 +103,9 @@ func (o Options) Check() error {
 }
 
 func (o Options) hazards() []guarantee.Hazard {
-	return slices.DeleteFunc(guarantee.Hazards(), func(h guarantee.Hazard) bool { return !o.allows(everyHazard) && !o.allows(string(h)) })
+	return slices.DeleteFunc(guarantee.Hazards(), func(h guarantee.Hazard) bool {
+		return (h.NeedsOwnWord() || !o.allows(everyHazard)) && !o.allows(string(h))
+	})
 }
 
 func (o Options) allows(word string) bool {

@@ -45,7 +45,7 @@ It would make, and then remove:
 		plan += "\nIt would disrupt nothing.\n"
 	}
 	for _, h := range guarantee.Hazards() {
-		if slices.Contains(hazards, h) {
+		if slices.Contains(hazards, h) && c.Target.Allows(h) {
 			plan += fmt.Sprintf("  %s: %s\n", h, h.Harm())
 		}
 	}

@@ -48,6 +48,10 @@ type Target struct {
 	// CandidateOutcome is set while that kubelet is still being built. It names a
 	// file that appears when the workers have it, and is empty unless that failed.
 	CandidateOutcome string `json:"candidateOutcome,omitempty"`
+	// SecondKubelet is the path, on the workers, of a kubelet to upgrade from. It may be the Candidate.
+	SecondKubelet string `json:"secondKubelet,omitempty"`
+	// FlipGates are the feature gates that a gate flip turns, in place of its usual ones.
+	FlipGates []string `json:"flipGates,omitempty"`
 	// Claimed are the optional features that every worker must have.
 	Claimed []history.Feature `json:"claimed,omitempty"`
 	// Slowdown multiplies the time-outs, for workers that are emulated.
@@ -116,12 +120,19 @@ func (t Target) Names() []string {
 	return slices.Sorted(maps.Keys(t.Workers))
 }
 
+// Allows reports whether the user has consented to a hazard, as for a cluster of podproof's own there is no need to.
+func (t Target) Allows(h guarantee.Hazard) bool {
+	return t.Existing == nil || slices.Contains(t.Existing.Allowed, h)
+}
+
 // Withheld says why a spec may not run, and how to let it, or "".
 func (t Target) Withheld(l Listing) string {
 	if t.Existing == nil {
 		return ""
 	}
-	missing := slices.DeleteFunc(slices.Clone(l.Spec.Hazards), func(h guarantee.Hazard) bool { return slices.Contains(t.Existing.Allowed, h) })
+	missing := slices.DeleteFunc(slices.Clone(l.Spec.Hazards), func(h guarantee.Hazard) bool {
+		return t.Allows(h) || h.Optional() && l.Spec.Needs != ""
+	})
 	flags := ""
 	if l.Guarantee.Reach > guarantee.OwnPods && !t.Existing.Disrupt {
 		flags = " --disrupt-nodes SELECTOR"

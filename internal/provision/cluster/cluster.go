@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	kind "sigs.k8s.io/kind/pkg/cluster"
 
+	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/internal/base/command"
 	"github.com/podproof/podproof/internal/build/nodeimage"
 	"github.com/podproof/podproof/internal/harness/machine"
@@ -200,6 +201,9 @@ func (c *Cluster) SaveLogs(ctx context.Context, dir string) error {
 
 // Delete removes the cluster and podproof's record of it.
 func (c *Cluster) Delete(ctx context.Context) error {
+	if !c.VM && c.WorkloadImage != "" {
+		_ = c.onWorkers(ctx, os.DevNull, "sh", "-c", fault.Loops+"detach_loops") // It fails for a node that is down.
+	}
 	c.killNodes(ctx)
 	if err := c.Engine.WithPath(func() error { return c.provider().Delete(c.Name, c.Kubeconfig()) }); err != nil {
 		return err

@@ -1,4 +1,4 @@
-// Package cri asks a node's container runtime what it has, as the kubelet does.
+// Package cri asks a node's container runtime what it has, as the kubelet does, and stands between the two as a proxy.
 // It is part of the witness.
 package cri
 
@@ -20,6 +20,8 @@ import (
 const (
 	namespaceLabel = "io.kubernetes.pod.namespace"
 	podLabel       = "io.kubernetes.pod.name"
+	uidLabel       = "io.kubernetes.pod.uid"
+	containerLabel = "io.kubernetes.container.name"
 )
 
 // maxAnswer is the kubelet's own limit.
@@ -35,9 +37,10 @@ type Container struct {
 	ExitCode  int32  `json:"exitCode"`
 }
 
-func connect(endpoint string) (*grpc.ClientConn, error) {
+// Connect returns a client of a local socket, such as the runtime's.
+func Connect(endpoint string, options ...grpc.DialOption) (*grpc.ClientConn, error) {
 	return grpc.NewClient("unix:"+strings.TrimPrefix(endpoint, "unix://"),
-		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxAnswer)))
+		append(options, grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxAnswer)))...)
 }
 
 // RemoveExited removes the runs of one container that have exited, and fails if there are none.
@@ -49,7 +52,7 @@ func RemoveExited(ctx context.Context, endpoint, namespace, pod, container strin
 	if err != nil || len(exited) == 0 {
 		return cmp.Or(err, fmt.Errorf("the runtime has no container %s of pod %s that has exited", container, pod))
 	}
-	connection, err := connect(endpoint)
+	connection, err := Connect(endpoint)
 	if err != nil {
 		return err
 	}
@@ -64,7 +67,7 @@ func RemoveExited(ctx context.Context, endpoint, namespace, pod, container strin
 
 // Containers returns the containers of one Kubernetes namespace, or of all if it is empty, oldest first.
 func Containers(ctx context.Context, endpoint, namespace string) ([]Container, error) {
-	connection, err := connect(endpoint)
+	connection, err := Connect(endpoint)
 	if err != nil {
 		return nil, err
 	}

@@ -8,11 +8,9 @@ import (
 	runtimeapi "k8s.io/cri-api/pkg/apis/runtime/v1"
 )
 
-const uidLabel = "io.kubernetes.pod.uid"
-
 // PrintOwners prints a line for each sandbox and container of the runtime: which of the two it is, its pod's UID, and its ID.
 func PrintOwners(ctx context.Context, out io.Writer, endpoint string) error {
-	connection, err := connect(endpoint)
+	connection, err := Connect(endpoint)
 	if err != nil {
 		return err
 	}

@@ -22,6 +22,8 @@ type volumes struct {
 	Driver
 }
 
+var errNotStaged = errors.New("the volume is not staged")
+
 func (d Driver) serveCSI() error {
 	server := grpc.NewServer()
 	csi.RegisterNodeServer(server, volumes{Driver: d})
@@ -39,6 +41,9 @@ func (volumes) NodeGetCapabilities(context.Context, *csi.NodeGetCapabilitiesRequ
 
 func (v volumes) NodeStageVolume(ctx context.Context, r *csi.NodeStageVolumeRequest) (*csi.NodeStageVolumeResponse, error) {
 	return &csi.NodeStageVolumeResponse{}, v.answer(ctx, volumeCall(protocol.Stage, r.VolumeId, ""), func() error {
+		if r.GetVolumeCapability().GetBlock() != nil {
+			return v.stageBlock(r.VolumeId)
+		}
 		if err := os.MkdirAll(v.data(r.VolumeId), 0o755); err != nil {
 			return err
 		}
@@ -48,8 +53,11 @@ func (v volumes) NodeStageVolume(ctx context.Context, r *csi.NodeStageVolumeRequ
 
 func (v volumes) NodePublishVolume(ctx context.Context, r *csi.NodePublishVolumeRequest) (*csi.NodePublishVolumeResponse, error) {
 	return &csi.NodePublishVolumeResponse{}, v.answer(ctx, volumeCall(protocol.Publish, r.VolumeId, r.TargetPath), func() error {
+		if r.GetVolumeCapability().GetBlock() != nil {
+			return v.publishBlock(r.VolumeId, r.TargetPath)
+		}
 		if !v.mounted(r.VolumeId, r.StagingTargetPath) {
-			return errors.New("the volume is not staged")
+			return errNotStaged
 		}
 		return v.mount(r.VolumeId, r.StagingTargetPath, r.TargetPath)
 	})
@@ -69,6 +77,9 @@ func (v volumes) NodeUnpublishVolume(ctx context.Context, r *csi.NodeUnpublishVo
 
 func (v volumes) NodeUnstageVolume(ctx context.Context, r *csi.NodeUnstageVolumeRequest) (*csi.NodeUnstageVolumeResponse, error) {
 	return &csi.NodeUnstageVolumeResponse{}, v.answer(ctx, volumeCall(protocol.Unstage, r.VolumeId, ""), func() error {
+		if v.isBlock(r.VolumeId) {
+			return v.unstageBlock(r.VolumeId)
+		}
 		return v.unmount(r.VolumeId, r.StagingTargetPath)
 	})
 }
@@ -78,6 +89,9 @@ func volumeCall(method, id, target string) protocol.Call {
 	_, name, _ := strings.Cut(id, ".")
 	_, inPods, _ := strings.Cut(target, "/pods/")
 	uid, _, _ := strings.Cut(inPods, "/")
+	if strings.Contains(target, "/volumeDevices/publish/") {
+		uid = filepath.Base(target)
+	}
 	return protocol.Call{Method: method, Object: name, PodUID: uid}
 }
 
@@ -103,7 +117,7 @@ func (v volumes) mount(id, from, at string) error {
 }
 
 func (v volumes) unmount(id, at string) error {
-	if !v.mounted(id, at) {
+	if !v.mounted(id, at) && !isDevice(at) {
 		return nil
 	}
 	return run("umount", at)

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
 	plugin "k8s.io/kubelet/pkg/apis/deviceplugin/v1beta1"
 
+	"github.com/podproof/podproof/internal/witness/cri"
 	"github.com/podproof/podproof/internal/witness/protocol"
 )
 
@@ -46,7 +46,7 @@ func (d Driver) serveDevices() error {
 }
 
 func (d Driver) register() error {
-	kubelet, err := dial(plugin.KubeletSocket)
+	kubelet, err := cri.Connect(plugin.KubeletSocket)
 	if err != nil {
 		return err
 	}
@@ -56,10 +56,6 @@ func (d Driver) register() error {
 	_, err = plugin.NewRegistrationClient(kubelet).Register(ctx,
 		&plugin.RegisterRequest{Version: plugin.Version, Endpoint: d.Name + ".sock", ResourceName: protocol.DeviceResource, Options: pluginOptions})
 	return err
-}
-
-func dial(socket string) (*grpc.ClientConn, error) {
-	return grpc.NewClient("unix:"+socket, grpc.WithTransportCredentials(insecure.NewCredentials()))
 }
 
 func (devices) GetDevicePluginOptions(context.Context, *plugin.Empty) (*plugin.DevicePluginOptions, error) {
@@ -72,7 +68,7 @@ func (d devices) ListAndWatch(_ *plugin.Empty, stream plugin.DevicePlugin_ListAn
 		list.Devices = append(list.Devices, &plugin.Device{ID: id, Health: plugin.Healthy})
 	}
 	// The line comes first, so that it is before the start of any container that the list lets run.
-	if err := d.journal(protocol.Call{Driver: d.Kind, Method: protocol.ListAndWatch}); err != nil {
+	if err := (protocol.Call{Driver: d.Kind, Method: protocol.ListAndWatch}).Journal(d.Dir); err != nil {
 		return err
 	}
 	if err := stream.Send(&list); err != nil {
@@ -110,5 +106,5 @@ func (d devices) Allocate(_ context.Context, r *plugin.AllocateRequest) (*plugin
 		response.ContainerResponses, all = append(response.ContainerResponses, given), append(all, c.DevicesIds...)
 	}
 	slices.Sort(all)
-	return &response, d.journal(protocol.Call{Driver: d.Kind, Method: protocol.Allocate, Object: strings.Join(all, ",")})
+	return &response, protocol.Call{Driver: d.Kind, Method: protocol.Allocate, Object: strings.Join(all, ",")}.Journal(d.Dir)
 }

@@ -5,7 +5,6 @@ package driver
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -49,7 +48,7 @@ func (d Driver) answer(ctx context.Context, call protocol.Call, work func() erro
 	if call.Driver = d.Kind; err != nil {
 		call.Error = err.Error()
 	}
-	err = errors.Join(err, d.journal(call))
+	err = errors.Join(err, call.Journal(d.Dir))
 	if refused && d.lists(protocol.HangsFile, call.Object) {
 		<-ctx.Done()
 	}
@@ -59,19 +58,6 @@ func (d Driver) answer(ctx context.Context, call protocol.Call, work func() erro
 func (d Driver) lists(file, word string) bool {
 	words, _ := os.ReadFile(filepath.Join(d.Dir, d.Name+file)) // It is absent until a spec writes it.
 	return slices.Contains(strings.Fields(string(words)), word)
-}
-
-func (d Driver) journal(call protocol.Call) error {
-	line, err := json.Marshal(call)
-	if err != nil {
-		return err
-	}
-	file, err := os.OpenFile(filepath.Join(d.Dir, "journal"), os.O_WRONLY|os.O_APPEND, 0)
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(file, "%s%s\n", protocol.CallPrefix, line)
-	return errors.Join(err, file.Close())
 }
 
 func listen(socket string) (net.Listener, error) {

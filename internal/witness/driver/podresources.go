@@ -8,12 +8,14 @@ import (
 	"strings"
 
 	podresources "k8s.io/kubelet/pkg/apis/podresources/v1"
+
+	"github.com/podproof/podproof/internal/witness/cri"
 )
 
 // PodResources asks the kubelet, as a monitor of devices does, what the pods of a namespace hold.
 // It returns each one's CPUs and devices, with commas between them, and leaves out those that hold none.
 func PodResources(ctx context.Context, kubeletRoot, namespace string) (map[string]string, error) {
-	kubelet, err := dial(filepath.Join(kubeletRoot, "pod-resources", "kubelet.sock"))
+	kubelet, err := cri.Connect(filepath.Join(kubeletRoot, "pod-resources", "kubelet.sock"))
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -64,6 +65,12 @@ func dispatch(args []string) error {
 		return driver.Driver{Kind: rest[0], Name: rest[1], Node: rest[2], KubeletRoot: rest[3], Dir: filepath.Dir(os.Args[0])}.Serve()
 	case name == protocol.PodResources && len(rest) == 2:
 		return printPodResources(rest[0], rest[1])
+	case name == protocol.Proxy && len(rest) == 3:
+		return cri.Proxy(rest[0], rest[1], filepath.Dir(os.Args[0]), rest[2])
+	case name == protocol.DropWrites && len(rest) == 2:
+		return dropWrites(rest[0], rest[1])
+	case name == protocol.Threads && len(rest) == 1:
+		return holdThreads(rest[0])
 	case name == protocol.Check:
 		return nil
 	case name == protocol.Connect:
@@ -83,11 +90,15 @@ func removeContainer(endpoint, namespace, pod, container string) error {
 func printRuntime(endpoint, namespace string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	containers, err := cri.Containers(ctx, endpoint, namespace)
-	if err != nil {
+	containers, containersErr := cri.Containers(ctx, endpoint, namespace)
+	sandboxes, sandboxesErr := cri.LiveSandboxes(ctx, endpoint, namespace)
+	if err := cmp.Or(containersErr, sandboxesErr); err != nil {
 		return fmt.Errorf("asking the runtime at %s: %w", endpoint, err)
 	}
-	return json.NewEncoder(os.Stdout).Encode(containers)
+	return json.NewEncoder(os.Stdout).Encode(struct {
+		Containers []cri.Container `json:"containers"`
+		Sandboxes  map[string]int  `json:"sandboxes"`
+	}{containers, sandboxes})
 }
 
 func printOwners(endpoint string) error {

@@ -20,6 +20,10 @@ type marker struct {
 func (c *container) markVolumes() {
 	for line := range strings.Lines(os.Getenv(protocol.VolumesEnv)) {
 		name, dir, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		if info, err := os.Stat(dir); err == nil && info.Mode()&os.ModeDevice != 0 {
+			c.markDevice(name, dir)
+			continue
+		}
 		m, state := marker{name, filepath.Join(dir, ".podproof-"+c.container)}, "kept"
 		_, err := os.Stat(m.file)
 		if isGone(err) {
@@ -34,6 +38,26 @@ func (c *container) markVolumes() {
 		c.log(volume, state+":"+name)
 		c.markers = append(c.markers, m)
 	}
+}
+
+// markDevice does the same for a block volume, with its first bytes.
+func (c *container) markDevice(name, path string) {
+	const mark = "podproof"
+	device, err := os.OpenFile(path, os.O_RDWR|os.O_SYNC, 0)
+	found, state := make([]byte, len(mark)), "kept"
+	if err == nil {
+		defer func() { _ = device.Close() }()
+		_, err = device.ReadAt(found, 0)
+	}
+	if err == nil && string(found) != mark {
+		_, err = device.WriteAt([]byte(mark), 0)
+		state = "new"
+	}
+	if err != nil {
+		printError(err)
+		state = "lost"
+	}
+	c.log(volume, state+":"+name)
 }
 
 // checkVolumes journals each marker that has vanished, once. It asks for the

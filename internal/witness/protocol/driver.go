@@ -1,5 +1,13 @@
 package protocol
 
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
 // The kinds of driver that the witness can be.
 const (
 	CSI          = "csi"
@@ -29,6 +37,22 @@ type Call struct {
 	Object string `json:"object,omitempty"`
 	PodUID string `json:"podUID,omitempty"`
 	Error  string `json:"error,omitempty"`
+	Pod    string `json:"pod,omitempty"`
+	Held   string `json:"held,omitempty"`
+}
+
+// Journal appends the call to the journal in a folder.
+func (c Call) Journal(dir string) error {
+	line, err := json.Marshal(c)
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(filepath.Join(dir, "journal"), os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(file, "%s%s\n", CallPrefix, line)
+	return errors.Join(err, file.Close())
 }
 
 // The methods that a driver journals. Registered is the kubelet's word that it has accepted a CSI or DRA driver.

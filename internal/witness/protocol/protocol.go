@@ -10,6 +10,9 @@ import (
 // Program is the name of the witness in the journal's folder.
 const Program = "witness"
 
+// AgentGroup is a group that only the agent is in, by which a partition knows to spare it. systemd leaves this number unused.
+const AgentGroup = "60999"
+
 // The witness's commands. With none, it is a container's program.
 const (
 	// Probe takes an action, and the answer until a spec gives another.
@@ -18,7 +21,7 @@ const (
 	Hook = "hook"
 	// Pause takes a duration, and then gives an answer.
 	Pause = "pause"
-	// Runtime takes the runtime's socket and a namespace, which is empty for all, and prints their containers.
+	// Runtime takes the runtime's socket and a namespace, which is empty for all, and prints their containers and sandboxes.
 	Runtime = "runtime"
 	// Remove takes that socket, a namespace, a pod and a container, and removes the container's runs that have exited.
 	Remove = "remove"
@@ -28,6 +31,12 @@ const (
 	Driver = "driver"
 	// PodResources takes the kubelet's root and a namespace, and prints the CPUs and devices of its pods.
 	PodResources = "pod-resources"
+	// Proxy takes a socket to serve, that of the runtime, and a namespace.
+	Proxy = "proxy"
+	// DropWrites takes a folder and the image that is mounted there, and discards what has not been synced to it.
+	DropWrites = "drop-writes"
+	// Threads takes a number, and keeps that many threads.
+	Threads = "threads"
 	// Check does nothing, which shows that the witness can run.
 	Check = "check"
 	// Connect takes any addresses of the API server, and prints the settings of Agent.
@@ -48,7 +57,7 @@ const (
 	HookTakesEnv = "PODPROOF_HOOK_TAKES"
 	// ListenEnv has a Listener on each line.
 	ListenEnv = "LISTEN"
-	// VolumesEnv has a line for each emptyDir or claim: its name, a space and its path.
+	// VolumesEnv has a line for each emptyDir or claim: its name, a space and its path, which may be that of a block device.
 	VolumesEnv = "PODPROOF_VOLUMES"
 	// WantsDevicesEnv is set for a container that has asked for devices.
 	WantsDevicesEnv = "PODPROOF_WANTS_DEVICES"
