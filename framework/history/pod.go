@@ -131,7 +131,7 @@ func (s State) Terminal() bool {
 	return s.Status.Phase == v1.PodSucceeded || s.Status.Phase == v1.PodFailed
 }
 
-// Outcome puts in a word or two how the pod stands: gone, terminating, Ready, or else its phase, as in "Running, unready".
+// Outcome puts in a word how the pod stands: gone, terminating, Ready, or else its phase.
 func (s State) Outcome() string {
 	switch {
 	case s.Deleted:
@@ -140,8 +140,6 @@ func (s State) Outcome() string {
 		return "terminating"
 	case s.Ready():
 		return "Ready"
-	case s.Status.Phase == v1.PodRunning:
-		return "Running, unready"
 	}
 	return string(s.Status.Phase)
 }

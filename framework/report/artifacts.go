@@ -20,6 +20,8 @@ const (
 	// ExploreFile and FindingsDir are written by `podproof explore`.
 	ExploreFile = "explore.md"
 	FindingsDir = "findings"
+	// UpgradeFile is written by `podproof upgrade`.
+	UpgradeFile = "upgrade.md"
 	HistoryDir  = "history"
 	// CleanUpLog is in a spec's folder under LogsDir if it could not put things back.
 	CleanUpLog = "clean-up.log"

@@ -51,7 +51,7 @@ func (c *cli) root() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(c.run(), c.try(), c.explore(), c.list(), c.check(), c.report(), c.verify(), c.images(), c.doctor(), c.clean(), c.kubectl(), c.version(), c.sonobuoy())
+	root.AddCommand(c.run(), c.try(), c.upgrade(), c.explore(), c.list(), c.check(), c.report(), c.verify(), c.images(), c.doctor(), c.clean(), c.kubectl(), c.version(), c.sonobuoy())
 	root.AddCommand(c.selfTests()...)
 	return root
 }

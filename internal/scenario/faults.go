@@ -29,15 +29,36 @@ func (s Step) Injects() (fault.Fault, bool) {
 	case Kill:
 		return fault.KubeletKill, true
 	}
+	if s.Partition == Begin {
+		return fault.Partition, true
+	}
 	return fault.Find(s.Fault)
+}
+
+// Faults returns those that the steps inject, and the crash points.
+func (s Scenario) Faults() (all []fault.Fault) {
+	for _, step := range s.Steps {
+		if step.CrashPoint != nil {
+			step.Fault = step.CrashPoint.Fault
+		}
+		if f, injects := step.Injects(); injects {
+			all = append(all, f)
+		}
+	}
+	return all
+}
+
+// CheckFault fails for what is not a value of --fault.
+func CheckFault(name string) error {
+	if !slices.Contains(Faults(), name) {
+		return fmt.Errorf("--fault: %q is not one of %s", name, strings.Join(Faults(), ", "))
+	}
+	return nil
 }
 
 // HasEffect reports whether a step injects a fault with that effect.
 func (s Scenario) HasEffect(effect lifecycle.Effect) bool {
-	return slices.ContainsFunc(s.Steps, func(step Step) bool {
-		f, injects := step.Injects()
-		return injects && f.Effect == effect
-	})
+	return slices.ContainsFunc(s.Faults(), func(f fault.Fault) bool { return f.Effect == effect })
 }
 
 // FaultSteps returns the steps that --fault stands for. They let the pods settle
@@ -45,8 +66,11 @@ func (s Scenario) HasEffect(effect lifecycle.Effect) bool {
 func FaultSteps(names ...string) (steps []Step, err error) {
 	young := true
 	for _, name := range names {
-		if !slices.Contains(Faults(), name) {
-			return nil, fmt.Errorf("--fault: %q is not one of %s", name, strings.Join(Faults(), ", "))
+		if err := CheckFault(name); err != nil {
+			return nil, err
+		}
+		if name == fault.CallFailure.Name {
+			return nil, fmt.Errorf("--fault: %s needs --crash-point, and must be the first fault", name)
 		}
 		if name != NoFault && slices.Contains(names, NoFault) {
 			return nil, fmt.Errorf("--fault: %s cannot go with %s", NoFault, name)

@@ -25,6 +25,7 @@ type Input struct {
 	// sources holds where each object came from.
 	sources map[Manifest]document.Node
 	steps   []document.Node
+	endsAs  document.Node
 	// patched holds objects as patches leave them.
 	patched []Object
 }
@@ -143,7 +144,7 @@ func (in *Input) addScenario(d document.Node) error {
 	if err := d.Without("objects").Decode(&whole); err != nil {
 		return err
 	}
-	in.Steps = whole.Steps
+	in.Steps, in.RecordCalls, in.EndsAs, in.endsAs = whole.Steps, whole.RecordCalls, whole.EndsAs, d.At("endsAs")
 	for i := range in.Steps {
 		in.Steps[i].Create = created[i]
 	}

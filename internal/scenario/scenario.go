@@ -11,10 +11,12 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+
+	"github.com/podproof/podproof/framework/fault"
 )
 
-// FormatVersion is the version of the files that this package writes.
-const FormatVersion = 1
+// FormatVersion is the latest version of the format. A scenario that needs nothing of it is written as version 1.
+const FormatVersion = 2
 
 const kind = "Scenario"
 
@@ -25,30 +27,53 @@ type Scenario struct {
 	// Objects are created first, with no wait after them.
 	Objects []Object `json:"objects,omitempty"`
 	Steps   []Step   `json:"steps,omitempty"`
+	// RecordCalls has the history keep the kubelet's calls to its runtime, as it does with a crash point.
+	RecordCalls bool `json:"recordCalls,omitempty"`
+	// EndsAs says, by a pod's name, how it must stand in the end.
+	EndsAs map[string]string `json:"endsAs,omitempty"`
 }
 
 // New returns a scenario of steps.
 func New(steps ...Step) Scenario {
-	return Scenario{Kind: kind, FormatVersion: FormatVersion, Steps: steps}
+	return Scenario{Kind: kind, FormatVersion: 1, Steps: steps}
+}
+
+// LeastVersion returns the oldest version of the format that has all that the scenario uses.
+func (s Scenario) LeastVersion() int {
+	newer := func(f fault.Fault) bool {
+		return slices.Index(fault.All(), f) > slices.Index(fault.All(), fault.PowerOff)
+	}
+	if s.NeedsProxy() || len(s.EndsAs) > 0 || slices.ContainsFunc(s.Faults(), newer) {
+		return 2
+	}
+	return 1
+}
+
+// NeedsProxy reports whether the kubelet must call its runtime through the proxy.
+func (s Scenario) NeedsProxy() bool {
+	return s.RecordCalls || slices.ContainsFunc(s.Steps, func(step Step) bool { return step.CrashPoint != nil })
 }
 
 // Step is one thing to do. It has one field set, apart from Optional.
 type Step struct {
-	Wait    Wait    `json:"wait,omitempty"`
-	Fault   string  `json:"fault,omitempty"`
-	Kubelet string  `json:"kubelet,omitempty"`
-	Create  *Object `json:"create,omitempty"`
-	Delete  *Delete `json:"delete,omitempty"`
-	Evict   *Target `json:"evict,omitempty"`
-	Patch   *Patch  `json:"patch,omitempty"`
-	Resize  *Resize `json:"resize,omitempty"`
+	Wait    Wait   `json:"wait,omitempty"`
+	Fault   string `json:"fault,omitempty"`
+	Kubelet string `json:"kubelet,omitempty"`
+	// Partition begins or ends one.
+	Partition  string      `json:"partition,omitempty"`
+	CrashPoint *CrashPoint `json:"crashPoint,omitempty"`
+	Create     *Object     `json:"create,omitempty"`
+	Delete     *Delete     `json:"delete,omitempty"`
+	Evict      *Target     `json:"evict,omitempty"`
+	Patch      *Patch      `json:"patch,omitempty"`
+	Resize     *Resize     `json:"resize,omitempty"`
 	// Label sets labels of the node, and removes those that are null.
 	Label map[string]*string `json:"label,omitempty"`
 	Taint *Taint             `json:"taint,omitempty"`
 	Exit  *Exit              `json:"exit,omitempty"`
 	Probe *Probe             `json:"probe,omitempty"`
 
-	// Optional leaves the step out if its pod is gone or its container is not running.
+	// Optional leaves the step out if its pod is gone or its container is not running, or if its call does not come.
 	Optional bool `json:"optional,omitempty"`
 }
 
@@ -58,6 +83,17 @@ const (
 	Kill  = "kill"
 	Start = "start"
 )
+
+// The values of Step.Partition.
+const (
+	Begin = "begin"
+	End   = "end"
+)
+
+// Ends reports whether a step ends the fault that another has begun.
+func (s Step) Ends(begun Step) bool {
+	return s.Kubelet == Start && begun.Kubelet != "" || s.Partition == End && begun.Partition != ""
+}
 
 // Target names a pod.
 type Target struct {
@@ -141,6 +177,8 @@ func (s Step) Subject() *string {
 		return &s.Evict.Name
 	case s.Patch != nil:
 		return &s.Patch.Name
+	case s.CrashPoint != nil && s.CrashPoint.Name != "":
+		return &s.CrashPoint.Name
 	case s.Container() != nil:
 		return &s.Container().Name
 	}

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -9,6 +10,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/internal/base/document"
 )
 
@@ -16,6 +18,8 @@ const (
 	maxWait = 10 * time.Minute
 	// maxOutage is short of the 40 s after which an old control plane gives a silent node up.
 	maxOutage = 30 * time.Second
+	// MaxHold is for a partition and for a held call. The node undoes either by itself after five minutes.
+	MaxHold = 4 * time.Minute
 )
 
 // stepChecker follows the steps in order, since what one may do depends on those before it.
@@ -26,6 +30,9 @@ type stepChecker struct {
 	// stopped is the step that stopped the kubelet, while it is down, and outage the waits since.
 	stopped *document.Node
 	outage  time.Duration
+	// cutOff is the step that began a partition, and held that of a crash point which waits for a fault. heldFor is the waits during either.
+	cutOff, held *document.Node
+	heldFor      time.Duration
 }
 
 func (in *Input) checkSteps() error {
@@ -35,14 +42,24 @@ func (in *Input) checkSteps() error {
 			return err
 		}
 	}
-	if k.stopped != nil {
+	switch {
+	case k.stopped != nil:
 		return k.stopped.Errorf("no later step starts the kubelet")
+	case k.cutOff != nil:
+		return k.cutOff.Errorf("no later step ends the partition")
+	case k.held != nil:
+		return k.held.Errorf("no later step has a fault, so its call would be held for good; `fault: none` lets it go")
+	}
+	for _, pod := range slices.Sorted(maps.Keys(in.EndsAs)) {
+		if err := cmp.Or(k.checkTarget("", pod, in.endsAs), oneOf(in.endsAs, in.EndsAs[pod], "Pending", "Running", "Ready", "Succeeded", "Failed", "terminating", "gone")); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
 func (k *stepChecker) check(s Step, at document.Node) error {
-	actions := slices.DeleteFunc([]string{"wait", "fault", "kubelet", "create", "delete", "evict", "patch", "resize", "label", "taint", "exit", "probe"},
+	actions := slices.DeleteFunc([]string{"wait", "fault", "kubelet", "partition", "crashPoint", "create", "delete", "evict", "patch", "resize", "label", "taint", "exit", "probe"},
 		func(action string) bool { return !at.At(action).Exists() })
 	if len(actions) != 1 {
 		return at.Errorf("a step does one thing, and this has %d; begin each with a dash", len(actions))
@@ -51,7 +68,11 @@ func (k *stepChecker) check(s Step, at document.Node) error {
 	case "wait":
 		return k.checkWait(s.Wait, at)
 	case "fault":
-		return cmp.Or(k.needsKubelet(at), oneOf(at, s.Fault, Faults()...))
+		return k.checkFault(s.Fault, at)
+	case "partition":
+		return k.checkPartition(s.Partition, at)
+	case "crashPoint":
+		return k.checkCrashPoint(s.CrashPoint, at)
 	case "kubelet":
 		return k.checkKubelet(s.Kubelet, at)
 	case "create":
@@ -80,7 +101,39 @@ func oneOf(at document.Node, value string, values ...string) error {
 	return at.Errorf("%q is not one of %s", value, strings.TrimPrefix(strings.Join(values, ", "), ", "))
 }
 
+func (k *stepChecker) checkFault(name string, at document.Node) error {
+	if name == fault.CallFailure.Name && k.held == nil {
+		return at.Errorf("%s needs an earlier crashPoint whose call is still held", name)
+	}
+	k.held = nil
+	if f, _ := fault.Find(name); k.cutOff != nil && slices.Contains([]fault.Fault{fault.KubeletRestart, fault.KubeletKill, fault.RuntimeRestart, fault.PowerCut}, f) {
+		return k.needsRunningKubelet(at)
+	}
+	return cmp.Or(oneOf(at, name, Faults()...), k.needsKubelet(at))
+}
+
+func (k *stepChecker) checkPartition(order string, at document.Node) error {
+	switch {
+	case order == Begin:
+		err := k.needsKubelet(at)
+		k.cutOff, k.held, k.heldFor = &at, nil, 0
+		return err
+	case order == End && k.cutOff == nil:
+		return at.Errorf("no earlier step began a partition")
+	}
+	k.cutOff = nil
+	return cmp.Or(oneOf(at, order, Begin, End), k.needsRunningKubelet(at))
+}
+
+// needsKubelet is for a step that the kubelet must hear of, or report on.
 func (k *stepChecker) needsKubelet(at document.Node) error {
+	if k.cutOff != nil {
+		return at.Errorf("this needs the kubelet, which an earlier step cut off from the API server")
+	}
+	return k.needsRunningKubelet(at)
+}
+
+func (k *stepChecker) needsRunningKubelet(at document.Node) error {
 	if k.stopped != nil {
 		return at.Errorf("this needs the kubelet, which an earlier step stopped")
 	}
@@ -92,6 +145,9 @@ func (k *stepChecker) checkWait(w Wait, at document.Node) error {
 		if k.outage += d; k.stopped != nil && k.outage > maxOutage {
 			return at.Errorf("the kubelet may stay down for %s at most, or its node turns unready", maxOutage)
 		}
+		if k.heldFor += d; (k.cutOff != nil || k.held != nil) && k.heldFor > MaxHold {
+			return at.Errorf("a partition or a held call may last for %s at most", MaxHold)
+		}
 		if d <= 0 || d > maxWait {
 			return at.Errorf("%s is not between 0 and %s", w, maxWait)
 		}
@@ -100,8 +156,11 @@ func (k *stepChecker) checkWait(w Wait, at document.Node) error {
 	if name, state, ok := w.Pod(); ok {
 		return cmp.Or(k.needsKubelet(at), oneOf(at, state, "running", "ready", "unready", "restarted", "ended", "gone"), k.checkTarget("", name, at))
 	}
-	if w != Settled {
-		return at.Errorf("%q is not %s, a duration such as 15s, or a pod and a state such as `web ready`", w, Settled)
+	if w == Held && k.held == nil {
+		return at.Errorf("no earlier crashPoint is waiting for a fault")
+	}
+	if w != Settled && w != Held {
+		return at.Errorf("%q is not %s, held, a duration such as 15s, or a pod and a state such as `web ready`", w, Settled)
 	}
 	return k.needsKubelet(at)
 }
@@ -109,8 +168,8 @@ func (k *stepChecker) checkWait(w Wait, at document.Node) error {
 func (k *stepChecker) checkKubelet(order string, at document.Node) error {
 	switch {
 	case order == Stop || order == Kill:
-		err := k.needsKubelet(at)
-		k.stopped, k.outage = &at, 0
+		err := k.needsRunningKubelet(at)
+		k.stopped, k.held, k.outage = &at, nil, 0
 		return err
 	case order == Start && k.stopped == nil:
 		return at.Errorf("no earlier step stopped the kubelet")

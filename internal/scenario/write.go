@@ -14,6 +14,7 @@ const flowWidth = 12
 // YAML returns the scenario as a file that Load reads back. Like JSON, it cannot fail.
 func (s Scenario) YAML() string {
 	var root yaml.Node
+	s.FormatVersion = s.LeastVersion()
 	utilruntime.Must(yaml.Unmarshal(s.JSON(), &root))
 	tidy(root.Content[0], 0)
 	var out strings.Builder

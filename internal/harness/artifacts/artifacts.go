@@ -60,7 +60,7 @@ func (d Dir) Logs(l testbed.Listing) string {
 // Clear removes what an earlier run wrote, and nothing else, so that none of it
 // can pass for this run's.
 func (d Dir) Clear() error {
-	return d.remove(true, report.JSONFile, report.JUnitFile, report.HTMLFile, report.MarkdownFile, report.ConformanceFile, report.LogFile,
+	return d.remove(true, report.JSONFile, report.JUnitFile, report.HTMLFile, report.MarkdownFile, report.ConformanceFile, report.UpgradeFile, report.LogFile,
 		report.HistoryPath("*", "*"), report.HistoryPath("*", "*")+report.Zipped, report.LogsDir+"/*/*.log")
 }
 

@@ -103,9 +103,12 @@ func (o Options) Check() error {
 }
 
 func (o Options) hazards() []guarantee.Hazard {
-	return slices.DeleteFunc(guarantee.Hazards(), func(h guarantee.Hazard) bool {
-		return (h.NeedsOwnWord() || !o.allows(everyHazard)) && !o.allows(string(h))
-	})
+	return slices.DeleteFunc(guarantee.Hazards(), func(h guarantee.Hazard) bool { return !o.Allows(h) })
+}
+
+// Allows reports whether --allow consents to a hazard.
+func (o Options) Allows(h guarantee.Hazard) bool {
+	return o.allows(string(h)) || o.allows(everyHazard) && !h.NeedsOwnWord()
 }
 
 func (o Options) allows(word string) bool {

@@ -1,15 +1,16 @@
 package explore
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/history"
-	"github.com/podproof/podproof/internal/scenario"
 	"github.com/podproof/podproof/internal/scenario/trial"
 )
 
@@ -26,6 +27,17 @@ type coverage struct {
 	// cases counts those of each fault and moment, with no feature.
 	cases map[combination]int
 	seen  map[combination]bool
+	// transitions are the moments from which each fault has taken a pod, with the next one in place of a feature.
+	transitions sets.Set[combination]
+	faults      []string
+}
+
+func newCoverage(faults []fault.Fault) coverage {
+	c := coverage{cases: map[combination]int{}, seen: map[combination]bool{}, transitions: sets.New[combination]()}
+	for _, f := range faults {
+		c.faults = append(c.faults, f.Name)
+	}
+	return c
 }
 
 func (c *coverage) add(h *history.History) {
@@ -35,8 +47,11 @@ func (c *coverage) add(h *history.History) {
 			if before, ok := pod.States.At(f.Begin); ok && (f.Name == fault.Shutdown.Name || s.Deleted) {
 				s = before
 			}
-			if !there || s.Deleted || !slices.Contains(faults(), f.Name) {
+			if !there || s.Deleted || !slices.Contains(c.faults, f.Name) {
 				continue
+			}
+			if next, changed := pod.States.After(f.End).First(func(later history.State) bool { return momentOf(later) != momentOf(s) }); changed {
+				c.transitions.Insert(combination{f.Name, momentOf(s), momentOf(next)})
 			}
 			c.total++
 			c.cases[combination{f.Name, momentOf(s), ""}]++
@@ -75,7 +90,7 @@ func momentOf(s history.State) string {
 
 func featuresOf(s history.State) []string {
 	has := map[string]bool{
-		string(s.Spec.RestartPolicy): true, "priority": s.Spec.PriorityClassName != "", "node selector": len(s.Spec.NodeSelector) > 0,
+		string(cmp.Or(s.Spec.RestartPolicy, v1.RestartPolicyAlways)): true, "priority": s.Spec.PriorityClassName != "", "node selector": len(s.Spec.NodeSelector) > 0,
 		"no grace": s.Spec.TerminationGracePeriodSeconds != nil && *s.Spec.TerminationGracePeriodSeconds == 0,
 	}
 	for i, c := range slices.Concat(s.Spec.InitContainers, s.Spec.Containers) {
@@ -90,20 +105,16 @@ func featuresOf(s history.State) []string {
 	return slices.DeleteFunc(slices.Clone(features), func(feature string) bool { return !has[feature] })
 }
 
-func faults() []string {
-	return slices.DeleteFunc(scenario.Faults(), func(fault string) bool { return fault == scenario.NoFault })
-}
-
 func (c *coverage) String() string {
-	return fmt.Sprintf("%d pod-and-fault cases, %d of %d combinations", c.total, len(c.seen), len(faults())*len(moments)*len(features))
+	return fmt.Sprintf("%d pod-and-fault cases, %d of %d combinations, %d transitions", c.total, len(c.seen), len(c.faults)*len(moments)*len(features), len(c.transitions))
 }
 
 // table has the cases of each fault at each moment. With missing set, it has instead the features that they lack.
 func (c *coverage) table(missing bool) string {
-	table := "| The pod was | " + strings.Join(faults(), " | ") + " |\n" + strings.Repeat("|---", len(faults())+1) + "|\n"
+	table := "| The pod was | " + strings.Join(c.faults, " | ") + " |\n" + strings.Repeat("|---", len(c.faults)+1) + "|\n"
 	for _, moment := range moments {
 		table += "| " + moment
-		for _, fault := range faults() {
+		for _, fault := range c.faults {
 			cases := c.cases[combination{fault, moment, ""}]
 			lacking := slices.DeleteFunc(slices.Clone(features), func(feature string) bool { return c.seen[combination{fault, moment, feature}] })
 			switch {

@@ -82,7 +82,7 @@ type group struct {
 // Run explores until the time is up, and then finishes the runs and replays that are under way.
 func (s *Search) Run(ctx context.Context) error {
 	s.deadline, s.kept = time.Now().Add(s.Duration), sets.New[string]()
-	s.coverage = coverage{cases: map[combination]int{}, seen: map[combination]bool{}}
+	s.coverage = newCoverage(s.Faults)
 	explorers := min(s.Explorers, max(1, s.Workers/2))
 	// More would take the CPU from the explorers, until they are done.
 	aside := max(1, min(s.Workers-explorers, explorers+1))
@@ -108,15 +108,21 @@ func (s *Search) Run(ctx context.Context) error {
 
 func (s *Search) timeIsUp() bool { return !time.Now().Before(s.deadline) }
 
-// next returns the number of the next scenario, or 0.
+// next returns the number of the next scenario, or 0. Of the next few, it takes the one that aims at the most that is new.
 func (s *Search) next(ctx context.Context) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if ctx.Err() != nil || s.generated > 0 && s.timeIsUp() || s.inARow >= maxInconclusive {
 		return 0
 	}
+	best, most := 0, -1.0
+	for number := s.generated*choices + 1; number <= (s.generated+1)*choices; number++ {
+		if novelty := s.coverage.novelty(generate(s.Seed, number, s.Release, s.Faults)); novelty > most {
+			best, most = number, novelty
+		}
+	}
 	s.generated++
-	return s.generated
+	return best
 }
 
 func (s *Search) explore(ctx context.Context, number int) {

@@ -60,7 +60,7 @@ func TestASeedGivesTheScenariosThatItDidWhenReleased(t *testing.T) {
 }
 
 func TestEveryFaultIsExplored(t *testing.T) {
-	missing := faults()
+	missing := newCoverage(fault.InScenarios()).faults
 	for number := 1; number <= 200 && len(missing) > 0; number++ {
 		for _, step := range Generate(1, number, release).Steps {
 			missing = slices.DeleteFunc(missing, func(name string) bool { return name == step.Fault })

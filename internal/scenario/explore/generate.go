@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -28,28 +29,35 @@ const (
 
 var classes = []scenario.Object{scenario.NewClass("low", -10), scenario.NewClass("high", 1000)}
 
+// objects are all that generated pods may refer to.
+var objects = append(slices.Clone(classes), configMap)
+
 type generator struct {
 	*rand.Rand
-	// rules is set if the cluster has restart rules for containers.
-	rules bool
-	pods  []*v1.Pod
+	release history.Component
+	// wide is set if there is a fault that the first release lacked. Without one, a seed gives the scenarios that it gave then.
+	wide, holdsCalls, shutsDown bool
+	pods                        []*v1.Pod
 	// faults has each name as often as its weight says.
 	faults []string
 }
 
 // Generate returns a seed's scenario of that number. It depends on nothing else
-// but the weights of the faults, and whether the release has restart rules.
+// but the faults with their weights, and which fields the release has.
 func Generate(seed uint64, number int, release history.Component) scenario.Scenario {
 	return generate(seed, number, release, fault.InScenarios())
 }
 
 func generate(seed uint64, number int, release history.Component, faults []fault.Fault) scenario.Scenario {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, uint64(number))), rules: release.AtLeast("1.35")}
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, uint64(number))), release: release}
+	g.wide, g.holdsCalls, g.shutsDown = withEach(faults).LeastVersion() > 1, slices.Contains(faults, fault.CallFailure), slices.Contains(faults, fault.Shutdown)
 	for _, f := range faults {
 		g.faults = append(g.faults, slices.Repeat([]string{f.Name}, f.Weight)...)
 	}
 	s := scenario.New(scenario.Step{Label: map[string]*string{poolKey: new("a")}})
-	s.Objects = classes
+	if s.Objects = classes; g.wide {
+		s.Objects = objects
+	}
 	add := func(steps ...scenario.Step) { s.Steps = append(s.Steps, steps...) }
 	for range podsPerScenario {
 		add(g.create())
@@ -70,7 +78,7 @@ func generate(seed uint64, number int, release history.Component, faults []fault
 			add(scenario.Step{Wait: scenario.Settled})
 		}
 		// A shutdown ends every pod, so it comes late.
-		if left <= 2 && g.chance(15) {
+		if g.shutsDown && (left <= 2 && g.chance(15) || len(g.faults) == 0 && !g.holdsCalls) {
 			add(scenario.Step{Fault: fault.Shutdown.Name})
 		} else {
 			add(g.fault()...)
@@ -80,10 +88,10 @@ func generate(seed uint64, number int, release history.Component, faults []fault
 	return s.Clone()
 }
 
-// everyFault returns a scenario that needs all the consent that a generated one may.
-func everyFault() (s scenario.Scenario) {
-	for _, name := range faults() {
-		s.Steps = append(s.Steps, scenario.Step{Fault: name})
+// withEach returns a scenario that needs all the consent that some faults do.
+func withEach(faults []fault.Fault) (s scenario.Scenario) {
+	for _, f := range faults {
+		s.Steps = append(s.Steps, scenario.Step{Fault: f.Name})
 	}
 	return s
 }
@@ -97,10 +105,51 @@ func pick[T any](g *generator, choices ...T) T {
 }
 
 func (g *generator) fault() []scenario.Step {
-	if g.chance(25) {
-		return slices.Concat([]scenario.Step{{Kubelet: pick(g, scenario.Stop, scenario.Kill)}}, g.moves(), []scenario.Step{{Kubelet: scenario.Start}})
+	if g.holdsCalls && (len(g.faults) == 0 || g.chance(35)) {
+		return g.crashPoint()
 	}
-	return []scenario.Step{{Fault: pick(g, g.faults...)}}
+	stops := slices.DeleteFunc([]string{scenario.Stop, scenario.Kill}, func(order string) bool {
+		f, _ := scenario.Step{Kubelet: order}.Injects()
+		return !slices.Contains(g.faults, f.Name)
+	})
+	if len(stops) > 0 && g.chance(25) {
+		return slices.Concat([]scenario.Step{{Kubelet: pick(g, stops...)}}, g.moves(), []scenario.Step{{Kubelet: scenario.Start}})
+	}
+	name := pick(g, g.faults...)
+	if name != fault.Partition.Name || g.chance(20) {
+		return []scenario.Step{{Fault: name}}
+	}
+	steps := append([]scenario.Step{{Partition: scenario.Begin}}, g.moves()...)
+	if len(stops) > 0 && g.chance(50) {
+		steps = append(steps, scenario.Step{Kubelet: pick(g, stops...)}, scenario.Step{Kubelet: scenario.Start})
+	}
+	return append(steps, scenario.Step{Wait: pick[scenario.Wait](g, "5s", "15s")}, scenario.Step{Partition: scenario.End})
+}
+
+// crashPoint holds a call that the creation or the deletion of a pod brings, and may delete a new pod meanwhile.
+func (g *generator) crashPoint() []scenario.Step {
+	point := &scenario.CrashPoint{}
+	cause, method := g.create(), pick(g, "RunPodSandbox", "CreateContainer", "StartContainer", "StartContainer", "PodSandboxStatus")
+	remove := scenario.Step{Delete: &scenario.Delete{Target: scenario.Target{Name: *cause.Subject()}}, Optional: true}
+	steps := []scenario.Step{{CrashPoint: point, Optional: true}, cause}
+	switch roll := g.IntN(3); {
+	case roll == 0:
+		steps, method = []scenario.Step{cause, {Wait: "3s"}, steps[0], remove}, pick(g, "StopContainer", "StopPodSandbox")
+	case roll == 1:
+		steps = append(steps, scenario.Step{Wait: scenario.Held}, remove)
+	}
+	if point.Name = *cause.Subject(); g.chance(50) {
+		point.Before = method
+	} else {
+		point.After = method
+	}
+	if strings.HasSuffix(method, "Container") {
+		point.Container = pick(g, cause.Create.Containers()...).Name
+	}
+	if len(g.faults) == 0 || g.chance(40) {
+		return append(steps, scenario.Step{Fault: fault.CallFailure.Name})
+	}
+	return append(steps, scenario.Step{Fault: pick(g, g.faults...)})
 }
 
 // moves returns six steps that each change one pod.
@@ -117,6 +166,9 @@ func (g *generator) moves() (steps []scenario.Step) {
 			if g.chance(50) {
 				steps = append(steps, exit)
 			}
+		case c.ResizePolicy != nil && roll < 80:
+			size := v1.ResourceRequirements{Requests: amounts(pick(g, "20m", "900m"), "32Mi"), Limits: amounts("1", pick(g, "96Mi", "160Mi"))}
+			steps = append(steps, scenario.Step{Resize: &scenario.Resize{InContainer: target, Resources: size}, Optional: true})
 		case roll < 50:
 			steps = append(steps, exit)
 		case roll < 80:
@@ -160,6 +212,9 @@ func (g *generator) create() scenario.Step {
 	if g.chance(5) {
 		spec.Containers[0].Resources.Requests = v1.ResourceList{v1.ResourceCPU: resource.MustParse("9999")} // To be rejected.
 	}
+	if g.wide {
+		g.addFields(spec)
+	}
 	g.pods = append(g.pods, pod)
 	return scenario.Step{Create: &scenario.Object{Manifest: pod}}
 }
@@ -188,7 +243,7 @@ func (g *generator) withRules(c v1.Container) v1.Container {
 	wanted, policy := g.chance(20), pick(g, v1.ContainerRestartPolicyNever, v1.ContainerRestartPolicyOnFailure, v1.ContainerRestartPolicyAlways)
 	codes := &v1.ContainerRestartRuleOnExitCodes{Operator: pick(g, v1.ContainerRestartRuleOnExitCodesOpIn, v1.ContainerRestartRuleOnExitCodesOpNotIn), Values: []int32{pick[int32](g, 0, 1, 42)}}
 	ruled := g.chance(60)
-	if wanted && g.rules {
+	if wanted && g.release.AtLeast("1.35") {
 		if c.RestartPolicy = &policy; ruled {
 			c.RestartPolicyRules = []v1.ContainerRestartRule{{Action: v1.ContainerRestartRuleActionRestart, ExitCodes: codes}}
 		}

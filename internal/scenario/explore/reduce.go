@@ -2,10 +2,14 @@ package explore
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
+	"strconv"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/internal/scenario"
 )
@@ -20,12 +24,18 @@ func apply(s scenario.Scenario, reductions ...reduction) scenario.Scenario {
 	for _, reduce := range reductions {
 		reduce(&s)
 	}
+	whole := scenario.New(slices.Clone(s.Steps)...)
 	created, stopped := map[string]*scenario.Object{}, false
 	selects := slices.ContainsFunc(podsOf(s), func(p *v1.Pod) bool { return p.Spec.NodeSelector != nil })
 	s.Steps = slices.DeleteFunc(s.Steps, func(step scenario.Step) bool {
 		switch {
 		case step.Create != nil:
 			created[*step.Subject()] = step.Create
+			return false
+		case step.CrashPoint != nil:
+			pod, there := whole.Find("Pod", step.CrashPoint.Name)
+			return !there || step.CrashPoint.Container != "" && pod.Container(step.CrashPoint.Container) == nil
+		case step.Partition != "":
 			return false
 		case step.Subject() != nil:
 			return !possible(step, created[*step.Subject()])
@@ -36,15 +46,50 @@ func apply(s scenario.Scenario, reductions ...reduction) scenario.Scenario {
 		stopped = stopped || step.Kubelet != ""
 		return step.Wait == "" && step.Fault == "" && step.Kubelet == "" && (step.Label == nil || !selects)
 	})
+	s.Steps = withWholePartitions(withWholeCrashPoints(s.Steps))
 	// A trial ends by settling anyway.
 	s.Steps = slices.CompactFunc(append(s.Steps, scenario.Step{Wait: scenario.Settled}), func(a, b scenario.Step) bool {
 		return a.Wait != "" && a.Wait == b.Wait
 	})
 	s.Steps = s.Steps[:len(s.Steps)-1]
-	s.Objects = slices.DeleteFunc(s.Objects, func(class scenario.Object) bool {
-		return !slices.ContainsFunc(podsOf(s), func(p *v1.Pod) bool { return p.Spec.PriorityClassName == class.GetName() })
-	})
+	steps := string(scenario.New(s.Steps...).JSON())
+	s.Objects = slices.DeleteFunc(s.Objects, func(o scenario.Object) bool { return !strings.Contains(steps, strconv.Quote(o.GetName())) })
 	return s
+}
+
+// withWholeCrashPoints drops a crash point that has lost its fault, and the steps that need one which has gone.
+func withWholeCrashPoints(steps []scenario.Step) (kept []scenario.Step) {
+	held := false
+	for i, step := range steps {
+		_, injects := step.Injects()
+		switch {
+		case step.CrashPoint != nil:
+			next := slices.IndexFunc(steps[i+1:], func(s scenario.Step) bool { _, injects := s.Injects(); return injects || s.CrashPoint != nil })
+			if held = next >= 0 && steps[i+1+next].CrashPoint == nil; !held {
+				continue
+			}
+		case !held && (step.Wait == scenario.Held || step.Fault == fault.CallFailure.Name):
+			continue
+		case injects:
+			held = false
+		}
+		kept = append(kept, step)
+	}
+	return kept
+}
+
+// withWholePartitions gives each beginning an end, and drops an end that has none.
+func withWholePartitions(steps []scenario.Step) []scenario.Step {
+	cutOff := false
+	steps = slices.DeleteFunc(steps, func(step scenario.Step) bool {
+		stray := step.Partition == scenario.End && !cutOff
+		cutOff = step.Partition == scenario.Begin || cutOff && step.Partition == ""
+		return stray
+	})
+	if cutOff {
+		return append(steps, scenario.Step{Partition: scenario.End})
+	}
+	return steps
 }
 
 // possible reports whether a pod still has what a step acts on.
@@ -53,7 +98,7 @@ func possible(step scenario.Step, pod *scenario.Object) bool {
 		return pod != nil
 	}
 	c := pod.Container(step.Container().Container)
-	return c != nil && (step.Probe == nil || *scenario.ProbeOf(c, step.Probe.Kind) != nil)
+	return c != nil && (step.Resize == nil || c.Resources.Limits != nil) && (step.Probe == nil || *scenario.ProbeOf(c, step.Probe.Kind) != nil)
 }
 
 func podsOf(s scenario.Scenario) (pods []*v1.Pod) {
@@ -111,7 +156,7 @@ func keepFaults(s scenario.Scenario, first, last int) scenario.Scenario {
 // removals takes out a step, a container, or a pod other than the one to keep.
 func removals(s scenario.Scenario, keep string) (all []reduction) {
 	for i, step := range s.Steps {
-		if step.Kubelet != scenario.Start && (step.Create == nil || *step.Subject() != keep) {
+		if step.Kubelet != scenario.Start && step.Partition != scenario.End && (step.Create == nil || *step.Subject() != keep) {
 			all = append(all, func(s *scenario.Scenario) { s.Steps[i] = scenario.Step{} })
 		}
 	}
@@ -126,26 +171,36 @@ func removals(s scenario.Scenario, keep string) (all []reduction) {
 
 // simplifications takes out a field.
 func simplifications(s scenario.Scenario, _ string) []reduction {
-	return inEachContainer(s,
-		func(p *v1.Pod, _ *v1.Container) { p.Spec.RestartPolicy = "" },
-		func(p *v1.Pod, _ *v1.Container) { p.Spec.PriorityClassName = "" },
-		func(p *v1.Pod, _ *v1.Container) { p.Spec.NodeSelector = nil },
-		func(p *v1.Pod, _ *v1.Container) { p.Spec.TerminationGracePeriodSeconds = nil },
-		func(_ *v1.Pod, c *v1.Container) { c.StartupProbe = nil },
-		func(_ *v1.Pod, c *v1.Container) { c.ReadinessProbe = nil },
-		func(_ *v1.Pod, c *v1.Container) { c.LivenessProbe = nil },
-		func(_ *v1.Pod, c *v1.Container) { c.Args = nil },
-		func(_ *v1.Pod, c *v1.Container) { c.Ports = nil },
-		func(_ *v1.Pod, c *v1.Container) { c.Resources = v1.ResourceRequirements{} },
+	return inEachContainer(s, append(append(
+		zeroEach(func(p *v1.Pod, _ *v1.Container) *v1.PodSpec { return &p.Spec }, "Containers", "InitContainers", "Volumes"),
+		zeroEach(func(_ *v1.Pod, c *v1.Container) *v1.Container { return c }, "Name", "Image", "RestartPolicy")...),
+		func(p *v1.Pod, _ *v1.Container) {
+			p.Spec.Volumes = nil
+			for _, c := range keepRunning(&p.Spec) {
+				c.VolumeMounts = nil
+			}
+		},
 		func(p *v1.Pod, c *v1.Container) {
 			// Without its policy, a sidecar would be an init container with probes, which is not valid.
 			if !slices.ContainsFunc(p.Spec.InitContainers, func(init v1.Container) bool { return init.Name == c.Name }) {
 				c.RestartPolicy, c.RestartPolicyRules = nil, nil
 			}
-		})
+		})...)
 }
 
-// inEachContainer returns each change to each container. Many change nothing, or the same, and the shrinker drops those.
+// zeroEach returns a change for each field of a pod or a container, but those that it cannot do without.
+func zeroEach[T v1.PodSpec | v1.Container](part func(*v1.Pod, *v1.Container) *T, needed ...string) (changes []func(*v1.Pod, *v1.Container)) {
+	for field := range reflect.TypeFor[T]().Fields() {
+		if !slices.Contains(needed, field.Name) {
+			changes = append(changes, func(p *v1.Pod, c *v1.Container) {
+				reflect.ValueOf(part(p, c)).Elem().FieldByIndex(field.Index).SetZero()
+			})
+		}
+	}
+	return changes
+}
+
+// inEachContainer returns each change to each container that it changes. Many do the same, and the shrinker drops those.
 func inEachContainer(s scenario.Scenario, changes ...func(*v1.Pod, *v1.Container)) (all []reduction) {
 	for i, step := range s.Steps {
 		if step.Create == nil {
@@ -153,6 +208,10 @@ func inEachContainer(s scenario.Scenario, changes ...func(*v1.Pod, *v1.Container
 		}
 		for _, c := range step.Create.Containers() {
 			for _, change := range changes {
+				changed := step.Create.Pod().DeepCopy()
+				if change(changed, scenario.Object{Manifest: changed}.Container(c.Name)); reflect.DeepEqual(changed, step.Create.Pod()) {
+					continue
+				}
 				all = append(all, func(s *scenario.Scenario) {
 					if created := s.Steps[i].Create; created != nil && created.Container(c.Name) != nil {
 						change(created.Pod(), created.Container(c.Name))
@@ -166,6 +225,9 @@ func inEachContainer(s scenario.Scenario, changes ...func(*v1.Pod, *v1.Container
 
 // nodeSteps returns the steps that act on the whole node. Scenarios with the same ones can share a run.
 func nodeSteps(s scenario.Scenario) string {
+	if s.NeedsProxy() {
+		return s.YAML() // A scenario holds one call at a time.
+	}
 	return scenario.New(slices.DeleteFunc(slices.Clone(s.Steps), func(step scenario.Step) bool { return step.Subject() != nil })...).YAML()
 }
 
@@ -196,7 +258,7 @@ func merge(all []scenario.Scenario) scenario.Scenario {
 		}
 	}
 	merged := scenario.New()
-	merged.Objects = classes
+	merged.Objects = objects
 	for i, step := range shared {
 		merged.Steps = append(append(merged.Steps, between[i]...), step)
 	}

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,9 +22,17 @@ func init() {
 	})
 }
 
-// judgeScenario has a case for each rule of the model, and none of its own.
+// judgeScenario has a case for each rule of the model, and one for how the scenario says that its pods end.
 func judgeScenario(j *judge.Judge, h *history.History) {
 	pods, outcomes := Pods(h), j.Rules()
+	if wanted, has := h.Mark(endsAs); has {
+		j.Case(endsAs, func(c *judge.Case) {
+			for _, name := range slices.Sorted(maps.Keys(wanted.Facts)) {
+				s := c.StateAt(c.Pod(name), wanted.At)
+				c.Expect(s.Outcome() == wanted.Facts[name], "ends-otherwise", s, "Pod %q is %s in the end; expected %s.", name, s.Outcome(), wanted.Facts[name])
+			}
+		})
+	}
 	for i, rule := range lifecycle.Rules() {
 		j.Case(string(rule.ID), func(c *judge.Case) {
 			c.Given(slices.ContainsFunc(pods, func(p *history.Pod) bool { return c.Final(p).Spec.NodeName != "" }), "no pod came to the node: %s", whyNoPod(h))

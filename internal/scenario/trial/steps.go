@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	v1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -15,24 +14,27 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podproof/podproof/framework"
-	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/history"
-	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/internal/scenario"
-	"github.com/podproof/podproof/reference/lifecycle"
 )
 
 func (t *trial) take(ctx context.Context, steps []scenario.Step) {
 	for len(steps) > 0 {
+		t.fireCrashPoint(ctx)
 		step := steps[0]
 		f, injects := step.Injects()
 		switch steps = steps[1:]; {
-		case step.Kubelet != "":
-			start := slices.IndexFunc(steps, func(s scenario.Step) bool { return s.Kubelet == scenario.Start })
-			t.inject(ctx, f, steps[:start])
-			steps = steps[start+1:]
+		case step.Kubelet != "" || step.Partition != "":
+			end := slices.IndexFunc(steps, func(s scenario.Step) bool { return s.Ends(step) })
+			t.inject(ctx, f, steps[:end])
+			steps = steps[end+1:]
+		case step.CrashPoint != nil:
+			t.setCrashPoint(ctx, step)
+		case step.Fault == scenario.NoFault && t.meetsFault():
+			t.awaitHeld(ctx)
+			t.letGo()
 		case step.Fault == scenario.NoFault:
 		case injects:
 			t.inject(ctx, f, nil)
@@ -40,51 +42,15 @@ func (t *trial) take(ctx context.Context, steps []scenario.Step) {
 			t.wait(ctx, step.Wait)
 		default:
 			t.flushed = false
-			if err := t.act(ctx, step); !step.Optional || !apierrors.IsNotFound(err) {
+			if err := t.act(ctx, step); !step.Optional || !apierrors.IsNotFound(err) && (step.Resize == nil || !apierrors.IsForbidden(err)) {
 				framework.Must(err)
 			}
 		}
 	}
 }
 
-func (t *trial) inject(ctx context.Context, f fault.Fault, meanwhile []scenario.Step) {
-	n := t.Node()
-	if f.Effect == lifecycle.CutsPower {
-		// A cut proves itself by what it kills, and the scenario's pods may all have ended.
-		t.Start(ctx, t.ownPod("power-cut"))
-		n.Inject(ctx, node.FaultOf(f))
-	} else {
-		n.During(ctx, node.FaultOf(f), func() {
-			t.Mark(ctx, "down")
-			t.kubeletDown = true
-			t.take(ctx, meanwhile)
-			t.kubeletDown = false
-		})
-	}
-	if f.Effect == lifecycle.ShutsDown {
-		t.awaitAdmission(ctx)
-	}
-	t.flushed = false
-	t.flush(ctx)
-	t.Mark(ctx, "back")
-}
-
-// awaitAdmission waits until the kubelet has heard that the shutdown is off, and so takes pods again.
-func (t *trial) awaitAdmission(ctx context.Context) {
-	for began := time.Now(); time.Since(began) < settleLimit; {
-		name := t.Create(ctx, t.ownPod("after-shutdown"))[0]
-		t.Need(ctx, until.Decided(name))
-		if t.is(until.Ready(name)) {
-			t.Delete(ctx, name)
-			return
-		}
-		t.NextSecond(ctx)
-	}
-	framework.Must(errors.New("the kubelet takes no pods, although the shutdown was called off"))
-}
-
 func (t *trial) flush(ctx context.Context) {
-	if !t.flushed && !t.kubeletDown {
+	if !t.flushed && !t.kubeletDown && !t.cutOff {
 		t.Node().Flush(ctx)
 		t.flushed = true
 	}
@@ -117,7 +83,11 @@ func (t *trial) act(ctx context.Context, s scenario.Step) (err error) {
 	case !s.Optional && t.kubeletDown && !n.Alive(ctx, s.Exit.Name, s.Exit.Container):
 		err = fmt.Errorf("container %s of pod %s is not running, and cannot start while the kubelet is down", s.Exit.Container, s.Exit.Name)
 	case !s.Optional:
-		t.Need(ctx, until.Did(s.Exit.Name, s.Exit.Container, history.Start, 1, history.Moment{}))
+		started := until.Did(s.Exit.Name, s.Exit.Container, history.Start, 1, history.Moment{})
+		if t.point != nil { // Its start may be what is held.
+			framework.Must(t.watch(ctx, settleLimit, started.Met))
+		}
+		t.Need(ctx, started)
 		n.Exit(ctx, s.Exit.Name, s.Exit.Container, int(s.Exit.Code))
 	case n.Alive(ctx, s.Exit.Name, s.Exit.Container):
 		n.AskToExit(ctx, s.Exit.Name, s.Exit.Container, int(s.Exit.Code))

@@ -18,7 +18,9 @@ const maxChanges = 8
 // Timeline tells what happened to each pod: how it stood as each fault came, and what followed.
 func Timeline(h *history.History) string {
 	var out strings.Builder
-	faults := slices.DeleteFunc(slices.Clone(h.Faults), func(f history.Fault) bool { return f.Name == fault.KubeletSettings.Name })
+	faults := slices.DeleteFunc(slices.Clone(h.Faults), func(f history.Fault) bool {
+		return f.Name == fault.KubeletSettings.Name || f.Name == fault.ScratchDisks.Name || f.Name == fault.CrashPoints.Name
+	})
 	for _, pod := range Pods(h) {
 		out.WriteString(report.Line("pod %s", pod.Name))
 		for i := range len(faults) + 1 {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -12,8 +13,11 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/internal/harness/testbed"
 	"github.com/podproof/podproof/internal/scenario"
@@ -30,11 +34,15 @@ func Listing(name string, s scenario.Scenario) testbed.Listing {
 			entry.Reach, spec.Hazards = max(entry.Reach, reach), append(spec.Hazards, hazards...)
 		}
 	}
-	for _, step := range s.Steps {
-		f, injects := step.Injects()
-		need(injects || step.Label != nil || step.Taint != nil, guarantee.WholeNode)
+	need(s.NeedsProxy(), guarantee.KubeletConfig, guarantee.KubeletSettings)
+	for _, f := range s.Faults() {
+		need(true, guarantee.WholeNode)
 		need(f.Consent.Word != "", guarantee.WholeNode, guarantee.Hazard(f.Consent.Word))
+		need(f.Script == fault.KubeletSettings.Script, guarantee.KubeletConfig)
 		need(f.Effect == lifecycle.ShutsDown, guarantee.KubeletConfig, guarantee.KubeletSettings)
+	}
+	for _, step := range s.Steps {
+		need(step.Label != nil || step.Taint != nil, guarantee.WholeNode)
 		need(step.Taint != nil && step.Taint.Effect == v1.TaintEffectNoExecute, guarantee.WholeNode, guarantee.Eviction)
 	}
 	for _, o := range s.AllObjects() {
@@ -70,6 +78,9 @@ type trial struct {
 	flushed bool
 	// kubeletDown is set between a step that stops it and one that starts it.
 	kubeletDown bool
+	// cutOff is set between the steps that begin and end a partition.
+	cutOff bool
+	point  *crashPoint
 	// overdue is set if the last look found the kubelet overdue.
 	overdue bool
 	// added numbers the pods that podproof adds.
@@ -77,9 +88,11 @@ type trial struct {
 }
 
 func (t *trial) run(ctx context.Context) {
-	if t.scenario.HasEffect(lifecycle.ShutsDown) {
-		// logind allows 5 s as it is; for more, the kubelet would rewrite its configuration.
-		t.Node().Configure(ctx, node.KubeletSettings{ShutdownGracePeriod: "5s"})
+	t.prepareNode(ctx)
+	steps := t.scenario.Steps
+	if len(steps) > 0 && steps[0].CrashPoint != nil {
+		t.take(ctx, steps[:1])
+		steps = steps[1:]
 	}
 	// Pods find at once what they refer to.
 	for _, makesPods := range []bool{false, true} {
@@ -89,8 +102,10 @@ func (t *trial) run(ctx context.Context) {
 			}
 		}
 	}
-	t.take(ctx, t.scenario.Steps)
+	t.take(ctx, steps)
+	t.finishCrashPoint(ctx)
 	t.settle(ctx)
+	t.awaitEnds(ctx)
 	t.Mark(ctx, "settled")
 	t.AwaitDue(ctx, func(p lifecycle.Pending) bool {
 		// A pod that crashes over and over always has a back-off to wait out.
@@ -99,6 +114,44 @@ func (t *trial) run(ctx context.Context) {
 		}
 		return time.Until(p.Since) < longestWait
 	})
+}
+
+func (t *trial) prepareNode(ctx context.Context) {
+	n, settings := t.Node(), node.KubeletSettings{}
+	for f, feature := range map[fault.Fault]history.Feature{fault.UnsyncedPowerCut: history.ScratchDisks, fault.Partition: history.Partition, fault.KubeletSwap: history.SecondKubelet} {
+		if slices.Contains(t.scenario.Faults(), f) && !n.Offers(ctx, feature) {
+			var why string
+			t.View(func(h *history.History) { why = h.Lacks(feature) })
+			framework.Must(fmt.Errorf("the fault %s cannot be injected: %s", f.Name, why))
+		}
+	}
+	if slices.Contains(t.scenario.Faults(), fault.UnsyncedPowerCut) {
+		n.AddScratchDisks(ctx)
+	}
+	if t.scenario.HasEffect(lifecycle.ShutsDown) {
+		// logind allows 5 s as it is; for more, the kubelet would rewrite its configuration.
+		settings.ShutdownGracePeriod = "5s"
+	}
+	if t.scenario.NeedsProxy() {
+		n.AddRuntimeProxy(ctx, settings)
+	} else if settings.ShutdownGracePeriod != "" {
+		n.Configure(ctx, settings)
+	}
+}
+
+// endsAs names the mark whose facts are the scenario's EndsAs.
+const endsAs = "ends-as"
+
+func (t *trial) awaitEnds(ctx context.Context) {
+	var all []until.Condition
+	for _, pod := range slices.Sorted(maps.Keys(t.scenario.EndsAs)) {
+		want := t.scenario.EndsAs[pod]
+		all = append(all, until.Pods(want, func(s history.State) bool { return s.Outcome() == want }, pod))
+	}
+	if len(all) > 0 {
+		t.Await(ctx, all...)
+		t.Note(ctx, endsAs, t.scenario.EndsAs)
+	}
 }
 
 // What falls due later than this after the last step is not waited for, and so not judged.

@@ -36,6 +36,10 @@ func (t *trial) wait(ctx context.Context, w scenario.Wait) {
 		framework.Must(t.watch(ctx, d+time.Minute, func(*history.History) bool { return time.Now().After(end) }))
 		return
 	}
+	if w == scenario.Held {
+		t.awaitHeld(ctx)
+		return
+	}
 	name, state, ok := w.Pod()
 	if !ok {
 		t.settle(ctx)
@@ -126,6 +130,7 @@ func isSettled(s history.State) bool {
 // once if a pod cannot have its image.
 func (t *trial) watch(ctx context.Context, limit time.Duration, met func(*history.History) bool) error {
 	return wait.PollUntilContextTimeout(ctx, lookEvery, limit, true, func(context.Context) (done bool, err error) {
+		t.fireCrashPoint(ctx)
 		t.overdue = t.CheckOverdue(ctx)
 		t.View(func(h *history.History) { done, err = met(h), missingImage(h) })
 		return done, err
