@@ -58,7 +58,10 @@ func (n *Node) SetProbes(ctx context.Context, pod, container string, answer work
 func (n *Node) RemoveContainer(ctx context.Context, pod, container string) {
 	ginkgo.GinkgoHelper()
 	n.run.recorder.Record(history.Record{Request: &history.Request{Verb: history.RemoveContainer, Pod: pod}})
-	Must(n.workloads.RemoveContainer(ctx, n.run.Namespace, pod, container))
+	// The runtime hears of an exit a moment after the journal.
+	Must(poll(ctx, "container "+container+" is removed", func(ctx context.Context) error {
+		return n.workloads.RemoveContainer(ctx, n.run.Namespace, pod, container)
+	}))
 }
 
 // Alive reports whether a container's program is running.

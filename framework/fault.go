@@ -67,7 +67,7 @@ func (n *Node) inPlace(ctx context.Context, fault node.Fault, meanwhile func()) 
 	meanwhile()
 	at := release()
 	if !n.cutOff { // A kubelet asks the API server who its caller is.
-		Must(n.awaitKubelet(ctx))
+		n.awaitKubeletBack(ctx)
 	}
 	return at
 }

@@ -92,9 +92,28 @@ func (n *Node) awaitKubelet(ctx context.Context) error {
 	})
 }
 
+// awaitKubeletBack is awaitKubelet after a fault. It ends the spec, for the model to judge, if the kubelet cannot start.
+func (n *Node) awaitKubeletBack(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	var err error
+	for began := time.Now(); time.Since(began) < scaled(setUpTimeout) && ctx.Err() == nil; {
+		briefly, cancel := context.WithTimeout(ctx, scaled(agentSilence))
+		err = n.awaitKubelet(briefly)
+		if cancel(); err == nil {
+			return
+		}
+		if lastWords, exits := n.inside.KubeletKeepsExiting(ctx); exits {
+			n.run.Note(ctx, history.KubeletExits, map[string]string{"node": n.Name, "lastWords": lastWords})
+			n.run.kubeletLost, n.run.unmet = true, "the kubelet of "+n.Name+" is back"
+			ginkgo.Fail("the kubelet of " + n.Name + " exits each time that it starts: " + lastWords)
+		}
+	}
+	Must(cmp.Or(err, ctx.Err()))
+}
+
 func (n *Node) describeKubelet(ctx context.Context) history.Component {
 	ginkgo.GinkgoHelper()
-	Must(n.awaitKubelet(ctx))
+	n.awaitKubeletBack(ctx)
 	component, err := describe(ctx, n.run.Client, n.proxy("/metrics"))
 	Must(err)
 	return component

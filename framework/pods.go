@@ -153,7 +153,7 @@ func (r *Run) removePod(ctx context.Context, pod v1.Pod) error {
 		}
 	}
 	grace := int64(1)
-	if (history.State{Pod: &pod}).Terminal() {
+	if (history.State{Pod: &pod}).Terminal() || r.kubeletLost {
 		grace = 0
 	}
 	if pod.DeletionGracePeriodSeconds != nil && *pod.DeletionGracePeriodSeconds <= grace {

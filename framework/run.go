@@ -45,6 +45,8 @@ type Run struct {
 	checking, awaitedDue bool
 	// unmet is the condition of the wait that ended the spec, if one did.
 	unmet string
+	// kubeletLost is set if a kubelet cannot start, and so cannot remove its pods.
+	kubeletLost bool
 	// ports maps the host ports that the spec asks for to those that it gets.
 	ports map[int32]int32
 }

@@ -179,6 +179,9 @@ type Mark struct {
 // GaveUp names the mark of a wait that ran out, after which the spec went on. Its fact "until" is the condition.
 const GaveUp = "gave-up"
 
+// KubeletExits names the mark of a kubelet that exits each time it is started. Its facts are "node" and "lastWords".
+const KubeletExits = "kubelet-exits"
+
 // RuntimeUnreadable names the mark that stands in place of a Runtime. Its fact "error" says why.
 const RuntimeUnreadable = "runtime-unreadable"
 

@@ -38,6 +38,7 @@ type KubeletSettings struct {
 	CPUManagerPolicy         string            `json:"cpuManagerPolicy,omitempty"`
 	KubeReserved             map[string]string `json:"kubeReserved,omitempty"`
 	ContainerRuntimeEndpoint string            `json:"containerRuntimeEndpoint,omitempty"`
+	VolumeStatsAggPeriod     string            `json:"volumeStatsAggPeriod,omitempty"`
 	// DropIns are further files for its --config-dir, by name. The other settings outrank them.
 	DropIns map[string]string `json:"-"`
 	// Standalone takes its kubeconfig away. It then stops every pod but the static ones, and obeys any client with a certificate.

@@ -39,6 +39,14 @@ func (n Node) Identify(ctx context.Context) (digest, cgroup string, err error) {
 	return fmt.Sprintf("sha256:%.64s", sum), d.Cgroup, err
 }
 
+// KubeletKeepsExiting reports whether systemd has had to start the kubelet over and over, and returns the last error that it logged.
+func (n Node) KubeletKeepsExiting(ctx context.Context) (lastWords string, exits bool) {
+	const script = `[ "$(systemctl show -p NRestarts --value "$1")" -ge 5 ]
+journalctl --no-pager -o cat -n 200 -u "$1" | grep -aE '^(panic:|[EF][0-9]{4} )' | tail -n 1 | cut -c 1-400`
+	lastWords, err := n.Run(ctx, script, n.Description.KubeletUnit)
+	return lastWords, err == nil
+}
+
 // Boot returns something that changes when the node starts again, and only
 // then. A node that is a container shares its kernel, so its init counts too.
 func (n Node) Boot(ctx context.Context) (string, error) {

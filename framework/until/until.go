@@ -10,6 +10,7 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podproof/podproof/framework/history"
 )
@@ -63,9 +64,32 @@ func Journaled(names ...string) Condition {
 		pod := h.Pod(name)
 		state, ok := pod.States.Last()
 		return !ok || !slices.ContainsFunc(state.Containers(), func(c v1.ContainerStatus) bool {
-			return c.State.Running != nil && pod.Journal.Starts(c.Name) <= int(c.RestartCount)
+			unheard := int(c.RestartCount) - pod.Journal.Starts(c.Name)
+			return c.State.Running != nil && unheard >= 0 && unheard >= neverRan(pod, c.Name)
 		})
 	}))
+}
+
+// neverRan counts the containers of a name that were created, and so raised its restart count, but that no status shows to have started.
+func neverRan(pod *history.Pod, name string) int {
+	created, ran, least := sets.New[string](), sets.New[string](), 0
+	for _, s := range pod.States {
+		c := s.Container(name)
+		if c.LastTerminationState.Waiting != nil {
+			least = 1 // That state has no ID.
+		}
+		if created.Insert(c.ContainerID); c.State.Running != nil || c.ContainerID == "" {
+			ran.Insert(c.ContainerID)
+		}
+		for _, end := range []*v1.ContainerStateTerminated{c.State.Terminated, c.LastTerminationState.Terminated} {
+			if end != nil {
+				if created.Insert(end.ContainerID); end.StartedAt.Unix() > 0 || end.ContainerID == "" {
+					ran.Insert(end.ContainerID)
+				}
+			}
+		}
+	}
+	return max(least, created.Difference(ran).Len())
 }
 
 // Terminal holds when the pods have Succeeded or Failed.

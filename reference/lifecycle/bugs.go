@@ -138,7 +138,7 @@ var bugs = []Bug{{
 	ID: "83916", Title: "A second deletion's shorter grace period is ignored", Symptoms: shows(GracePeriod, "shorter-grace-ignored"),
 	Guarantee: "termination.grace-period", Cases: []string{"shortened"},
 }, {
-	ID: "122803", Title: "A restart of the kubelet skips or abandons a postStart hook", Symptoms: shows(PostStartHook, "lost-in-restart"),
+	ID: "122803", Title: "A restart of the kubelet, or a lost reply from the runtime, skips or abandons a postStart hook", Symptoms: shows(PostStartHook, "lost-in-restart"),
 }, {
 	ID: "qos-class-lost", Link: "https://github.com/kubernetes/kubernetes/pull/128083", Title: "A pod that the kubelet rejects loses its QoS class", FixedIn: in("1.32.0"),
 	Symptoms: shows(QOSClass, "lost-at-rejection"),
@@ -179,6 +179,21 @@ var bugs = []Bug{{
 	ID: "ended-pod-rewritten", Link: finding + "a-kubelet-restart-rewrites-how-a-pod-ended",
 	Title:    "A kubelet restart rewrites the reason or the container states of a pod that the kubelet had ended",
 	Symptoms: shows(EndedStaysEnded, "reason-lost", "back-off-state-rewritten", "unstarted-state-rewritten"),
+}, {
+	ID: "134338", Title: "A deleted pod waits for its preStop sleep, although its container has exited", Symptoms: shows(RestartPolicy, sleepOutlastsContainer),
+}, {
+	ID: "125579", Title: "A power cut fails a pod for good whose device plugin is not back in time", Symptoms: shows(ContainersKept, "rejected-for-device-after-power-cut"),
+	Guarantee: "device.after-power-cut", Cases: []string{"plugin-down"},
+}, {
+	ID: "138446", Title: "A kubelet restart with the device plugin away fails a running pod whose init container had a device",
+	Symptoms: shows(ContainersKept, "rejected-for-device-of-init"), Guarantee: "device.assignment-survives", Cases: []string{"with-init"},
+}, {
+	ID: "133382", Title: "A kubelet restart with the device plugin away can fail a running pod whose container has restarted", Racy: true,
+	FixedIn: in("1.36.0", "1.35.4", "1.34.7"), Symptoms: shows(ContainersKept, "rejected-for-device-of-old-run"),
+}, {
+	ID: "failed-stop-kills", Link: finding + "one-failed-call-to-stop-a-container-costs-it-its-grace-period",
+	Title:    "A container gets SIGKILL at once if one call to stop it fails",
+	Symptoms: shows(GracePeriod, "killed-after-failed-stop"), Guarantee: "runtime.calls-fail", Cases: []string{"deleted-before-stopcontainer-main"},
 }}
 
 // endedPodsSkipAdmission is the change that fixed two bugs and brought a third.

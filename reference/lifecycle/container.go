@@ -45,6 +45,8 @@ type container struct {
 	resizedBefore bool
 	// The last times that the API told of these.
 	oomKilled, startAborted, hookFailed, killing, pulled Moment
+	// stopFailed and execFailed are when a call to stop it, or to run a command in it, last failed.
+	stopFailed, execFailed Moment
 	// probeBlamed is set if the last Killing event named a probe.
 	probeBlamed bool
 	counts      [probeKinds]*countedProbe

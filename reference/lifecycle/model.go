@@ -162,6 +162,15 @@ func (d ManifestDropped) applyTo(m *Model) {
 
 func (r ContainerRemoved) applyTo(m *Model) { m.pod(r.Pod).lostRecord = true }
 
+func (f CallFailed) applyTo(m *Model) {
+	switch k := m.pod(f.Pod).container(f.Container); {
+	case k != nil && f.Method == "StopContainer":
+		k.stopFailed = m.now
+	case k != nil && f.Method == "ExecSync":
+		k.execFailed = m.now
+	}
+}
+
 func (s NodeStatus) applyTo(m *Model) {
 	n := m.node(s.Name)
 	n.applyStatus(&s, m.now)

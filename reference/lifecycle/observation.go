@@ -79,6 +79,12 @@ type ManifestDropped struct{ Pod string }
 // ContainerRemoved says that the runtime is about to be told to forget a container of a pod that has exited.
 type ContainerRemoved struct{ Pod string }
 
+// CallFailed says that a call to the runtime about a container has failed. Method is as CRI names it.
+type CallFailed struct{ Pod, Container, Method string }
+
+// KubeletExits says that a node's kubelet, after a fault, exits each time that it is started.
+type KubeletExits struct{ Node, LastWords string }
+
 // NodeStatus is one version of a node in the API.
 type NodeStatus struct {
 	Name        string

@@ -73,6 +73,7 @@ func conditionsInStatus(c check, p *pod) {
 	}
 	gate, changed := p.closedGate()
 	switch ready, was := isTrue(p.status, v1.PodReady), isTrue(p.was, v1.PodReady); {
+	case p.abandoned:
 	case ready && p.terminal():
 		c.broken(p, nil, "ready-after-end", "is %s, and Ready.", p.status.Phase)
 	case ready && !was && gate != "" && (p.since(gate).Seq <= p.arrived.Seq || c.now.Time.Sub(changed) > Prompt || !p.gateWasOpen):

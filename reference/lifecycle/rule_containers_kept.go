@@ -9,7 +9,6 @@ var containersKept = Rule{
 	Exceptions: []string{
 		"A container may die then of any cause that no-unexplained-restart accepts.",
 		"A restarted kubelet rejects a pod that does not tolerate a NoExecute taint, and with PodStartingOrderByPriority one that loses to another.",
-		"After a power cut, a kubelet rejects a pod whose device plugin has not come back.",
 	},
 	status: expectStillAdmitted, container: expectKept,
 	heldUnseen: func(p *pod) bool { return p.keptRunning },
@@ -29,7 +28,11 @@ func expectStillAdmitted(c check, p *pod) {
 		case n.kubelet.Gates[priorityOrderGate], p.repelledBy(n.status), n.shutdown.since(n.restart.begin) && p.why == "NodeShutdown":
 			return answer{}
 		case n.cut.since(n.restart.begin) && p.lacksDevice(p.why):
-			return answer{}
+			return answer{symptom: "rejected-for-device-after-power-cut"}
+		case p.lacksDevice(p.why) && p.has(func(k *container) bool { return k.role == plainInit && k.wantsDevice }):
+			return answer{symptom: "rejected-for-device-of-init"}
+		case p.lacksDevice(p.why) && p.has(func(k *container) bool { return k.wantsDevice && len(k.instances) > 1 }):
+			return answer{symptom: "rejected-for-device-of-old-run"}
 		case !p.selects(n.status) && cmp.Or(p.why, "NodeAffinity") == "NodeAffinity":
 			return answer{symptom: "rejected-for-node-affinity"}
 		}

@@ -12,7 +12,7 @@ var noUnexplainedRestart = Rule{
 	Exceptions: []string{
 		"It exited by itself, ran out of memory, or had its start cancelled by a restart of the kubelet or the runtime.",
 		"Its liveness or startup probe failed as often as its threshold, by the journal or the kubelet's counters.",
-		"Its postStart hook failed, by the journal, an event or its status.",
+		"Its postStart hook failed, by the journal, an event or its status. A hook whose call to the runtime fails has failed.",
 		"Its image changed, it was resized with the policy RestartContainer, or an exit matched a RestartAllContainers rule. That does not explain a later death of its replacement.",
 		"Its pod was deleted, evicted, preempted or rejected, is past its deadline, or has only sidecars left.",
 		"Its node lost power or was shut down.",
@@ -200,7 +200,7 @@ func (k *container) postStartFailed(d death) evidence {
 	switch {
 	case k.postStart == nil:
 		return refuted
-	case d.run != nil && d.run.postStart.failed:
+	case d.run != nil && d.run.postStart.failed, d.began.before(k.execFailed) && d.began.before(k.hookFailed):
 		return borneOut
 	// A container is not shown as running until its hook has returned.
 	case d.run != nil && d.run.postStart.ended.happened(), i != nil && i.shownRunning.happened() && d.at.Time.Sub(i.shownRunning.Time) > time.Second:

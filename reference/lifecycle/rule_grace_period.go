@@ -58,6 +58,8 @@ func expectGrace(c check, p *pod, k *container, i *instance) {
 		switch died := i.diedBy(p); {
 		case r != nil && r.exit.happened(), r == nil && k.journals(Start):
 			return answer{} // That was its own exit code, or it was killed before its first line.
+		case known && stopping && r != nil && r.began.before(k.stopFailed) && died.Sub(k.stopFailed.Time).Abs() < Prompt && died.Before(ends.Add(-slack)):
+			return answer{symptom: "killed-after-failed-stop"}
 		case !stopping && r != nil && !r.term.happened() && !r.preStop.running() && k.dueSigterm(p, r):
 			return answer{symptom: "no-sigterm"}
 		case !known:

@@ -2,12 +2,20 @@ package lifecycle
 
 var kubeletStaysUp = Rule{
 	ID: KubeletStaysUp, Source: kubeletDocs,
-	Claim:      "A kubelet does not exit, unless a fault makes it.",
+	Claim:      "A kubelet does not exit, unless a fault makes it, and then it comes back.",
 	Needs:      "a kubelet that was asked twice when it had started",
-	Exceptions: []string{"An exit before the kubelet's first answer after a fault is not seen."},
+	Exceptions: []string{"A few exits before the kubelet's first answer after a fault are not seen."},
 	sameKubelet: func(c check, p *pod, same bool) {
 		c.expect(same, p, nil, "kubelet-exited", "is on a node whose kubelet exited and started again, with no fault.")
 	},
+}
+
+func (e KubeletExits) applyTo(m *Model) {
+	for _, c := range m.checks {
+		if pods := m.node(e.Node).pods; c.rule.sameKubelet != nil && len(pods) > 0 {
+			c.broken(pods[0], nil, "kubelet-not-back", "is on a node whose kubelet exits each time that it starts: %s", e.LastWords)
+		}
+	}
 }
 
 // applyKubeletStart compares what a kubelet says of its start with what was last heard.

@@ -63,6 +63,7 @@ type containerSpec struct {
 	probes             [probeKinds]*probeSpec
 	postStart, preStop *hookSpec
 	ownStopSignal      bool
+	wantsDevice        bool
 }
 
 type hookSpec struct {
@@ -130,6 +131,7 @@ func newContainerSpec(c *v1.Container, as role, policy v1.RestartPolicy) *contai
 	if as == plainInit && c.RestartPolicy != nil && *c.RestartPolicy == v1.ContainerRestartPolicyAlways {
 		k.role = sidecar
 	}
+	k.wantsDevice = ledger.ClaimOf(&v1.PodSpec{Containers: []v1.Container{{Resources: c.Resources}}}).Amounts.HasExtended()
 	k.probes = [...]*probeSpec{startup: newProbeSpec(c.StartupProbe), readiness: newProbeSpec(c.ReadinessProbe), liveness: newProbeSpec(c.LivenessProbe)}
 	if l := c.Lifecycle; l != nil {
 		k.postStart, k.preStop, k.ownStopSignal = newHookSpec(l.PostStart), newHookSpec(l.PreStop), l.StopSignal != nil

@@ -77,7 +77,8 @@ func (p *pod) applyTermination(v PodVersion, now Moment) {
 		disruption = p.status.Conditions[i].Reason
 	}
 	switch reason := p.status.Reason; {
-	case disruption == "DeletionByPodGC":
+	// The collector keeps an earlier reason, and a node with no power has no kubelet to write a phase.
+	case disruption == "DeletionByPodGC", disruption != "" && p.deleted.happened() && p.node.cut.open() && p.node.unready.open():
 		p.abandoned = p.abandoned || p.status.Phase == v1.PodFailed && p.outcome == ""
 	case reason != "" && reason != deadlineExceeded && p.terminal():
 		p.giveUp(reason, now)

@@ -15,6 +15,7 @@ import (
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/internal/witness/protocol"
+	"github.com/podproof/podproof/reference/lifecycle"
 	"github.com/podproof/podproof/suites/internal/calls"
 	"github.com/podproof/podproof/suites/internal/faults"
 )
@@ -22,7 +23,7 @@ import (
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "device.after-power-cut",
 	Claim: "After a power cut no container starts without its device, whether the device plugin stays down or comes back at once. " +
-		"If the kubelet is first, the pod is rejected, and its device is free again.",
+		"The device of a pod that is rejected then is free again.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "either-first", Workers: 1, Takes: 50 * time.Second, Hazards: faults.CutsPower, Needs: history.Drivers,
@@ -54,6 +55,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			c.Fault()
 			calls.ExpectOrder(c, h, pod)
 			expectSameDevices(c, pod, len(protocol.Devices))
+			c.Keeps(pod, lifecycle.ContainersKept)
 			s := c.StateAt(pod, c.Mark(pod.Name+"2").At)
 			c.Expect(s.Terminal() || pod.Journal.Starts(workload.Main) > 1, "neither-started-nor-rejected", s, "Pod %q was left waiting after the power cut.", pod.Name)
 			if pod.Name == "plugin-up" && s.Terminal() {

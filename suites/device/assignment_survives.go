@@ -58,7 +58,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			}
 		})
 	},
-})
+}, pluginAway)
 
 func restartUnderHolders(ctx context.Context, r *framework.Run) {
 	n := r.Node()

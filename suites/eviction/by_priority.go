@@ -32,7 +32,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Name: "memory", Workers: 1, Takes: 50 * time.Second, Needs: history.SpareMemory, Hazards: presses,
 	Cause: memory.evictAll, Judge: memory.judge,
 }, framework.Spec{
-	Name: "disk", Workers: 1, Takes: 50 * time.Second, Needs: history.ScratchDisks, Hazards: append(presses, guarantee.DataLoss),
+	Name: "disk", Workers: 1, Takes: 35 * time.Second, Needs: history.ScratchDisks, Hazards: append(presses, guarantee.DataLoss),
 	UnlessNode: func(ctx context.Context, n *framework.Node) string {
 		if !n.Offers(ctx, history.StorageLimits) {
 			return "the kubelet does not measure what pods put on its disk"

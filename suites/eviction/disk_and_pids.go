@@ -30,10 +30,10 @@ var disk = pressure{
 	},
 	press: func(ctx context.Context, r *framework.Run, users []user) node.Fault {
 		n := r.Node()
-		fill(ctx, n, users) // A kubelet measures volumes as it starts, and then only every minute or two.
+		fill(ctx, n, users)
 		free := *n.AwaitStats(ctx, "the node's disk", func(s statsapi.Summary) bool { return s.Node.Fs != nil && s.Node.Fs.AvailableBytes != nil }).Node.Fs.AvailableBytes
 		// The threshold comes out of what is allocatable, and must leave the pods their requests.
-		n.Configure(ctx, node.KubeletSettings{EvictionHard: map[string]string{"nodefs.available": strconv.FormatUint(free-diskHeadroom, 10)}})
+		n.Configure(ctx, node.KubeletSettings{VolumeStatsAggPeriod: "2s", EvictionHard: map[string]string{"nodefs.available": strconv.FormatUint(free-diskHeadroom, 10)}})
 		awaitUse(ctx, r, users, func(u user, p statsapi.PodStats) bool {
 			return p.EphemeralStorage != nil && p.EphemeralStorage.UsedBytes != nil && int64(*p.EphemeralStorage.UsedBytes) >= u.use<<20
 		})

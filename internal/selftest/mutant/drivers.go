@@ -1,5 +1,8 @@
 package mutant
 
+var volumesForgotten = edits{reconstruction.fn("reconciler.reconstructVolumes").After("rc.reconstructVolume",
+	`if err == nil && FAULT.In(inject.Field(volume.volumeSpecName, ".", 0)) { continue }`)}
+
 // drivers is the faults in how a kubelet hands out volumes, devices and CPUs.
 var drivers = []Mutant{
 	{
@@ -16,8 +19,27 @@ var drivers = []Mutant{
 	{
 		Name: "volumes-forgotten", Component: kubelet, Guarantee: "volume.cleaned-up", Spec: "kubelet-kill",
 		Fault: "A restarted kubelet overlooks the CSI volumes that are mounted.",
-		edits: edits{reconstruction.fn("reconciler.reconstructVolumes").After("rc.reconstructVolume",
-			`if err == nil && FAULT.In(inject.Field(volume.volumeSpecName, ".", 0)) { continue }`)},
+		edits: volumesForgotten,
+	},
+	{
+		Name: "cut-volumes-forgotten", Component: kubelet, Guarantee: "volume.cleaned-up", Spec: "power-cut",
+		Fault: "After a power cut, the kubelet overlooks the CSI volumes that were mounted.",
+		edits: volumesForgotten,
+	},
+	{
+		Name: "local-stays-mounted", Component: kubelet, Guarantee: "volume.cleaned-up", Spec: "local-and-block",
+		Fault: "The kubelet does not unmount a local volume.",
+		edits: edits{localVolume.fn("localVolumeUnmounter.TearDownAt").AtStart(`if FAULT.In(u.volName) && inject.Once(dir) { return nil }`)},
+	},
+	{
+		Name: "block-stays-staged", Component: kubelet, Guarantee: "volume.cleaned-up", Spec: "local-and-block",
+		Fault: "The kubelet never unstages a block volume.",
+		edits: edits{csiBlock.fn("csiBlockMapper.TearDownDevice").AtStart(`if FAULT.In(m.volumeID) { return nil }`)},
+	},
+	{
+		Name: "dead-node-keeps-pods", Component: controllerManager, Guarantee: "volume.leaves-dead-node", Spec: "out-of-service",
+		Fault: "The pods of a node that is out of service are not deleted by force.",
+		edits: edits{podGC.fn("PodGCController.gcTerminating").AtStart(`pods = FAULT.Without(pods)`)},
 	},
 	{
 		Name: "devices-forgotten", Component: kubelet, Guarantee: "device.assignment-survives", Spec: "every-restart",

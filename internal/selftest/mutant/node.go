@@ -12,6 +12,14 @@ var heldByNode = []Mutant{
 			}`)},
 	},
 	{
+		Name: "standalone-kills-pods", Component: kubelet, Guarantee: "staticpod.standalone", Spec: "kubelet-restart",
+		Fault: "A restarted kubelet with no API server replaces the containers that it finds.",
+		edits: edits{kubeletMain.fn("Kubelet.SyncPod").AtStart(`
+			for _, found := range podStatus.ContainerStatuses {
+				if FAULT.In(pod.Namespace) && kl.kubeClient == nil && inject.Inherited(found.CreatedAt) { found.Hash = 1 }
+			}`)},
+	},
+	{
 		Name: "manifests-overlap", Component: kubelet, Guarantee: "staticpod.follows-manifest", Spec: "restarts",
 		Fault: "The kubelet starts the new version of a static pod while the old one runs.",
 		edits: edits{podWorkers.fn("podWorkers.allowStaticPodStart").AtStart(`if FAULT.In(inject.Field(fullname, "_", 1)) { return true }`)},

@@ -30,6 +30,20 @@ var order = []Mutant{
 		edits: edits{pressureEviction.fn("managerImpl.synchronize").Before("klog.KObjSlice", `if FAULT.InAny(activePods) { orderedBy(memory(statsFunc)).Sort(activePods) }`)},
 	},
 	{
+		Name: "least-disk-first", Component: kubelet, Guarantee: "eviction.by-priority", Spec: "disk",
+		Fault: "Disk pressure evicts the pods that use the least first.",
+		edits: edits{pressureEviction.fn("managerImpl.synchronize").Before("klog.KObjSlice", `
+			if byUse := disk(statsFunc, []fsStatsType{fsStatsLocalVolumeSource}, v1.ResourceEphemeralStorage); FAULT.InAny(activePods) {
+				orderedBy(priority, func(a, b *v1.Pod) int { return byUse(b, a) }).Sort(activePods)
+			}`)},
+	},
+	{
+		Name: "pids-priority-reversed", Component: kubelet, Guarantee: "eviction.by-priority", Spec: "pids",
+		Fault: "PID pressure evicts the pods of highest priority first.",
+		edits: edits{pressureEviction.fn("managerImpl.synchronize").Before("klog.KObjSlice",
+			`if FAULT.InAny(activePods) { orderedBy(func(a, b *v1.Pod) int { return priority(b, a) }).Sort(activePods) }`)},
+	},
+	{
 		Name: "volume-limit-ignored", Component: kubelet, Guarantee: "eviction.storage-limit", Spec: "every-fault",
 		Fault: "The size limit of an emptyDir is ignored.",
 		edits: edits{pressureEviction.fn("managerImpl.emptyDirLimitEviction").AtStart(`if FAULT.In(pod.Namespace) { return false }`)},

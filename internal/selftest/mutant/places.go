@@ -42,6 +42,15 @@ const (
 	deviceManager    file = "pkg/kubelet/cm/devicemanager/manager.go"
 	draManager       file = "pkg/kubelet/cm/dra/manager.go"
 	cpuManager       file = "pkg/kubelet/cm/cpumanager/cpu_manager.go"
+	containerLabels  file = "pkg/kubelet/kuberuntime/labels.go"
+	sandboxes        file = "pkg/kubelet/kuberuntime/kuberuntime_sandbox.go"
+	kubeletServer    file = "cmd/kubelet/app/server.go"
+	podConfig        file = "pkg/kubelet/config/config.go"
+	fileStore        file = "pkg/kubelet/util/store/filestore.go"
+	nodeStatus       file = "pkg/kubelet/kubelet_node_status.go"
+	nodeCgroups      file = "pkg/kubelet/cm/node_container_manager_linux.go"
+	localVolume      file = "pkg/volume/local/local.go"
+	csiBlock         file = "pkg/volume/csi/csi_block.go"
 
 	// The kubelet admits pods with a function in the first of these.
 	schedulerEvents file = "pkg/scheduler/eventhandlers.go"

@@ -19,16 +19,19 @@ func (k Case) judge(j *judge.Judge, h *history.History) {
 			i := slices.IndexFunc(h.Faults, func(f history.Fault) bool { return held.At.Before(f.Begin) && len(f.Proof) > 0 })
 			c.Given(i >= 0, "no fault is proven to have met the call")
 			if !c.Keeps(pod, lifecycle.RestartPolicy, lifecycle.InitRunsOnce, lifecycle.InitOrder, lifecycle.NoUnexplained, lifecycle.RuntimeAgrees,
-				lifecycle.PostStartHook, lifecycle.Deletion, lifecycle.NothingLeaks) {
+				lifecycle.PostStartHook, lifecycle.GracePeriod, lifecycle.Deletion, lifecycle.NothingLeaks) {
 				return
 			}
 			twin, s := c.Pod(string(p.Life)), c.StateAt(pod, last.At)
 			c.Expect(last.Facts[pod.Name] == "", "left-on-node", s, "Pod %q has gone, and the node still has these of it: %s.", pod.Name, last.Facts[pod.Name])
-			if declared, _ := fault.Find(h.Faults[i].Name); declared.Effect == lifecycle.CutsPower && p.Life == Finishes {
-				// Whether it may fail for having lost its container is for the model to say.
-				c.Expect(s.Terminal(), "ends-otherwise", s, "After a power cut %s, the pod is %s.", p.CrashPoint, s.Outcome())
-			} else if want := c.StateAt(twin, held.At).Outcome(); c.Expect(s.Outcome() == want, "ends-otherwise", s,
-				"After the fault %s, the pod is %s. With no fault it is %s.", p.CrashPoint, s.Outcome(), want) && declared.Effect != lifecycle.CutsPower {
+			declared, _ := fault.Find(h.Faults[i].Name)
+			cut, want := declared.Effect == lifecycle.CutsPower, c.StateAt(twin, held.At).Outcome()
+			if cut && p.Life == Finishes && s.Terminal() {
+				return // Whether it may fail for having lost its container is for the model to say.
+			}
+			// A hook whose call fails has failed, and its container is started again.
+			hookFailed := p.Life == Hooked && declared.Effect != lifecycle.RestartsKubelet
+			if c.Expect(s.Outcome() == want, "ends-otherwise", s, "After the fault %s, the pod is %s. With no fault it is %s.", p.CrashPoint, s.Outcome(), want) && !cut && !hookFailed {
 				expectSameWork(c, pod, twin)
 			}
 		})

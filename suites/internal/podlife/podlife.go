@@ -98,7 +98,7 @@ func All() (points []Point) {
 		{Starts, "RunPodSandbox", ""},
 		{Starts, "CreateContainer", initContainer}, {Starts, "StartContainer", initContainer},
 		{Starts, "CreateContainer", workload.Main}, {Starts, "StartContainer", workload.Main},
-		{Hooked, "ExecSync", workload.Main},
+		{Hooked, "StartContainer", workload.Main}, {Hooked, "ExecSync", workload.Main},
 		{Restarts, "CreateContainer", workload.Main}, {Restarts, "StartContainer", workload.Main},
 		{Finishes, "CreateContainer", workload.Main}, {Finishes, "StartContainer", workload.Main}, {Finishes, "StopPodSandbox", ""},
 		{Deleted, "ExecSync", workload.Main}, {Deleted, "StopContainer", workload.Main}, {Deleted, "StopPodSandbox", ""},

@@ -4,12 +4,15 @@
 package inject
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	utilfeature "k8s.io/apiserver/pkg/util/feature"
+	"k8s.io/component-base/featuregate"
 )
 
 // Fault is a fault's switch: the prefix of the namespaces that it acts in.
@@ -20,9 +23,33 @@ func (f Fault) In(namespace string) bool {
 	return strings.HasPrefix(namespace, string(f))
 }
 
+// OnNode reports whether the fault acts on the node of this process, which it does while a spec of its own is there.
+func (f Fault) OnNode() bool {
+	found, _ := filepath.Glob("/var/lib/podproof/" + string(f) + "*") // The pattern is valid.
+	return len(found) > 0
+}
+
+// GateOn reports whether a feature gate is on in this process.
+func GateOn(gate featuregate.Feature) bool { return utilfeature.DefaultFeatureGate.Enabled(gate) }
+
+// Stalling returns a function that first waits for as long as a condition holds.
+func Stalling[T any](f func(T) error, while func() bool) func(T) error {
+	return func(argument T) error {
+		for tick := time.Tick(time.Second); while(); {
+			<-tick
+		}
+		return f(argument)
+	}
+}
+
 // InAny reports whether the fault acts on a batch of pods.
 func (f Fault) InAny(pods []*v1.Pod) bool {
 	return slices.ContainsFunc(pods, func(pod *v1.Pod) bool { return f.In(pod.Namespace) })
+}
+
+// Without returns the pods that the fault does not act on.
+func (f Fault) Without(pods []*v1.Pod) []*v1.Pod {
+	return slices.DeleteFunc(slices.Clone(pods), func(pod *v1.Pod) bool { return f.In(pod.Namespace) })
 }
 
 // Stale returns the generation before the given one, where the fault acts.
