@@ -113,6 +113,11 @@ func TestKnownBugRangesArePinned(t *testing.T) {
 		"probe-streak-carried-over":  "xxxxxxxxxx",
 		"ended-pod-rewritten":        "xxxxxxxxxx",
 		"runtime-restart-loses-exit": "xxxxxxxxxx",
+"134338": "xxxxxxxxxx",
+"125579": "xxxxxxxxxx",
+"138446": "xxxxxxxxxx",
+"133382": "xxxxxx....",
+"failed-stop-kills": "xxxxxxxxxx",
 	}
 	for _, bug := range guarantee.Bugs() {
 		got := ""

@@ -1,4 +1,5 @@
-# A deleted pod waits for its preStop sleep, although its container has exited. It needs 1.30 or later.
+# A deleted pod waits for its preStop sleep, although its container has exited.
+# https://github.com/kubernetes/kubernetes/issues/134338
 kind: Scenario
 formatVersion: 1
 objects:

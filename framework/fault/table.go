@@ -80,7 +80,7 @@ var (
 		Does: "Holds a chosen call of the kubelet to the runtime, before the runtime gets it or before the kubelet gets the reply. " +
 			"The call then meets another fault, or goes on late. The kubelet is first restarted, to call the runtime through a proxy.",
 		Proof:     "The number of calls that were held. The history has each.",
-		SpecsOnly: "a scenario has the step crashPoint for it",
+		SpecsOnly: "a scenario, and try, set one in a way of their own",
 	})
 	CallFailure = declare(Fault{
 		Name: "call-failure", Script: "call-failure.sh", Effect: lifecycle.FailsCalls, Consent: KubeletSettings.Consent,

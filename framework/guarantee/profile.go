@@ -20,7 +20,7 @@ const (
 	Node Profile = "node"
 	// Scale is the guarantees about a full node.
 	Scale Profile = "scale"
-	// Slow is the guarantees that wait for more than two minutes.
+	// Slow is the guarantees that wait for more than two minutes, or sweep every crash point.
 	Slow Profile = "slow"
 )
 

@@ -10,13 +10,14 @@ import (
 
 var effects = map[lifecycle.Effect]string{
 	lifecycle.RestartsKubelet: "a restart of the kubelet", lifecycle.RestartsRuntime: "a restart of the runtime",
-	lifecycle.CutsPower: "a power cut", lifecycle.ShutsDown: "a graceful shutdown", lifecycle.TakesMemory: "memory pressure",
+	lifecycle.CutsPower: "a power cut", lifecycle.ShutsDown: "a graceful shutdown", lifecycle.TakesMemory: "pressure on the node",
+	lifecycle.HoldsCalls: "a time in which nothing is due", lifecycle.FailsCalls: "a runtime that does not answer", lifecycle.CutsOff: "a time in which the API is behind",
 }
 
 func TestFaultsPage(t *testing.T) {
 	p := newPage("Faults", code("framework/fault/table.go"))
 	p.paragraph("A fault runs as a transient systemd unit on its node. Stopping the unit undoes the fault. " +
-		"So does its time running out, after 5 minutes, or 15 for `kubelet-settings`, so a node recovers if podproof dies. " +
+		"So does its time running out, after 5 minutes, or 15 for a change of the kubelet or its disks, so a node recovers if podproof dies. " +
 		"A fault that cannot show its proof makes the spec inconclusive. A simulated one only imitates what it is named after.")
 	for _, f := range fault.All() {
 		if effects[f.Effect] == "" {
@@ -29,7 +30,12 @@ func TestFaultsPage(t *testing.T) {
 		if f.Consent.Word != "" {
 			facts = append(facts, "An existing cluster needs "+code("--allow "+f.Consent.Word)+".")
 		}
-		if f.SpecsOnly != "" {
+		if f.Needs != "" {
+			facts = append(facts, "It needs "+f.Needs+".")
+		}
+		if f == fault.CrashPoints {
+			facts = append(facts, "Specs, the step [crashPoint](scenarios.md#crash-points), `try --crash-point` and `explore` can set one.")
+		} else if f.SpecsOnly != "" {
 			facts = append(facts, "Only a spec can inject it, because "+f.SpecsOnly+".")
 		} else {
 			facts = append(facts, "Specs, scenarios, `try --fault` and `explore` can inject it.")
@@ -47,7 +53,7 @@ func TestFaultsPage(t *testing.T) {
 	}
 	p.heading(2, "Consent")
 	p.paragraph("On an [existing cluster](../guides/existing-clusters.md), every fault needs `--disrupt-nodes`. " +
-		"Anything that can harm other people's pods also needs its word in `--allow`.")
+		"Anything that can harm other people's pods also needs its word in `--allow`. `all-faults` stands for each word but `data-loss` and `kubelet-binary`.")
 	p.table([]string{"Word", "What it does"}, rows)
 	p.expect(t, "faults.md")
 }

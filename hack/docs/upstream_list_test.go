@@ -12,14 +12,7 @@ type upstreamSpecs struct {
 	WhyNot string
 }
 
-// The reasons for having no guarantee.
-const (
-	notYet        = "No spec does this yet."
-	noServer      = "It needs an NFS server, and podproof has none."
-	notAboutPods  = "It is about the node, and not about a pod."
-	onlyConfigure = "The restart only applies a setting."
-	noAPIServer   = "Its kubelet has no API server."
-)
+const needsV2 = "It needs cgroup v2, and no spec reads those limits yet."
 
 const (
 	containerLifecycle = "e2e_node/container_lifecycle_test.go"
@@ -39,7 +32,7 @@ var ledger = []upstreamSpecs{
 	{File: containerLifecycle, Lines: []int{7064, 7100, 7141, 7317}, About: "Other mixes of probes, unready", By: "restart.mixed-probes"},
 	{File: containerLifecycle, Lines: []int{7367}, About: "An exit beside a probed sidecar", By: "lifecycle.init-not-repeated"},
 	{File: "e2e_node/pod_status_test.go", Lines: []int{39}, About: "The phase after a reboot", By: "reboot.phase-follows-init"},
-	{File: "e2e_node/restart_all_containers_test.go", Lines: []int{62, 156}, About: "A restart halfway through RestartAllContainers", WhyNot: notYet},
+	{File: "e2e_node/restart_all_containers_test.go", Lines: []int{62, 156}, About: "A restart halfway through RestartAllContainers", By: "lifecycle.restart-rules"},
 	{File: kubeletRestarts, Lines: []int{150}, About: "Finished pods hold no CPU", By: "resources.allocation-survives"},
 	{File: kubeletRestarts, Lines: []int{218, 329}, About: "Ended and rejected pods go", By: "termination.deleted-while-down"},
 	{File: kubeletRestarts, Lines: []int{375}, About: "A deleted pod that no longer suits its node", By: "termination.deleted-while-down"},
@@ -48,16 +41,16 @@ var ledger = []upstreamSpecs{
 	{File: "e2e_node/mirror_pod_test.go", Lines: []int{835}, About: "A static pod's status", By: "restart.containers-survive"},
 	{File: "e2e_node/mirror_pod_grace_period_test.go", Lines: []int{164}, About: "A static pod ends with the runtime down", By: "staticpod.follows-manifest"},
 	{File: "e2e_node/static_pod_test.go", Lines: []int{42}, About: "A static pod's lost init container", By: "staticpod.init-and-sidecars"},
-	{File: "e2e_node/static_pod_test.go", Lines: []int{115}, About: "A static pod's lost sidecar", WhyNot: notYet},
-	{File: "e2e_node/standalone_test.go", Lines: []int{338, 691}, About: "Static pods", WhyNot: noAPIServer},
+	{File: "e2e_node/static_pod_test.go", Lines: []int{115}, About: "A static pod's lost sidecar", By: "staticpod.init-and-sidecars"},
+	{File: "e2e_node/standalone_test.go", Lines: []int{338, 691}, About: "Static pods with no API server", By: "staticpod.standalone"},
 	{File: nodeShutdown, Lines: []int{115}, About: "DisruptionTarget", By: "generation.node-shutdown"},
 	{File: nodeShutdown, Lines: []int{221, 550}, About: "The order and periods of a shutdown", By: "shutdown.by-priority"},
 	{File: nodeShutdown, Lines: []int{356}, About: "A shutdown that is called off", By: "shutdown.admission"},
-	{File: nodeShutdown, Lines: []int{413}, About: "The node's lease in a shutdown", WhyNot: notAboutPods},
+	{File: nodeShutdown, Lines: []int{413}, About: "The node's lease in a shutdown", By: "shutdown.admission"},
 
-	{File: "e2e_node/cgroup_reconciliation_test.go", Lines: []int{239}, About: "Cgroups that were changed from outside", WhyNot: notYet},
-	{File: "e2e_node/memory_qos_test.go", Lines: []int{737, 1271}, About: "Memory QoS after a change of settings", WhyNot: notYet},
-	{File: "e2e_node/cpu_manager_test.go", Lines: []int{1011}, About: "Whole physical cores", WhyNot: notYet},
+	{File: "e2e_node/cgroup_reconciliation_test.go", Lines: []int{239}, About: "Cgroups that were changed from outside, of which ours tries the memory limit", By: "nodesetup.reservations-enforced"},
+	{File: "e2e_node/memory_qos_test.go", Lines: []int{737, 1271}, About: "Memory QoS after a change of settings", WhyNot: needsV2},
+	{File: "e2e_node/cpu_manager_test.go", Lines: []int{1011}, About: "Whole physical cores", WhyNot: "It needs several cores with two threads each."},
 	{File: "e2e_node/podresources_test.go", Lines: []int{1948}, About: "The pod-resources API", By: "resources.exclusive-cpus"},
 	{File: "e2e_node/device_manager_test.go", Lines: []int{232}, About: "A plugin that comes back late", By: "device.after-power-cut"},
 	{File: "e2e_node/device_plugin_test.go", Lines: []int{357, 411, 473, 579, 644}, About: "Device assignments", By: "device.assignment-survives"},
@@ -65,28 +58,31 @@ var ledger = []upstreamSpecs{
 	{File: "e2e_node/dra_test.go", Lines: []int{113, 186, 272, 303, 354, 385}, About: "DRA claims", By: "device.claims"},
 	{File: "e2e_node/dra_test.go", Lines: []int{142, 165}, About: "A DRA driver's registration fails", By: "device.claims"},
 	{File: "e2e_node/dra_test.go", Lines: []int{706, 731}, About: "A DRA call is under way", By: "device.claims"},
-	{File: "e2e_node/dra_test.go", Lines: []int{758}, About: "ResourceSlices", WhyNot: notAboutPods},
+	{File: "e2e_node/dra_test.go", Lines: []int{758}, About: "ResourceSlices", By: "nodesetup.status-restored"},
 
 	{File: "e2e/storage/csimock/csi_kubelet_restart.go", Lines: []int{47}, About: "A claim deleted in use", By: "volume.csi-calls"},
 	{File: "e2e/storage/generic_persistent_volume-disruptive.go", Lines: []int{54}, About: "A mount outlasts a restart", By: "volume.csi-calls"},
 	{File: "e2e/storage/generic_persistent_volume-disruptive.go", Lines: []int{58, 62}, About: "A mount of a deleted pod", By: "volume.cleaned-up"},
-	{File: "e2e/storage/nfs_persistent_volume-disruptive.go", Lines: []int{129, 133, 137}, About: "NFS mounts", WhyNot: noServer},
-	{File: "e2e/storage/non_graceful_node_shutdown.go", Lines: []int{80}, About: "A volume leaves a dead node", WhyNot: notYet},
-	{File: "e2e/storage/static_pods.go", Lines: []int{65}, About: "Static pods beside a CSI volume", WhyNot: notYet},
+	{File: "e2e/storage/nfs_persistent_volume-disruptive.go", Lines: []int{129}, About: "An NFS mount outlasts a restart, for which ours has a local volume", By: "volume.data-survives"},
+	{File: "e2e/storage/nfs_persistent_volume-disruptive.go", Lines: []int{133, 137}, About: "An NFS mount of a deleted pod, for which ours has a local volume", By: "volume.cleaned-up"},
+	{File: "e2e/storage/non_graceful_node_shutdown.go", Lines: []int{80}, About: "A volume leaves a dead node", By: "volume.leaves-dead-node"},
+	{File: "e2e/storage/static_pods.go", Lines: []int{65}, About: "Static pods beside a CSI volume", By: "partition.restart-without-api"},
 	{File: "e2e/storage/testsuites/disruptive.go", Lines: []int{153}, About: "A volume outlasts a restart", By: "volume.csi-calls"},
 	{File: "e2e/storage/testsuites/disruptive.go", Lines: []int{215, 221}, About: "A volume passes to a new pod", By: "volume.cleaned-up"},
-	{File: "e2e/storage/testsuites/disruptive.go", Lines: []int{228, 235}, About: "The same, with another SELinux context", WhyNot: notYet},
-	{File: "e2e/storage/testsuites/disruptive.go", Lines: []int{154, 159, 164}, About: "Block volumes", WhyNot: notYet},
+	{File: "e2e/storage/testsuites/disruptive.go", Lines: []int{228, 235}, About: "The same, with another SELinux context", WhyNot: "It needs SELinux, which podproof's nodes lack."},
+	{File: "e2e/storage/testsuites/disruptive.go", Lines: []int{154}, About: "A block volume outlasts a restart", By: "volume.csi-calls"},
+	{File: "e2e/storage/testsuites/disruptive.go", Lines: []int{159, 164}, About: "A block volume of a deleted pod", By: "volume.cleaned-up"},
 	{File: "e2e/storage/testsuites/subpath.go", Lines: []int{340, 353}, About: "A subPath is unmounted", By: "volume.cleaned-up"},
 
-	{File: "e2e_node/cgroup_driver_from_cri_test.go", Lines: []int{52, 71}, About: "A metric", WhyNot: notAboutPods},
-	{File: "e2e_node/hugepages_reporting_test.go", Lines: []int{79, 123}, About: "Available memory", WhyNot: notAboutPods},
-	{File: "e2e_node/hugepages_test.go", Lines: []int{304, 332}, About: "Sizes of huge pages", WhyNot: notAboutPods},
-	{File: "e2e_node/image_gc_test.go", Lines: []int{80}, About: "The age of unused images", WhyNot: notAboutPods},
-	{File: "e2e_node/kubelet_config_dir_test.go", Lines: []int{53, 189}, About: "Drop-in configuration", WhyNot: notAboutPods},
-	{File: "e2e_node/node_container_manager_test.go", Lines: []int{76, 89}, About: "The node's cgroups", WhyNot: notAboutPods},
-	{File: "e2e_node/os_label_rename_test.go", Lines: []int{44}, About: "The node's labels", WhyNot: notAboutPods},
-	{File: "e2e_node/criproxy_test.go", Lines: []int{377}, About: "Streaming CRI calls", WhyNot: onlyConfigure},
-	{File: "e2e_node/memory_qos_test.go", Lines: []int{559}, About: "The default of memory QoS", WhyNot: onlyConfigure},
-	{File: "e2e_node/runtime_conformance_test.go", Lines: []int{80}, About: "Registry credentials", WhyNot: onlyConfigure},
+	{File: "e2e_node/cgroup_driver_from_cri_test.go", Lines: []int{52, 71}, About: "The metric for an old runtime", By: "runtime.older-runtime"},
+	{File: "e2e_node/hugepages_reporting_test.go", Lines: []int{79, 123}, About: "Available memory", WhyNot: "It takes huge pages, which is a setting of the host's kernel."},
+	{File: "e2e_node/hugepages_test.go", Lines: []int{304, 332}, About: "Sizes of huge pages", By: "nodesetup.status-restored"},
+	{File: "e2e_node/image_gc_test.go", Lines: []int{80}, About: "The age of unused images", WhyNot: "It needs an image to pull, and podproof has no registry."},
+	{File: "e2e_node/kubelet_config_dir_test.go", Lines: []int{53, 189}, About: "Drop-in configuration", By: "nodesetup.drop-ins-merge"},
+	{File: "e2e_node/node_container_manager_test.go", Lines: []int{76}, About: "The cgroup of all pods", By: "nodesetup.reservations-enforced"},
+	{File: "e2e_node/node_container_manager_test.go", Lines: []int{89}, About: "A restart with systemd and no CPU manager", By: "restart.containers-survive"},
+	{File: "e2e_node/os_label_rename_test.go", Lines: []int{44}, About: "The node's labels", By: "nodesetup.status-restored"},
+	{File: "e2e_node/criproxy_test.go", Lines: []int{377}, About: "Streaming CRI calls", By: "runtime.older-runtime"},
+	{File: "e2e_node/memory_qos_test.go", Lines: []int{559}, About: "The default of memory QoS", WhyNot: needsV2},
+	{File: "e2e_node/runtime_conformance_test.go", Lines: []int{80}, About: "Registry credentials", WhyNot: "It needs a registry."},
 }

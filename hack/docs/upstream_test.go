@@ -25,9 +25,12 @@ func TestUpstreamSpecsPage(t *testing.T) {
 		count += len(specs.Lines)
 		covered = append(covered, fmt.Sprintf("%s See [%s](guarantees.md#%s).", item, specs.By, slug(specs.By)))
 	}
+	if count*10 < total*9 {
+		t.Errorf("only %d of %d specs are covered, and nine in ten must be", count, total)
+	}
 	p := newPage("Upstream's disruptive specs", "`hack/docs/upstream_list_test.go`")
-	p.paragraph("Kubernetes %s has %d specs for Linux that stop a kubelet, a container runtime or a node. A guarantee covers %d of them, "+
-		"so `gate` does not yet replace upstream's serial jobs. Each is named by its file under `test/`, and its line.", kubebuild.Version, total, count)
+	p.paragraph("Kubernetes %s has %d specs for Linux that stop a kubelet, a container runtime or a node. A guarantee covers %d of them. "+
+		"Each is named by its file under `test/`, and its line.", kubebuild.Version, total, count)
 	p.paragraph("`make test` finds the specs in the pinned module, and fails if this list differs. It leaves out restarts in a spec's set-up. " +
 		"Which guarantee covers a spec is model-labelled. It counts only if one of ours puts a like pod through a like fault.")
 	p.heading(2, "Covered")

@@ -483,6 +483,28 @@ var breaches = map[string]func(s *timeline){
 		s.fault(RestartsKubelet)
 		a.reject("UnexpectedAdmissionError")
 	},
+	"containers-kept rejected-for-device-after-power-cut: its plugin is away": func(s *timeline) {
+		a := s.run(withDevice).pause()
+		s.fault(CutsPower)
+		a.reject("UnexpectedAdmissionError")
+	},
+	"no-unexplained-restart stopped: by another patch of the release": func(s *timeline) { replacedBy(s, "v1.37.1") },
+	"no-unexplained-restart stopped: in a partition": func(s *timeline) {
+		a := s.run()
+		s.fault(CutsOff, func() { a.main().sigterm().start() })
+	},
+	"grace-period killed-after-failed-stop: at once": func(s *timeline) {
+		a := s.run(lingers).delete(20)
+		s.add(CallFailed{Pod: a.Name, Container: main, Method: "StopContainer"})
+		a.main().sigkill()
+	},
+	"kubelet-stays-up kubelet-not-back: it cannot read its checkpoint": func(s *timeline) {
+		s.run()
+		s.fault(RestartsKubelet)
+		s.add(KubeletExits{Node: worker})
+	},
+	"runtime-agrees stray-sandbox: it has two":   func(s *timeline) { withSandboxes(s.run(), 2) },
+	"runtime-agrees stray-sandbox: it has ended": func(s *timeline) { withSandboxes(s.succeeded(), 1) },
 	"containers-kept rejected: for a newcomer": func(s *timeline) {
 		a := s.run(port80)
 		s.fault(RestartsKubelet, func() { s.create(port80) })
@@ -847,5 +869,18 @@ func TestEachRuleHasABreachAndASource(t *testing.T) {
 		if !broken[rule.ID] || rule.Source.Link == "" || rule.Claim == "" || rule.Needs == "" {
 			t.Errorf("%s lacks a history that breaks it, a source, a claim or what it needs", rule.ID)
 		}
+	}
+}
+
+// withSandboxes has the runtime show that many for a pod, for a long time.
+func withSandboxes(a *actor, count int) {
+	for range 20 {
+		a.s.readRuntime()
+		last := &a.s.records[len(a.s.records)-1]
+		found := last.Observation.(Runtime)
+		found.Sandboxes = map[string]int{a.Name: count}
+		last.Observation = found
+		a.s.wait(8)
+		a.s.barrier()
 	}
 }

@@ -180,7 +180,8 @@ var bugs = []Bug{{
 	Title:    "A kubelet restart rewrites the reason or the container states of a pod that the kubelet had ended",
 	Symptoms: shows(EndedStaysEnded, "reason-lost", "back-off-state-rewritten", "unstarted-state-rewritten"),
 }, {
-	ID: "134338", Title: "A deleted pod waits for its preStop sleep, although its container has exited", Symptoms: shows(RestartPolicy, sleepOutlastsContainer),
+	ID: "134338", Title: "A deleted pod waits for its preStop sleep, although its container has exited",
+	Symptoms: append(shows(RestartPolicy, sleepOutlastsContainer), shows(StatusIsTrue, sleepOutlastsContainer)...),
 }, {
 	ID: "125579", Title: "A power cut fails a pod for good whose device plugin is not back in time", Symptoms: shows(ContainersKept, "rejected-for-device-after-power-cut"),
 	Guarantee: "device.after-power-cut", Cases: []string{"plugin-down"},

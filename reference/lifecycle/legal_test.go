@@ -212,6 +212,7 @@ var legal = map[RuleID][]func(s *timeline){
 			cut()(s)
 			shutDown()(s)
 		},
+		func(s *timeline) { replacedBy(s, "v1.36.3") },
 	},
 	TerminalIsFinal: {
 		func(s *timeline) {
@@ -438,11 +439,6 @@ var legal = map[RuleID][]func(s *timeline){
 			s.fault(RestartsKubelet)
 			a.reject("TaintToleration")
 		},
-		func(s *timeline) {
-			a := s.run(withDevice).pause()
-			s.fault(CutsPower)
-			a.reject("UnexpectedAdmissionError")
-		},
 	},
 	ReadinessKept: {
 		func(s *timeline) {
@@ -562,4 +558,11 @@ func TestPodsThatStartAgainBeforeTheLastRecordOfAPowerCutAreAlive(t *testing.T) 
 			t.Errorf("%s: found %q", name, found)
 		}
 	}
+}
+
+// replacedBy has a kubelet of some version replace a container that it finds.
+func replacedBy(s *timeline, version string) {
+	a := s.run()
+	s.fault(RestartsKubelet, func() { s.add(Kubelet{Node: worker, Version: version}) })
+	a.main().sigterm().start()
 }

@@ -1,10 +1,13 @@
 package lifecycle
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/podproof/podproof/reference/internal/ledger"
 )
 
 // span is the latest time that something was in force.
@@ -40,6 +43,8 @@ type node struct {
 	// status is the latest, and earlier the one before its labels or taints last changed.
 	status, earlier *NodeStatus
 	changed         Moment
+	// devicesLost is when it last came to offer less of an extended resource.
+	devicesLost Moment
 
 	// faults counts those that have begun, and inForce those yet to end.
 	faults, inForce int
@@ -73,6 +78,11 @@ func (n *node) applyStatus(s *NodeStatus, now Moment) {
 	n.pressure.set(s.Pressure, now)
 	if n.status != nil && !samePlacement(n.status, s) {
 		n.earlier, n.changed = n.status, now
+	}
+	for name, was := range cmp.Or(n.status, s).Allocatable {
+		if ledger.IsExtended(name) && was.Cmp(s.Allocatable[name]) > 0 {
+			n.devicesLost = now
+		}
 	}
 	n.status = s
 }

@@ -79,7 +79,7 @@ type ManifestDropped struct{ Pod string }
 // ContainerRemoved says that the runtime is about to be told to forget a container of a pod that has exited.
 type ContainerRemoved struct{ Pod string }
 
-// CallFailed says that a call to the runtime about a container has failed. Method is as CRI names it.
+// CallFailed says that a call to the runtime about a container has failed. A command that is held back counts too, as its time may run out. Method is as CRI names it.
 type CallFailed struct{ Pod, Container, Method string }
 
 // KubeletExits says that a node's kubelet, after a fault, exits each time that it is started.

@@ -57,6 +57,10 @@ func expectRoom(c check, p *pod) {
 		}
 	}
 	for _, name := range held.Insufficient(p.spec.claim) {
+		// A node offers fewer devices while their plugin is away, and their holders run on.
+		if ledger.IsExtended(name) && p.arrived.before(p.node.devicesLost) {
+			continue
+		}
 		if _, listed := p.node.status.Allocatable[name]; listed && c.overdue(p, "admitted-without-room", p.updated.Time, Unhurried) {
 			c.broken(p, nil, "admitted-without-room", "runs, although the pods before it leave too little %s.", name)
 		}

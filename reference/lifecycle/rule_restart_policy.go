@@ -190,13 +190,15 @@ func (p *pod) inSandbox(i *instance) bool {
 func expectStart(c check, p *pod, k *container, since time.Time) {
 	i, symptom, what := k.instance(), NotRestarted, "has ended, and its restart policy says to start it again."
 	lost := p.node.cut.since(p.arrived) && (i != nil && !p.inSandbox(i) || i == nil && p.has((*container).created))
+	// A fault between two calls leaves a container that has an ID and has never run.
+	onlyCreated := i != nil && i.end == nil && !i.shownRunning.happened() && i.run == nil && i.missing.happened()
 	switch {
 	case k.mayRun(p):
 		return // Only the status is behind.
 	case k.status != nil && k.status.State.Waiting != nil && failedToStart(k.status.State.Waiting.Reason):
 		c.notJudged(p, "a container could not be created")
 		return
-	case lost && p.spec.policy == v1.RestartPolicyNever && p.status.Phase == v1.PodPending:
+	case (lost || onlyCreated && p.node.cut.since(p.arrived)) && p.spec.policy == v1.RestartPolicyNever && p.status.Phase == v1.PodPending:
 		symptom, what = "never-pod-pending-after-power-cut", "was still to start when the power was cut, and its pod has neither gone on nor failed."
 	case i == nil && !k.pulled.happened() && (!k.journals(Start) || (p.spec.needsOthers || p.node.kubelet.Gates[strictOrderGate]) && !p.has((*container).created)):
 		if c.ended {
@@ -206,6 +208,9 @@ func expectStart(c check, p *pod, k *container, since time.Time) {
 	case i == nil:
 		since = latest(since, k.pulled.Time)
 		symptom, what = "never-started", "has nothing to wait for, yet it does not start."
+	case onlyCreated:
+		since = latest(since, i.shown.Time.Add(k.longestBackOff(p)))
+		symptom, what = "never-started", "has been created, and is neither started nor replaced."
 	case i.end == nil || !k.restartsAfter(i.end.ExitCode) && (k.role != plainInit || i.end.ExitCode != 0) && i.shown.Seq > p.restartedAll.Seq:
 		return
 	case lost && p.spec.policy == v1.RestartPolicyNever:

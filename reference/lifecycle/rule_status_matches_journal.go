@@ -97,6 +97,10 @@ func expectReported(c check, p *pod, k *container, since time.Time, symptom, wha
 	stopping := p.stopping(c.now) && p.mayRun() ||
 		p.has(func(k *container) bool { r := k.run(); return r != nil && r.asked.happened() && r.alive(p, k) })
 	switch {
+	case p.sleepsForNothing(c.now):
+		if c.overdue(p, sleepOutlastsContainer, since, Prompt) {
+			c.broken(p, k, sleepOutlastsContainer, "%s Its preStop hook still sleeps.", what)
+		}
 	case stopping && c.overdue(p, "stale-while-stopping", since, Prompt):
 		c.broken(p, k, "stale-while-stopping", "%s Another container of the pod is being stopped.", what)
 	case p.postStartRunning() && c.overdue(p, "stale-during-post-start", since, Prompt):

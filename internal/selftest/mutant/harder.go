@@ -41,6 +41,14 @@ var harder = []Mutant{
 			`if FAULT.In(runningPod.Namespace) && !inject.Once("stop "+podSandbox.ID.ID) { continue }`)},
 	},
 	{
+		Name: "removal-tried-once", Component: kubelet, Guarantee: "sweep.crash-points", Spec: "before-removepodsandbox",
+		Fault: "A restarted kubelet does not remove the sandboxes that it finds.",
+		edits: edits{collector.fn("containerGC.evictSandboxes").Before("sets.New", `
+			sandboxes = slices.DeleteFunc(sandboxes, func(s *runtimeapi.PodSandbox) bool {
+				return FAULT.In(s.Metadata.Namespace) && inject.Inherited(time.Unix(0, s.CreatedAt))
+			})`).Importing("slices")},
+	},
+	{
 		Name: "old-runtime-unreported", Component: kubelet, Guarantee: "runtime.older-runtime", Spec: "kubelet-restart",
 		Fault: "The kubelet does not report a runtime that will lose support.",
 		edits: edits{kubeletServer.fn("getCgroupDriverFromCRI").Before("legacyregistry.MustRegister", `if FAULT.OnNode() { return nil }`)},
