@@ -60,7 +60,7 @@ func (n *Node) refusesExclusiveCPUs(ctx context.Context) string {
 	case target.Existing != nil:
 		return "podproof does not change the CPU manager's policy on an existing cluster"
 	case n.machine() != nil:
-		return "a kubelet's settings do not outlast the boot of a virtual machine"
+		return UnlessPowerCutIsSimulated(ctx, n)
 	}
 	Must(n.awaitFit(ctx))
 	usable, err := n.inside.Run(ctx, "nproc")

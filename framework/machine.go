@@ -102,3 +102,11 @@ func (n *Node) release(ctx context.Context) error {
 	_, err := n.machine().Do(ctx, machine.Release)
 	return err
 }
+
+// UnlessPowerCutIsSimulated is an UnlessNode for a spec whose kubelet settings must outlast a power cut.
+func UnlessPowerCutIsSimulated(_ context.Context, n *Node) string {
+	if n.machine() != nil {
+		return "a kubelet's settings do not outlast the boot of a virtual machine"
+	}
+	return ""
+}

@@ -91,7 +91,7 @@ var (
 	Partition = declare(Fault{
 		Name: "partition", Script: "partition.sh", Effect: lifecycle.CutsOff, Outage: true, Weight: 1,
 		Consent: Consent{"partition", "cuts the node's own programs off from the API server, so that it may turn unready"},
-		Does:    "Drops the packets between the node and the kubelet's API server, with rules of the node's own firewall.",
+		Does:    "Drops the packets between the node and the kubelet's API server, with rules of the node's own firewall. New connections are refused.",
 		Proof:   "The number of packets that were dropped, which is at least one.",
 	})
 	ScratchDisks = declare(Fault{

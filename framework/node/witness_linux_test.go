@@ -99,7 +99,11 @@ func TestTheWitnessOnANode(t *testing.T) {
 		w := inFolder(root, "mine", local)
 		w.node.Description.Socket = "unix://" + socket.Addr().String()
 		succeed(t, w.Prepare(t.Context()))
-		got, err := w.Runtime(t.Context(), "mine")
+		both, err := w.RuntimeWithSandboxes(t.Context(), "mine")
+		got := both.Containers
+		if both.Sandboxes["web"] != 2 {
+			t.Errorf("the live sandboxes are %v, want two of web", both.Sandboxes)
+		}
 		succeed(t, err)
 		if want := []history.RuntimeContainer{
 			{Pod: "web", Container: "main", ID: "ended", Exited: true, ExitCode: 137},
@@ -130,6 +134,16 @@ func TestTheWitnessOnANode(t *testing.T) {
 type fakeRuntime struct {
 	runtimeapi.UnimplementedRuntimeServiceServer
 	vanished atomic.Bool
+}
+
+func (*fakeRuntime) ListPodSandbox(context.Context, *runtimeapi.ListPodSandboxRequest) (*runtimeapi.ListPodSandboxResponse, error) {
+	sandbox := func(namespace, uid string, state runtimeapi.PodSandboxState) *runtimeapi.PodSandbox {
+		return &runtimeapi.PodSandbox{State: state, Labels: map[string]string{"io.kubernetes.pod.namespace": namespace, "io.kubernetes.pod.name": "web", "io.kubernetes.pod.uid": uid}}
+	}
+	const live, dead = runtimeapi.PodSandboxState_SANDBOX_READY, runtimeapi.PodSandboxState_SANDBOX_NOTREADY
+	return &runtimeapi.ListPodSandboxResponse{Items: []*runtimeapi.PodSandbox{
+		sandbox("mine", "a", live), sandbox("mine", "a", dead), sandbox("mine", "a", live), sandbox("mine", "b", live), sandbox("theirs", "a", live),
+	}}, nil
 }
 
 func (f *fakeRuntime) ListContainers(context.Context, *runtimeapi.ListContainersRequest) (*runtimeapi.ListContainersResponse, error) {

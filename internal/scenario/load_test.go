@@ -32,7 +32,7 @@ func TestScenariosReadBackAsTheyAreWritten(t *testing.T) {
 	if len(examples) == 0 {
 		t.Fatal("there is no example")
 	}
-	for _, path := range append(examples, "testdata/format-1.yaml") {
+	for _, path := range append(examples, "testdata/format-1.yaml", "testdata/format-2.yaml") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			first := mustLoad(t, path)
 			content, _ := os.ReadFile(path)
@@ -178,8 +178,8 @@ func TestMistakesNameTheLineAndTheField(t *testing.T) {
 		web + "    envFrom: [{configMapRef: {name: c}}]\n":        `line 8: spec.containers[0].envFrom[0]: no file has the ConfigMap "c"`,
 		web + "  volumes: [{name: s, secret: {secretName: s}}]\n": `line 8: spec.volumes[0]: it needs the Secret "s"`,
 		web + "    livenessProbe: {exec: {command: [ls]}}\n":      "line 8: spec.containers[0].livenessProbe.exec.command",
-		"kind: Scenario\nformatVersion: 2\nnewField: 1\n":         "line 2: formatVersion: the scenario is in format 2",
-		"kind: Scenario\n":                                                "needs `formatVersion: 1`",
+		"kind: Scenario\nformatVersion: 3\nnewField: 1\n":         "line 2: formatVersion: the scenario is in format 3",
+		"kind: Scenario\n":                                                "needs `formatVersion: 2`",
 		steps("- fault: reboot"):                                          `line 12: steps[0].fault: "reboot" is not one of`,
 		steps("- sleep: 3s"):                                              "line 12: steps[0].sleep: there is no such field",
 		steps("- wait: 3s\n  fault: none"):                                "line 12: steps[0]: a step does one thing",

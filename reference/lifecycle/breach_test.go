@@ -476,7 +476,15 @@ var breaches = map[string]func(s *timeline){
 		s.fault(RestartsKubelet)
 		a.reject("NodeAffinity")
 	},
-	"containers-kept rejected: for its device, at a restart after a power cut": func(s *timeline) {
+	"containers-kept rejected: for its device, at a restart": func(s *timeline) {
+		a := s.run(withDevice)
+		s.fault(RestartsKubelet)
+		a.reject("UnexpectedAdmissionError")
+	},
+	"restart-policy never-started: it is only created": func(s *timeline) {
+		s.create().pause().lies(func(p *v1.PodStatus) { p.ContainerStatuses[0].ContainerID = "containerd://created" })
+	},
+	"containers-kept rejected-for-device-of-old-run: at a restart after a power cut": func(s *timeline) {
 		a := s.run(withDevice)
 		s.fault(CutsPower)
 		s.wait(15)
@@ -875,12 +883,12 @@ func TestEachRuleHasABreachAndASource(t *testing.T) {
 // withSandboxes has the runtime show that many for a pod, for a long time.
 func withSandboxes(a *actor, count int) {
 	for range 20 {
-		a.s.readRuntime()
-		last := &a.s.records[len(a.s.records)-1]
+		a.timeline.readRuntime()
+		last := &a.timeline.records[len(a.timeline.records)-1]
 		found := last.Observation.(Runtime)
 		found.Sandboxes = map[string]int{a.Name: count}
 		last.Observation = found
-		a.s.wait(8)
-		a.s.barrier()
+		a.timeline.wait(8)
+		a.timeline.barrier()
 	}
 }

@@ -69,7 +69,7 @@ var bugs = []Bug{{
 	Symptoms: unstarted(StartedByRestart), Guarantee: "restart.unready-stays-unready", Cases: []string{"startup"},
 }, {
 	ID: "135795", Title: "A kubelet restart makes a pod Ready for a moment that fails its readiness probe", FixedIn: in("1.35.0"), Racy: true,
-	Symptoms:  append(shows(ReadyIsEarned, ReadyByRestart, YoungReadyByRestart), Symptom{"restart.unready-stays-unready", "ready-flaps"}),
+	Symptoms:  append(shows(ReadyIsEarned, ReadyByRestart, YoungReadyByRestart, readyAsReplacement), Symptom{"restart.unready-stays-unready", "ready-flaps"}),
 	Guarantee: "restart.unready-stays-unready", Cases: []string{"readiness", "readiness-http", "readiness-tcp", "sidecar-readiness"},
 }, {
 	ID: "rejected-pod-readmitted", Link: finding + "a-rejected-pod-that-now-fits-gets-container-states",
@@ -191,6 +191,24 @@ var bugs = []Bug{{
 }, {
 	ID: "133382", Title: "A kubelet restart with the device plugin away can fail a running pod whose container has restarted", Racy: true,
 	FixedIn: in("1.36.0", "1.35.4", "1.34.7"), Symptoms: shows(ContainersKept, "rejected-for-device-of-old-run"),
+}, {
+	ID: "126440", Title: "An init container that was created and not started is never started", Since: in("1.29.0"), FixedIn: in("1.32.0", "1.31.1", "1.30.5", "1.29.9"),
+	Symptoms: shows(RestartPolicy, "init-stays-created"), Guarantee: "crashpoint.pod-life", Cases: []string{"starts-before-startcontainer-init"},
+}, {
+	ID: "123839", Title: "An OnFailure pod whose container was created and not started at a power cut stays Pending for good", FixedIn: in("1.32.0"),
+	Symptoms: shows(RestartPolicy, "on-failure-pod-pending-after-power-cut"), Guarantee: "crashpoint.pod-life", Cases: []string{"retries-before-startcontainer-main"},
+}, {
+	ID: "140309", Title: "After a power cut, a main container that was created and not started makes the kubelet skip init containers", FixedIn: in("1.37.0"),
+	Symptoms: shows(InitOrder, "init-skipped-beside-created-container"), Guarantee: "crashpoint.pod-life", Cases: []string{"starts-before-startcontainer-main"},
+}, {
+	ID: "137710", Title: "After a power cut, an old init container that could not be removed counts as done", FixedIn: in("1.37.0"),
+	Symptoms: shows(InitOrder, "init-skipped-after-failed-removal"), Guarantee: "runtime.calls-fail", Cases: []string{"two-inits"},
+}, {
+	ID: "141473", Title: "A restarted kubelet gives a container the readiness of the one that it replaced", Since: in("1.35.0"), FixedIn: in("1.38.0"),
+	Symptoms: shows(ReadyIsEarned, readyAsReplacement), Guarantee: "partition.restart-without-api", Cases: []string{"replaced"},
+}, {
+	ID: "119514", Title: "When a node comes back from a partition, the time at which its pods turned Ready goes backwards",
+	Symptoms: shows(FieldsAgree, "transition-time-fell-as-node-returned"),
 }, {
 	ID: "failed-stop-kills", Link: finding + "one-failed-call-to-stop-a-container-costs-it-its-grace-period",
 	Title:    "A container gets SIGKILL at once if one call to stop it fails",

@@ -45,8 +45,8 @@ type container struct {
 	resizedBefore bool
 	// The last times that the API told of these.
 	oomKilled, startAborted, hookFailed, killing, pulled Moment
-	// stopFailed and execFailed are when a call to stop it, or to run a command in it, last failed.
-	stopFailed, execFailed Moment
+	// The last times that a call to stop it, to remove it or to run a command in it failed.
+	stopFailed, removalFailed, execFailed Moment
 	// probeBlamed is set if the last Killing event named a probe.
 	probeBlamed bool
 	counts      [probeKinds]*countedProbe
@@ -274,6 +274,11 @@ func (i *instance) diedAfter(p *pod) time.Time {
 		died = earliest(died, i.beganAfter(p).Add(i.end.FinishedAt.Sub(i.startedAt)+CatchUp))
 	}
 	return died.Add(-slack)
+}
+
+// onlyCreated reports whether no witness has an instance running or ended. A fault between two calls leaves one so.
+func (i *instance) onlyCreated() bool {
+	return i.end == nil && !i.shownRunning.happened() && i.run == nil
 }
 
 // lost reports whether the runtime or the kubelet made up an instance's end.

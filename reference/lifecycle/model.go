@@ -166,6 +166,8 @@ func (f CallFailed) applyTo(m *Model) {
 	switch k := m.pod(f.Pod).container(f.Container); {
 	case k != nil && f.Method == "StopContainer":
 		k.stopFailed = m.now
+	case k != nil && f.Method == "RemoveContainer":
+		k.removalFailed = m.now
 	case k != nil && f.Method == "ExecSync":
 		k.execFailed = m.now
 	}

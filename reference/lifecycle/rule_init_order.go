@@ -60,7 +60,7 @@ func expectInitialized(c check, p *pod, k, later *container, sandbox Moment) {
 	done, at, booted := sandbox.before(k.initialized), c.now, p.node.cut.end
 	switch {
 	case k.role == plainInit:
-		c.expect(done, p, later, "before-init", "started before init container %q had succeeded.", k.name)
+		c.expect(done, p, later, p.skippedInit(), "started before init container %q had succeeded.", k.name)
 	case k.journals(StartupProbe):
 		c.expectEventually(p, later, question{what: "started before sidecar " + quote(k.name) + " had passed its startup probe.", wait: Prompt, ask: func() answer {
 			wronglyStarted := slices.ContainsFunc(k.instances, func(i *instance) bool { return i.unstarted != "" && !i.shown.before(booted) })
@@ -73,6 +73,20 @@ func expectInitialized(c check, p *pod, k, later *container, sandbox Moment) {
 			return brokenUnless(done || began || killedFirst, "without-sidecar")
 		}})
 	}
+}
+
+// skippedInit returns the symptom of a container that starts before an init container is done.
+func (p *pod) skippedInit() string {
+	switch cut := p.node.cut; {
+	case !cut.since(p.arrived):
+	case p.has(func(k *container) bool { return k.role != regular && cut.begin.before(k.removalFailed) }):
+		return "init-skipped-after-failed-removal"
+	case p.has(func(k *container) bool {
+		return k.role == regular && slices.ContainsFunc(k.instances, (*instance).onlyCreated)
+	}):
+		return "init-skipped-beside-created-container"
+	}
+	return "before-init"
 }
 
 // orderInStatus covers containers that keep no journal.

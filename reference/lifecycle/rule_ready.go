@@ -21,6 +21,9 @@ const (
 	SidecarUnprobed = "sidecar-unprobed-after-exit"
 )
 
+// readyAsReplacement is of a container that a restarted kubelet found in the place of one which the API still had as ready.
+const readyAsReplacement = "ready-as-replacement"
+
 // Young is the age below which a kubelet that is starting takes a container for
 // a new one. From 1.35 it goes by 10 s, and a start time counts whole seconds.
 const Young = 11 * time.Second
@@ -74,6 +77,8 @@ func expectEarned(c check, p *pod, k *container) {
 		return
 	}
 	young, unprobed := p.node.restart.begin.Time.Sub(i.began(p).Time) < Young, p.unprobedSinceRestart(c.now)
+	predecessor := statusOf(p.was, k.name)
+	inherits := predecessor != nil && predecessor.Ready && predecessor.ContainerID != i.id
 	expectPassed(c, p, k, i, readiness, c.now.Time.Add(-Prompt-p.lag()), func() string {
 		switch r := i.run; {
 		case unprobed:
@@ -82,6 +87,8 @@ func expectEarned(c check, p *pod, k *container) {
 			return StartedByRestart // It skipped both probes, for one reason.
 		case byRestart && young:
 			return YoungReadyByRestart
+		case byRestart && inherits:
+			return readyAsReplacement
 		case byRestart:
 			return ReadyByRestart
 		case r != nil && r.probes[readiness].carriedOver[pass]:

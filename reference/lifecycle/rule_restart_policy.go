@@ -190,11 +190,15 @@ func (p *pod) inSandbox(i *instance) bool {
 func expectStart(c check, p *pod, k *container, since time.Time) {
 	i, symptom, what := k.instance(), NotRestarted, "has ended, and its restart policy says to start it again."
 	lost := p.node.cut.since(p.arrived) && (i != nil && !p.inSandbox(i) || i == nil && p.has((*container).created))
-	// A fault between two calls leaves a container that has an ID and has never run.
-	onlyCreated := i != nil && i.end == nil && !i.shownRunning.happened() && i.run == nil && i.missing.happened()
+	onlyCreated := i != nil && i.onlyCreated() && i.missing.happened()
 	switch {
 	case k.mayRun(p):
 		return // Only the status is behind.
+	case onlyCreated && k.role != regular && !p.node.cut.since(p.arrived):
+		since = latest(since, i.shown.Time.Add(k.longestBackOff(p)))
+		symptom, what = "init-stays-created", "has been created, and is neither started nor replaced."
+	case onlyCreated && p.node.cut.since(p.arrived) && p.spec.policy == v1.RestartPolicyOnFailure && !isTrue(p.status, v1.PodReadyToStartContainers):
+		symptom, what = "on-failure-pod-pending-after-power-cut", "was still to start when the power was cut, and its pod gets no new sandbox."
 	case k.status != nil && k.status.State.Waiting != nil && failedToStart(k.status.State.Waiting.Reason):
 		c.notJudged(p, "a container could not be created")
 		return

@@ -9,7 +9,8 @@ import (
 
 var statusFieldsAgree = Rule{
 	ID: FieldsAgree, Source: podAPI, anyFault: true,
-	Claim: "A pod with a running container has its conditions and a start time. A container that has ended is not ready or started, and its fields fit its state.",
+	Claim: "A pod with a running container has its conditions and a start time. A container that has ended is not ready or started, and its fields fit its state. " +
+		"A condition that changes does not get an earlier time than it had.",
 	Needs: "a status from a kubelet",
 	Exceptions: []string{
 		"A plain init container is ready once it has succeeded.",
@@ -30,6 +31,7 @@ func expectWholeStatus(c check, p *pod) {
 		}
 	}
 	for _, condition := range s.Conditions {
+		expectLaterTransition(c, p, condition)
 		if value := condition.Status; value != v1.ConditionTrue && value != v1.ConditionFalse && value != v1.ConditionUnknown {
 			c.broken(p, nil, "no-such-status", "has the status %q in its condition %s.", value, condition.Type)
 		}
@@ -39,6 +41,20 @@ func expectWholeStatus(c check, p *pod) {
 		sameFamily := func(other v1.PodIP) bool { ip, _ := netip.ParseAddr(other.IP); return ip.Is4() == first.Is4() }
 		c.expect(len(ips) == 2 && !slices.ContainsFunc(ips[1:], sameFamily), p, nil, "two-ips-of-a-family", "has the addresses %v.", ips)
 	}
+}
+
+// expectLaterTransition allows for the clocks of the kubelet and the control plane, which both write conditions.
+func expectLaterTransition(c check, p *pod, now v1.PodCondition) {
+	i := indexOf(p.was, now.Type)
+	if i < 0 || p.was.Conditions[i].Status == now.Status || !isSet(now.LastTransitionTime.Time) || !slices.Contains([]v1.PodConditionType{v1.PodReady, v1.ContainersReady}, now.Type) {
+		return
+	}
+	symptom := "transition-time-fell"
+	if now.Type == v1.PodReady && p.node.unready.since(p.wasAt) {
+		symptom = "transition-time-fell-as-node-returned"
+	}
+	fall := p.was.Conditions[i].LastTransitionTime.Sub(now.LastTransitionTime.Time)
+	c.expect(fall <= Unhurried, p, nil, symptom, "has %s=%s since %s before it was last otherwise.", now.Type, now.Status, fall)
 }
 
 func expectFieldsFitState(c check, p *pod, k *container) {

@@ -24,13 +24,16 @@ const housekeeping = 8 * time.Second
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "partition.restart-without-api",
 	Claim: "A kubelet that starts with no API server kills no running pod, and unmounts no volume. " +
-		"It runs its static pods, also beside a CSI volume.",
+		"It runs its static pods, also beside a CSI volume. A container that was replaced meanwhile does not get its predecessor's readiness.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "kubelet-restart", Workers: 1, Takes: 60 * time.Second, Waits: 30 * time.Second, Hazards: cutsOff, Needs: history.Partition,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		pods := r.Create(ctx, workload.New("plain").Init("init").Sidecar("sidecar").EmptyDir("data", v1.StorageMediumMemory).On(n.Name))
+		// Only a pass could make a new container ready, and so long a threshold keeps a wrong readiness in sight.
+		patient := func(c *v1.Container) { c.ReadinessProbe.FailureThreshold = 1000 }
+		pods = append(pods, r.Create(ctx, workload.New("replaced", workload.HTTPProbe(history.ReadinessProbe, workload.Pass), patient).On(n.Name))...)
 		if n.Offers(ctx, history.Drivers) {
 			driver := n.AddCSIDriver(ctx, "data")
 			pods = append(pods, r.Create(ctx, workload.New("mounted").VolumeClaim("data").On(n.Name))...)
@@ -40,6 +43,10 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		r.Need(ctx, until.Ready(append(pods, old...)...))
 		var added []string
 		n.During(ctx, node.Partition(), func() {
+			n.SetProbes(ctx, "replaced", workload.Main, workload.Fail, history.ReadinessProbe)
+			n.Exit(ctx, "replaced", workload.Main, 1)
+			r.Need(ctx, startedAgain("replaced"))
+			r.Need(ctx, until.Did("replaced", workload.Main, history.ReadinessProbe, int(lifecycle.Young.Seconds())+1, r.Mark(ctx, "replaced")))
 			restarted := n.During(ctx, node.KubeletRestart(), func() { added = n.AddStaticPods(ctx, probed("new")) })
 			alone := []until.Condition{until.That("the kubelet has had its time", func(*history.History) bool { return time.Since(restarted.Time) > housekeeping })}
 			for _, pod := range append(old, added...) {
@@ -59,6 +66,10 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		j.EachPod([]string{"plain"}, func(c *judge.Case, pod *history.Pod) {
 			expectUntouched(c, h, pod)
 			c.Obeys(pod, lifecycle.EmptyDirKept)
+		})
+		j.EachPod([]string{"replaced"}, func(c *judge.Case, pod *history.Pod) {
+			c.Given(c.Final(pod).Container(workload.Main).RestartCount == 1, "the status of pod %q does not show its new container", pod.Name)
+			c.Obeys(pod, lifecycle.ReadyIsEarned)
 		})
 		j.Case("mounted", func(c *judge.Case) {
 			c.Needs(history.Drivers)

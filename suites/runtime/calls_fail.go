@@ -21,4 +21,4 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		podlife.Deleted.Before("StopContainer", workload.Main), podlife.Deleted.Before("StopPodSandbox", ""),
 	},
 	Fault: (*framework.Node).CallFailure,
-}.Spec("once-each", 40*time.Second))
+}.Spec("once-each", 40*time.Second), afterPowerCut)

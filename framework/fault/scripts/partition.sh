@@ -13,7 +13,7 @@ filter() {
 	fi
 	"$tool" -w "$@"
 }
-dropped() { for tool in $(cat tools); do "$tool" -w -nvxL "$chain-out"; done | awk '$3 == "DROP" { sum += $1 } END { print sum + 0 }'; }
+dropped() { for tool in $(cat tools); do "$tool" -w -nvxL "$chain-out"; done | awk '$3 == "DROP" || $3 == "REJECT" { sum += $1 } END { print sum + 0 }'; }
 has_dropped() { [ "$(dropped)" -gt 0 ]; }
 
 inject() {
@@ -24,7 +24,10 @@ inject() {
 	addresses=$(getent ahosts "$host" | cut -d " " -f 1 | sort -u)
 	[ -n "$addresses" ] || fail "$host has no address"
 	for address in $addresses; do
-		filter "$address" -A "$chain-out" -p tcp -d "$address" --dport "$port" -m owner ! --gid-owner "$spared" --suppl-groups -j DROP
+		others="-p tcp -d $address --dport $port -m owner ! --gid-owner $spared --suppl-groups"
+		# A kubelet that starts would wait a minute for two connections to time out, and the control plane would give its node up meanwhile.
+		filter "$address" -A "$chain-out" $others --syn -j REJECT
+		filter "$address" -A "$chain-out" $others -j DROP
 	done
 	# What comes in has no owner, so the kubelet's connections are named one by one.
 	for own in $(ss -Htnp "dport = :$port" | grep -F "pid=$(main_pid "$KUBELET_UNIT")," | awk '{ print $4 }'); do

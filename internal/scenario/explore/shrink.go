@@ -47,25 +47,26 @@ func (k *investigation) shrink(ctx context.Context, s scenario.Scenario) (_ scen
 func (k *investigation) round(ctx context.Context, s scenario.Scenario, all []reduction) (_ scenario.Scenario, done bool) {
 	var ways, good []reduction
 	var candidates []scenario.Scenario
-	seen := map[string]bool{s.YAML(): true}
+	seen := map[string]int{s.YAML(): 1}
 	for _, way := range all {
 		candidate := apply(s, way)
-		if text := candidate.YAML(); !seen[text] {
-			seen[text] = true
+		text := candidate.YAML()
+		if seen[text]++; seen[text] == 1 {
 			ways, candidates = append(ways, way), append(candidates, candidate)
 		}
 	}
+	twins := false // Of two steps that are alike, only one goes in a round.
 	for i, showed := range k.test(ctx, candidates, false) {
 		if showed {
-			good = append(good, ways[i])
+			good, twins = append(good, ways[i]), twins || seen[candidates[i].YAML()] > 1 && len(candidates[i].Steps) < len(s.Steps)
 		}
 	}
 	for count := len(good); count > 1; count /= 2 {
 		if together := apply(s, good[:count]...); slices.Contains(k.test(ctx, []scenario.Scenario{together, together}, true), true) {
-			return together, count == len(good)
+			return together, count == len(good) && !twins
 		}
 	}
-	return apply(s, good[:min(1, len(good))]...), len(good) <= 1
+	return apply(s, good[:min(1, len(good))]...), len(good) <= 1 && !twins
 }
 
 // test reports which candidates show the symptom. They share runs as far as they can.

@@ -40,7 +40,7 @@ func (k Case) judge(j *judge.Judge, h *history.History) {
 
 // expectSameWork leaves hooks to the model, since one may be delivered twice.
 func expectSameWork(c *judge.Case, pod, twin *history.Pod) {
-	for _, container := range []string{initContainer, workload.Main} {
+	for _, container := range []string{initContainer, "second", workload.Main} {
 		starts, want := pod.Journal.Starts(container), twin.Journal.Starts(container)
 		c.Expect(starts == want, "work-differs", c.Final(pod), "Container %q of pod %q ran %d times. With no fault it runs %d times.", container, pod.Name, starts, want)
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	v1 "k8s.io/api/core/v1"
+
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/guarantee"
@@ -21,7 +23,7 @@ type Life string
 
 // The lives. A pod's name begins with one, and its twin has no more than that.
 const (
-	// Starts has an init container, and becomes Ready.
+	// Starts has two init containers, and becomes Ready.
 	Starts Life = "starts"
 	// Hooked has a postStart hook, and becomes Ready.
 	Hooked Life = "hooked"
@@ -29,6 +31,8 @@ const (
 	Restarts Life = "restarts"
 	// Finishes runs once, and succeeds.
 	Finishes Life = "finishes"
+	// Retries would run again if it failed, and becomes Ready.
+	Retries Life = "retries"
 	// Deleted has a preStop hook, and is deleted once it is Ready.
 	Deleted Life = "deleted"
 )
@@ -38,11 +42,13 @@ const initContainer = "init"
 func (l Life) describe(name string) *workload.Pod {
 	switch l {
 	case Starts:
-		return workload.New(name).Init(initContainer)
+		return workload.New(name).Init(initContainer).Init("second")
 	case Hooked:
 		return workload.New(name, workload.Hook(history.PostStart, 0, workload.Pass))
 	case Restarts:
 		return workload.New(name, workload.Runs(1, workload.Waits))
+	case Retries:
+		return workload.New(name).Restart(v1.RestartPolicyOnFailure)
 	case Finishes:
 		return workload.New(name, workload.Runs(0)).Once()
 	default:
@@ -100,6 +106,7 @@ func All() (points []Point) {
 		{Starts, "CreateContainer", workload.Main}, {Starts, "StartContainer", workload.Main},
 		{Hooked, "StartContainer", workload.Main}, {Hooked, "ExecSync", workload.Main},
 		{Restarts, "CreateContainer", workload.Main}, {Restarts, "StartContainer", workload.Main},
+		{Retries, "StartContainer", workload.Main},
 		{Finishes, "CreateContainer", workload.Main}, {Finishes, "StartContainer", workload.Main}, {Finishes, "StopPodSandbox", ""},
 		{Deleted, "ExecSync", workload.Main}, {Deleted, "StopContainer", workload.Main}, {Deleted, "StopPodSandbox", ""},
 	} {
