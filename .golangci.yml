@@ -73,14 +73,14 @@ linters:
           deny:
             - {pkg: github.com/podproof/podproof/suites, desc: it is higher in the import order}
         order-framework:
-          files: ["!$test", "**/internal/{harness,witness,base}/**", "**/framework/{fault,guarantee,history,invariant,judge,report,workload}/**", "**/reference/**"]
+          files: ["!$test", "**/internal/{harness,witness,base}/**", "**/framework/{application,fault,guarantee,history,invariant,judge,report,workload}/**", "**/reference/**"]
           deny:
             - {pkg: github.com/podproof/podproof/framework$, desc: it is higher in the import order}
             - {pkg: github.com/podproof/podproof/framework/mover, desc: it is higher in the import order}
             - {pkg: github.com/podproof/podproof/framework/node, desc: it is higher in the import order}
             - {pkg: github.com/podproof/podproof/framework/until, desc: it is higher in the import order}
         order-harness:
-          files: ["!$test", "**/internal/{witness,base}/**", "**/framework/{fault,guarantee,history,invariant,judge,report,workload}/**", "**/reference/**"]
+          files: ["!$test", "**/internal/{witness,base}/**", "**/framework/{application,fault,guarantee,history,invariant,judge,report,workload}/**", "**/reference/**"]
           deny:
             - {pkg: github.com/podproof/podproof/internal/harness, desc: it is higher in the import order}
         order-no-cluster:
@@ -110,7 +110,7 @@ linters:
           deny:
             - {pkg: github.com/podproof/podproof/internal, desc: another module could not import it}
         no-cluster:
-          files: ["**/framework/{fault,guarantee,history,invariant,judge,report,workload}/**"]
+          files: ["**/framework/{application,fault,guarantee,history,invariant,judge,report,workload}/**"]
           deny:
             - {pkg: k8s.io/client-go, desc: judging needs no cluster}
             - {pkg: k8s.io/kubernetes, desc: judging needs no cluster}

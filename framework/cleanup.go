@@ -88,7 +88,7 @@ func (r *Run) putBack(ctx context.Context, hurry bool) (errs error) {
 
 func (r *Run) saveLog(name, content string) error {
 	dir := artifacts.Dir(target.Artifacts).Logs(r.listing)
-	return errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, name), []byte(content+"\n"), 0o644))
+	return errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, name), []byte(target.Secrets.Text(content)+"\n"), 0o644))
 }
 
 func (r *Run) saveNodeLogs(ctx context.Context) (errs error) {

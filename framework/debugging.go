@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 
@@ -53,19 +54,24 @@ func (r *Run) AddEphemeral(ctx context.Context, pod, name string, options ...wor
 
 // Exec runs a command in a container, through the API server and the kubelet, and returns what it printed. It needs history.Debugging.
 func (r *Run) Exec(ctx context.Context, pod, container string, command ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, scaled(outcomeTimeout))
+	defer cancel()
+	var out, complaint strings.Builder
+	if err := r.ExecInto(ctx, pod, container, &out, &complaint, command...); err != nil {
+		return "", err
+	}
+	return out.String() + complaint.String(), nil
+}
+
+// ExecInto is Exec with no time limit of its own, and a writer for each stream.
+func (r *Run) ExecInto(ctx context.Context, pod, container string, stdout, stderr io.Writer, command ...string) error {
 	options := &v1.PodExecOptions{Container: container, Command: command, Stdout: true, Stderr: true}
 	address := r.Client.CoreV1().RESTClient().Post().Namespace(r.Namespace).Resource("pods").Name(pod).SubResource("exec").VersionedParams(options, scheme.ParameterCodec).URL()
 	executor, err := remotecommand.NewSPDYExecutor(r.Config, http.MethodPost, address)
 	if err != nil {
-		return "", err
+		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, scaled(outcomeTimeout))
-	defer cancel()
-	var out, complaint strings.Builder
-	if err := executor.StreamWithContext(ctx, remotecommand.StreamOptions{Stdout: &out, Stderr: &complaint}); err != nil {
-		return "", err
-	}
-	return out.String() + complaint.String(), nil
+	return executor.StreamWithContext(ctx, remotecommand.StreamOptions{Stdout: stdout, Stderr: stderr})
 }
 
 // Fact returns what Exec or Logs gave, or their error, as the fact of a mark.

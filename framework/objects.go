@@ -47,17 +47,26 @@ func CreateObject[T metav1.Object](ctx context.Context, r *Run, client Client[T]
 
 func create[T metav1.Object](ctx context.Context, r *Run, client Client[T], object T) T {
 	ginkgo.GinkgoHelper()
+	created, err := TryCreate(ctx, r, client, object)
+	Must(err)
+	return created
+}
+
+// TryCreate is CreateObject for an object that the cluster may refuse.
+func TryCreate[T metav1.Object](ctx context.Context, r *Run, client Client[T], object T) (T, error) {
 	ginkgo.By(fmt.Sprintf("Creating %T %s", object, object.GetName()))
 	if target.Existing != nil {
 		object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{testbed.RunLabel: target.Existing.Run}))
 	}
 	created, err := client.Create(ctx, object, metav1.CreateOptions{})
-	Must(err)
+	if err != nil {
+		return created, err
+	}
 	r.onCleanUp(removeObjects, func(ctx context.Context) error {
 		err := client.Delete(ctx, object.GetName(), metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
 		return utilerrors.FilterOut(err, apierrors.IsNotFound)
 	})
-	return created
+	return created, nil
 }
 
 // Template returns a described pod as an owner's template, with OwnerLabel set

@@ -176,6 +176,7 @@ func (r *Run) record() {
 	}
 	r.recorder, err = recorder.New(file, header)
 	Must(err)
+	r.recorder.Hide(target.Secrets)
 }
 
 func (r *Run) close(end history.End) *history.History {

@@ -124,6 +124,11 @@ func (r *Run) Note(ctx context.Context, name string, facts map[string]string) hi
 	return r.recordInOrder(ctx, history.Record{Mark: &history.Mark{Name: name, Facts: maps.Clone(facts)}})
 }
 
+// NoteNow is Note with no wait for what came before. Unlike the other methods, any goroutine may call it.
+func (r *Run) NoteNow(name string, facts map[string]string) {
+	r.recorder.Record(history.Record{Mark: &history.Mark{Name: name, Facts: maps.Clone(facts)}})
+}
+
 // NoteWhen is Await and then Note, for facts that look reads off the cluster and settled accepts. It returns whether they were accepted.
 func (n *Node) NoteWhen(ctx context.Context, name string, look func() map[string]string, settled func(map[string]string) bool) bool {
 	ginkgo.GinkgoHelper()

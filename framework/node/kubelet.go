@@ -39,6 +39,8 @@ type KubeletSettings struct {
 	KubeReserved             map[string]string `json:"kubeReserved,omitempty"`
 	ContainerRuntimeEndpoint string            `json:"containerRuntimeEndpoint,omitempty"`
 	VolumeStatsAggPeriod     string            `json:"volumeStatsAggPeriod,omitempty"`
+	// Fields are any others of a KubeletConfiguration, as a JSON merge patch.
+	Fields json.RawMessage `json:"-"`
 	// DropIns are further files for its --config-dir, by name. The other settings outrank them.
 	DropIns map[string]string `json:"-"`
 	// Standalone takes its kubeconfig away. It then stops every pod but the static ones, and obeys any client with a certificate.
@@ -157,6 +159,9 @@ func (s KubeletSettings) patch() []byte {
 		patch.Authentication, patch.Authorization = json.RawMessage(`{"webhook": {"enabled": false}}`), json.RawMessage(`{"mode": "AlwaysAllow"}`)
 	}
 	content, _ := json.Marshal(patch) // It has only plain values.
+	if merged, err := jsonpatch.MergeMergePatches(content, s.Fields); len(s.Fields) > 0 && err == nil {
+		return merged
+	}
 	return content
 }
 

@@ -26,6 +26,8 @@ const (
 	// CleanUpLog is in a spec's folder under LogsDir if it could not put things back.
 	CleanUpLog = "clean-up.log"
 	LogsDir    = "node-logs"
+	// ContainerLogsDir is written by `podproof try`.
+	ContainerLogsDir = "container-logs"
 )
 
 // FileName names a spec's files.

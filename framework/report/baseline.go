@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podproof/podproof/framework/application"
 	"github.com/podproof/podproof/framework/guarantee"
 )
 
@@ -14,6 +15,10 @@ import (
 type Comparison struct {
 	Worse  []Change `json:"worse"`
 	Better []Change `json:"better"`
+	// NotCompared counts the baseline's specs that the run's selection leaves out.
+	NotCompared int `json:"notCompared,omitempty"`
+	// Timeline is the baseline's, for `podproof try`.
+	Timeline []application.PodTimeline `json:"timeline,omitempty"`
 }
 
 // Change is one difference, in one spec.
@@ -67,8 +72,7 @@ func specOutcomes(r *Report) map[specKey]*specOutcome {
 	all := map[specKey]*specOutcome{}
 	for _, e := range r.Guarantees {
 		for _, spec := range e.Specs {
-			name, _, _ := strings.Cut(spec.Spec, "@") // Node names differ from run to run.
-			key := specKey{e.ID, name}
+			key := specKey{e.ID, withoutNode(spec.Spec)} // Node names differ from run to run.
 			if all[key] == nil {
 				all[key] = &specOutcome{judged: map[string]bool{}, symptoms: map[symptom]guarantee.Finding{}}
 			}
@@ -101,7 +105,7 @@ func racy(id string) bool {
 	return slices.ContainsFunc(guarantee.Bugs(), func(b guarantee.Bug) bool { return b.ID == id && b.Racy })
 }
 
-// CompareWith sets Baseline. A shard answers only for its own specs.
+// CompareWith sets Baseline. A shard, or a run that is Focused, answers only for its own specs.
 func (r *Report) CompareWith(baseline *Report) {
 	r.Baseline = &Comparison{Worse: []Change{}, Better: []Change{}}
 	before, after := specOutcomes(baseline), specOutcomes(r)
@@ -114,11 +118,17 @@ func (r *Report) CompareWith(baseline *Report) {
 			id, spec, _ := strings.Cut(key.spec, " ")
 			ran := after[specKey{id, spec}]
 			d.inSymptoms(r.Strict, ran != nil && conclusive(ran.result))
-		} else if after[key] != nil || r.Shard == nil {
+			continue
+		}
+		switch {
+		case after[key] != nil || r.Shard == nil && !r.Focused:
 			d.inCoverage()
 			d.inSymptoms(r.Strict, false)
+		case r.Shard == nil:
+			r.Baseline.NotCompared++
 		}
 	}
+	r.compareApplications(baseline)
 }
 
 // difference compares one spec's two outcomes.
@@ -143,7 +153,7 @@ func (d difference) inCoverage() {
 		d.note(&d.into.Worse, NoLongerRuns, "it was %s, and is not-applicable: %s", was, d.after.reason)
 	case conclusive(is) && !conclusive(was):
 		d.note(&d.into.Better, NowRuns, "it is %s", is)
-	case conclusive(is):
+	case conclusive(is) && d.key.id != guarantee.Tried: // Which rules a trial exercises varies from run to run.
 		for _, name := range slices.Sorted(maps.Keys(d.before.judged)) {
 			if d.before.judged[name] && !d.after.judged[name] {
 				d.note(&d.into.Worse, NoLongerRuns, "case %s has no verdict any more", name)

@@ -20,6 +20,9 @@ func (r *Report) junit() ([]byte, error) {
 	if r.Baseline != nil {
 		suite.TestCases = append(suite.TestCases, r.baselineCase())
 	}
+	if r.Application != nil && r.Application.Limited {
+		suite.TestCases = append(suite.TestCases, r.applicationCase())
+	}
 	problems := r.Problems
 	if _, why := r.Conclusion(); len(problems) == 0 && !r.Exercised() && r.Count(guarantee.Inconclusive) == 0 {
 		problems = []string{why} // Tools that read only this file would see nothing but skips.
@@ -84,6 +87,19 @@ func (r *Report) baselineCase() reporters.JUnitTestCase {
 	c := reporters.JUnitTestCase{Name: "no worse than the baseline", Classname: "podproof", Status: string(guarantee.Held), SystemOut: changes.String()}
 	if worse := r.Baseline.Worse; len(worse) > 0 {
 		c.Status, c.Failure = string(guarantee.Violated), &reporters.JUnitFailure{Message: worse[0].String(), Type: "worse", Description: changes.String()}
+	}
+	return c
+}
+
+func (r *Report) applicationCase() reporters.JUnitTestCase {
+	var outcomes text
+	r.describeApplication(&outcomes)
+	c := reporters.JUnitTestCase{Name: "the application", Classname: "podproof", Status: string(guarantee.Held), SystemOut: outcomes.String()}
+	switch code, why := r.withApplication(ExitOK, "see the other cases."); code {
+	case ExitViolated:
+		c.Status, c.Failure = string(guarantee.Violated), &reporters.JUnitFailure{Message: why, Type: "application", Description: outcomes.String()}
+	case ExitNoVerdict:
+		c.Status, c.Error = string(guarantee.Inconclusive), &reporters.JUnitError{Message: why, Type: "no-verdict", Description: outcomes.String()}
 	}
 	return c
 }

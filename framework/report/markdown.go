@@ -8,15 +8,17 @@ import (
 	"github.com/podproof/podproof/framework/guarantee"
 )
 
-// blockLimit keeps the whole summary within the 65,536 characters of a comment on GitHub.
-const blockLimit = 15_000
+// These keep the whole summary within the 65,536 characters of a comment on GitHub. The list of failures gets the most.
+const blockLimit, listLimit = 6_500, 22_000
 
 // markdown is the summary for a pull request. Words from a cluster or a file
 // go only into code blocks, where they cannot link, mention or format.
 func (r *Report) markdown() string {
 	word, why := r.Conclusion()
 	page := fmt.Sprintf("## podproof: %s\n\n%s\n", word, why)
-	var overview, changes, broken, rest text
+	var overview, changes, broken, rest, outcomes, timeline text
+	r.describeApplication(&outcomes)
+	r.describeTimeline(&timeline)
 	r.tallies(&overview)
 	r.problems(&overview)
 	r.changes(&changes)
@@ -34,7 +36,8 @@ func (r *Report) markdown() string {
 	r.observations(&rest)
 	r.notJudged(&rest)
 
-	page += Block("", overview.String()) + Block("### Against the baseline\n\n", changes.String()) + Block("### What did not hold\n\n", broken.String())
+	page += block("", r.failureList(listLimit), listLimit) + Block("", overview.String()) + Block("### Against the baseline\n\n", changes.String()) +
+		Block("### The application\n\n", outcomes.String()) + Block("### Timeline\n\n", timeline.String()) + Block("### What did not hold\n\n", broken.String())
 	if notes := r.bugLinks() + Block("", rest.String()); notes != "" {
 		page += "\n<details><summary>Known bugs, skips and notes</summary>\n" + notes + "\n</details>\n"
 	}
@@ -59,12 +62,14 @@ func (r *Report) bugLinks() (list string) {
 }
 
 // Block returns a heading and a code block, or nothing if there is no content.
-func Block(heading, content string) string {
+func Block(heading, content string) string { return block(heading, content, blockLimit) }
+
+func block(heading, content string, limit int) string {
 	if content == "" {
 		return ""
 	}
-	if len(content) > blockLimit {
-		content = content[:strings.LastIndexByte(content[:blockLimit], '\n')+1] + "... " + HTMLFile + " has the rest.\n"
+	if len(content) > limit {
+		content = content[:strings.LastIndexByte(content[:limit], '\n')+1] + "... " + HTMLFile + " has the rest.\n"
 	}
 	fence := "```"
 	for strings.Contains(content, fence) {

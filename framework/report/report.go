@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podproof/podproof/framework/application"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/invariant"
 )
@@ -44,12 +45,17 @@ type Report struct {
 	Strict bool `json:"strict"`
 	// Problems are reasons, beyond any guarantee's result, that the run has no verdict.
 	Problems []string `json:"problems,omitempty"`
+	// Focused is set when --focus, --skip or --label-filter narrowed the run.
+	Focused bool `json:"focused,omitempty"`
 	// Shard is set when this is one part of a run.
 	Shard *Shard `json:"shard,omitempty"`
 	// Repeated names the specs that were run again, when the rest are an earlier run's.
 	Repeated []string `json:"repeated,omitempty"`
 	// Baseline is set when only what got worse decides the verdict.
 	Baseline *Comparison `json:"baseline,omitempty"`
+	// Application and Timeline are set for `podproof try`.
+	Application *application.Verdict      `json:"application,omitempty"`
+	Timeline    []application.PodTimeline `json:"timeline,omitempty"`
 	// Command is the command line that, with --focus added, runs a guarantee again.
 	Command    string  `json:"command,omitempty"`
 	Guarantees []Entry `json:"guarantees"`
@@ -124,6 +130,9 @@ func New(specs []Spec) *Report {
 	}
 	r.Kubernetes = strings.Join(releases, ", ")
 	r.describeNodes(specs)
+	if len(specs) == 1 {
+		r.Application, r.Timeline = specs[0].application, specs[0].timeline
+	}
 	for _, rule := range invariant.All() {
 		r.Guarantees = append(r.Guarantees, invariantEntry(rule, specs))
 	}

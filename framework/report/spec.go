@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/podproof/podproof/framework/application"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/invariant"
@@ -27,6 +28,8 @@ type Spec struct {
 	kubernetes        string
 	kubelets          []Kubelet
 	runtimes, patches []string
+	application       *application.Verdict
+	timeline          []application.PodTimeline
 	// lacking holds each feature that the spec looked for.
 	lacking map[history.Feature]bool
 	// invariants is what came of each invariant in its history, by ID.
@@ -121,6 +124,9 @@ func (j *judging) conclude(h *history.History, verdict guarantee.Verdict, whole 
 	s := j.spec
 	s.Verdict, s.id, s.kubernetes = verdict, h.Guarantee, h.APIServer.Version
 	s.Seconds = j.last.Sub(j.first).Round(100 * time.Millisecond).Seconds()
+	if h.Guarantee == guarantee.Tried {
+		s.application, s.timeline = application.Judge(h), application.Timeline(h)
+	}
 	s.invariants = map[string]invariantVerdict{}
 	for _, o := range j.checker.Outcomes() {
 		// Part of a history can break an invariant, but cannot show that it held.

@@ -48,6 +48,9 @@ func explain(v guarantee.Verdict, withKnownBugs bool) string {
 // the paths of histories are relative to.
 func (r *Report) Summary(artifacts string) string {
 	var t text
+	if r.describeTimeline(&t); t.Len() > 0 {
+		t.line("")
+	}
 	for _, result := range []guarantee.Result{guarantee.NotApplicable, guarantee.KnownBug, guarantee.Inconclusive, guarantee.Violated} {
 		for _, e := range r.Guarantees {
 			if e.Result == result && e.needsDetail() && !r.toldElsewhere(e) {
@@ -59,6 +62,10 @@ func (r *Report) Summary(artifacts string) string {
 	r.notJudged(&t)
 	r.changes(&t)
 	r.problems(&t)
+	if a := r.Application; a != nil && len(a.Outcomes)+len(a.Notices) > 0 {
+		t.line("")
+		r.describeApplication(&t)
+	}
 	t.line("")
 	r.tallies(&t)
 	word, why := r.Conclusion()
@@ -98,11 +105,11 @@ func (r *Report) changes(t *text) {
 	if r.Baseline == nil {
 		return
 	}
-	for _, c := range r.Baseline.Better {
-		t.line("%-14s  %s", "better", c)
-	}
 	for _, c := range r.Baseline.Worse {
 		t.line("%-14s  %s", "worse", c)
+	}
+	for _, c := range r.Baseline.Better {
+		t.line("%-14s  %s", "better", c)
 	}
 }
 
@@ -162,7 +169,10 @@ func (r *Report) Caveats() (caveats []string) {
 	if len(r.Repeated) > 0 {
 		caveats = append(caveats, "Only these specs were run again, and the other results are an earlier run's: "+strings.Join(r.Repeated, ", "))
 	}
-	return append(caveats, r.nodeCaveats()...)
+	if r.Baseline != nil && r.Baseline.NotCompared > 0 {
+		caveats = append(caveats, fmt.Sprintf("This run selected only some specs. The baseline's other %d are not compared.", r.Baseline.NotCompared))
+	}
+	return slices.Concat(caveats, r.kubeletCaveats(), r.nodeCaveats())
 }
 
 func (r *Report) describe(t *text, e Entry, artifacts string) {

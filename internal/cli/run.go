@@ -97,6 +97,7 @@ func addClusterFlags(cmd *cobra.Command, o *run.Options) {
 	f.StringVar(&o.FeatureGates, "feature-gates", "", "gates for every component, as `K=V,...`")
 	f.StringVar(&o.UpgradeFrom, "upgrade-from", "", "swap the kubelet with `X`: a file or as for --kubernetes; on an existing cluster, a path on the nodes")
 	f.StringSliceVar(&o.FlipGates, "flip-gate", nil, "flip the kubelet's feature gate `NAME`, in place of the usual ones (repeatable)")
+	f.BoolVar(&o.AddOns, "add-ons", false, "give the cluster Services, DNS and a default storage class, as try does when its manifests need them")
 	f.BoolVar(&o.Keep, "keep", false, "keep the cluster afterwards")
 	f.BoolVar(&o.Reuse, "reuse", false, "run on the newest kept cluster, and keep it")
 	f.BoolVar(&o.StockKubelet, "stock-kubelet", false, "with --reuse, put back the kubelet that an earlier --kubelet replaced")

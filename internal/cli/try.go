@@ -21,8 +21,9 @@ func (c *cli) try() *cobra.Command {
 		Use:   "try FILE...",
 		Short: "Put your own manifests, or a scenario, through faults",
 		Long: `Put your own manifests, or a scenario, through faults on one worker, and judge
-what happened. A FILE may be a folder, or - for standard input. It writes the
-reports of run, and exits as run does.`,
+what Kubernetes did and what became of your application. A FILE may be a folder,
+a kustomization, or - for standard input. It writes the reports of run, and exits
+as run does.`,
 		Example: "  podproof try web.yaml --fault kubelet-restart --fault power-cut",
 		Args:    cobra.MinimumNArgs(1), PreRunE: complete(&o.Options),
 		RunE: c.action(func(cmd *cobra.Command, args []string) (int, error) {
@@ -34,6 +35,14 @@ reports of run, and exits as run does.`,
 		"inject `NAME`: "+strings.Join(scenario.Faults(), ", ")+" (repeatable; default kubelet-restart, or for a scenario its own steps alone)")
 	cmd.Flags().StringVar(&o.CrashPoint, "crash-point", "", "inject the first fault, by default kubelet-kill, at `POINT`: before:CALL or after:CALL, with an optional :CONTAINER")
 	cmd.Flags().DurationVar(&o.HoldFor, "hold-for", 0, "keep the call of --crash-point waiting for this long first")
+	cmd.Flags().Func("max-downtime", "exit 1 if a fault has a Service fail for longer than `DURATION`, or a workload with no Service", func(text string) error {
+		limit, err := time.ParseDuration(text)
+		o.MaxDowntime = &limit
+		return err
+	})
+	cmd.Flags().BoolVar(&o.RequireRecovery, "require-recovery", false, "exit 1 if a workload or a Service does not come back from a fault, or never was up")
+	cmd.Flags().DurationVar(&o.ReadyTimeout, "ready-timeout", trial.UsualReadyTimeout, "give workloads this long to be Ready, at the start and after each fault")
+	cmd.Flags().StringVar(&o.Baseline, "baseline", "", "fail only on what is worse than in the report.json `FILE` of another try, and show both timelines")
 	addLoadImage(cmd, &o.Options)
 	addClusterFlags(cmd, &o.Options)
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("fault", cobra.FixedCompletions(scenario.Faults(), cobra.ShellCompDirectiveNoFileComp)))

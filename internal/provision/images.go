@@ -141,5 +141,10 @@ func (k *kindCluster) loadImages(ctx context.Context) error {
 			return err
 		}
 	}
+	for _, image := range k.UserImages {
+		if err := k.log.Step(fmt.Sprintf("Loading %s from %s into the workers", image.Wanted, image.Kind), func() error { return k.cluster.LoadUserImage(ctx, image) }); err != nil {
+			return err
+		}
+	}
 	return nil
 }

@@ -99,9 +99,9 @@ func (k *kindCluster) describe() string {
 
 func (k *kindCluster) SetUp(ctx context.Context, log *progress.Log) (ReadyCluster, error) {
 	k.log = log
-	steps := []func(context.Context) error{k.prepareHost, k.removeOrphans, k.prepareImage, k.createCluster, k.loadBusybox, k.loadImages, k.installKubelet, k.installCandidate, k.installSecondKubelet}
+	steps := []func(context.Context) error{k.prepareHost, k.removeOrphans, k.prepareImage, k.createCluster, k.loadBusybox, k.loadImages, k.startAddOns, k.installKubelet, k.installCandidate, k.installSecondKubelet}
 	if k.Reuse {
-		steps = []func(context.Context) error{k.reuseCluster, k.removeOrphans, k.loadImages, k.restoreKubelet, k.installKubelet, k.installCandidate, k.installSecondKubelet}
+		steps = []func(context.Context) error{k.reuseCluster, k.removeOrphans, k.loadImages, k.startAddOns, k.restoreKubelet, k.installKubelet, k.installCandidate, k.installSecondKubelet}
 	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
@@ -200,7 +200,7 @@ func (k *kindCluster) SaveLogs(ctx context.Context, dir string) {
 	if k.cluster == nil || ctx.Err() != nil {
 		return
 	}
-	if err := k.cluster.SaveLogs(ctx, dir); err != nil {
+	if err := k.cluster.SaveLogs(ctx, dir, k.Secrets); err != nil {
 		k.log.Printf("The nodes' logs could not be saved: %v", err)
 	}
 }

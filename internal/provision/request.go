@@ -18,6 +18,7 @@ import (
 	_ "k8s.io/kubernetes/pkg/features" // Registers the pinned release's gates.
 
 	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/internal/base/mask"
 	"github.com/podproof/podproof/internal/base/skew"
 	"github.com/podproof/podproof/internal/base/usage"
 	"github.com/podproof/podproof/internal/build/kubebuild"
@@ -26,6 +27,7 @@ import (
 	"github.com/podproof/podproof/internal/harness/startorder"
 	"github.com/podproof/podproof/internal/harness/testbed"
 	"github.com/podproof/podproof/internal/provision/cluster"
+	"github.com/podproof/podproof/internal/provision/engine"
 	"github.com/podproof/podproof/internal/provision/host"
 )
 
@@ -39,9 +41,15 @@ type Options struct {
 	Claim []string
 	// UpgradeFrom names the kubelet of the fault kubelet-swap, and FlipGates the gates of gate-flip.
 	UpgradeFrom string
-	FlipGates []string
+	FlipGates   []string
 	// LoadImages are archives for the workers.
-	LoadImages  []string
+	LoadImages []string
+	// UserImages go to the workers too.
+	UserImages []engine.UserImage
+	// AddOns is the user's wish for Services, DNS and volumes, and NeedsAddOns the job's own.
+	AddOns, NeedsAddOns bool
+	// Secrets are kept out of all that the run writes.
+	Secrets     mask.Values
 	Keep, Reuse bool
 	// StockKubelet undoes an earlier run's Kubelet on a kept cluster.
 	StockKubelet bool
@@ -58,6 +66,8 @@ func (o Options) Check() error {
 		return errors.New("--stock-kubelet needs --reuse, and cannot go with --kubelet")
 	case o.Existing.Given() && (o.Keep || o.Reuse || shaped || o.Kubelet != ""):
 		return errors.New("an existing cluster is tested as it is, so --kubernetes, --kubelet, --node-image, --kind-config, --feature-gates, --runtime, --vm, --keep and --reuse cannot go with it")
+	case o.Existing.Given() && o.AddOns:
+		return errors.New("--add-ons is for a cluster of podproof's own")
 	case o.Existing.Given() && len(o.LoadImages) > 0:
 		return errors.New("--load-image is for a cluster of podproof's own; an existing one pulls its images")
 	case o.Existing.Given() && o.UpgradeFrom != "" && !strings.HasPrefix(o.UpgradeFrom, "/"):

@@ -46,7 +46,7 @@ type Job struct {
 func New(ctx context.Context, o Options) (*Job, error) {
 	j := &Job{Options: o, Words: []string{"run"}}
 	j.Work = j.RunSuite
-	for _, check := range []func() error{j.Check, j.selectSpecs, j.takeShard, j.findFailed, j.loadBaseline} {
+	for _, check := range []func() error{j.Check, j.selectSpecs, j.takeShard, j.findFailed, j.LoadBaseline} {
 		if err := check(); err != nil {
 			return nil, usage.Wrap(err)
 		}
@@ -85,7 +85,8 @@ func (j *Job) selectSpecs() (err error) {
 	return err
 }
 
-func (j *Job) loadBaseline() (err error) {
+// LoadBaseline reads --baseline, if that is given.
+func (j *Job) LoadBaseline() (err error) {
 	j.baseline, err = readBaseline(j.Baseline, j.Artifacts)
 	return err
 }

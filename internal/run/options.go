@@ -67,7 +67,7 @@ func (o Options) CommandLine(words ...string) string {
 		Flag("kubernetes", o.Kubernetes), Flag("kubelet", o.Kubelet), Flag("node-image", o.NodeImage), Flag("kind-config", o.KindConfig), Flag("feature-gates", o.FeatureGates),
 		Flag("runtime", string(o.Runtime)), Flag("claim", o.Claim...), Flag("upgrade-from", o.UpgradeFrom), Flag("flip-gate", o.FlipGates...),
 		Flag("kubeconfig", e.Kubeconfig), Flag("context", e.Context), Flag("disrupt-nodes", e.DisruptNodes), Flag("allow", e.Allow.String()), Flag("image-mirror", e.ImageMirror))
-	switches := map[string]bool{"--in-cluster": e.InCluster, "--reuse": o.Reuse, "--stock-kubelet": o.StockKubelet, "--strict": o.Strict, "--vm": o.VM}
+	switches := map[string]bool{"--add-ons": o.AddOns, "--in-cluster": e.InCluster, "--reuse": o.Reuse, "--stock-kubelet": o.StockKubelet, "--strict": o.Strict, "--vm": o.VM}
 	maps.DeleteFunc(switches, func(_ string, set bool) bool { return !set })
 	text := command.Line(append(line, slices.Sorted(maps.Keys(switches))...)...)
 	if e.RebootCommand != "" {

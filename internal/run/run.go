@@ -70,14 +70,14 @@ func (j *Job) RunOn(ctx context.Context, provider provision.ClusterProvider, out
 		return nil, err
 	}
 	defer func() { _ = logFile.Close() }()
-	logged := io.MultiWriter(out, logFile)
+	logged := j.Secrets.Writer(io.MultiWriter(out, logFile))
 	ctx, cancel := context.WithTimeoutCause(ctx, j.Timeout, fmt.Errorf("--timeout %s ran out", j.Timeout))
 	defer cancel()
 
 	var used provision.ReadyCluster
 	var problem error
 	if len(j.ToRun) > 0 {
-		used, problem = j.execute(ctx, provider, progress.New(logged).OnTerminal(out), logFile)
+		used, problem = j.execute(ctx, provider, progress.New(logged).OnTerminal(out), j.Secrets.Writer(logFile))
 	}
 	if usage.Is(problem) {
 		return nil, problem
@@ -122,7 +122,7 @@ func (j *Job) execute(ctx context.Context, provider provision.ClusterProvider, l
 		provider.SaveLogs(ctx, logs)
 		return provision.ReadyCluster{}, fmt.Errorf("set-up failed: %w", err)
 	}
-	used.Target.Shuffle = j.Shuffle
+	used.Target.Shuffle, used.Target.Secrets = j.Shuffle, j.Secrets
 	if used.Target.EachNode = j.certifies(); used.Target.EachNode {
 		j.Specs = testbed.OnEachNode(j.Specs, used.Target.Names())
 		j.ToRun = j.Specs
@@ -156,6 +156,7 @@ func (j *Job) RunSuite(ctx context.Context, on provision.ReadyCluster, log *prog
 func (j *Job) report(used provision.ReadyCluster, problem error) *report.Report {
 	rep := j.Dir.Report(j.Specs)
 	rep.AddProblem(problem)
+	rep.Focused = j.narrows()
 	rep.Strict, rep.NodeImage, rep.Shard, rep.Command = j.Strict, used.NodeImage, j.shard, j.CommandLine(j.Words...)
 	if rep.Repeated = j.repeated; j.Profile != "" {
 		profile := guarantee.Profile(j.Profile)

@@ -81,3 +81,8 @@ func (s Selection) String() string {
 	}
 	return strings.Join(flags, " with ")
 }
+
+// narrows reports whether the user has picked among a profile's specs.
+func (s Selection) narrows() bool {
+	return strings.Join(s.Focus, "")+strings.Join(s.Skip, "")+s.LabelFilter != ""
+}

@@ -72,7 +72,7 @@ func judgeAgain(files []string, runs []storedRun, output string) (*report.Report
 		rep.Command = command.Line(os.Args[0]) + words[1]
 	}
 	for _, r := range runs {
-		rep.Repeated = append(rep.Repeated, r.Repeated...)
+		rep.Repeated, rep.Focused = append(rep.Repeated, r.Repeated...), rep.Focused || r.Focused
 		for _, problem := range r.Problems {
 			rep.AddProblem(errors.New(problem))
 		}

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,7 +33,10 @@ func (s Step) Injects() (fault.Fault, bool) {
 	if s.Partition == Begin {
 		return fault.Partition, true
 	}
-	return fault.Find(s.Fault)
+	if s.KubeletSettings != nil {
+		return fault.KubeletSettings, true
+	}
+	return fault.Find(cmp.Or(s.Fault, s.Pressure+"-pressure"))
 }
 
 // Faults returns those that the steps inject, and the crash points.
@@ -75,7 +79,7 @@ func FaultSteps(names ...string) (steps []Step, err error) {
 		if name != NoFault && slices.Contains(names, NoFault) {
 			return nil, fmt.Errorf("--fault: %s cannot go with %s", NoFault, name)
 		}
-		steps = append(steps, Step{Wait: Settled})
+		steps = append(steps, Step{Wait: Recovered})
 		switch f, _ := fault.Find(name); {
 		case f.Effect == lifecycle.RestartsKubelet && young:
 			steps, young = append(steps, Step{Wait: Wait(lifecycle.Young.String())}), false

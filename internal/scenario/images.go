@@ -1,15 +1,16 @@
 package scenario
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/distribution/reference"
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 func isBusybox(image string) bool {
@@ -17,18 +18,35 @@ func isBusybox(image string) bool {
 	return err == nil && path.Base(reference.Path(ref)) == "busybox"
 }
 
-// CheckImages refuses an image that is neither built in nor one of those loaded.
-func (in *Input) CheckImages(loaded []string) error {
+// Images returns those that are neither built in nor among the loaded.
+func (in *Input) Images(loaded []string) (images []string) {
 	for _, o := range slices.Concat(in.AllObjects(), in.patched) {
 		for _, c := range o.Containers() {
-			if c.Image != ScriptedImage && !isBusybox(c.Image) && !slices.ContainsFunc(loaded, func(other string) bool { return sameImage(c.Image, other) }) {
-				have := strings.Join(append([]string{"busybox", ScriptedImage}, loaded...), ", ")
-				return in.sources[o.Manifest].At(c.Path+".image").Errorf(
-					"podproof's own cluster pulls nothing, and has only %s; save %q to an archive, and add --load-image ARCHIVE", have, c.Image)
+			if c.Image != "" && c.Image != ScriptedImage && !isBusybox(c.Image) && !slices.Contains(images, c.Image) &&
+				!slices.ContainsFunc(loaded, func(other string) bool { return sameImage(c.Image, other) }) {
+				images = append(images, c.Image)
 			}
 		}
 	}
-	return nil
+	return images
+}
+
+// MissingImages returns an error that names where each of some images is first used, or nil if there are none.
+func (in *Input) MissingImages(images []string) error {
+	if len(images) == 0 {
+		return nil
+	}
+	var errs []error
+	left := sets.New(images...)
+	for _, o := range slices.Concat(in.AllObjects(), in.patched) {
+		for _, c := range o.Containers() {
+			if left.Has(c.Image) {
+				left.Delete(c.Image)
+				errs = append(errs, in.sources[o.Manifest].At(c.Path+".image").Errorf("the image %q is missing", c.Image))
+			}
+		}
+	}
+	return errors.Join(append(errs, errors.New("podproof's own cluster pulls nothing; pull or build each image in Docker or Podman, or add --load-image ARCHIVE"))...)
 }
 
 func sameImage(a, b string) bool {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/podproof/podproof/internal/base/document"
+	"github.com/podproof/podproof/internal/base/mask"
 )
 
 // Input is what some files come to.
@@ -21,6 +21,8 @@ type Input struct {
 	HadSteps bool
 	// Notices say what was left out or changed.
 	Notices []string
+	// Secrets are the values to keep out of all output.
+	Secrets mask.Values
 
 	// sources holds where each object came from.
 	sources map[Manifest]document.Node
@@ -30,32 +32,62 @@ type Input struct {
 	patched []Object
 }
 
-// Load reads manifests and at most one scenario from files, folders and, for "-", stdin.
+// maxErrors is how many of the mistakes in some files are named.
+const maxErrors = 50
+
+// Load reads manifests and at most one scenario from files, folders and, for "-", stdin. It names every mistake at once.
+// With an error it still returns what it could read, for MissingImages.
 func Load(paths []string, stdin io.Reader) (*Input, error) {
 	in := &Input{Scenario: New(), sources: map[Manifest]document.Node{}}
+	var unread, errs []error
 	for _, path := range paths {
 		documents, err := read(path, stdin)
-		if err != nil {
-			return nil, err
-		}
+		unread = append(unread, err)
 		for _, d := range documents {
-			if err := in.add(d); err != nil {
-				return nil, err
-			}
+			errs = append(errs, in.add(d))
 		}
+	}
+	// Until every file has been read, what seems to be missing may be in one.
+	if errors.Join(unread...) == nil {
+		errs = append(errs, in.checkReferences())
+	}
+	if err := errors.Join(append(unread, errs...)...); err != nil {
+		return in, in.told(err)
 	}
 	if !slices.ContainsFunc(in.AllObjects(), func(o Object) bool { return len(o.Containers()) > 0 }) {
-		return nil, fmt.Errorf("there is no pod to try in %s, and nothing that makes one", strings.Join(paths, ", "))
+		return in, fmt.Errorf("there is no pod to try in %s, and nothing that makes one", strings.Join(paths, ", "))
 	}
-	if err := in.checkReferences(); err != nil {
-		return nil, err
+	in.startCronJobs()
+	err := in.checkSteps()
+	in.findSecrets()
+	return in, in.told(err)
+}
+
+// told returns errors as they are shown: each line once, not too many, and no value of a Secret.
+func (in *Input) told(err error) error {
+	if err == nil {
+		return nil
 	}
-	return in, in.checkSteps()
+	in.findSecrets()
+	var lines []string
+	for line := range strings.SplitSeq(in.Secrets.Text(err.Error()), "\n") {
+		if len(lines) == maxErrors {
+			lines = append(lines, "There are more mistakes than these.")
+			break
+		}
+		if !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	return errors.New(strings.Join(lines, "\n"))
 }
 
 func read(path string, stdin io.Reader) ([]document.Node, error) {
 	if path == "-" {
 		return document.Read("standard input", stdin)
+	}
+	if dir, is := kustomization(path); is {
+		return kustomize(dir)
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -64,6 +96,9 @@ func read(path string, stdin io.Reader) ([]document.Node, error) {
 	defer func() { _ = file.Close() }()
 	if info, err := file.Stat(); err != nil || !info.IsDir() {
 		return document.Read(path, file)
+	}
+	if _, err := os.Stat(filepath.Join(path, "Chart.yaml")); err == nil {
+		return nil, fmt.Errorf("%s is a Helm chart; pipe `helm template %[1]s` into `podproof try -`", path)
 	}
 	entries, errs := os.ReadDir(path)
 	var all []document.Node
@@ -80,35 +115,32 @@ func read(path string, stdin io.Reader) ([]document.Node, error) {
 	return all, errs
 }
 
-// leftOutKinds are the kinds that come with workloads, and that their pods can do without.
-var leftOutKinds = []string{"Service", "Namespace", "ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding", "Ingress", "NetworkPolicy"}
-
 func (in *Input) add(d document.Node) error {
 	switch found := d.At("kind").Text(); {
 	case found == kind:
 		return in.addScenario(d)
-	case strings.HasSuffix(found, "List") && (found == "List" || kinds[strings.TrimSuffix(found, "List")].empty != nil):
+	case found == "List" || strings.HasSuffix(found, "List") && !d.At("metadata.name").Exists():
 		return in.addEach(d.At("items"))
-	case slices.Contains(leftOutKinds, found):
-		in.notice("Left out %s %q, which pods here do without.", found, d.At("metadata.name").Text())
-	default:
-		o, err := in.object(d)
-		in.Objects = append(in.Objects, o)
-		return err
+	case whyLeftOut(d) != "":
+		in.notice("Left out %s %q: %s.", found, d.At("metadata.name").Text(), whyLeftOut(d))
+		return nil
 	}
-	return nil
+	o, err := in.object(d)
+	if o.Manifest != nil {
+		in.Objects = append(in.Objects, o)
+	}
+	return err
 }
 
 func (in *Input) addEach(list document.Node) error {
 	if list.IsMapping() || list.Text() != "" {
 		return list.Errorf("expected a list")
 	}
+	var errs []error
 	for _, item := range list.Items() {
-		if err := in.add(item); err != nil {
-			return err
-		}
+		errs = append(errs, in.add(item))
 	}
-	return nil
+	return errors.Join(errs...)
 }
 
 func (in *Input) notice(format string, args ...any) {
@@ -127,57 +159,60 @@ func (in *Input) addScenario(d document.Node) error {
 	}
 	// The objects come first, because read on their own they give the better errors.
 	in.HadSteps = true
-	if err := in.addEach(d.At("objects")); err != nil {
-		return err
+	errs := []error{in.addEach(d.At("objects")), d.Without("objects").Without("steps").Decode(&in.Scenario)}
+	in.steps, in.endsAs = d.At("steps").Items(), d.At("endsAs")
+	if list := d.At("steps"); list.IsMapping() || list.Text() != "" {
+		errs = append(errs, list.Errorf("expected a list"))
 	}
-	in.steps = d.At("steps").Items()
-	created := make([]*Object, len(in.steps))
-	for i, step := range in.steps {
-		if step.At("create").Exists() {
-			o, err := in.object(step.At("create"))
-			if created[i] = &o; err != nil {
-				return err
-			}
-		}
+	for _, at := range in.steps {
+		step, err := in.step(at)
+		in.Steps, errs = append(in.Steps, step), append(errs, err)
 	}
-	var whole Scenario
-	if err := d.Without("objects").Decode(&whole); err != nil {
-		return err
-	}
-	in.Steps, in.RecordCalls, in.EndsAs, in.endsAs = whole.Steps, whole.RecordCalls, whole.EndsAs, d.At("endsAs")
-	for i := range in.Steps {
-		in.Steps[i].Create = created[i]
-	}
-	return nil
+	in.FormatVersion = 1
+	return errors.Join(errs...)
 }
 
-func (in *Input) object(d document.Node) (Object, error) {
-	found, version := d.At("kind").Text(), d.At("apiVersion").Text()
-	known, ok := kinds[found]
-	switch {
-	case !d.IsMapping():
-		return Object{}, d.Errorf("this is not a Kubernetes object")
-	case found == "":
-		return Object{}, d.At("kind").Errorf("it is missing")
-	case !ok:
-		return Object{}, d.At("kind").Errorf("%q cannot be tried; the kinds are %s, and a file may be one Scenario", found, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
-	case version != known.resource.GroupVersion().String():
-		return Object{}, d.At("apiVersion").Errorf("a %s has %s, not %q", found, known.resource.GroupVersion(), version)
+func (in *Input) step(at document.Node) (step Step, errs error) {
+	for _, field := range []string{"create", "staticPod"} {
+		if !at.At(field).Exists() {
+			continue
+		}
+		o, err := in.object(at.At(field))
+		if why := whyLeftOut(at.At(field)); why != "" {
+			err = at.At(field).Errorf("this cannot be created: %s", why)
+		}
+		if at, errs = at.Without(field), errors.Join(errs, err); o.Manifest != nil {
+			*map[string]**Object{"create": &step.Create, "staticPod": &step.StaticPod}[field] = &o
+		}
 	}
-	o := Object{known.empty()}
-	// What a server wrote may be of another release, with fields that this one lacks.
-	if err := d.Without("status").Decode(o.Manifest); err != nil {
-		return o, err
+	errs = errors.Join(errs, at.Decode(&step))
+	return step, errs
+}
+
+// object also returns one that has mistakes, as far as it can be read, so that others may refer to it.
+func (in *Input) object(d document.Node) (Object, error) {
+	o, err := emptyObject(d)
+	if err != nil {
+		return Object{}, err
+	}
+	if o.Kind() == "Secret" {
+		d = d.Secret()
 	}
 	in.sources[o.Manifest] = d
-	in.asNew(o)
+	// What a server wrote may be of another release, with fields that this one lacks.
+	if err := d.Without("status").Decode(o.Manifest); err != nil {
+		o.SetName(d.At("metadata.name").Text())
+		return o, err
+	}
+	if in.asNew(o); !o.Known() {
+		return o, checkName(o, d)
+	}
+	var errs []error
 	spec, _ := o.PodSpec()
 	for _, c := range o.Containers() {
 		if c.Image == ScriptedImage {
-			if err := checkScripted(c.Container, spec, d.At(c.Path)); err != nil {
-				return o, err
-			}
+			errs = append(errs, checkScripted(c.Container, spec, d.At(c.Path)))
 		}
 	}
-	return o, validate(o, d)
+	return o, errors.Join(append(errs, validate(o, d))...)
 }

@@ -32,6 +32,15 @@ func (k *stepChecker) checkPatch(p *Patch, at document.Node) error {
 	if !found {
 		return nil // A StatefulSet's pod, which the API server lets no one move.
 	}
+	if !original.Known() {
+		return at.Errorf("%s cannot be patched; delete it, and create another", original)
+	}
+	if original.Kind() == "Secret" {
+		at = at.Secret()
+	}
+	if err := at.CheckQuantities(original.Manifest); err != nil {
+		return err
+	}
 	before := Object{original.DeepCopyObject().(Manifest)}
 	if spec, _ := before.PodSpec(); spec != nil {
 		spec.NodeSelector = map[string]string{v1.LabelHostname: "the-trials-node"}
@@ -42,6 +51,9 @@ func (k *stepChecker) checkPatch(p *Patch, at document.Node) error {
 	}
 	if !equality.Semantic.DeepEqual(placement(before), placement(after)) {
 		return at.Errorf("a patch cannot change where pods go: their node, node selector, affinity, tolerations, class or scheduler")
+	}
+	if changed, is := after.Manifest.(*v1.Service); is && reachesOutside(changed) {
+		return at.Errorf("a patch cannot open a Service to the outside of the cluster")
 	}
 	k.input.patched = append(k.input.patched, after)
 	k.input.sources[after.Manifest] = at

@@ -2,12 +2,17 @@ package scenario
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/podproof/podproof/internal/witness/protocol"
 )
@@ -40,43 +45,72 @@ func newIndex(objects []Object) index {
 	return all
 }
 
+// dropRepeats keeps one of the objects that several files have alike.
+func (in *Input) dropRepeats() {
+	seen := index{}
+	in.Objects = slices.DeleteFunc(in.Objects, func(o Object) bool {
+		earlier := seen[o.key()]
+		seen[o.key()] = o
+		return o.Containers() == nil && equality.Semantic.DeepEqual(earlier.Manifest, o.Manifest)
+	})
+}
+
 // checkReferences refuses what would only show as a pod that never starts.
 func (in *Input) checkReferences() error {
+	in.dropRepeats()
 	all, atStart := newIndex(in.AllObjects()), len(in.Objects)
 	seen, deleted := map[objectKey]bool{}, map[objectKey]bool{}
 	for _, step := range in.Steps {
 		if step.Delete != nil {
 			deleted[objectKey{cmp.Or(step.Delete.Kind, "Pod"), step.Delete.Name}] = true
 		}
+		if step.StaticPod != nil { // A second manifest replaces the first.
+			deleted[step.StaticPod.key()] = true
+		}
 	}
+	var errs []error
 	for i, o := range in.AllObjects() {
 		source := in.sources[o.Manifest]
 		if seen[o.key()] && (i < atStart || !deleted[o.key()]) {
-			return source.At("metadata.name").Errorf("there is already a %s named %q, and all go into one namespace", o.Kind(), o.GetName())
+			errs = append(errs, source.At("metadata.name").Errorf("there is already a %s named %q, and all go into one namespace", o.Kind(), o.GetName()))
 		}
-		seen[o.key()] = true
-		spec, path := o.PodSpec()
-		if spec == nil {
-			continue
-		}
-		if strings.HasPrefix(o.GetName(), OwnPrefix) {
-			return source.At("metadata.name").Errorf("names that begin with %s are podproof's own", OwnPrefix)
-		}
-		if !in.provideClass(spec, all) {
-			return source.At(path+".priorityClassName").Errorf("no file has the PriorityClass %q", spec.PriorityClassName)
-		}
-		for _, r := range dependencies(o) {
-			_, found := all[objectKey{r.kind, r.name}]
-			switch {
-			case found, r.optional != nil && *r.optional, r.name == "kube-root-ca.crt":
-			case r.kind == "ConfigMap":
-				return source.At(r.path).Errorf("no file has the ConfigMap %q", r.name)
-			default:
-				return source.At(r.path).Errorf("it needs the %s %q, and that kind cannot be tried; use a ConfigMap or an emptyDir", r.kind, r.name)
-			}
+		if seen[o.key()] = true; o.Containers() != nil {
+			errs = append(errs, in.checkPodReferences(o, all))
 		}
 	}
-	return nil
+	return errors.Join(errs...)
+}
+
+func (in *Input) checkPodReferences(o Object, all index) (errs error) {
+	source := in.sources[o.Manifest]
+	spec, path := o.PodSpec()
+	if strings.HasPrefix(o.GetName(), OwnPrefix) {
+		errs = source.At("metadata.name").Errorf("names that begin with %s are podproof's own", OwnPrefix)
+	}
+	if !in.provideClass(spec, all) {
+		errs = errors.Join(errs, source.At(path+".priorityClassName").Errorf("no file has the PriorityClass %q", spec.PriorityClassName))
+	}
+	in.provideAccount(cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount, "default"), all)
+	for _, r := range dependencies(o) {
+		if _, found := all[objectKey{r.kind, r.name}]; !found && !ptr.Deref(r.optional, false) && r.name != "kube-root-ca.crt" {
+			errs = errors.Join(errs, source.At(r.path).Errorf("no file has the %s %q", r.kind, r.name))
+		}
+	}
+	return errs
+}
+
+func (in *Input) provideAccount(name string, all index) {
+	account := Object{&v1.ServiceAccount{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"}, ObjectMeta: metav1.ObjectMeta{Name: name}}}
+	if _, found := all[account.key()]; !found && name != "default" {
+		in.Objects, all[account.key()] = append(in.Objects, account), account
+		in.notice("No file has %s, so podproof makes one.", account)
+	}
+}
+
+// overridden reports whether a claim template takes the place of a volume.
+func overridden(o Object, volume string) bool {
+	set, is := o.Manifest.(*appsv1.StatefulSet)
+	return is && slices.ContainsFunc(set.Spec.VolumeClaimTemplates, func(c v1.PersistentVolumeClaim) bool { return c.Name == volume })
 }
 
 // provideClass reports whether a pod's class is at hand. A pod that was read
@@ -114,6 +148,7 @@ func dependencies(o Object) (all []dependency) {
 	spec, path := o.PodSpec()
 	for i, v := range spec.Volumes {
 		switch at := fmt.Sprintf("%s.volumes[%d]", path, i); {
+		case overridden(o, v.Name):
 		case v.ConfigMap != nil:
 			all = append(all, dependency{at, "ConfigMap", v.ConfigMap.Name, v.ConfigMap.Optional})
 		case v.Secret != nil:

@@ -43,7 +43,11 @@ func (s Scenario) LeastVersion() int {
 	newer := func(f fault.Fault) bool {
 		return slices.Index(fault.All(), f) > slices.Index(fault.All(), fault.PowerOff)
 	}
-	if s.NeedsProxy() || len(s.EndsAs) > 0 || slices.ContainsFunc(s.Faults(), newer) {
+	newerStep := func(step Step) bool {
+		return step.Expect != nil || step.Exec != nil || step.StaticPod != nil || step.RemoveStaticPod != nil || step.KubeletSettings != nil ||
+			step.Pressure != "" || step.Wait == Recovered
+	}
+	if s.NeedsProxy() || len(s.EndsAs) > 0 || slices.ContainsFunc(s.Steps, newerStep) || slices.ContainsFunc(s.Faults(), newer) {
 		return 2
 	}
 	return 1
@@ -68,10 +72,19 @@ type Step struct {
 	Patch      *Patch      `json:"patch,omitempty"`
 	Resize     *Resize     `json:"resize,omitempty"`
 	// Label sets labels of the node, and removes those that are null.
-	Label map[string]*string `json:"label,omitempty"`
-	Taint *Taint             `json:"taint,omitempty"`
-	Exit  *Exit              `json:"exit,omitempty"`
-	Probe *Probe             `json:"probe,omitempty"`
+	Label  map[string]*string `json:"label,omitempty"`
+	Taint  *Taint             `json:"taint,omitempty"`
+	Exit   *Exit              `json:"exit,omitempty"`
+	Probe  *Probe             `json:"probe,omitempty"`
+	Expect *Expect            `json:"expect,omitempty"`
+	Exec   *Exec              `json:"exec,omitempty"`
+	// StaticPod adds one, or replaces its manifest.
+	StaticPod       *Object `json:"staticPod,omitempty"`
+	RemoveStaticPod *Target `json:"removeStaticPod,omitempty"`
+	// KubeletSettings are fields of a KubeletConfiguration.
+	KubeletSettings json.RawMessage `json:"kubeletSettings,omitempty"`
+	// Pressure begins one of a kind, or ends it.
+	Pressure string `json:"pressure,omitempty"`
 
 	// Optional leaves the step out if its pod is gone or its container is not running, or if its call does not come.
 	Optional bool `json:"optional,omitempty"`
@@ -92,7 +105,7 @@ const (
 
 // Ends reports whether a step ends the fault that another has begun.
 func (s Step) Ends(begun Step) bool {
-	return s.Kubelet == Start && begun.Kubelet != "" || s.Partition == End && begun.Partition != ""
+	return s.Kubelet == Start && begun.Kubelet != "" || s.Partition == End && begun.Partition != "" || s.Pressure == End && begun.Pressure != ""
 }
 
 // Target names a pod.
@@ -153,6 +166,9 @@ type Wait string
 // Settled waits until each pod is Ready, has ended, or is steadily neither.
 const Settled Wait = "settled"
 
+// Recovered is Settled, and also waits until the application's workloads are Ready and its Services answer, or have had their time.
+const Recovered Wait = "recovered"
+
 // Duration returns the time that the wait is for, if it is for a time.
 func (w Wait) Duration() (time.Duration, bool) {
 	d, err := time.ParseDuration(string(w))
@@ -177,6 +193,10 @@ func (s Step) Subject() *string {
 		return &s.Evict.Name
 	case s.Patch != nil:
 		return &s.Patch.Name
+	case s.Expect != nil:
+		return &s.Expect.Name
+	case s.Exec != nil:
+		return &s.Exec.Name
 	case s.CrashPoint != nil && s.CrashPoint.Name != "":
 		return &s.CrashPoint.Name
 	case s.Container() != nil:
@@ -205,6 +225,9 @@ func (s Scenario) AllObjects() []Object {
 		if step.Create != nil {
 			all = append(all, *step.Create)
 		}
+		if step.StaticPod != nil {
+			all = append(all, *step.StaticPod)
+		}
 	}
 	return all
 }
@@ -220,4 +243,11 @@ func (s Scenario) JSON() []byte {
 	content, err := json.Marshal(s)
 	utilruntime.Must(err)
 	return content
+}
+
+// NeedsAddOns reports whether the objects use a Service, a claim, or the API server from inside a pod.
+func (s Scenario) NeedsAddOns() bool {
+	return slices.ContainsFunc(s.AllObjects(), func(o Object) bool {
+		return o.Claims() != nil || slices.Contains([]string{"Service", "RoleBinding", "ClusterRoleBinding"}, o.Kind())
+	})
 }

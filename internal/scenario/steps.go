@@ -2,7 +2,9 @@ package scenario
 
 import (
 	"cmp"
+	"errors"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -33,20 +35,27 @@ type stepChecker struct {
 	// cutOff is the step that began a partition, and held that of a crash point which waits for a fault. heldFor is the waits during either.
 	cutOff, held *document.Node
 	heldFor      time.Duration
+	// pressed is the step that began a pressure, whose waits count in heldFor too.
+	pressed *document.Node
+	static  []string
 }
 
 func (in *Input) checkSteps() error {
 	k := stepChecker{input: in, made: newIndex(in.Objects)}
+	var errs []error
 	for i, step := range in.Steps {
-		if err := k.check(step, in.steps[i]); err != nil {
-			return err
-		}
+		errs = append(errs, k.check(step, in.steps[i]))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return err
 	}
 	switch {
 	case k.stopped != nil:
 		return k.stopped.Errorf("no later step starts the kubelet")
 	case k.cutOff != nil:
 		return k.cutOff.Errorf("no later step ends the partition")
+	case k.pressed != nil:
+		return k.pressed.Errorf("no later step ends the pressure")
 	case k.held != nil:
 		return k.held.Errorf("no later step has a fault, so its call would be held for good; `fault: none` lets it go")
 	}
@@ -58,13 +67,40 @@ func (in *Input) checkSteps() error {
 	return nil
 }
 
+// Actions returns the fields of which a step has one.
+func Actions() (names []string) {
+	for field := range reflect.TypeFor[Step]().Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "optional" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 func (k *stepChecker) check(s Step, at document.Node) error {
-	actions := slices.DeleteFunc([]string{"wait", "fault", "kubelet", "partition", "crashPoint", "create", "delete", "evict", "patch", "resize", "label", "taint", "exit", "probe"},
-		func(action string) bool { return !at.At(action).Exists() })
+	actions := slices.DeleteFunc(Actions(), func(action string) bool { return !at.At(action).Exists() })
 	if len(actions) != 1 {
 		return at.Errorf("a step does one thing, and this has %d; begin each with a dash", len(actions))
 	}
+	if _, injects := s.Injects(); k.pressed != nil && (injects || s.CrashPoint != nil) {
+		return at.Errorf("a fault cannot come while an earlier step has the node under pressure")
+	}
+	if s.Optional && (s.Expect != nil || s.Exec != nil) {
+		return at.At("optional").Errorf("an assertion cannot be optional")
+	}
 	switch at = at.At(actions[0]); actions[0] {
+	case "expect":
+		return k.checkExpect(s.Expect, at)
+	case "exec":
+		return k.checkExec(s.Exec, at)
+	case "staticPod":
+		return k.checkStaticPod(*s.StaticPod, at)
+	case "removeStaticPod":
+		return k.checkRemoval(s.RemoveStaticPod.Name, at)
+	case "kubeletSettings":
+		return cmp.Or(checkKubeletSettings(at), k.needsKubelet(at))
+	case "pressure":
+		return k.checkPressure(s.Pressure, at)
 	case "wait":
 		return k.checkWait(s.Wait, at)
 	case "fault":
@@ -140,13 +176,21 @@ func (k *stepChecker) needsRunningKubelet(at document.Node) error {
 	return nil
 }
 
+// pass counts time against the faults that are in force.
+func (k *stepChecker) pass(d time.Duration, at document.Node) error {
+	if k.outage += d; k.stopped != nil && k.outage > maxOutage {
+		return at.Errorf("the kubelet may stay down for %s at most, or its node turns unready", maxOutage)
+	}
+	if k.heldFor += d; (k.cutOff != nil || k.held != nil || k.pressed != nil) && k.heldFor > MaxHold {
+		return at.Errorf("a partition, a pressure or a held call may last for %s at most", MaxHold)
+	}
+	return nil
+}
+
 func (k *stepChecker) checkWait(w Wait, at document.Node) error {
 	if d, ok := w.Duration(); ok {
-		if k.outage += d; k.stopped != nil && k.outage > maxOutage {
-			return at.Errorf("the kubelet may stay down for %s at most, or its node turns unready", maxOutage)
-		}
-		if k.heldFor += d; (k.cutOff != nil || k.held != nil) && k.heldFor > MaxHold {
-			return at.Errorf("a partition or a held call may last for %s at most", MaxHold)
+		if err := k.pass(d, at); err != nil {
+			return err
 		}
 		if d <= 0 || d > maxWait {
 			return at.Errorf("%s is not between 0 and %s", w, maxWait)
@@ -159,8 +203,8 @@ func (k *stepChecker) checkWait(w Wait, at document.Node) error {
 	if w == Held && k.held == nil {
 		return at.Errorf("no earlier crashPoint is waiting for a fault")
 	}
-	if w != Settled && w != Held {
-		return at.Errorf("%q is not %s, held, a duration such as 15s, or a pod and a state such as `web ready`", w, Settled)
+	if w != Settled && w != Recovered && w != Held {
+		return at.Errorf("%q is not %s, recovered, held, a duration such as 15s, or a pod and a state such as `web ready`", w, Settled)
 	}
 	return k.needsKubelet(at)
 }
@@ -184,12 +228,14 @@ func (k *stepChecker) checkTarget(kind, name string, at document.Node) error {
 		return at.At("kind").Errorf("a PriorityClass cannot be changed")
 	}
 	// Only a StatefulSet's pods have names that can be foreseen.
-	_, ofSet := k.made[objectKey{"StatefulSet", name[:max(0, strings.LastIndex(name, "-"))]}]
+	_, ofSet := k.made[objectKey{"StatefulSet", setOf(name)}]
 	if _, found := k.made[objectKey{kind, name}]; !found && (kind != "Pod" || !ofSet) {
 		return at.Errorf("there is no %s named %q by this step", kind, name)
 	}
 	return nil
 }
+
+func setOf(pod string) string { return pod[:max(0, strings.LastIndex(pod, "-"))] }
 
 func checkLabels(labels map[string]*string, at document.Node) error {
 	if len(labels) == 0 {

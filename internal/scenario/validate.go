@@ -13,6 +13,7 @@ import (
 	_ "k8s.io/kubernetes/pkg/apis/apps/install" // These register defaults and conversions.
 	_ "k8s.io/kubernetes/pkg/apis/batch/install"
 	_ "k8s.io/kubernetes/pkg/apis/core/install"
+	_ "k8s.io/kubernetes/pkg/apis/policy/install"
 	_ "k8s.io/kubernetes/pkg/apis/scheduling/install"
 	"k8s.io/kubernetes/pkg/capabilities"
 
@@ -22,9 +23,9 @@ import (
 // validate asks the pinned release's API server code whether it would take an object.
 func validate(o Object, source document.Node) error {
 	capabilities.Initialize(capabilities.Capabilities{AllowPrivileged: true})
-	resource, strategy := Resource(o.Kind()), kinds[o.Kind()].strategy
+	resource, strategy := kinds[o.Kind()].resource, kinds[o.Kind()].strategy
 	defaulted := o.DeepCopyObject().(Manifest)
-	if spec, _ := (Object{defaulted}).PodSpec(); spec != nil {
+	if spec, _ := (Object{defaulted}).PodSpec(); spec != nil && spec.ServiceAccountName == "" {
 		spec.ServiceAccountName = "default" // Admission fills it in before validation.
 	}
 	legacyscheme.Scheme.Default(defaulted)

@@ -4,7 +4,6 @@ package eviction
 import (
 	"context"
 	"slices"
-	"strconv"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -47,7 +46,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Judge: disk.judge,
 }, framework.Spec{
 	// Nodes that share a host would press each other, if each had its turn at once.
-	Name: "pids", Workers: 1, Takes: 40 * time.Second, Needs: history.Disposable, Hazards: presses, UnlessNode: unlessSparePIDs, Uncertified: true,
+	Name: "pids", Workers: 1, Takes: 40 * time.Second, Needs: history.Disposable, Hazards: presses, UnlessNode: framework.UnlessSparePIDs, Uncertified: true,
 	Cause: pids.evictAll, Judge: pids.judge,
 })
 
@@ -83,13 +82,13 @@ var memory = pressure{
 	describe: func(u user) *workload.Pod { return workload.New(u.pod, u.requests(v1.ResourceMemory)) },
 	press: func(ctx context.Context, r *framework.Run, users []user) node.Fault {
 		n := r.Node()
-		threshold, takeMiB := n.MemoryThreshold(ctx)
-		n.Configure(ctx, node.KubeletSettings{EvictionHard: map[string]string{"memory.available": strconv.FormatInt(threshold, 10)}})
+		settings, crossing := n.PlanPressure(ctx, v1.NodeMemoryPressure)
+		n.Configure(ctx, settings)
 		fill(ctx, n, users)
 		for _, u := range users { // A pod with no figures is evicted first.
 			n.AwaitPodMemoryUse(ctx, u.pod, u.use)
 		}
-		return node.MemoryPressure(takeMiB)
+		return crossing
 	},
 }
 

@@ -2,9 +2,7 @@ package eviction
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strconv"
 
 	v1 "k8s.io/api/core/v1"
 	statsapi "k8s.io/kubelet/pkg/apis/stats/v1alpha1"
@@ -16,12 +14,6 @@ import (
 	"github.com/podproof/podproof/reference/podorder"
 )
 
-const (
-	// diskHeadroom and pidHeadroom allow for what the node's use does by itself. A node that is a container shares its process IDs with all others.
-	diskHeadroom = 200 << 20
-	pidHeadroom  = 3000
-)
-
 var disk = pressure{
 	fault: fault.DiskPressure.Name, order: podorder.DiskEviction,
 	users: []user{{"important", 1000, 0, 6}, {"within-request", 0, 16, 6}, {"small", 0, 0, 2}, {"large", 0, 0, 4}},
@@ -31,13 +23,12 @@ var disk = pressure{
 	press: func(ctx context.Context, r *framework.Run, users []user) node.Fault {
 		n := r.Node()
 		fill(ctx, n, users)
-		free := *n.AwaitStats(ctx, "the node's disk", func(s statsapi.Summary) bool { return s.Node.Fs != nil && s.Node.Fs.AvailableBytes != nil }).Node.Fs.AvailableBytes
-		// The threshold comes out of what is allocatable, and must leave the pods their requests.
-		n.Configure(ctx, node.KubeletSettings{VolumeStatsAggPeriod: "2s", EvictionHard: map[string]string{"nodefs.available": strconv.FormatUint(free-diskHeadroom, 10)}})
+		settings, crossing := n.PlanPressure(ctx, v1.NodeDiskPressure)
+		n.Configure(ctx, settings)
 		awaitUse(ctx, r, users, func(u user, p statsapi.PodStats) bool {
 			return p.EphemeralStorage != nil && p.EphemeralStorage.UsedBytes != nil && int64(*p.EphemeralStorage.UsedBytes) >= u.use<<20
 		})
-		return n.DiskPressure(2 * diskHeadroom >> 20)
+		return crossing
 	},
 }
 
@@ -47,24 +38,11 @@ var pids = pressure{
 	describe: func(u user) *workload.Pod { return workload.New(u.pod) },
 	press: func(ctx context.Context, r *framework.Run, users []user) node.Fault {
 		n := r.Node()
-		n.Configure(ctx, node.KubeletSettings{EvictionHard: map[string]string{"pid.available": strconv.FormatInt(freePIDs(ctx, n)-pidHeadroom, 10)}})
+		settings, crossing := n.PlanPressure(ctx, v1.NodePIDPressure)
+		n.Configure(ctx, settings)
 		awaitUse(ctx, r, users, func(user, statsapi.PodStats) bool { return true })
-		return n.PIDPressure(2 * pidHeadroom)
+		return crossing
 	},
-}
-
-func freePIDs(ctx context.Context, n *framework.Node) int64 {
-	limits := n.AwaitStats(ctx, "the node's processes", func(s statsapi.Summary) bool {
-		return s.Node.Rlimit != nil && s.Node.Rlimit.MaxPID != nil && s.Node.Rlimit.NumOfRunningProcesses != nil
-	}).Node.Rlimit
-	return *limits.MaxPID - *limits.NumOfRunningProcesses
-}
-
-func unlessSparePIDs(ctx context.Context, n *framework.Node) string {
-	if free := freePIDs(ctx, n); free < 6*pidHeadroom {
-		return fmt.Sprintf("the node has only %d process IDs to spare", free)
-	}
-	return ""
 }
 
 // awaitUse waits for each pod's figures, since one that has none is evicted first.

@@ -2,7 +2,7 @@
 # The runtime has a disk of its own, since it syncs that each time that it unmounts an overlay.
 folders_of() {
 	case $1 in
-	kubelet) echo "$KUBELET_ROOT" /var/lib/cni /var/log/pods ;;
+	kubelet) echo "$KUBELET_ROOT" /var/lib/cni /var/log/pods $(ls -d /var/lib/podproof-volumes 2>/dev/null) ;;
 	runtime) echo /var/lib/containerd ;;
 	esac
 }

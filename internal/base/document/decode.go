@@ -2,9 +2,11 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -16,6 +18,9 @@ import (
 
 // Decode fills a value that has JSON tags, as kubectl would, and refuses fields that it lacks.
 func (n Node) Decode(into any) error {
+	if err := n.CheckQuantities(into); err != nil {
+		return err
+	}
 	return n.decode(asKubectl, into)
 }
 
@@ -40,7 +45,7 @@ func asKubectl(content []byte, into any) error {
 	return errors.Join(err, errors.Join(unknown...))
 }
 
-// decode names the innermost node that does not decode. The libraries' own
+// decode names the innermost nodes that do not decode. The libraries' own
 // errors have no line, and some of them no field.
 func (n Node) decode(unmarshal func([]byte, any) error, into any) error {
 	content, err := yaml.Marshal(n.yaml)
@@ -54,28 +59,25 @@ func (n Node) decode(unmarshal func([]byte, any) error, into any) error {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
+	var inside []error
 	switch {
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()): // Its own error is the best.
 	case t.Kind() == reflect.Slice && n.isList():
 		for _, item := range n.Items() {
-			if err := item.decode(unmarshal, reflect.New(t.Elem()).Interface()); err != nil {
-				return err
-			}
+			inside = append(inside, item.decode(unmarshal, reflect.New(t.Elem()).Interface()))
 		}
 	case (t.Kind() == reflect.Struct || t.Kind() == reflect.Map) && n.IsMapping():
 		for pair := range slices.Chunk(n.yaml.Content, 2) {
-			field, inner := n.with(pair[0].Value, pair[1]), typeOf(t, pair[0].Value)
-			if inner == nil {
-				return n.with(pair[0].Value, pair[0]).Errorf("there is no such field")
-			}
-			if err := field.decode(unmarshal, reflect.New(inner).Interface()); err != nil {
-				return err
+			if inner := typeOf(t, pair[0].Value); inner != nil {
+				inside = append(inside, n.with(pair[0].Value, pair[1]).decode(unmarshal, reflect.New(inner).Interface()))
+			} else {
+				inside = append(inside, n.with(pair[0].Value, pair[0]).Errorf("there is no such field; the fields here are %s", strings.Join(slices.Sorted(maps.Keys(fieldsOf(t))), ", ")))
 			}
 		}
 	default:
 		return n.Errorf("expected %s, and found %s", expected(t), n.found())
 	}
-	return n.Errorf("%v", err)
+	return cmp.Or(errors.Join(inside...), n.Errorf("%v", err))
 }
 
 // typeOf returns the type of a field, or nil.
@@ -83,15 +85,20 @@ func typeOf(parent reflect.Type, name string) reflect.Type {
 	if parent.Kind() == reflect.Map {
 		return parent.Elem()
 	}
+	return fieldsOf(parent)[name]
+}
+
+func fieldsOf(parent reflect.Type) map[string]reflect.Type {
+	fields := map[string]reflect.Type{}
 	for _, field := range reflect.VisibleFields(parent) {
 		tag, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		// The fields of an embedded struct with a name of its own, such as metadata, are not its parent's.
 		outer, _, _ := strings.Cut(parent.Field(field.Index[0]).Tag.Get("json"), ",")
-		if tag == name && (len(field.Index) == 1 || outer == "") {
-			return field.Type
+		if tag != "" && tag != "-" && (len(field.Index) == 1 || outer == "") {
+			fields[tag] = field.Type
 		}
 	}
-	return nil
+	return fields
 }
 
 func expected(t reflect.Type) string {
@@ -117,6 +124,9 @@ func (n Node) found() string {
 		return "a mapping"
 	case yaml.SequenceNode:
 		return "a list"
+	}
+	if n.secret {
+		return "a value that is not shown"
 	}
 	return fmt.Sprintf("%.40q", n.yaml.Value)
 }

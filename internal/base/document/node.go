@@ -17,6 +17,7 @@ type Node struct {
 	// yaml is the value, or if it is missing the nearest that is there.
 	yaml    *yaml.Node
 	missing bool
+	secret  bool
 	// hint names an odd line of the file, which may be what an error comes from.
 	hint error
 }
@@ -28,6 +29,12 @@ func (n Node) Errorf(format string, args ...any) error {
 		where += n.path + ": "
 	}
 	return errors.Join(errors.New(where+fmt.Sprintf(format, args...)), n.hint)
+}
+
+// Secret returns the node with its values kept out of errors.
+func (n Node) Secret() Node {
+	n.secret = true
+	return n
 }
 
 // Exists reports whether the file has the node, and not as null.
@@ -59,6 +66,14 @@ func (n Node) At(path string) Node {
 		child := n.child(part)
 		n.yaml, n.missing = cmp.Or(child, n.yaml), child == nil
 	}
+	return n
+}
+
+// Field is At for one name, which may have dots in it.
+func (n Node) Field(name string) Node {
+	child := n.child(name)
+	n = n.with(name, cmp.Or(child, n.yaml))
+	n.missing = child == nil
 	return n
 }
 
@@ -96,7 +111,7 @@ func (n Node) Without(field string) Node {
 // Items returns the items of a list.
 func (n Node) Items() (items []Node) {
 	for i := 0; n.isList() && i < len(n.yaml.Content); i++ {
-		items = append(items, Node{file: n.file, path: fmt.Sprintf("%s[%d]", n.path, i), yaml: n.yaml.Content[i], hint: n.hint})
+		items = append(items, Node{file: n.file, path: fmt.Sprintf("%s[%d]", n.path, i), yaml: n.yaml.Content[i], hint: n.hint, secret: n.secret})
 	}
 	return items
 }

@@ -114,13 +114,13 @@ func (e *expander) expand(from *yaml.Node, depth int, inAlias bool) (*yaml.Node,
 		to.Content = append(to.Content, expanded)
 	}
 	if to.Kind == yaml.MappingNode {
-		return to, e.merge(to)
+		return to, e.merge(to, depth == 0)
 	}
 	return to, nil
 }
 
-// merge refuses a key that is given twice, and replaces each << with the fields that the mapping lacks.
-func (e *expander) merge(mapping *yaml.Node) error {
+// merge refuses a key that is given twice with two meanings, and replaces each << with the fields that the mapping lacks.
+func (e *expander) merge(mapping *yaml.Node, top bool) error {
 	var own, sources []*yaml.Node
 	lines := map[string]int{}
 	for pair := range slices.Chunk(mapping.Content, 2) {
@@ -129,6 +129,8 @@ func (e *expander) merge(mapping *yaml.Node) error {
 			sources = append(sources, value.Content...)
 		case key.Tag == mergeTag:
 			sources = append(sources, value)
+		case lines[key.Value] > 0 && value.Kind == yaml.ScalarNode && !top && (Node{yaml: mapping}).child(key.Value).Value == value.Value:
+			// Charts often give a label twice.
 		case lines[key.Value] > 0:
 			return Node{file: e.file, yaml: key, path: key.Value}.Errorf("it is given twice, first on line %d; is a --- missing?", lines[key.Value])
 		default:

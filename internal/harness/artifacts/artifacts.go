@@ -61,7 +61,7 @@ func (d Dir) Logs(l testbed.Listing) string {
 // can pass for this run's.
 func (d Dir) Clear() error {
 	return d.remove(true, report.JSONFile, report.JUnitFile, report.HTMLFile, report.MarkdownFile, report.ConformanceFile, report.UpgradeFile, report.LogFile,
-		report.HistoryPath("*", "*"), report.HistoryPath("*", "*")+report.Zipped, report.LogsDir+"/*/*.log")
+		report.HistoryPath("*", "*"), report.HistoryPath("*", "*")+report.Zipped, report.LogsDir+"/*/*.log", report.ContainerLogsDir+"/*/*.log")
 }
 
 // ClearFindings removes what an earlier exploration wrote. Other runs leave it: they may be trying its scenarios.

@@ -68,7 +68,7 @@ func Survey(ctx context.Context, connection Connection, o Options) (*Cluster, er
 	target := testbed.Target{
 		Kubeconfig: connection.Kubeconfig, Prefix: prefixOf(run), Workers: map[string]testbed.Worker{},
 		Existing: &testbed.Existing{
-			Run: run, Disrupt: o.DisruptNodes != "", Allowed: o.hazards(), Occupied: o.allows(occupied), Drivers: o.allows(drivers),
+			Run: run, Disrupt: o.DisruptNodes != "", Allowed: o.hazards(), Occupied: o.allows(occupied), Drivers: o.allows(drivers), OtherObjects: o.allows(otherObjects),
 			NonPreemptingClass: prefixOf(run) + "non-preempting", RebootCommand: o.RebootCommand,
 		},
 	}

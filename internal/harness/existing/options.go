@@ -19,12 +19,13 @@ import (
 
 // The words of --allow that are not hazards.
 const (
-	// everyHazard stands for all of guarantee.Hazards but those that need their own word, and for none of the next four.
+	// everyHazard stands for all of guarantee.Hazards but those that need their own word, and for none of the next five.
 	everyHazard  = "all-faults"
 	controlPlane = "control-plane"
 	ownNode      = "own-node"
 	occupied     = "occupied"
 	drivers      = "drivers"
+	otherObjects = "other-objects"
 )
 
 // Options are the flags for an existing cluster, the same under `podproof run` and `go test`.
@@ -68,7 +69,7 @@ func (o *Options) AddFlags(f *flag.FlagSet) {
 
 // Consents returns the words that --allow takes.
 func Consents() []string {
-	return append(strings.Split(guarantee.Words(guarantee.Hazards()), ","), everyHazard, drivers, controlPlane, ownNode, occupied)
+	return append(strings.Split(guarantee.Words(guarantee.Hazards()), ","), everyHazard, drivers, otherObjects, controlPlane, ownNode, occupied)
 }
 
 // Given reports whether the options name a cluster.

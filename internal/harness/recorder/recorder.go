@@ -13,6 +13,7 @@ import (
 
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/invariant"
+	"github.com/podproof/podproof/internal/base/mask"
 	"github.com/podproof/podproof/reference/lifecycle"
 )
 
@@ -28,6 +29,7 @@ type Recorder struct {
 	mu      sync.Mutex
 	writer  *history.Writer
 	checker *invariant.Checker
+	secrets mask.Values
 	err     error
 	changed chan struct{}
 }
@@ -51,6 +53,9 @@ func (r *Recorder) Record(record history.Record) {
 
 func (r *Recorder) write(record history.Record) {
 	if r.err != nil || r.writer.History.End != nil {
+		return
+	}
+	if record, r.err = masked(record, r.secrets); r.err != nil {
 		return
 	}
 	if r.err = r.writer.Write(record); r.err == nil {

@@ -13,15 +13,19 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/internal/witness/protocol"
 )
+
+// Caller names the one pod that is not recorded. It calls a trial's Services, from a node that is not under test.
+const Caller = protocol.OwnPrefix + "caller"
 
 // WatchPods records a namespace's pods and events.
 func (r *Recorder) WatchPods(ctx context.Context, client kubernetes.Interface, namespace string) error {
 	return errors.Join(
-		follow(ctx, r, "pods", client.CoreV1().Pods(namespace), "", func(pod *v1.Pod, deleted bool) history.Record {
+		follow(ctx, r, "pods", client.CoreV1().Pods(namespace), "metadata.name!="+Caller, func(pod *v1.Pod, deleted bool) history.Record {
 			return history.Record{Pod: &history.PodVersion{Deleted: deleted, Metadata: pod.ObjectMeta, Spec: &pod.Spec, Status: pod.Status}}
 		}),
-		follow(ctx, r, "events", client.CoreV1().Events(namespace), "", func(e *v1.Event, _ bool) history.Record {
+		follow(ctx, r, "events", client.CoreV1().Events(namespace), "involvedObject.name!="+Caller, func(e *v1.Event, _ bool) history.Record {
 			return history.Record{Event: &history.Event{Kind: e.InvolvedObject.Kind, Name: e.InvolvedObject.Name, Reason: e.Reason, Message: e.Message}}
 		}))
 }

@@ -8,12 +8,15 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/podproof/podproof/framework/application"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/internal/base/mask"
 	"github.com/podproof/podproof/internal/harness/machine"
 )
 
@@ -69,6 +72,8 @@ type Target struct {
 	Artifacts string `json:"artifacts"`
 	// Trial is set when the one spec to run is a scenario.
 	Trial *Trial `json:"trial,omitempty"`
+	// Secrets are kept out of histories and logs.
+	Secrets mask.Values `json:"secrets,omitempty"`
 	// Existing is set for a cluster that podproof did not make.
 	Existing *Existing `json:"existing,omitempty"`
 }
@@ -86,6 +91,22 @@ func ReadTarget(path string) (t Target, err error) {
 type Trial struct {
 	Name     string          `json:"name"`
 	Scenario json.RawMessage `json:"scenario"`
+	// Busybox is the Target's Image.
+	Busybox string `json:"busybox"`
+	// Application is set if the scenario's workloads are to get a verdict of their own.
+	Application *Application `json:"application,omitempty"`
+	// OnExisting is set on an existing cluster, and MayMakeAnything unless that lacks the consent for other objects.
+	OnExisting      bool `json:"onExisting,omitempty"`
+	MayMakeAnything bool `json:"mayMakeAnything,omitempty"`
+}
+
+// Application is what the user has asked of a trial's workloads.
+type Application struct {
+	application.Limits
+	// ReadyTimeout bounds each wait for them to be Ready.
+	ReadyTimeout time.Duration `json:"readyTimeout"`
+	// Notices say what was left out or changed as the files were read.
+	Notices []string `json:"notices,omitempty"`
 }
 
 // Worker is a node that specs may lease.
@@ -109,6 +130,8 @@ type Existing struct {
 	Occupied bool `json:"occupied,omitempty"`
 	// Drivers lets specs put drivers on the workers.
 	Drivers bool `json:"drivers,omitempty"`
+	// OtherObjects lets try make objects that act outside its namespace.
+	OtherObjects bool `json:"otherObjects,omitempty"`
 	// NonPreemptingClass is a PriorityClass of value 0 that never preempts.
 	NonPreemptingClass string `json:"nonPreemptingClass"`
 	// RebootCommand may hold a password, so it goes into no artifact.

@@ -5,17 +5,20 @@ package cluster
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/distribution/reference"
 	"golang.org/x/sync/errgroup"
 	kind "sigs.k8s.io/kind/pkg/cluster"
 
 	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/internal/base/command"
+	"github.com/podproof/podproof/internal/base/mask"
 	"github.com/podproof/podproof/internal/build/nodeimage"
 	"github.com/podproof/podproof/internal/harness/machine"
 	"github.com/podproof/podproof/internal/harness/testbed"
@@ -91,7 +94,7 @@ func (c *Cluster) Holds(ctx context.Context, ref string) bool {
 	return err == nil && slices.Contains(strings.Fields(held), ref)
 }
 
-// LoadImage gives each worker an image, pulling it to the host if need be.
+// LoadImage gives each node an image, pulling it to the host if need be.
 func (c *Cluster) LoadImage(ctx context.Context, ref string) error {
 	if err := c.Engine.Fetch(ctx, ref); err != nil {
 		return err
@@ -101,7 +104,23 @@ func (c *Cluster) LoadImage(ctx context.Context, ref string) error {
 	if _, err := c.Engine.Run(ctx, "save", "--output", archive, ref); err != nil {
 		return err
 	}
-	return c.LoadArchive(ctx, archive)
+	nodes, err := c.Nodes(ctx)
+	return errors.Join(err, c.onEach(ctx, nodes, archive, "sh", "-c", nodeimage.LoadScript()))
+}
+
+// LoadUserImage gives each worker an image of the user's engine, under the name that a kubelet will ask for.
+func (c *Cluster) LoadUserImage(ctx context.Context, image engine.UserImage) error {
+	archive := c.Path("image-" + rand.Text() + ".tar")
+	defer func() { _ = os.Remove(archive) }()
+	saved, savedErr := reference.ParseDockerRef(image.Tag)
+	wanted, wantedErr := reference.ParseDockerRef(image.Wanted)
+	if err := errors.Join(savedErr, wantedErr, image.Save(ctx, archive)); err != nil {
+		return err
+	}
+	if err := c.LoadArchive(ctx, archive); err != nil || saved.String() == wanted.String() {
+		return err
+	}
+	return c.Tag(ctx, saved.String(), wanted.String())
 }
 
 // LoadArchive gives each worker the images of an archive.
@@ -120,15 +139,19 @@ func (c *Cluster) onWorkers(ctx context.Context, input string, args ...string) e
 	if err != nil {
 		return err
 	}
+	return c.onEach(ctx, workers, input, args...)
+}
+
+func (c *Cluster) onEach(ctx context.Context, nodes []string, input string, args ...string) error {
 	var running errgroup.Group
-	for _, worker := range workers {
+	for _, node := range nodes {
 		running.Go(func() error {
 			file, err := os.Open(input)
 			if err != nil {
 				return err
 			}
 			defer func() { _ = file.Close() }()
-			return c.on(ctx, worker, file, args...)
+			return c.on(ctx, node, file, args...)
 		})
 	}
 	return running.Wait()
@@ -176,7 +199,7 @@ func (c *Cluster) Undo(ctx context.Context, prefix string) error {
 }
 
 // SaveLogs writes each node's system journal and the control plane's logs to dir.
-func (c *Cluster) SaveLogs(ctx context.Context, dir string) error {
+func (c *Cluster) SaveLogs(ctx context.Context, dir string, secrets mask.Values) error {
 	nodes, err := c.Nodes(ctx)
 	if err != nil {
 		return err
@@ -192,7 +215,7 @@ func (c *Cluster) SaveLogs(ctx context.Context, dir string) error {
 			console, _ := command.New(ctx, c.Engine.Program, "logs", node).CombinedOutput()
 			logs = err.Error() + "\n" + string(console)
 		}
-		if err := os.WriteFile(filepath.Join(dir, node+".log"), []byte(logs+"\n"), 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, node+".log"), []byte(secrets.Text(logs)+"\n"), 0o644); err != nil {
 			return err
 		}
 	}

@@ -20,8 +20,8 @@ import (
 	"github.com/podproof/podproof/internal/build/nodeimage"
 )
 
-// offlinePatches leave out the add-ons, whose images come from a registry and
-// which no spec uses, and let a kubelet start on cgroup v1. Releases that lack
+// offlinePatches leave out kubeadm's add-ons, whose images come from a registry,
+// and let a kubelet start on cgroup v1. Releases that lack
 // that setting only warn of it.
 var offlinePatches = []string{
 	"kind: InitConfiguration\nskipPhases: [preflight, addon/coredns, addon/kube-proxy]\n",

@@ -43,6 +43,8 @@ type Record struct {
 	// WorkloadImage is the busybox that the workers hold. It is set last, so a
 	// record without it is of a cluster that never came up.
 	WorkloadImage string `json:"workloadImage,omitempty"`
+	// AddOns is set once it has Services, DNS and volumes.
+	AddOns bool `json:"addOns,omitempty"`
 	// Temporary is set unless the user asked to keep the cluster. It is then its run's alone.
 	Temporary bool `json:"temporary,omitempty"`
 	// Kubectl is a kubectl that runs on the host, if one was built.

@@ -9,9 +9,9 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/podproof/podproof/framework/application"
 	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/history"
-	"github.com/podproof/podproof/internal/scenario/trial"
 )
 
 var (
@@ -42,7 +42,7 @@ func newCoverage(faults []fault.Fault) coverage {
 
 func (c *coverage) add(h *history.History) {
 	for _, f := range h.Faults {
-		for _, pod := range trial.Pods(h) {
+		for _, pod := range application.Pods(h) {
 			s, there := pod.States.At(f.End)
 			if before, ok := pod.States.At(f.Begin); ok && (f.Name == fault.Shutdown.Name || s.Deleted) {
 				s = before

@@ -14,6 +14,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/workqueue"
 
+	"github.com/podproof/podproof/framework/application"
 	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
@@ -100,7 +101,7 @@ func onlyHooksExec(c *v1.Container) bool {
 func crashAt(s scenario.Scenario, point fault.CrashPoint, f fault.Fault, unharmed *history.History) scenario.Scenario {
 	s.Steps = append([]scenario.Step{{CrashPoint: &scenario.CrashPoint{CrashPoint: point, Fault: f.Name}, Optional: true}}, s.Steps...)
 	s.RecordCalls, s.EndsAs = false, map[string]string{}
-	for _, pod := range trial.Pods(unharmed) {
+	for _, pod := range application.Pods(unharmed) {
 		last, _ := pod.States.Last()
 		// What else may become of a pod that has lost its containers is for the model to say.
 		mayEnd := f.Effect == lifecycle.ShutsDown || f.Effect == lifecycle.CutsPower && last.Spec.RestartPolicy == v1.RestartPolicyNever
@@ -128,6 +129,7 @@ func (o Options) sweepFile(ctx context.Context, out io.Writer) (int, error) {
 	if err != nil {
 		return 0, usage.Wrap(err)
 	}
+	in.Apply(&o.Options)
 	consent := scenario.New(slices.Concat(in.Steps, withEach(faults).Steps)...)
 	consent.Objects, consent.RecordCalls = in.Objects, true
 	return o.do(ctx, consent, []string{"--sweep", o.Sweep}, out, func(ctx context.Context, j *run.Job, cluster trials, log *progress.Log) ([]string, string, error) {

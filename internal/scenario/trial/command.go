@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/podproof/podproof/framework/application"
 	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
@@ -19,6 +20,7 @@ import (
 	"github.com/podproof/podproof/internal/build/nodeimage"
 	"github.com/podproof/podproof/internal/harness/testbed"
 	"github.com/podproof/podproof/internal/provision"
+	"github.com/podproof/podproof/internal/provision/engine"
 	"github.com/podproof/podproof/internal/run"
 	"github.com/podproof/podproof/internal/scenario"
 )
@@ -32,10 +34,33 @@ type Options struct {
 	CrashPoint string
 	HoldFor    time.Duration
 	Stdin      io.Reader
+	application.Limits
+	// ReadyTimeout bounds each wait for the application.
+	ReadyTimeout time.Duration
+}
+
+// The default of --ready-timeout, and its limit.
+const (
+	UsualReadyTimeout = 2 * time.Minute
+	maxReadyTimeout   = 10 * time.Minute
+)
+
+// Loaded is the files of a trial, and the images that they need of the user's engine.
+type Loaded struct {
+	*scenario.Input
+	UserImages []engine.UserImage
+}
+
+// Apply gives the options of a run what the files need of it.
+func (l Loaded) Apply(o *run.Options) {
+	o.Existing.Tries, o.Secrets, o.UserImages, o.NeedsAddOns = true, l.Secrets, l.UserImages, l.NeedsAddOns()
 }
 
 // Try does `podproof try` and returns its exit code.
 func Try(ctx context.Context, o Options, out io.Writer) (int, error) {
+	if o.ReadyTimeout <= 0 || o.ReadyTimeout > maxReadyTimeout || o.MaxDowntime != nil && *o.MaxDowntime < 0 {
+		return 0, usage.Wrap(fmt.Errorf("--ready-timeout must be between 0 and %s, and --max-downtime not negative", maxReadyTimeout))
+	}
 	in, err := o.Load(ctx, fault.KubeletRestart.Name)
 	if err != nil {
 		return 0, err
@@ -44,47 +69,77 @@ func Try(ctx context.Context, o Options, out io.Writer) (int, error) {
 	if o.HoldFor > 0 {
 		words = append(words, "--hold-for", o.HoldFor.String())
 	}
-	return o.Run(ctx, in, words, func(_ *run.Job, h *history.History, rep *report.Report) string { return Timeline(h) + cases(rep) }, out)
+	if o.MaxDowntime != nil {
+		words = append(words, "--max-downtime", o.MaxDowntime.String())
+	}
+	if o.RequireRecovery {
+		words = append(words, "--require-recovery")
+	}
+	if o.ReadyTimeout != UsualReadyTimeout {
+		words = append(words, "--ready-timeout", o.ReadyTimeout.String())
+	}
+	return o.Run(ctx, in, words, func(_ *run.Job, _ *history.History, rep *report.Report) string { return cases(rep) }, out)
 }
 
 // Load checks the options and reads the files. Manifests for which no fault is named get the usual ones.
-func (o Options) Load(ctx context.Context, usual ...string) (*scenario.Input, error) {
+func (o Options) Load(ctx context.Context, usual ...string) (Loaded, error) {
 	if err := o.Check(); err != nil {
-		return nil, usage.Wrap(err)
+		return Loaded{}, usage.Wrap(err)
 	}
-	return run.UnlessSignalled(ctx, func() (*scenario.Input, error) {
-		in, err := o.load(usual)
+	return run.UnlessSignalled(ctx, func() (Loaded, error) {
+		in, err := o.load(ctx, usual)
 		return in, usage.Wrap(err)
 	})
 }
 
 // Run runs a scenario. words are the command that repeats it, and tell returns what to print before the summary.
-func (o Options) Run(ctx context.Context, in *scenario.Input, words []string, tell func(*run.Job, *history.History, *report.Report) string, out io.Writer) (int, error) {
+func (o Options) Run(ctx context.Context, in Loaded, words []string, tell func(*run.Job, *history.History, *report.Report) string, out io.Writer) (int, error) {
 	if o.UpgradeFrom == "" && slices.Contains(in.Faults(), fault.KubeletSwap) {
 		return 0, usage.Wrap(fmt.Errorf("the fault %s needs %s", fault.KubeletSwap.Name, fault.KubeletSwap.Needs))
 	}
-	o.Existing.Tries = true
+	in.Apply(&o.Options)
 	specs := []testbed.Listing{Listing("scenario", in.Scenario)}
 	j := &run.Job{Options: o.Options, Specs: specs, ToRun: specs, Words: words}
+	if err := j.LoadBaseline(); err != nil {
+		return 0, usage.Wrap(err)
+	}
 	if err := j.Prepare(ctx, 1); err != nil {
 		return 0, err
 	}
-	for _, notice := range in.Notices {
-		_, _ = io.WriteString(out, report.Line("%s", notice))
-	}
 	if j.DryRun {
-		for _, object := range in.AllObjects() {
-			_, _ = io.WriteString(out, report.Line("It would create %s %q.", object.Kind(), object.GetName()))
-		}
+		_, _ = io.WriteString(out, in.Secrets.Text(in.plan()))
 	}
 	j.Work = func(ctx context.Context, on provision.ReadyCluster, log *progress.Log, output io.Writer) (bool, error) {
-		return j.RunSuite(ctx, On(on, specs[0], in.Scenario), log, output)
+		on = On(on, specs[0], in.Scenario)
+		on.Target.Trial.Application = &testbed.Application{Limits: o.Limits, ReadyTimeout: cmp.Or(o.ReadyTimeout, UsualReadyTimeout), Notices: in.Notices}
+		return j.RunSuite(ctx, on, log, output)
 	}
 	j.Preface = func(rep *report.Report) string {
 		h, _ := history.ReadFile(j.Dir.History(specs[0])) // The summary says what is wrong with it.
 		return "\n" + tell(j, h, rep)
 	}
 	return j.Do(ctx, out)
+}
+
+// plan is the part of a dry run that is about the files.
+func (l Loaded) plan() (text string) {
+	for _, notice := range l.Notices {
+		text += report.Line("%s", notice)
+	}
+	for _, image := range l.UserImages {
+		text += report.Line("It would load %s from %s.", image.Wanted, image.Kind)
+	}
+	for _, o := range l.AllObjects() {
+		switch {
+		case o.Known():
+			text += report.Line("It would create %s.", o)
+		case o.StaysInside():
+			text += report.Line("It would create %s, if the cluster serves that kind.", o)
+		default:
+			text += report.Line("It would create %s, if the cluster serves that kind, and on an existing one only with --allow other-objects.", o)
+		}
+	}
+	return text
 }
 
 // steps returns those of the flags: any that must be the scenario's first, and those that follow its own.
@@ -115,34 +170,44 @@ func (o Options) steps(usual []string) (first, last []scenario.Step, err error) 
 	return first, append(last, more...), cmp.Or(scenario.CheckFault(faults[0]), err)
 }
 
-func (o Options) load(usual []string) (*scenario.Input, error) {
+func (o Options) load(ctx context.Context, usual []string) (l Loaded, err error) {
 	if _, _, err := o.steps(nil); err != nil {
-		return nil, err
+		return l, err
 	}
-	var loaded []string
+	var archived []string
 	for _, archive := range o.LoadImages {
 		names, err := nodeimage.NamesIn(archive)
-		if loaded = append(loaded, names...); err != nil {
-			return nil, fmt.Errorf("--load-image: %w", err)
+		if archived = append(archived, names...); err != nil {
+			return l, fmt.Errorf("--load-image: %w", err)
 		}
 	}
-	in, err := scenario.Load(o.Files, o.Stdin)
-	if err != nil {
-		return nil, err
+	l.Input, err = scenario.Load(o.Files, o.Stdin)
+	if !o.Existing.Given() {
+		// Any other cluster may hold images that podproof does not know of.
+		if missing := l.findImages(ctx, archived); !o.Reuse && o.NodeImage == "" {
+			err = errors.Join(err, l.MissingImages(missing))
+		}
 	}
-	if in.HadSteps || o.CrashPoint != "" {
+	if l.HadSteps || o.CrashPoint != "" {
 		usual = nil
 	}
 	first, last, _ := o.steps(usual)
-	if first != nil && in.NeedsProxy() {
-		return nil, errors.New("--crash-point cannot go with a scenario that has its own")
+	if first != nil && l.NeedsProxy() {
+		return l, errors.New("--crash-point cannot go with a scenario that has its own")
 	}
-	in.Steps = slices.Concat(first, in.Steps, last)
-	// Any other cluster may hold images that podproof does not know of.
-	if !o.Existing.Given() && !o.Reuse && o.NodeImage == "" {
-		err = in.CheckImages(loaded)
+	l.Steps = slices.Concat(first, l.Steps, last)
+	return l, err
+}
+
+func (l *Loaded) findImages(ctx context.Context, archived []string) (missing []string) {
+	for _, name := range l.Images(archived) {
+		if image, found := engine.FindUserImage(ctx, name); found {
+			l.UserImages = append(l.UserImages, image)
+		} else {
+			missing = append(missing, name)
+		}
 	}
-	return in, err
+	return missing
 }
 
 // On returns the cluster with a scenario as its one spec.
@@ -150,7 +215,10 @@ func On(on provision.ReadyCluster, l testbed.Listing, s scenario.Scenario) provi
 	if on.Target.Existing == nil || on.Target.Image == testbed.LocalBusybox {
 		s = s.WithBusybox(on.Target.Image, on.Target.Existing == nil)
 	}
-	on.Target.Trial = &testbed.Trial{Name: l.Spec.Name, Scenario: s.JSON()}
+	on.Target.Trial = &testbed.Trial{
+		Name: l.Spec.Name, Scenario: s.JSON(), Busybox: on.Target.Image,
+		OnExisting: on.Target.Existing != nil, MayMakeAnything: on.Target.Existing == nil || on.Target.Existing.OtherObjects,
+	}
 	return on
 }
 
@@ -161,16 +229,21 @@ func cases(rep *report.Report) (lines string) {
 			continue
 		}
 		for _, result := range slices.Backward(guarantee.Results()) {
-			var rules []string
+			var rules, assertions []string
 			for _, c := range e.Specs[0].Cases {
-				if c.Result == result {
+				if c.Result == result && (strings.HasPrefix(c.Name, expectMark) || strings.HasPrefix(c.Name, execMark)) {
+					assertions = append(assertions, c.Name)
+				} else if c.Result == result {
 					rules = append(rules, c.Name)
 				}
+			}
+			if assertions != nil {
+				lines += report.Line("%-14s  assertions %s", result, strings.Join(assertions, ", "))
 			}
 			for some := range slices.Chunk(rules, 4) {
 				lines += report.Line("%-14s  rules %s", result, strings.Join(some, ", "))
 			}
 		}
 	}
-	return "\n" + lines
+	return lines
 }

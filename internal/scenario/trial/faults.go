@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	v1 "k8s.io/api/core/v1"
+
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/node"
@@ -12,6 +14,10 @@ import (
 	"github.com/podproof/podproof/internal/scenario"
 	"github.com/podproof/podproof/reference/lifecycle"
 )
+
+var pressures = map[fault.Fault]v1.NodeConditionType{
+	fault.MemoryPressure: v1.NodeMemoryPressure, fault.DiskPressure: v1.NodeDiskPressure, fault.PIDPressure: v1.NodePIDPressure,
+}
 
 // inject takes the steps of meanwhile while the fault is in force.
 func (t *trial) inject(ctx context.Context, f fault.Fault, meanwhile []scenario.Step) {
@@ -33,6 +39,12 @@ func (t *trial) inject(ctx context.Context, f fault.Fault, meanwhile []scenario.
 		n.FlipGates(ctx)
 	case f == fault.UnsyncedPowerCut:
 		n.Inject(ctx, n.UnsyncedPowerCut())
+	case pressures[f] != "":
+		n.UnderPressure(ctx, pressures[f], func() {
+			t.pressed = true
+			t.take(ctx, meanwhile)
+			t.pressed = false
+		})
 	case f == fault.CallFailure:
 		n.During(ctx, n.CallFailure(), letGo)
 	case f.Effect == lifecycle.CutsPower:

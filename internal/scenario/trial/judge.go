@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/podproof/podproof/framework/application"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/judge"
@@ -16,15 +17,15 @@ func init() {
 	guarantee.Register(guarantee.Entry{
 		Guarantee: guarantee.Guarantee{
 			ID: guarantee.Tried, Unlisted: true,
-			Claim: "A restart of the kubelet or the runtime changes nothing about a pod, and through any fault a pod's life follows its spec.",
+			Claim: "A restart of the kubelet or the runtime changes nothing about a pod, and through any fault a pod's life follows its spec and what its scenario asserts.",
 		},
 		Specs: []guarantee.Spec{{Name: "scenario", Judge: judgeScenario}},
 	})
 }
 
-// judgeScenario has a case for each rule of the model, and one for how the scenario says that its pods end.
+// judgeScenario has a case for each rule of the model, one for each assertion, and one for how the scenario says that its pods end.
 func judgeScenario(j *judge.Judge, h *history.History) {
-	pods, outcomes := Pods(h), j.Rules()
+	pods, outcomes := application.Pods(h), j.Rules()
 	if wanted, has := h.Mark(endsAs); has {
 		j.Case(endsAs, func(c *judge.Case) {
 			for _, name := range slices.Sorted(maps.Keys(wanted.Facts)) {
@@ -32,6 +33,14 @@ func judgeScenario(j *judge.Judge, h *history.History) {
 				c.Expect(s.Outcome() == wanted.Facts[name], "ends-otherwise", s, "Pod %q is %s in the end; expected %s.", name, s.Outcome(), wanted.Facts[name])
 			}
 		})
+	}
+	for _, mark := range h.Marks {
+		switch {
+		case strings.HasPrefix(mark.Name, execMark):
+			j.Case(mark.Name, func(c *judge.Case) { judgeExec(c, mark) })
+		case strings.HasPrefix(mark.Name, expectMark) && mark.Facts != nil:
+			j.Case(mark.Name, func(c *judge.Case) { judgeExpectation(c, h, mark.Name) })
+		}
 	}
 	for i, rule := range lifecycle.Rules() {
 		j.Case(string(rule.ID), func(c *judge.Case) {
@@ -63,24 +72,3 @@ func whyNoPod(h *history.History) string {
 }
 
 func isOwn(pod *history.Pod) bool { return strings.HasPrefix(pod.Name, scenario.OwnPrefix) }
-
-// Pods returns the scenario's pods. Pods that had one name after each other are apart, and have no journal.
-func Pods(h *history.History) (pods []*history.Pod) {
-	for _, named := range h.Pods {
-		if isOwn(named) || len(named.States) == 0 {
-			continue
-		}
-		if last, _ := named.States.Last(); last.UID == named.States[0].UID {
-			pods = append(pods, named)
-			continue
-		}
-		for i, s := range named.States {
-			if i == 0 || s.UID != named.States[i-1].UID {
-				pods = append(pods, &history.Pod{Name: named.Name})
-			}
-			pod := pods[len(pods)-1]
-			pod.States = append(pod.States, s)
-		}
-	}
-	return pods
-}

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,18 +16,19 @@ import (
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/internal/scenario"
 )
 
 func (t *trial) take(ctx context.Context, steps []scenario.Step) {
-	for len(steps) > 0 {
+	for len(steps) > 0 && !t.missed {
 		t.fireCrashPoint(ctx)
-		step := steps[0]
+		step := t.withMirrorNames(steps[0])
 		f, injects := step.Injects()
 		switch steps = steps[1:]; {
-		case step.Kubelet != "" || step.Partition != "":
+		case step.Kubelet != "" || step.Partition != "" || step.Pressure != "":
 			end := slices.IndexFunc(steps, func(s scenario.Step) bool { return s.Ends(step) })
 			t.inject(ctx, f, steps[:end])
 			steps = steps[end+1:]
@@ -36,6 +38,14 @@ func (t *trial) take(ctx context.Context, steps []scenario.Step) {
 			t.awaitHeld(ctx)
 			t.letGo()
 		case step.Fault == scenario.NoFault:
+		case step.Expect != nil:
+			t.expect(ctx, step.Expect)
+		case step.Exec != nil:
+			t.exec(ctx, step.Exec)
+		case step.KubeletSettings != nil:
+			t.Node().Configure(ctx, node.KubeletSettings{Fields: step.KubeletSettings})
+			t.flushed = false
+			t.flush(ctx)
 		case injects:
 			t.inject(ctx, f, nil)
 		case step.Wait != "":
@@ -50,7 +60,7 @@ func (t *trial) take(ctx context.Context, steps []scenario.Step) {
 }
 
 func (t *trial) flush(ctx context.Context) {
-	if !t.flushed && !t.kubeletDown && !t.cutOff {
+	if !t.flushed && !t.kubeletDown && !t.cutOff && !t.pressed {
 		t.Node().Flush(ctx)
 		t.flushed = true
 	}
@@ -61,14 +71,24 @@ func (t *trial) act(ctx context.Context, s scenario.Step) (err error) {
 	switch {
 	case s.Create != nil:
 		t.create(ctx, *s.Create)
+	case s.StaticPod != nil:
+		t.addStaticPod(ctx, *s.StaticPod)
+	case s.RemoveStaticPod != nil:
+		t.noteRemoval("", s.RemoveStaticPod.Name)
+		n.RemoveStaticPod(ctx, s.RemoveStaticPod.Name)
 	case s.Delete != nil:
-		err = t.objects(s.Delete.Kind).Delete(ctx, s.Delete.Name, metav1.DeleteOptions{
+		t.noteRemoval(s.Delete.Kind, s.Delete.Name)
+		err = t.clientFor(ctx, s.Delete.Kind, s.Delete.Name).Delete(ctx, s.Delete.Name, metav1.DeleteOptions{
 			GracePeriodSeconds: s.Delete.GracePeriodSeconds, PropagationPolicy: new(metav1.DeletePropagationBackground),
 		})
 	case s.Evict != nil:
+		t.noteRemoval("", s.Evict.Name)
 		err = t.Pods().EvictV1(ctx, &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: s.Evict.Name}})
 	case s.Patch != nil:
-		_, err = t.objects(s.Patch.Kind).Patch(ctx, s.Patch.Name, types.StrategicMergePatchType, s.Patch.With, metav1.PatchOptions{FieldValidation: metav1.FieldValidationStrict})
+		if bytes.Contains(s.Patch.With, []byte(`"replicas":`)) {
+			t.noteRemoval(s.Patch.Kind, s.Patch.Name)
+		}
+		_, err = t.clientFor(ctx, s.Patch.Kind, s.Patch.Name).Patch(ctx, s.Patch.Name, types.StrategicMergePatchType, s.Patch.With, metav1.PatchOptions{FieldValidation: metav1.FieldValidationStrict})
 	case s.Resize != nil:
 		err = t.resize(ctx, s.Resize)
 	case s.Label != nil:

@@ -42,14 +42,16 @@ func Listing(name string, s scenario.Scenario) testbed.Listing {
 		need(f.Effect == lifecycle.ShutsDown, guarantee.KubeletConfig, guarantee.KubeletSettings)
 	}
 	for _, step := range s.Steps {
-		need(step.Label != nil || step.Taint != nil, guarantee.WholeNode)
+		need(step.Label != nil || step.Taint != nil || step.StaticPod != nil, guarantee.WholeNode)
+		need(step.Pressure != "", guarantee.KubeletConfig, guarantee.KubeletSettings, guarantee.Eviction)
+		need(step.Pressure == scenario.Disk, guarantee.KubeletConfig, guarantee.DataLoss)
 		need(step.Taint != nil && step.Taint.Effect == v1.TaintEffectNoExecute, guarantee.WholeNode, guarantee.Eviction)
 	}
 	for _, o := range s.AllObjects() {
 		if pod, _ := o.PodSpec(); pod != nil {
 			// The scheduler preempts for any class, and the kubelet for the critical ones.
 			class := classOf(s, pod)
-			need(strings.HasPrefix(class, "system-") || class != "" && o.Pod() == nil, guarantee.WholeNode, guarantee.Eviction)
+			need(strings.HasPrefix(class, "system-") || class != "" && !isBound(o), guarantee.WholeNode, guarantee.Eviction)
 		}
 	}
 	slices.Sort(spec.Hazards)
@@ -66,13 +68,16 @@ func Register(described testbed.Trial) error {
 	l := Listing(described.Name, s)
 	framework.Guarantee(l.Guarantee.Guarantee, framework.Spec{
 		Name: l.Spec.Name, Workers: l.Workers, Hazards: l.Spec.Hazards, Judge: l.Spec.Judge,
-		Cause: func(ctx context.Context, r *framework.Run) { (&trial{Run: r, scenario: s}).run(ctx) },
+		Cause: func(ctx context.Context, r *framework.Run) {
+			(&trial{Run: r, Trial: described, scenario: s.Into(r.Namespace), clusterIPs: map[string]string{}}).run(ctx)
+		},
 	})
 	return nil
 }
 
 type trial struct {
 	*framework.Run
+	testbed.Trial
 	scenario scenario.Scenario
 	// flushed is set while nothing has been done since the kubelet last caught up.
 	flushed bool
@@ -85,27 +90,40 @@ type trial struct {
 	overdue bool
 	// added numbers the pods that podproof adds.
 	added int
+	// pressed is set between the steps that begin and end a pressure.
+	pressed bool
+	// assertions numbers them, and missed is set once one has failed. No step is taken after that.
+	assertions int
+	missed     bool
+
+	// leftOut names the objects that were not made, and defined the kinds that were.
+	leftOut, defined []string
+	static           []string
+	clusterIPs       map[string]string
+	// awaitsApplication is set if there is a workload or a Service to wait for.
+	awaitsApplication bool
+	caller            *caller
+	logs              *framework.ContainerLogs
 }
 
 func (t *trial) run(ctx context.Context) {
 	t.prepareNode(ctx)
+	t.planApplication(ctx)
 	steps := t.scenario.Steps
 	if len(steps) > 0 && steps[0].CrashPoint != nil {
 		t.take(ctx, steps[:1])
 		steps = steps[1:]
 	}
-	// Pods find at once what they refer to.
-	for _, makesPods := range []bool{false, true} {
-		for _, o := range t.scenario.Objects {
-			if (o.Containers() != nil) == makesPods {
-				t.create(ctx, o)
-			}
-		}
+	t.createAll(ctx)
+	t.startCaller(ctx)
+	if t.take(ctx, steps); t.missed {
+		t.letGo()
+		return
 	}
-	t.take(ctx, steps)
 	t.finishCrashPoint(ctx)
 	t.settle(ctx)
 	t.awaitEnds(ctx)
+	t.awaitApplication(ctx)
 	t.Mark(ctx, "settled")
 	t.AwaitDue(ctx, func(p lifecycle.Pending) bool {
 		// A pod that crashes over and over always has a back-off to wait out.
@@ -118,14 +136,22 @@ func (t *trial) run(ctx context.Context) {
 
 func (t *trial) prepareNode(ctx context.Context) {
 	n, settings := t.Node(), node.KubeletSettings{}
-	for f, feature := range map[fault.Fault]history.Feature{fault.UnsyncedPowerCut: history.ScratchDisks, fault.Partition: history.Partition, fault.KubeletSwap: history.SecondKubelet} {
+	for f, feature := range map[fault.Fault]history.Feature{
+		fault.UnsyncedPowerCut: history.ScratchDisks, fault.Partition: history.Partition, fault.KubeletSwap: history.SecondKubelet,
+		fault.MemoryPressure: history.SpareMemory, fault.DiskPressure: history.ScratchDisks, fault.PIDPressure: history.Disposable,
+	} {
 		if slices.Contains(t.scenario.Faults(), f) && !n.Offers(ctx, feature) {
 			var why string
 			t.View(func(h *history.History) { why = h.Lacks(feature) })
 			framework.Must(fmt.Errorf("the fault %s cannot be injected: %s", f.Name, why))
 		}
 	}
-	if slices.Contains(t.scenario.Faults(), fault.UnsyncedPowerCut) {
+	if slices.Contains(t.scenario.Faults(), fault.PIDPressure) {
+		if why := framework.UnlessSparePIDs(ctx, n); why != "" {
+			framework.Must(fmt.Errorf("the fault %s cannot be injected: %s", fault.PIDPressure.Name, why))
+		}
+	}
+	if slices.Contains(t.scenario.Faults(), fault.UnsyncedPowerCut) || slices.Contains(t.scenario.Faults(), fault.DiskPressure) {
 		n.AddScratchDisks(ctx)
 	}
 	if t.scenario.HasEffect(lifecycle.ShutsDown) {

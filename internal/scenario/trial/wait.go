@@ -42,7 +42,9 @@ func (t *trial) wait(ctx context.Context, w scenario.Wait) {
 	}
 	name, state, ok := w.Pod()
 	if !ok {
-		t.settle(ctx)
+		if t.settle(ctx); w == scenario.Recovered {
+			t.awaitApplication(ctx)
+		}
 		return
 	}
 	t.flush(ctx) // Until then, the API may show the pod as it was before the last step.

@@ -10,10 +10,10 @@ import (
 	"golang.org/x/mod/semver"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/podproof/podproof/framework/application"
 	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
-	"github.com/podproof/podproof/internal/scenario/trial"
 )
 
 var steps = []string{"Pods created", "Upgrade", "Rollback", "Upgrade again"}
@@ -61,7 +61,7 @@ func describe(kubelet history.Kubelet, change history.Fault) string {
 // compare counts how the pods stand at the end of a step, and names the containers that were replaced during it.
 func compare(h *history.History, begin, end history.Moment) (outcomes string, restarts []string) {
 	counts := map[string]int{}
-	for _, pod := range trial.Pods(h) {
+	for _, pod := range application.Pods(h) {
 		after, there := pod.States.At(end)
 		before, was := pod.States.At(begin)
 		if !there || was && before.Deleted {

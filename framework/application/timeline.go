@@ -1,4 +1,4 @@
-package trial
+package application
 
 import (
 	"fmt"
@@ -9,49 +9,86 @@ import (
 
 	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/history"
-	"github.com/podproof/podproof/framework/report"
 )
 
 // maxChanges is how many changes are told of a pod between two faults.
 const maxChanges = 8
 
+// Fault is one that met the user's pods.
+type Fault struct {
+	history.Fault
+	// Label is its name, and from the second time a number.
+	Label string
+}
+
+// Faults leaves out those that prepared the node, and crash points, which only hold a call for another.
+func Faults(h *history.History) (all []Fault) {
+	pods, times := Pods(h), map[string]int{}
+	for _, f := range h.Faults {
+		if len(pods) == 0 || f.Begin.Before(pods[0].States[0].At) || f.Name == fault.CrashPoints.Name {
+			continue
+		}
+		times[f.Name]++
+		all = append(all, Fault{f, strings.TrimSuffix(fmt.Sprintf("%s #%d", f.Name, times[f.Name]), " #1")})
+	}
+	return all
+}
+
+// PodTimeline is what happened to one pod of a trial.
+type PodTimeline struct {
+	Pod string `json:"pod"`
+	// Workload is the kind and name of what made it.
+	Workload string `json:"workload"`
+	Spans    []Span `json:"spans"`
+}
+
+// Span is what happened to a pod from one fault to the next.
+type Span struct {
+	// Fault is "at first" for the time before any.
+	Fault string `json:"fault"`
+	// Changes have their seconds from the fault's beginning, or from the pod's creation.
+	Changes string `json:"changes"`
+}
+
 // Timeline tells what happened to each pod: how it stood as each fault came, and what followed.
-func Timeline(h *history.History) string {
-	var out strings.Builder
-	faults := slices.DeleteFunc(slices.Clone(h.Faults), func(f history.Fault) bool {
-		return f.Name == fault.KubeletSettings.Name || f.Name == fault.ScratchDisks.Name || f.Name == fault.CrashPoints.Name
-	})
+func Timeline(h *history.History) (all []PodTimeline) {
+	faults := Faults(h)
 	for _, pod := range Pods(h) {
-		out.WriteString(report.Line("pod %s", pod.Name))
+		t := PodTimeline{Pod: pod.Name, Workload: WorkloadOf(h, pod.States[0])}
 		for i := range len(faults) + 1 {
-			label, span := "at first", pod.States
+			label, span, from := "at first", pod.States, pod.States[0].At
 			if i > 0 {
-				label, span = faults[i-1].Name, span.From(faults[i-1].Begin)
+				label, from = faults[i-1].Label, faults[i-1].Begin
+				span = span.From(from)
 			}
 			if i < len(faults) {
 				span = span.Where(func(s history.State) bool { return s.At.Before(faults[i].Begin) })
 			}
 			if last, there := span.Last(); there {
-				out.WriteString(report.Line("  %-16s %s", label, tell(span, i == 0)))
-				if last.Deleted {
+				if t.Spans = append(t.Spans, Span{label, tell(span, from, i == 0)}); last.Deleted {
 					break
 				}
 			}
 		}
+		all = append(all, t)
 	}
-	return out.String()
+	return all
 }
 
 // tell gives only the outcome of a pod's start, and every change from a fault.
-func tell(states history.States, start bool) string {
+func tell(states history.States, from history.Moment, start bool) string {
 	var words []string
-	for _, s := range states {
-		words = append(words, describe(s))
+	for _, s := range slices.CompactFunc(slices.Clone(states), func(a, b history.State) bool { return describe(a) == describe(b) }) {
+		if s.At.Before(from) {
+			words = append(words, describe(s))
+		} else {
+			words = append(words, fmt.Sprintf("+%.1fs %s", s.At.Time.Sub(from.Time).Seconds(), describe(s)))
+		}
 	}
-	switch words = slices.Compact(words); {
+	switch {
 	case start:
 		return words[len(words)-1]
-	case len(words) == 1:
+	case len(words) == 1 && states[0].At.Before(from):
 		return "stayed " + words[0]
 	case len(words) > maxChanges:
 		words = slices.Concat(words[:maxChanges/2], []string{"..."}, words[len(words)-maxChanges/2:])

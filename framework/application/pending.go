@@ -1,0 +1,59 @@
+package application
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/podproof/podproof/framework/history"
+)
+
+const (
+	// steady is how long a workload must have been Ready. A container with no probe is Ready for a moment each time that it crashes.
+	steady = 5 * time.Second
+	// routing is how long a Service is given to answer for the first time, once its pods are Ready.
+	routing = 15 * time.Second
+)
+
+// Recovering reports whether something has yet to come back from the faults since the last WaitedMark.
+func Recovering(h *history.History, now time.Time) bool {
+	plan, _ := readPlan(h)
+	j := judging{plan, h, Courses(h)}
+	for _, w := range windows(h) {
+		if w.open && slices.ContainsFunc(j.during(w), func(o Outcome) bool {
+			return o.Result == NotRecovered && !j.over(o.Subject) || o.Result == Recovered && now.Sub(o.back) < steady
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// Starting reports whether something that the plan has is not yet up.
+func Starting(h *history.History, now time.Time) bool {
+	plan, _ := readPlan(h)
+	j, latest := judging{plan, h, Courses(h)}, time.Time{}
+	for name, count := range plan.Workloads {
+		last := j.courses[name].At(h.Last)
+		if last.At.Time.After(latest) {
+			latest = last.At.Time
+		}
+		if last.up() < count && !j.over(name) && !j.removed(name, h.Last) {
+			return true
+		}
+	}
+	if _, lost := h.Mark(NoCallerMark); !lost && now.Sub(latest) < routing {
+		for name := range plan.Services {
+			if !slices.ContainsFunc(repliesOf(h, name), func(r reply) bool { return r.answers }) {
+				return true
+			}
+		}
+	}
+	return now.Sub(latest) < steady
+}
+
+// over reports whether a workload is a bare pod that has ended or gone, which no wait brings back.
+func (j judging) over(workload string) bool {
+	course := j.courses[workload]
+	return strings.HasPrefix(workload, "Pod ") && len(course) > 0 && !slices.ContainsFunc(course.At(j.h.Last).Pods, func(s history.State) bool { return !s.Terminal() })
+}

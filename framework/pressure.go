@@ -1,0 +1,74 @@
+package framework
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/onsi/ginkgo/v2"
+	v1 "k8s.io/api/core/v1"
+	statsapi "k8s.io/kubelet/pkg/apis/stats/v1alpha1"
+
+	"github.com/podproof/podproof/framework/fault"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
+)
+
+// diskHeadroom and pidHeadroom allow for what the node's use does by itself. A node that is a container shares its process IDs with all others.
+const (
+	diskHeadroom = 200 << 20
+	pidHeadroom  = 3000
+)
+
+// PlanPressure returns an eviction threshold just beside the node's present use, and the fault that crosses it.
+// Memory needs history.SpareMemory, disk AddScratchDisks, and process IDs UnlessSparePIDs.
+func (n *Node) PlanPressure(ctx context.Context, kind v1.NodeConditionType) (node.KubeletSettings, node.Fault) {
+	ginkgo.GinkgoHelper()
+	below := func(signal string, value int64) map[string]string {
+		return map[string]string{signal: strconv.FormatInt(value, 10)}
+	}
+	switch kind {
+	case v1.NodeDiskPressure:
+		disk := n.AwaitStats(ctx, "the node's disk", func(s statsapi.Summary) bool { return s.Node.Fs != nil && s.Node.Fs.AvailableBytes != nil }).Node.Fs
+		// The threshold comes out of what is allocatable, and must leave the pods their requests.
+		return node.KubeletSettings{VolumeStatsAggPeriod: "2s", EvictionHard: below("nodefs.available", int64(*disk.AvailableBytes)-diskHeadroom)}, n.DiskPressure(2 * diskHeadroom >> 20)
+	case v1.NodePIDPressure:
+		return node.KubeletSettings{EvictionHard: below("pid.available", n.freePIDs(ctx)-pidHeadroom)}, n.PIDPressure(2 * pidHeadroom)
+	}
+	threshold, takeMiB := n.MemoryThreshold(ctx)
+	return node.KubeletSettings{EvictionHard: below("memory.available", threshold)}, node.MemoryPressure(takeMiB)
+}
+
+// UnderPressure runs meanwhile once the node reports a kind of pressure. The kubelet is restarted before, with a threshold, and again afterwards without.
+func (n *Node) UnderPressure(ctx context.Context, kind v1.NodeConditionType, meanwhile func()) {
+	ginkgo.GinkgoHelper()
+	settings, crossing := n.PlanPressure(ctx, kind)
+	toggle := func() {
+		n.toggle(ctx, fault.KubeletSettings, settings, func() map[string]string { return map[string]string{"kubelet.digest": n.kubelet.Digest} })
+		n.Flush(ctx)
+	}
+	toggle()
+	n.During(ctx, crossing, func() {
+		n.run.Need(ctx, until.Node(n.Name, "under "+string(kind), func(s history.Node) bool { return slices.Contains(s.Pressure, kind) }))
+		meanwhile()
+	})
+	toggle()
+	n.run.Need(ctx, until.Node(n.Name, "free of pressure", func(s history.Node) bool { return len(s.Pressure) == 0 }))
+}
+
+func (n *Node) freePIDs(ctx context.Context) int64 {
+	limits := n.AwaitStats(ctx, "the node's processes", func(s statsapi.Summary) bool {
+		return s.Node.Rlimit != nil && s.Node.Rlimit.MaxPID != nil && s.Node.Rlimit.NumOfRunningProcesses != nil
+	}).Node.Rlimit
+	return *limits.MaxPID - *limits.NumOfRunningProcesses
+}
+
+// UnlessSparePIDs is an UnlessNode for a spec that takes process IDs.
+func UnlessSparePIDs(ctx context.Context, n *Node) string {
+	if free := n.freePIDs(ctx); free < 6*pidHeadroom {
+		return fmt.Sprintf("the node has only %d process IDs to spare", free)
+	}
+	return ""
+}
