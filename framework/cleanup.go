@@ -51,6 +51,9 @@ func (r *Run) cleanUp(ctx context.Context) error {
 		}
 	}
 
+	if len(dead) == 0 {
+		errs = errors.Join(errs, r.saveCounters(ctx))
+	}
 	unrestored := r.putBack(ctx, len(dead) > 0)
 	switch {
 	case r.grant == nil:

@@ -47,6 +47,8 @@ type Run struct {
 	unmet string
 	// kubeletLost is set if a kubelet cannot start, and so cannot remove its pods.
 	kubeletLost bool
+	// counted are the nodes whose kubelets have counters.
+	counted []*Node
 	// ports maps the host ports that the spec asks for to those that it gets.
 	ports map[int32]int32
 }
@@ -84,6 +86,7 @@ func exercise(ctx context.Context, f *e2e.Framework, l testbed.Listing, spec Spe
 	r.onCleanUp(removePods, r.removePods)
 	for _, n := range r.Nodes {
 		n.prepare(ctx, spec)
+		n.startCounting(ctx)
 	}
 	spec.Cause(ctx, r)
 	if !r.awaitedDue {

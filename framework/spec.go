@@ -83,6 +83,9 @@ func Guarantee(g guarantee.Guarantee, specs ...Spec) bool {
 			if spec.Gates != nil && target.CandidateOutcome != "" {
 				priority -= ginkgo.SpecPriority(time.Hour.Seconds()) // They would keep the other specs waiting for their kubelet.
 			}
+			if slices.Contains(target.First, listings[i].Text()) {
+				priority += ginkgo.SpecPriority(time.Hour.Seconds())
+			}
 			turns := listings[i : i+1]
 			if target.EachNode {
 				turns = testbed.OnEachNode(turns, target.Names())

@@ -45,6 +45,8 @@ type Finding struct {
 	// Line is the line of the history that shows it.
 	Line     int      `json:"line"`
 	Evidence []string `json:"evidence,omitempty"`
+	// KubeletLog is what the kubelet logged about the pod, with the seconds from that line of the history.
+	KubeletLog []string `json:"kubeletLog,omitempty"`
 	// Bug is the known bug that predicts it, if one does.
 	Bug *Bug `json:"knownBug,omitempty"`
 }

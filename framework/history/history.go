@@ -89,6 +89,14 @@ func (h *History) Records() iter.Seq[Record] {
 	return slices.Values(h.records)
 }
 
+// Record returns the record on a line.
+func (h *History) Record(line int) (Record, bool) {
+	if line < 1 || line > len(h.records) {
+		return Record{}, false
+	}
+	return h.records[line-1], true
+}
+
 func (h *History) addFault(at Moment, step FaultStep) {
 	if !step.Ended {
 		h.Faults = append(h.Faults, Fault{FaultStep: step, Begin: at})

@@ -10,8 +10,15 @@ import (
 	"github.com/podproof/podproof/framework/application"
 )
 
-// maxNamed is how many subjects the verdict's own line names.
+// maxNamed is how many of a long list one line names.
 const maxNamed = 3
+
+func atMost(names []string) []string {
+	if len(names) <= maxNamed+1 {
+		return names
+	}
+	return append(slices.Clone(names[:maxNamed]), fmt.Sprintf("and %d more", len(names)-maxNamed))
+}
 
 // notInName matches what no kind, name or figure has. The verdict's line stands outside any code block.
 var notInName = regexp.MustCompile(`[^A-Za-z0-9 .,-]`)
@@ -36,10 +43,7 @@ func (r *Report) withApplication(code int, why string) (int, string) {
 			named = append(named, notInName.ReplaceAllString(words, ""))
 		}
 	}
-	if len(named) > maxNamed {
-		named = append(named[:maxNamed], fmt.Sprintf("and %d more", len(named)-maxNamed))
-	}
-	switch list := strings.Join(named, "; "); {
+	switch list := strings.Join(atMost(named), "; "); {
 	case broken != "":
 		return ExitViolated, fmt.Sprintf("The application fails %s: %s. Of Kubernetes: %s", notInName.ReplaceAllString(broken, ""), list, why)
 	case v.Limited && !v.Measured() && code == ExitOK:

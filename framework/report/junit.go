@@ -2,6 +2,7 @@ package report
 
 import (
 	"encoding/xml"
+	"slices"
 	"strings"
 
 	"github.com/onsi/ginkgo/v2/reporters"
@@ -24,6 +25,9 @@ func (r *Report) junit() ([]byte, error) {
 		suite.TestCases = append(suite.TestCases, r.applicationCase())
 	}
 	problems := r.Problems
+	if code, why := r.withCoverage(ExitOK, ""); code != ExitOK {
+		problems = append(slices.Clone(problems), strings.TrimSpace(why))
+	}
 	if _, why := r.Conclusion(); len(problems) == 0 && !r.Exercised() && r.Count(guarantee.Inconclusive) == 0 {
 		problems = []string{why} // Tools that read only this file would see nothing but skips.
 	}

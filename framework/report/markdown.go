@@ -9,14 +9,15 @@ import (
 )
 
 // These keep the whole summary within the 65,536 characters of a comment on GitHub. The list of failures gets the most.
-const blockLimit, listLimit = 6_500, 22_000
+const blockLimit, listLimit = 6_000, 20_000
 
 // markdown is the summary for a pull request. Words from a cluster or a file
 // go only into code blocks, where they cannot link, mention or format.
 func (r *Report) markdown() string {
 	word, why := r.Conclusion()
 	page := fmt.Sprintf("## podproof: %s\n\n%s\n", word, why)
-	var overview, changes, broken, rest, outcomes, timeline text
+	var overview, changes, broken, rest, outcomes, timeline, lines text
+	r.describeCoverage(&lines)
 	r.describeApplication(&outcomes)
 	r.describeTimeline(&timeline)
 	r.tallies(&overview)
@@ -37,7 +38,7 @@ func (r *Report) markdown() string {
 	r.notJudged(&rest)
 
 	page += block("", r.failureList(listLimit), listLimit) + Block("", overview.String()) + Block("### Against the baseline\n\n", changes.String()) +
-		Block("### The application\n\n", outcomes.String()) + Block("### Timeline\n\n", timeline.String()) + Block("### What did not hold\n\n", broken.String())
+		Block("### The changed lines\n\n", lines.String()) + Block("### The application\n\n", outcomes.String()) + Block("### Timeline\n\n", timeline.String()) + Block("### What did not hold\n\n", broken.String())
 	if notes := r.bugLinks() + Block("", rest.String()); notes != "" {
 		page += "\n<details><summary>Known bugs, skips and notes</summary>\n" + notes + "\n</details>\n"
 	}

@@ -53,6 +53,8 @@ type Report struct {
 	Repeated []string `json:"repeated,omitempty"`
 	// Baseline is set when only what got worse decides the verdict.
 	Baseline *Comparison `json:"baseline,omitempty"`
+	// Coverage is set by --changed-since.
+	Coverage *Coverage `json:"coverage,omitempty"`
 	// Application and Timeline are set for `podproof try`.
 	Application *application.Verdict      `json:"application,omitempty"`
 	Timeline    []application.PodTimeline `json:"timeline,omitempty"`
@@ -185,9 +187,17 @@ func (e *Entry) add(spec Spec) {
 
 // Lists reports whether a spec was part of the run, whether or not it came to run.
 func (r *Report) Lists(id, spec string) bool {
-	return r.has(func(e Entry) bool {
-		return e.ID == id && slices.ContainsFunc(e.Specs, func(s Spec) bool { return s.Spec == spec })
-	})
+	return r.ResultOf(id, spec) != ""
+}
+
+// ResultOf returns a spec's result, or "" if it was not part of the run.
+func (r *Report) ResultOf(id, spec string) guarantee.Result {
+	for _, e := range r.Guarantees {
+		if i := slices.IndexFunc(e.Specs, func(s Spec) bool { return s.Spec == spec }); e.ID == id && i >= 0 {
+			return e.Specs[i].Result
+		}
+	}
+	return ""
 }
 
 // Showed reports whether the known bug with this ID showed.

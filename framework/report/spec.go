@@ -30,6 +30,9 @@ type Spec struct {
 	runtimes, patches []string
 	application       *application.Verdict
 	timeline          []application.PodTimeline
+	namespace         string
+	// times has that of each line of the history that a finding points at.
+	times map[int]time.Time
 	// lacking holds each feature that the spec looked for.
 	lacking map[history.Feature]bool
 	// invariants is what came of each invariant in its history, by ID.
@@ -132,6 +135,16 @@ func (j *judging) conclude(h *history.History, verdict guarantee.Verdict, whole 
 		// Part of a history can break an invariant, but cannot show that it held.
 		if whole && !j.gap || len(o.Findings) > 0 {
 			s.invariants[o.ID] = invariantVerdict{guarantee.JudgeInvariant(h, o), o.Exercised, o.NotJudged}
+		}
+	}
+	s.namespace, s.times = h.Namespace, map[int]time.Time{}
+	cited := s.Findings()
+	for _, v := range s.invariants {
+		cited = append(cited, v.Findings()...)
+	}
+	for _, f := range cited {
+		if r, found := h.Record(f.Line); found {
+			s.times[f.Line] = r.Time
 		}
 	}
 	return s

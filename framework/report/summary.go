@@ -35,6 +35,9 @@ func explain(v guarantee.Verdict, withKnownBugs bool) string {
 			for i := 0; first && i < len(f.Evidence); i++ {
 				t.line("    %s", f.Evidence[i])
 			}
+			for i := 0; first && i < len(f.KubeletLog); i++ {
+				t.line("    kubelet %s", f.KubeletLog[i])
+			}
 			first = false
 			if f.Bug != nil {
 				t.line("    Known bug: %s", f.Bug.Link)
@@ -60,6 +63,7 @@ func (r *Report) Summary(artifacts string) string {
 	}
 	r.observations(&t)
 	r.notJudged(&t)
+	r.describeCoverage(&t)
 	r.changes(&t)
 	r.problems(&t)
 	if a := r.Application; a != nil && len(a.Outcomes)+len(a.Notices) > 0 {
@@ -168,6 +172,9 @@ func (r *Report) Caveats() (caveats []string) {
 	}
 	if len(r.Repeated) > 0 {
 		caveats = append(caveats, "Only these specs were run again, and the other results are an earlier run's: "+strings.Join(r.Repeated, ", "))
+	}
+	if r.Coverage != nil && r.Coverage.OnlyRelevant {
+		caveats = append(caveats, "Only the specs that are most relevant to the changed files were run.")
 	}
 	if r.Baseline != nil && r.Baseline.NotCompared > 0 {
 		caveats = append(caveats, fmt.Sprintf("This run selected only some specs. The baseline's other %d are not compared.", r.Baseline.NotCompared))

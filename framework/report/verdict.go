@@ -30,7 +30,9 @@ func (r *Report) Conclusion() (word, why string) {
 	return map[int]string{ExitOK: "OK", ExitViolated: "Failed", ExitNoVerdict: "No verdict"}[code], why
 }
 
-func (r *Report) verdict() (code int, why string) { return r.withApplication(r.verdictOnKubernetes()) }
+func (r *Report) verdict() (code int, why string) {
+	return r.withCoverage(r.withApplication(r.verdictOnKubernetes()))
+}
 
 func (r *Report) verdictOnKubernetes() (code int, why string) {
 	if r.Baseline != nil {

@@ -44,7 +44,7 @@ Exit codes:
 // variable in a script must not turn one kind of run into another.
 func complete(o *run.Options) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, _ []string) error {
-		for _, name := range []string{"kubeconfig", "context", "kubernetes", "kubelet", "node-image", "runtime", "profile", "disrupt-nodes", "reboot-command", "baseline", "shard", "upgrade-from"} {
+		for _, name := range []string{"kubeconfig", "context", "kubernetes", "kubelet", "node-image", "runtime", "profile", "disrupt-nodes", "reboot-command", "baseline", "shard", "upgrade-from", "changed-since"} {
 			if f := cmd.Flag(name); f != nil && f.Changed && f.Value.String() == "" {
 				return errors.New("--" + name + " is empty")
 			}
@@ -66,6 +66,9 @@ func addRunFlags(cmd *cobra.Command, o *run.Options) {
 	f.BoolVar(&o.RerunFailed, "rerun-failed", false, "repeat what failed in the run that is in the artifacts folder")
 	addClusterFlags(cmd, o)
 	f.StringVar(&o.Baseline, "baseline", "", "fail only on what is worse than in the report.json `FILE`")
+	f.StringVar(&o.ChangedSince, "changed-since", "", "say which lines ran of those that the checkout has changed since the git `REF`, and run the relevant specs first")
+	f.BoolVar(&o.OnlyRelevant, "only-relevant", false, "with --changed-since, run only the specs that are relevant to the changed files")
+	f.BoolVar(&o.RequireCoverage, "require-coverage", false, "with --changed-since, have no verdict if the change to a function never ran")
 	f.StringSliceVar(&o.Claim, "claim", nil, "have no verdict if a node lacks one of the optional `FEATURES`: "+history.ListFeatures(history.Features()))
 	f.StringVar(&o.Product, "product", "", "`NAME` and version of what --profile node certifies")
 	f.IntVar(&o.Procs, "procs", 0, "run `N` specs at once (default enough to keep the workers busy)")

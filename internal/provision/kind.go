@@ -19,6 +19,7 @@ import (
 	"github.com/podproof/podproof/internal/base/progress"
 	"github.com/podproof/podproof/internal/base/skew"
 	"github.com/podproof/podproof/internal/base/usage"
+	"github.com/podproof/podproof/internal/build/coverage"
 	"github.com/podproof/podproof/internal/harness/testbed"
 	"github.com/podproof/podproof/internal/provision/cluster"
 	"github.com/podproof/podproof/internal/provision/engine"
@@ -50,6 +51,7 @@ type kindCluster struct {
 	candidate candidateBuild
 	// secondPath is where the workers have the kubelet to upgrade from.
 	secondPath string
+	covered    *coverage.Kubelet
 	cluster    *cluster.Cluster
 	release    func()
 }
@@ -67,6 +69,9 @@ func newKindCluster(r *Request) (_ ClusterProvider, err error) {
 	}
 	if r.Kubelet != "" {
 		err = errors.Join(err, skew.Check(r.kubeletVersion, k.kept.Version))
+	}
+	if r.ChangedSince != "" {
+		err = errors.Join(err, skew.Check(r.Source.Version, k.kept.Version))
 	}
 	return k, usage.Wrap(err)
 }
@@ -91,7 +96,7 @@ func (k *kindCluster) describe() string {
 	if k.kept.Workers > 0 {
 		words += " with " + english.Plural(k.kept.Workers, "worker", "")
 	}
-	if k.kept.Kubelet != "" && k.Kubelet == "" && !k.StockKubelet {
+	if k.kept.Kubelet != "" && k.Kubelet+k.ChangedSince == "" && !k.StockKubelet {
 		words += ", which still runs the kubelet " + k.kept.Kubelet + " (--stock-kubelet undoes that)"
 	}
 	return words
@@ -99,9 +104,9 @@ func (k *kindCluster) describe() string {
 
 func (k *kindCluster) SetUp(ctx context.Context, log *progress.Log) (ReadyCluster, error) {
 	k.log = log
-	steps := []func(context.Context) error{k.prepareHost, k.removeOrphans, k.prepareImage, k.createCluster, k.loadBusybox, k.loadImages, k.startAddOns, k.installKubelet, k.installCandidate, k.installSecondKubelet}
+	steps := []func(context.Context) error{k.prepareHost, k.removeOrphans, k.prepareImage, k.createCluster, k.loadBusybox, k.loadImages, k.startAddOns, k.installKubelet, k.installCoverage, k.installCandidate, k.installSecondKubelet}
 	if k.Reuse {
-		steps = []func(context.Context) error{k.reuseCluster, k.removeOrphans, k.loadImages, k.startAddOns, k.restoreKubelet, k.installKubelet, k.installCandidate, k.installSecondKubelet}
+		steps = []func(context.Context) error{k.reuseCluster, k.removeOrphans, k.loadImages, k.startAddOns, k.restoreKubelet, k.installKubelet, k.installCoverage, k.installCandidate, k.installSecondKubelet}
 	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
@@ -112,6 +117,7 @@ func (k *kindCluster) SetUp(ctx context.Context, log *progress.Log) (ReadyCluste
 		Kubeconfig: k.cluster.Kubeconfig(), Workers: map[string]testbed.Worker{},
 		Image: k.cluster.WorkloadImage, Prefix: k.prefix, Disposable: !k.Keep && !k.Reuse,
 		Candidate: k.candidate.path, CandidateOutcome: k.candidate.outcome, Claimed: k.claimed(), SecondKubelet: k.secondPath, FlipGates: k.FlipGates,
+		Coverage: k.covered != nil && len(k.covered.Blocks) > 0,
 	}
 	if k.cluster.OwnSystem && !k.cluster.UserConfig { // It is known to have all that does not depend on the host, so one that is lacking is a fault.
 		target.Claimed = slices.DeleteFunc(history.Features(), func(f history.Feature) bool {
@@ -127,7 +133,7 @@ func (k *kindCluster) SetUp(ctx context.Context, log *progress.Log) (ReadyCluste
 		worker, unreached := k.cluster.Reach(ctx, name)
 		target.Workers[name], err = worker, cmp.Or(err, unreached)
 	}
-	return ReadyCluster{Target: target, Version: k.cluster.Version, NodeImage: k.image, Scratch: k.cluster.Path(""), Enter: k.engine.InNetwork}, err
+	return ReadyCluster{Target: target, Version: k.cluster.Version, NodeImage: k.image, Covered: k.covered, Scratch: k.cluster.Path(""), Enter: k.engine.InNetwork}, err
 }
 
 func (k *kindCluster) prepareHost(ctx context.Context) (err error) {

@@ -2,22 +2,29 @@ package provision
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 func (k *kindCluster) installKubelet(ctx context.Context) error {
 	if k.Kubelet == "" {
 		return nil
 	}
-	// This is saved first, since a failure may leave it on some of the workers.
 	path, err := filepath.Abs(k.Kubelet)
-	k.cluster.Kubelet = k.kubeletVersion + " from " + path
-	if err := errors.Join(err, k.cluster.Save()); err != nil {
+	if err != nil {
 		return err
 	}
-	return k.log.Step("Putting kubelet "+k.kubeletVersion+" on the workers", func() error { return k.cluster.ReplaceKubelet(ctx, k.Kubelet) })
+	return k.putKubelet(ctx, path, k.kubeletVersion+" from "+path)
+}
+
+func (k *kindCluster) putKubelet(ctx context.Context, program, described string) error {
+	// This is saved first, since a failure may leave it on some of the workers.
+	k.cluster.Kubelet = described
+	if err := k.cluster.Save(); err != nil {
+		return err
+	}
+	return k.log.Step("Putting kubelet "+strings.Fields(described)[0]+" on the workers", func() error { return k.cluster.ReplaceKubelet(ctx, program) })
 }
 
 // restoreKubelet takes the control plane's, which is never replaced.

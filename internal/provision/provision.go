@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/podproof/podproof/internal/base/progress"
+	"github.com/podproof/podproof/internal/build/coverage"
 	"github.com/podproof/podproof/internal/harness/testbed"
 )
 
@@ -28,6 +29,8 @@ type ReadyCluster struct {
 	Version string
 	// NodeImage is that of a cluster that podproof made.
 	NodeImage string
+	// Covered is set by --changed-since.
+	Covered *coverage.Kubelet
 	// Scratch is where the suite's own files go; empty means the system's place.
 	Scratch string
 	// Enter, if set, turns a command line into one that can reach the cluster.

@@ -21,6 +21,7 @@ import (
 	"github.com/podproof/podproof/internal/base/mask"
 	"github.com/podproof/podproof/internal/base/skew"
 	"github.com/podproof/podproof/internal/base/usage"
+	"github.com/podproof/podproof/internal/build/coverage"
 	"github.com/podproof/podproof/internal/build/kubebuild"
 	"github.com/podproof/podproof/internal/build/nodeimage"
 	"github.com/podproof/podproof/internal/harness/existing"
@@ -51,6 +52,8 @@ type Options struct {
 	// Secrets are kept out of all that the run writes.
 	Secrets     mask.Values
 	Keep, Reuse bool
+	// ChangedSince is a ref of the checkout that Kubernetes names. The workers then get a kubelet with coverage of what has changed.
+	ChangedSince string
 	// StockKubelet undoes an earlier run's Kubelet on a kept cluster.
 	StockKubelet bool
 	Existing     existing.Options
@@ -58,8 +61,11 @@ type Options struct {
 
 // Check finds the flags that cannot go together.
 func (o Options) Check() error {
-	shaped := o.Kubernetes+o.NodeImage+o.KindConfig+o.FeatureGates+string(o.Runtime) != "" || o.VM
+	// With --changed-since, a kept cluster takes only the checkout's kubelet.
+	shaped := o.Kubernetes != "" && o.ChangedSince == "" || o.NodeImage+o.KindConfig+o.FeatureGates+string(o.Runtime) != "" || o.VM
 	switch {
+	case o.ChangedSince != "" && (o.Kubernetes == "" || o.Kubelet != "" || o.StockKubelet || o.Existing.Given()):
+		return errors.New("--changed-since needs --kubernetes CHECKOUT, and cannot go with --kubelet, --stock-kubelet or an existing cluster")
 	case o.Reuse && shaped:
 		return errors.New("--reuse takes the kept cluster as it is, so no flag that shapes a cluster can go with it")
 	case o.StockKubelet && (!o.Reuse || o.Kubelet != ""):
@@ -102,6 +108,8 @@ func (o Options) claimed() (features []history.Feature) {
 type Request struct {
 	Options
 	Source kubebuild.Source
+	// Change is that of ChangedSince.
+	Change coverage.Change
 
 	specs  []testbed.Listing
 	config *cluster.Config
@@ -128,6 +136,9 @@ func (o Options) Resolve(ctx context.Context, specs []testbed.Listing, workers i
 	}
 	return r, usage.Wrap(r.parseGates())
 }
+
+// Narrow has the cluster be for fewer specs than it was resolved for.
+func (r *Request) Narrow(specs []testbed.Listing) { r.specs = specs }
 
 func (r *Request) loadConfig(workers int) (err error) {
 	if r.config, err = cluster.LoadConfig(r.KindConfig); err != nil {
@@ -194,6 +205,9 @@ func (r *Request) resolveBuild(ctx context.Context) (err error) {
 	}
 	if r.Source, err = kubebuild.Resolve(ctx, r.Kubernetes); err != nil {
 		return fmt.Errorf("--kubernetes: %w", err)
+	}
+	if err := r.resolveChange(ctx); err != nil {
+		return err
 	}
 	if r.second, err = resolveSecondKubelet(ctx, r.UpgradeFrom); err == nil && r.UpgradeFrom != "" && !r.takesImageAsItIs() && !r.Reuse {
 		err = skew.Check(r.second.version, r.Source.Version)

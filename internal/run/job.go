@@ -38,6 +38,9 @@ type Job struct {
 	unselected []testbed.Listing
 	// repeated names the specs whose histories --rerun-failed has replaced.
 	repeated []string
+	// first are the specs that are relevant to a change, and notice says why they are not the only ones.
+	first  []string
+	notice string
 	// onViolation stops a run of --fail-fast.
 	onViolation func(spec string)
 }
@@ -58,7 +61,11 @@ func New(ctx context.Context, o Options) (*Job, error) {
 	if j.certifies() {
 		workers = 1 // Each worker runs every spec, and they are all alike.
 	}
-	return j, j.Prepare(ctx, workers)
+	if err := j.Prepare(ctx, workers); err != nil {
+		return nil, err
+	}
+	j.findRelevant()
+	return j, nil
 }
 
 // Prepare reads what the options say of the cluster, and makes the artifacts folder.

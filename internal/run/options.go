@@ -25,6 +25,8 @@ type Options struct {
 	RerunFailed bool
 	Product     string
 
+	OnlyRelevant, RequireCoverage bool
+
 	FailFast  bool
 	Shuffle   bool
 	Strict    bool
@@ -49,6 +51,10 @@ func (o Options) Check() error {
 		return errors.New("--product names what --profile node certifies, and needs that flag")
 	case o.FailFast && o.Baseline != "":
 		return errors.New("--baseline compares whole runs, so --fail-fast cannot go with it")
+	case (o.OnlyRelevant || o.RequireCoverage) && o.ChangedSince == "":
+		return errors.New("--only-relevant and --require-coverage need --changed-since")
+	case o.ChangedSince != "" && (o.RerunFailed || o.certifies()), o.OnlyRelevant && o.Shard != "":
+		return errors.New("--changed-since cannot go with --rerun-failed or --profile node, nor --only-relevant with --shard")
 	case o.Shard != "" && o.RerunFailed:
 		return errors.New("--rerun-failed keeps the earlier run's shard, so --shard cannot go with it")
 	}
@@ -64,7 +70,7 @@ func (o Options) certifies() bool {
 func (o Options) CommandLine(words ...string) string {
 	e := o.Existing
 	line := slices.Concat(os.Args[:1], words, Flag("load-image", o.LoadImages...),
-		Flag("kubernetes", o.Kubernetes), Flag("kubelet", o.Kubelet), Flag("node-image", o.NodeImage), Flag("kind-config", o.KindConfig), Flag("feature-gates", o.FeatureGates),
+		Flag("kubernetes", o.Kubernetes), Flag("changed-since", o.ChangedSince), Flag("kubelet", o.Kubelet), Flag("node-image", o.NodeImage), Flag("kind-config", o.KindConfig), Flag("feature-gates", o.FeatureGates),
 		Flag("runtime", string(o.Runtime)), Flag("claim", o.Claim...), Flag("upgrade-from", o.UpgradeFrom), Flag("flip-gate", o.FlipGates...),
 		Flag("kubeconfig", e.Kubeconfig), Flag("context", e.Context), Flag("disrupt-nodes", e.DisruptNodes), Flag("allow", e.Allow.String()), Flag("image-mirror", e.ImageMirror))
 	switches := map[string]bool{"--add-ons": o.AddOns, "--in-cluster": e.InCluster, "--reuse": o.Reuse, "--stock-kubelet": o.StockKubelet, "--strict": o.Strict, "--vm": o.VM}

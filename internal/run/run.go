@@ -15,6 +15,7 @@ import (
 	"github.com/podproof/podproof/framework/report"
 	"github.com/podproof/podproof/internal/base/progress"
 	"github.com/podproof/podproof/internal/base/usage"
+	"github.com/podproof/podproof/internal/harness/artifacts"
 	"github.com/podproof/podproof/internal/harness/testbed"
 	"github.com/podproof/podproof/internal/provision"
 	"github.com/podproof/podproof/internal/run/bundle"
@@ -37,6 +38,7 @@ func (j *Job) Do(ctx context.Context, out io.Writer) (int, error) {
 		return 0, err
 	}
 	defer provider.Close()
+	_, _ = io.WriteString(out, j.notice)
 	switch {
 	case j.RerunFailed && len(j.ToRun) == 0:
 		word, why := j.earlier.Conclusion()
@@ -122,7 +124,7 @@ func (j *Job) execute(ctx context.Context, provider provision.ClusterProvider, l
 		provider.SaveLogs(ctx, logs)
 		return provision.ReadyCluster{}, fmt.Errorf("set-up failed: %w", err)
 	}
-	used.Target.Shuffle, used.Target.Secrets = j.Shuffle, j.Secrets
+	used.Target.Shuffle, used.Target.Secrets, used.Target.First = j.Shuffle, j.Secrets, j.first
 	if used.Target.EachNode = j.certifies(); used.Target.EachNode {
 		j.Specs = testbed.OnEachNode(j.Specs, used.Target.Names())
 		j.ToRun = j.Specs
@@ -153,10 +155,22 @@ func (j *Job) RunSuite(ctx context.Context, on provision.ReadyCluster, log *prog
 	return suite.failed(), err
 }
 
+// Alone runs some specs on a cluster that is set up already, and adds to a folder's log.
+func Alone(ctx context.Context, on provision.ReadyCluster, specs []testbed.Listing, dir artifacts.Dir, log *progress.Log) error {
+	logFile, err := os.OpenFile(dir.Path(report.LogFile), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o644)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = logFile.Close() }()
+	return (&Suite{Specs: specs, Dir: dir, Log: log, Output: logFile}).Run(ctx, on)
+}
+
 func (j *Job) report(used provision.ReadyCluster, problem error) *report.Report {
 	rep := j.Dir.Report(j.Specs)
 	rep.AddProblem(problem)
-	rep.Focused = j.narrows()
+	if rep.Focused = j.narrows() || j.OnlyRelevant; used.Covered != nil {
+		rep.Coverage = j.coverageOf(used.Covered, rep)
+	}
 	rep.Strict, rep.NodeImage, rep.Shard, rep.Command = j.Strict, used.NodeImage, j.shard, j.CommandLine(j.Words...)
 	if rep.Repeated = j.repeated; j.Profile != "" {
 		profile := guarantee.Profile(j.Profile)

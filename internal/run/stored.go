@@ -73,6 +73,11 @@ func judgeAgain(files []string, runs []storedRun, output string) (*report.Report
 	}
 	for _, r := range runs {
 		rep.Repeated, rep.Focused = append(rep.Repeated, r.Repeated...), rep.Focused || r.Focused
+		if rep.Coverage == nil {
+			rep.Coverage = r.Coverage
+		} else if r.Coverage != nil {
+			rep.Coverage.Add(*r.Coverage)
+		}
 		for _, problem := range r.Problems {
 			rep.AddProblem(errors.New(problem))
 		}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -137,11 +136,8 @@ func runSpecs(ctx context.Context, on provision.ReadyCluster, specs []testbed.Li
 	if problem != nil {
 		dir = artifacts.Dir(path)
 	}
-	problem = errors.Join(problem, dir.Clear())
-	logFile, err := os.Create(dir.Path(report.LogFile))
-	defer func() { _ = logFile.Close() }()
-	if problem = errors.Join(problem, err); problem == nil {
-		problem = (&run.Suite{Specs: specs, Dir: dir, Log: log, Output: logFile}).Run(ctx, on)
+	if problem = errors.Join(problem, dir.Clear()); problem == nil {
+		problem = run.Alone(ctx, on, specs, dir, log)
 	}
 	rep := dir.Report(specs)
 	rep.AddProblem(problem)

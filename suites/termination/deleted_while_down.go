@@ -2,6 +2,7 @@ package termination
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -46,7 +47,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Judge: func(j *judge.Judge, _ *history.History) {
 		j.EachPod([]string{"deleted", "unsuited", "force-deleted"}, func(c *judge.Case, pod *history.Pod) {
 			had := c.Mark("running").Facts[pod.Name]
-			c.Given(had == "cgroup folder mount", "pod %q showed only %q on the node while it ran", pod.Name, had)
+			c.Given(strings.HasPrefix(had, "cgroup folder mount"), "pod %q showed only %q on the node while it ran", pod.Name, had)
 			expectNothingLeft(c, pod)
 		})
 		j.EachPod([]string{"rejected", "never-seen"}, expectNothingLeft)

@@ -62,7 +62,6 @@ func anchor(e report.Entry, s report.Spec) string {
 func newEntry(from report.Entry, rep *report.Report, histories map[string]*historyView) entry {
 	e := entry{Entry: from, Area: guarantee.Guarantee{ID: from.ID}.Area(), kind: stock}
 	e.failed = e.Result == guarantee.Violated || rep.Strict && len(e.KnownBugs) > 0
-	e.Open = e.failed || e.Result == guarantee.KnownBug
 	switch {
 	case e.CandidateOnly:
 		e.kind = candidate
@@ -107,7 +106,7 @@ func findings(s report.Spec) (unfolded, folded []finding) {
 				case first:
 					all, first = append(all, finding{f, c.Name}), false
 				default:
-					f.Evidence = nil
+					f.Evidence, f.KubeletLog = nil, nil
 					later = append(later, finding{f, c.Name})
 				}
 			}

@@ -33,6 +33,10 @@ func sections(entries []entry) []section {
 	take(string(stock), "", func(e entry) bool { return e.kind == stock })
 	take(string(invariant), "Judged on every history, whichever spec made it. Each lists only the histories in which it broke.", func(e entry) bool { return e.kind == invariant })
 	take(string(candidate), candidateNote, func(entry) bool { return true })
+	// The list at the top leads to the others.
+	if len(all) > 0 && all[0].Entries[0].failed {
+		all[0].Entries[0].Open = true
+	}
 	return all
 }
 

@@ -26,19 +26,23 @@ var (
 // own cache makes a second build compile only what changed.
 func fromCheckout(ctx context.Context, dir string) (Source, error) {
 	dir, err := filepath.Abs(dir)
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir) // Go names its files so.
+	}
 	if err != nil {
 		return Source{}, err
 	}
 	version, err := checkoutVersion(ctx, dir)
-	return Source{Version: version, Release: func(ctx context.Context, store cache.Dir, log *progress.Log) (Release, error) {
+	// A checkout has its own go.work, and its vendor folder goes with that.
+	m := Module{Dir: dir, Version: version, env: []string{"GOWORK="}}
+	return Source{Version: version, Checkout: &m, Release: func(ctx context.Context, store cache.Dir, log *progress.Log) (Release, error) {
 		name := "checkout-" + cache.Key(dir)
 		unlock, err := store.Lock(ctx, name)
 		if err != nil {
 			return Release{}, err
 		}
 		defer unlock()
-		// A checkout has its own go.work, and its vendor folder goes with that.
-		m, out := Module{Dir: dir, Version: version, env: []string{"GOWORK="}}, store.Path("builds", name)
+		out := store.Path("builds", name)
 		if err := m.buildAll(ctx, log, kubernetesPrograms, out); err != nil {
 			return Release{}, err
 		}

@@ -48,8 +48,8 @@ func Cached(ctx context.Context, store cache.Dir, name string, inputs []string, 
 		return "", err
 	}
 	return store.Ensure(ctx, entry, func(dir string) error {
-		m := Module{Dir: filepath.Join(dir, "module"), Version: Version}
-		if err := errors.Join(m.WriteFile("go.mod", pin("go.mod")), m.WriteFile("go.sum", pin("go.sum"))); err != nil {
+		m, err := pinnedIn(filepath.Join(dir, "module"))
+		if err != nil {
 			return err
 		}
 		if err := build(m, dir); err != nil {
@@ -57,6 +57,25 @@ func Cached(ctx context.Context, store cache.Dir, name string, inputs []string, 
 		}
 		return os.RemoveAll(m.Dir)
 	})
+}
+
+func pinnedIn(dir string) (Module, error) {
+	m := Module{Dir: dir, Version: Version}
+	return m, errors.Join(m.WriteFile("go.mod", pin("go.mod")), m.WriteFile("go.sum", pin("go.sum")))
+}
+
+// WithModule lends a scratch module that has podproof's pins.
+func WithModule(use func(Module) error) error {
+	dir, err := os.MkdirTemp("", "podproof-module-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	m, err := pinnedIn(dir)
+	if err != nil {
+		return err
+	}
+	return use(m)
 }
 
 // EntryName returns the cache's name for what Cached builds.
@@ -99,13 +118,19 @@ func goJSON[T any](ctx context.Context, m Module, args ...string) (answer T, err
 
 // Upstream returns the source of the Kubernetes that the module pins.
 func (m Module) Upstream(ctx context.Context) (fs.FS, error) {
+	dir, err := m.UpstreamDir(ctx)
+	return os.DirFS(dir), err
+}
+
+// UpstreamDir returns where that source is.
+func (m Module) UpstreamDir(ctx context.Context) (string, error) {
 	downloaded, err := goJSON[struct{ Dir string }](ctx, m, "mod", "download", "-json", KubernetesModule)
-	return os.DirFS(downloaded.Dir), err
+	return downloaded.Dir, err
 }
 
 // Build compiles a main package into the file out.
-func (m Module) Build(ctx context.Context, pkg, out string) error {
-	_, err := m.Go(ctx, "build", "-ldflags", linkerFlags(m.Version), "-o", out, pkg)
+func (m Module) Build(ctx context.Context, pkg, out string, flags ...string) error {
+	_, err := m.Go(ctx, slices.Concat([]string{"build", "-ldflags", linkerFlags(m.Version), "-o", out}, flags, []string{pkg})...)
 	return err
 }
 

@@ -22,7 +22,9 @@ var versionPattern = regexp.MustCompile(`^v?\d+\.\d+\.\d+(-[0-9A-Za-z.]+)?$`)
 // Source is a Kubernetes that has been checked, but not yet fetched or built.
 type Source struct {
 	Version string
-	Release func(context.Context, cache.Dir, *progress.Log) (Release, error)
+	// Checkout is set if it is one.
+	Checkout *Module
+	Release  func(context.Context, cache.Dir, *progress.Log) (Release, error)
 }
 
 // Resolve reads what --kubernetes names: a checkout, a folder of release

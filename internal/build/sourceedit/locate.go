@@ -43,14 +43,15 @@ func (e Edit) locate(file *ast.File) (ast.Node, error) {
 
 func findBody(file *ast.File, name string) *ast.BlockStmt {
 	for _, decl := range file.Decls {
-		if fn, ok := decl.(*ast.FuncDecl); ok && qualifiedName(fn) == name {
+		if fn, ok := decl.(*ast.FuncDecl); ok && QualifiedName(fn) == name {
 			return fn.Body
 		}
 	}
 	return nil
 }
 
-func qualifiedName(fn *ast.FuncDecl) string {
+// QualifiedName returns a function's name, as Type.Method for a method.
+func QualifiedName(fn *ast.FuncDecl) string {
 	if fn.Recv != nil {
 		// The first identifier is the type's, whatever surrounds it.
 		for n := range ast.Preorder(fn.Recv.List[0].Type) {

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
@@ -57,11 +58,19 @@ func (d Dir) Logs(l testbed.Listing) string {
 	return d.Path(report.LogsDir, report.FileName(l.Guarantee.ID, l.Name()))
 }
 
+// countersDir has, for each spec, a byte for each block of a kubelet with coverage.
+const countersDir = "coverage"
+
+// Counters returns the path of a spec's counters.
+func (d Dir) Counters(l testbed.Listing) string {
+	return d.Path(countersDir, report.FileName(l.Guarantee.ID, l.Name())+".counters")
+}
+
 // Clear removes what an earlier run wrote, and nothing else, so that none of it
 // can pass for this run's.
 func (d Dir) Clear() error {
 	return d.remove(true, report.JSONFile, report.JUnitFile, report.HTMLFile, report.MarkdownFile, report.ConformanceFile, report.UpgradeFile, report.LogFile,
-		report.HistoryPath("*", "*"), report.HistoryPath("*", "*")+report.Zipped, report.LogsDir+"/*/*.log", report.ContainerLogsDir+"/*/*.log")
+		report.HistoryPath("*", "*"), report.HistoryPath("*", "*")+report.Zipped, report.LogsDir+"/*/*.log", report.ContainerLogsDir+"/*/*.log", countersDir+"/*.counters")
 }
 
 // ClearFindings removes what an earlier exploration wrote. Other runs leave it: they may be trying its scenarios.
@@ -73,7 +82,8 @@ func (d Dir) ClearFindings() error {
 func (d Dir) Forget(specs []testbed.Listing) (errs error) {
 	for _, l := range specs {
 		file := report.HistoryPath(l.Guarantee.ID, l.Name())
-		errs = errors.Join(errs, d.remove(false, file, file+report.Zipped, report.LogsDir+"/"+report.FileName(l.Guarantee.ID, l.Name())+"/*.log"))
+		errs = errors.Join(errs, d.remove(false, file, file+report.Zipped, report.LogsDir+"/"+report.FileName(l.Guarantee.ID, l.Name())+"/*.log",
+			countersDir+"/"+filepath.Base(d.Counters(l))))
 	}
 	return errs
 }
@@ -156,5 +166,12 @@ func JudgeFile(path, name string) (report.Spec, error) {
 		return report.Spec{}, err
 	}
 	defer func() { _ = file.Close() }()
-	return report.JudgeStream(file, name), nil
+	spec := report.JudgeStream(file, name)
+	logs := filepath.Join(filepath.Dir(filepath.Dir(path)), report.LogsDir, strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), report.Zipped), ".jsonl"))
+	for _, node := range spec.Nodes {
+		if journal, err := os.ReadFile(filepath.Join(logs, filepath.Base(node)+".log")); err == nil {
+			spec.AddKubeletLog(string(journal))
+		}
+	}
+	return spec, nil
 }

@@ -30,6 +30,12 @@ const RunLabel = "podproof.io/run"
 // NodeKeyPrefix and a spec's namespace make the key of its label or taint on a node.
 const NodeKeyPrefix = "podproof.io/"
 
+// A kubelet with coverage maps CountersFile. Its first byte is the number of the mutation that is on, and a byte for each block follows.
+const (
+	CountersFile   = "/var/lib/podproof-coverage"
+	CountersOffset = 1
+)
+
 // The images that a Target's Image may be.
 const (
 	// LocalBusybox is the one that podproof's node image carries.
@@ -68,6 +74,11 @@ type Target struct {
 	EachNode bool `json:"eachNode,omitempty"`
 	// Shuffle runs the specs in a wholly random order, and not the longest first.
 	Shuffle bool `json:"shuffle,omitempty"`
+	// First are the specs to begin with, each as a guarantee's ID and a name.
+	First []string `json:"first,omitempty"`
+	// Coverage is set if the workers' kubelet has counters. Mutation, unless it is 0, is on during each spec.
+	Coverage bool `json:"coverage,omitempty"`
+	Mutation byte `json:"mutation,omitempty"`
 	// Artifacts is the folder that receives histories and node logs.
 	Artifacts string `json:"artifacts"`
 	// Trial is set when the one spec to run is a scenario.

@@ -113,7 +113,7 @@ func (c *Cluster) startRole(ctx context.Context, node v1.Node, programs addons.P
 		return c.startUnit(ctx, node.Name, programs.Provisioner, "provisioner", strings.Join([]string{addOnsKubeconfig, node.Name, className, volumesDir}, " "), "ExecStartPre=mkdir -p "+volumesDir)
 	}
 	objects := fmt.Sprintf(addOnObjects, dns.ClusterDNS[0], address(node))
-	const script = `printf '%s\n' "$0" >` + addOnsDir + `/Corefile; kubectl --kubeconfig ` + addOnsKubeconfig + ` apply -f -`
+	const script = `printf '%s\n' "$0" >` + addOnsDir + `/Corefile; kubectl --kubeconfig ` + addOnsKubeconfig + ` replace --force -f -`
 	if err := c.on(ctx, node.Name, strings.NewReader(objects), "sh", "-ec", script, fmt.Sprintf(corefile, dns.ClusterDomain)); err != nil {
 		return err
 	}
