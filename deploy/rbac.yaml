@@ -157,3 +157,25 @@ kind: ClusterRoleBinding
 metadata: {name: podproof-try}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podproof-try}
 subjects: [{kind: ServiceAccount, name: podproof, namespace: podproof}]
+---
+# Optional, for `podproof try` with more kinds of object, with exec steps, and to call Services.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: podproof-try-applications}
+rules:
+  - {apiGroups: [""], resources: [services, secrets, persistentvolumeclaims, replicationcontrollers], verbs: [create, delete, patch]}
+  - {apiGroups: [""], resources: [limitranges], verbs: [create]}
+  - {apiGroups: [""], resources: [pods/log], verbs: [get]}
+  - {apiGroups: [""], resources: [pods/exec], verbs: [create]}
+  - {apiGroups: [apps], resources: [replicasets], verbs: [delete, patch]}
+  - {apiGroups: [batch], resources: [cronjobs], verbs: [create, delete, patch]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [create, delete, patch]}
+  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [create, delete]}
+  - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [create, delete]}
+  - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: podproof-try-applications}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: podproof-try-applications}
+subjects: [{kind: ServiceAccount, name: podproof, namespace: podproof}]

@@ -64,6 +64,16 @@ func (n *Node) RemoveContainer(ctx context.Context, pod, container string) {
 	}))
 }
 
+// PodLimits returns the memory limit in bytes and the CPU quota of a pod's own cgroup, with a space between them.
+func (n *Node) PodLimits(ctx context.Context, pod string) string {
+	ginkgo.GinkgoHelper()
+	var s history.State
+	n.run.View(func(h *history.History) { s, _ = h.Pod(pod).States.Last() })
+	limits, err := n.inside.PodLimits(ctx, s.UID)
+	Must(err)
+	return limits
+}
+
 // Alive reports whether a container's program is running.
 func (n *Node) Alive(ctx context.Context, pod, container string) bool {
 	alive, _ := n.workloads.Alive(ctx, pod, container) // It fails for one that has never run.

@@ -48,13 +48,16 @@ const (
 	Recovered    Result = "recovered"
 	NotRecovered Result = "not-recovered"
 	NeverUp      Result = "never-up"
+	Unsteady     Result = "unsteady"
 	PartlyUp     Result = "partly-up"
 	Removed      Result = "removed"
 	NotMeasured  Result = "not-measured"
 )
 
 // Down reports whether the subject was left down.
-func (o Outcome) Down() bool { return o.Result == NotRecovered || o.Result == NeverUp }
+func (o Outcome) Down() bool {
+	return o.Result == NotRecovered || o.Result == NeverUp || o.Result == Unsteady
+}
 
 func (o Outcome) isService() bool { return strings.HasPrefix(o.Subject, servicePrefix) }
 
@@ -62,7 +65,7 @@ func (o Outcome) isService() bool { return strings.HasPrefix(o.Subject, serviceP
 func (o Outcome) Gist() string {
 	words := map[Result]string{
 		StayedUp: "stayed Ready", Recovered: "came back after SECONDS", NotRecovered: "did not recover in SECONDS", NeverUp: "never was Ready",
-		PartlyUp: "was only partly Ready", Removed: "was deleted or scaled by a step", NotMeasured: "was not measured",
+		Unsteady: "did not stay Ready", PartlyUp: "was only partly Ready", Removed: "was deleted or scaled by a step", NotMeasured: "was not measured",
 	}
 	if o.isService() {
 		words[StayedUp], words[Recovered], words[NeverUp] = "answered every call", "failed its caller for SECONDS", "never answered"
@@ -136,7 +139,7 @@ func Judge(h *history.History) *Verdict {
 }
 
 func (j judging) during(w window) (all []Outcome) {
-	for _, name := range slices.Sorted(maps.Keys(j.courses)) {
+	for _, name := range slices.Sorted(maps.Keys(j.Workloads)) {
 		if len(j.courses[name].At(w.begin).Pods.Where(ready)) > 0 {
 			all = append(all, j.workload(name, w))
 		}
@@ -240,8 +243,7 @@ func (j judging) overall(ofFaults []Outcome) (all []Outcome) {
 		case measured(name) || last.up() > 0:
 			o.Result = PartlyUp
 		default: // It was Ready only in passing, as a container is that crashes over and over.
-			o.Result = NotRecovered
-			o.Seconds = seconds(j.h.Last.Time.Sub(course[0].At.Time))
+			o.Result = Unsteady
 		}
 		j.explain(&o, last, logs)
 		all = append(all, o)

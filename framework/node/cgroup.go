@@ -1,6 +1,10 @@
 package node
 
-import "context"
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/types"
+)
 
 // podsLimit finds the file of the memory limit that all pods share.
 const podsLimit = `
@@ -18,4 +22,15 @@ func (n Node) PodsMemoryLimit(ctx context.Context) (string, error) {
 func (n Node) SetPodsMemoryLimit(ctx context.Context, bytes string) error {
 	_, err := n.Run(ctx, podsLimit+`echo "$1" >"$file"`, bytes)
 	return err
+}
+
+// podLimits takes a pod's UID. The cgroup driver systemd writes its dashes as underscores.
+const podLimits = `pod=$(echo "pod$1" | tr - .)
+for file in 'memory\.(max|limit_in_bytes)' 'cpu\.(max|cfs_quota_us)'; do
+	cut -d ' ' -f 1 "$(find /sys/fs/cgroup/ -path '*kubepods*' 2>/dev/null | grep -E "$pod(\.slice)?/$file$" | head -n 1)"
+done | xargs`
+
+// PodLimits returns the memory limit and the CPU quota of a pod's own cgroup, with a space between them.
+func (n Node) PodLimits(ctx context.Context, uid types.UID) (string, error) {
+	return n.Run(ctx, podLimits, string(uid))
 }

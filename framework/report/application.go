@@ -59,12 +59,12 @@ func (r *Report) describeApplication(t *text) {
 		return
 	}
 	for _, notice := range r.Application.Notices {
-		t.line("%-18s  %s", "notice", notice)
+		t.line("%-20s  %s", "notice", notice)
 	}
 	for _, o := range r.Application.Outcomes {
-		t.line("%-18s  %s", cmp.Or(o.Fault, "from the start"), o)
+		t.line("%-20s  %s", cmp.Or(o.Fault, "from the start"), o)
 		for _, line := range o.Log {
-			t.line("%-18s    | %s", "", line)
+			t.line("%-20s    | %s", "", line)
 		}
 	}
 }
@@ -117,16 +117,16 @@ func (r *Report) describeTimeline(t *text) {
 		case r.Baseline == nil:
 			t.line("pod %s", row.Pod)
 		default:
-			t.line("%-20s %-*s | %s", "pod "+row.Pod, columnWidth, "in the baseline", "in this run")
+			t.line("%-22s %-*s | %s", "pod "+row.Pod, columnWidth, "in the baseline", "in this run")
 		}
 		if r.Baseline == nil {
-			t.line("  %-18s %s", row.Fault, row.Changes)
+			t.line("  %-20s %s", row.Fault, row.Changes)
 			continue
 		}
 		before, after := strings.Split(row.Baseline, " → "), strings.Split(row.Changes, " → ")
 		for line := range max(len(before), len(after)) {
 			before, after = append(before, ""), append(after, "")
-			t.line("  %-18s %-*s | %s", row.Fault, columnWidth, before[line], after[line])
+			t.line("  %-20s %-*s | %s", row.Fault, columnWidth, before[line], after[line])
 			row.Fault = ""
 		}
 	}

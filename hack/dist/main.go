@@ -73,7 +73,7 @@ func pack(ctx context.Context, file, name, version, system, arch string) error {
 	if _, err := command.Output(build); err != nil {
 		return err
 	}
-	for _, dir := range []string{"deploy", "docs", "examples/scenarios", "kind-configs"} {
+	for _, dir := range []string{"deploy", "docs", "examples/redis", "examples/scenarios", "kind-configs"} {
 		err = errors.Join(err, os.CopyFS(filepath.Join(root, dir), os.DirFS(dir)))
 	}
 	for _, name := range []string{"LICENSE", "README.md", "examples/workload.yaml"} {

@@ -9,11 +9,11 @@ import (
 
 func TestFaultSteps(t *testing.T) {
 	for names, want := range map[string]string{
-		"none":                                "settled none",
-		"none none":                           "settled none settled none",
-		"runtime-restart":                     "settled runtime-restart",
-		"kubelet-restart kubelet-kill":        "settled 11s kubelet-restart settled kubelet-kill",
-		"kubelet-kill power-cut kubelet-kill": "settled 11s kubelet-kill settled power-cut settled 11s kubelet-kill",
+		"none":                                "recovered none",
+		"none none":                           "recovered none recovered none",
+		"runtime-restart":                     "recovered runtime-restart",
+		"kubelet-restart kubelet-kill":        "recovered 11s kubelet-restart recovered kubelet-kill",
+		"kubelet-kill power-cut kubelet-kill": "recovered 11s kubelet-kill recovered power-cut recovered 11s kubelet-kill",
 		"none power-cut":                      "--fault: none cannot go with power-cut",
 		"shutdown none":                       "--fault: none cannot go with shutdown",
 		"node-loss":                           `--fault: "node-loss" is not one of ` + strings.Join(scenario.Faults(), ", "),

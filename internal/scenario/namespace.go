@@ -1,8 +1,10 @@
 package scenario
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -36,15 +38,13 @@ func (s Scenario) serviceNames() *regexp.Regexp {
 // reaches the trial's, and not the real one. Its service accounts keep their roles.
 func (s Scenario) Into(namespace string) (moved Scenario) {
 	pattern, old := s.serviceNames(), sets.New("", metav1.NamespaceDefault)
-	rename := func(text []byte) []byte {
-		for range 2 { // Two names may share the character between them.
-			text = pattern.ReplaceAllFunc(text, func(match []byte) []byte {
-				parts := pattern.FindSubmatch(match)
-				service, _, _ := strings.Cut(string(parts[2]), ".")
-				return []byte(string(parts[1]) + service + "." + namespace + ".svc" + string(parts[3]))
-			})
+	rename := func(text []byte) (renamed []byte) {
+		// The search goes on from a name's own end, since two names may share the character between them.
+		for at := pattern.FindSubmatchIndex(text); at != nil; at = pattern.FindSubmatchIndex(text) {
+			service, _, _ := bytes.Cut(text[at[4]:at[5]], []byte("."))
+			renamed, text = fmt.Appendf(renamed, "%s%s.%s.svc", text[:at[4]], service, namespace), text[at[5]:]
 		}
-		return text
+		return append(renamed, text...)
 	}
 	utilruntime.Must(json.Unmarshal(rename(s.JSON()), &moved))
 	for _, o := range moved.AllObjects() {

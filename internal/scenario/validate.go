@@ -28,6 +28,7 @@ func validate(o Object, source document.Node) error {
 	if spec, _ := (Object{defaulted}).PodSpec(); spec != nil && spec.ServiceAccountName == "" {
 		spec.ServiceAccountName = "default" // Admission fills it in before validation.
 	}
+	defaulted.SetNamespace("")
 	legacyscheme.Scheme.Default(defaulted)
 	rest.FillObjectMetaSystemFields(defaulted)
 	internal, err := legacyscheme.Scheme.ConvertToVersion(defaulted, runtime.InternalGroupVersioner)

@@ -140,3 +140,6 @@ func enqueue(node Node, batch []*v1.Pod, order Order) ([]applicant, error) {
 	}
 	return queue, nil
 }
+
+// SharedPort names a host port that two pods cannot both have, as in 8080/TCP, or is "".
+func SharedPort(a, b *v1.Pod) string { return ledger.PortsOf(&a.Spec).Shared(ledger.PortsOf(&b.Spec)) }

@@ -33,7 +33,8 @@ var admission = Rule{
 		}
 		for name, amount := range p.spec.claim.Amounts {
 			if _, listed := n.status.Allocatable[name]; listed && name != v1.ResourcePods {
-				c.expect(amount <= ledger.New(n.status.Allocatable).Free(name), p, nil, "admitted-without-room", "runs, and asks for more %s than its node has.", name)
+				c.expect(amount <= ledger.New(n.status.Allocatable).Free(name), p, nil, "admitted-without-room",
+					"runs, and asks for %s of %s, where its node has %s; expected it to be rejected.", ledger.Format(name, amount), name, ledger.Format(name, ledger.New(n.status.Allocatable).Free(name)))
 			}
 		}
 		if len(p.spec.selector) > 0 || p.spec.affinity != nil {
@@ -62,7 +63,8 @@ func expectRoom(c check, p *pod) {
 			continue
 		}
 		if _, listed := p.node.status.Allocatable[name]; listed && c.overdue(p, "admitted-without-room", p.updated.Time, Unhurried) {
-			c.broken(p, nil, "admitted-without-room", "runs, although the pods before it leave too little %s.", name)
+			c.broken(p, nil, "admitted-without-room", "runs, and asks for %s of %s, where the pods before it leave %s; expected it to be rejected.",
+				ledger.Format(name, p.spec.claim.Amounts[name]), name, ledger.Format(name, held.Free(name)))
 		}
 	}
 }

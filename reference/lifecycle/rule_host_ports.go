@@ -16,7 +16,7 @@ var hostPortExclusive = Rule{
 		// The API has nothing more of this pod, so only the runtime can show that it runs.
 		for _, other := range p.rivals() {
 			if other.holdsPorts() && other.has(func(k *container) bool { return k.shownRunning() && k.instance().shown.Seq <= asked.Seq }) {
-				c.broken(p, nil, "port-of-force-deleted-pod", "was deleted by force and still runs, and pod %q has been given its host port.", other.name)
+				c.broken(p, nil, "port-of-force-deleted-pod", "was deleted by force and still runs, and pod %q has been given its host port %s.", other.name, p.spec.claim.Ports.Shared(other.spec.claim.Ports))
 			}
 		}
 	},
@@ -43,7 +43,8 @@ func portsInStatus(c check, p *pod) {
 			return p.has(func(k *container) bool { r := k.run(); return r != nil && r.alive(p, k) && !r.asked.happened() })
 		}
 		c.expectEventually(p, nil, question{
-			what: "runs on node " + p.node.name + " with the same host port as pod " + quote(other.name) + ".", wait: Prompt,
+			what:  "runs on node " + p.node.name + " with the host port " + p.spec.claim.Ports.Shared(other.spec.claim.Ports) + ", which pod " + quote(other.name) + " holds; expected one of them to be rejected.",
+			wait:  Prompt,
 			ask:   func() answer { return brokenUnless(!p.holdsPorts() || !other.holdsPorts(), symptom) },
 			early: func() bool { return witnessed(p) && witnessed(other) },
 		})

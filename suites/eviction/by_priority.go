@@ -25,7 +25,7 @@ import (
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "eviction.by-priority",
 	Claim: "Under memory or disk pressure, pods that use more than they request are evicted first, then those of lower priority, then those that use more. " +
-		"Under PID pressure, those of lower priority are. Critical pods are never evicted.",
+		"Under PID pressure, those of lower priority are. Critical pods are never evicted, and the node reports the pressure.",
 	Reach: guarantee.KubeletConfig, Since: 2,
 }, framework.Spec{
 	Name: "memory", Workers: 1, Takes: 50 * time.Second, Needs: history.SpareMemory, Hazards: presses,
@@ -67,8 +67,9 @@ func (u user) requests(name v1.ResourceName) workload.Option {
 
 // pressure is a resource that a node can run short of.
 type pressure struct {
-	fault string
-	order func([]podorder.Use) []string
+	fault     string
+	condition v1.NodeConditionType
+	order     func([]podorder.Use) []string
 	// users are in the order of their creation, which is neither that of their eviction nor its reverse.
 	users    []user
 	describe func(user) *workload.Pod
@@ -77,7 +78,7 @@ type pressure struct {
 }
 
 var memory = pressure{
-	fault: fault.MemoryPressure.Name, order: podorder.Eviction,
+	fault: fault.MemoryPressure.Name, condition: v1.NodeMemoryPressure, order: podorder.Eviction,
 	users:    []user{{"important", 1000, 0, 60}, {"within-request", 0, 128, 60}, {"small", 0, 0, 4}, {"large", 0, 0, 40}},
 	describe: func(u user) *workload.Pod { return workload.New(u.pod, u.requests(v1.ResourceMemory)) },
 	press: func(ctx context.Context, r *framework.Run, users []user) node.Fault {
@@ -111,12 +112,19 @@ func (p pressure) evictAll(ctx context.Context, r *framework.Run) {
 	r.Need(ctx, until.Ready(pods...))
 	n.During(ctx, p.press(ctx, r, p.users), func() {
 		// The kubelet looks every 10 s, and evicts one pod at a time.
-		r.AwaitFor(ctx, time.Duration(len(pods))*10*time.Second, until.Terminal(pods...))
+		r.AwaitFor(ctx, time.Duration(len(pods))*10*time.Second, until.Terminal(pods...), until.Node(n.Name, "under pressure", p.reported))
 	})
 }
 
+func (p pressure) reported(n history.Node) bool { return slices.Contains(n.Pressure, p.condition) }
+
 func (p pressure) judge(j *judge.Judge, h *history.History) {
 	j.Case("order", func(c *judge.Case) { p.judgeOrder(c, h) })
+	j.Case("reported", func(c *judge.Case) {
+		pressed := faults.Proven(c, h, p.fault)
+		c.Given(c.Final(c.Pod(p.users[0].pod)).Terminal(), "the pressure did not last")
+		c.Expect(slices.ContainsFunc(h.Nodes, p.reported), "pressure-unreported", judge.At(pressed.End), "Pods were evicted, and node %s never had the condition %s.", pressed.Node, p.condition)
+	})
 	j.Case(critical, func(c *judge.Case) {
 		c.Needs(history.CriticalPods)
 		if final := c.Final(c.Pod(critical)); c.Expect(!final.Terminal(), "critical-pod-evicted", final, "Pod %q is critical, and was evicted.", critical) {

@@ -11,8 +11,10 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/podproof/podproof/framework/application"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/report"
 )
 
 // TestInChromium shares one browser, which takes longer to start than any check takes to run.
@@ -24,6 +26,8 @@ func TestInChromium(t *testing.T) {
 	t.Run("filters", func(t *testing.T) { checkFilters(t, p.open(t, mixedRun(t).write(t), "")) })
 	t.Run("keyboard", func(t *testing.T) { checkKeyboard(t, p.open(t, mixedRun(t).write(t), "reboot.bug")) })
 	t.Run("contrast", func(t *testing.T) { checkContrast(t, p.open(t, mixedRun(t).write(t), "reboot.bug")) })
+	t.Run("the list of failures", func(t *testing.T) { checkFailures(t, p.open(t, mixedRun(t).write(t), "")) })
+	t.Run("a trial and a change", func(t *testing.T) { checkTables(t, p) })
 	t.Run("a long log", func(t *testing.T) { checkLongLog(t, p) })
 	t.Run("1,000 pods", func(t *testing.T) { checkCrowd(t, p) })
 }
@@ -41,6 +45,31 @@ func checkHostileNames(t *testing.T, p *tab) {
 	p.do(`document.querySelectorAll("details").forEach(d => d.open = true); document.querySelector(".chart").focus()`)
 	p.press(kb.End)
 	expectEqual(t, "elements made from names", evaluate[float64](p, `document.querySelectorAll("img, [onerror], main script, a:not([href^='#'])").length`), 0)
+	expectEqual(t, "a script ran", evaluate[bool](p, `"pwned" in window`), false)
+}
+
+func checkFailures(t *testing.T, p *tab) {
+	const open = `[...document.querySelectorAll(".entry[open]")].map(e => e.id)`
+	expectEqual(t, "the list", p.texts(".failures a"), []string{"invariant.restart-count restart.held only", "reboot.unsure only"})
+	expectEqual(t, "it is in the first screen", evaluate[bool](p, `document.querySelector(".failures").getBoundingClientRect().bottom < 250`), true)
+	expectEqual(t, "what is open at first", evaluate[[]string](p, open), []string{"invariant.restart-count"})
+	expectEqual(t, "the kubelet's log", p.texts(".evidence.kubelet div"), []string{"kubelet -0.1s Killing"})
+	p.do(`document.querySelector(".failures li:last-child a").click()`)
+	expectEqual(t, "what its link opens", evaluate[[]string](p, open), []string{"invariant.restart-count", "reboot.unsure"})
+}
+
+func checkTables(t *testing.T, p *tab) {
+	r := mixedRun(t)
+	timeline := func(pod, changes string) []application.PodTimeline {
+		return []application.PodTimeline{{Pod: pod, Workload: "Deployment web", Spans: []application.Span{{Fault: "power-cut", Changes: changes}}}}
+	}
+	r.Timeline, r.Baseline = timeline("web-a", hostile), &report.Comparison{Timeline: timeline("web-b", "stayed Ready")}
+	r.Application = &application.Verdict{Outcomes: []application.Outcome{{Fault: "power-cut", Subject: "Pod db", Result: application.NotRecovered, Log: []string{hostile}}}}
+	r.Coverage = &report.Coverage{Lines: []report.ChangedLines{{File: "a.go", From: 1, To: 1, RanUnder: []string{"a.b"}}, {File: hostile, From: 2, To: 3, Function: "f"}}}
+	p = p.open(t, r.write(t), "")
+	expectEqual(t, "both timelines", p.texts(".trial td"), []string{"web-a", "power-cut", "stayed Ready", hostile})
+	expectEqual(t, "the log of what did not recover", p.texts(".tables .evidence div"), []string{hostile})
+	expectEqual(t, "the changed lines", p.texts(".coverage .result"), []string{"never ran", "ran"})
 	expectEqual(t, "a script ran", evaluate[bool](p, `"pwned" in window`), false)
 }
 

@@ -149,7 +149,7 @@ func mixedRun(t *testing.T) *run {
 	restarted := s.journal("calm", 2, history.Start, "")
 
 	bug := &guarantee.Bug{ID: "1", Title: "Ready too soon", Link: "docs/findings.md#ready"}
-	broken := outcome("invariant.restart-count", guarantee.Violated, "mixed.jsonl", guarantee.Finding{Message: "calm ran twice", Line: restarted})
+	broken := outcome("invariant.restart-count", guarantee.Violated, "mixed.jsonl", guarantee.Finding{Message: "calm ran twice", Line: restarted, KubeletLog: []string{"-0.1s Killing"}})
 	broken.Invariant, broken.Exercised, broken.Specs[0].Spec = true, 42, "restart.held only"
 	r := newRun(t,
 		broken,

@@ -35,4 +35,4 @@ items:
       template:
         metadata: {labels: {batch.kubernetes.io/controller-uid: "1", controller-uid: "1", batch.kubernetes.io/job-name: migrate, job-name: migrate}}
         spec: {restartPolicy: Never, containers: [{name: migrate, image: busybox}]}
-  - {apiVersion: v1, kind: Service, metadata: {name: web}, spec: {clusterIP: 10.0.0.7}}
+  - {apiVersion: v1, kind: Service, metadata: {name: web}, spec: {clusterIP: 10.0.0.7, ports: [{port: 80}]}}

@@ -85,6 +85,12 @@ var podLife = []Mutant{
 			}`)},
 	},
 	{
+		Name: "capabilities-kept", Component: kubelet, Guarantee: "lifecycle.spec-applied", Spec: "power-cut",
+		Fault: "The kubelet does not drop a container's capabilities.",
+		edits: edits{securityContext.fn("kubeGenericRuntimeManager.determineEffectiveSecurityContext").Before("convertToRuntimeSecurityContext",
+			`if FAULT.In(pod.Namespace) { effectiveSc.Capabilities = nil }`)},
+	},
+	{
 		Name: "logs-wiped", Component: kubelet, Guarantee: "lifecycle.logs-survive", Spec: "every-fault",
 		Fault: "A restarted kubelet removes the logs of the pods that it finds.",
 		edits: edits{podActions.AtStart(`

@@ -56,6 +56,12 @@ var heldByNode = []Mutant{
 		edits: edits{secret.fn("secretVolumeMounter.SetUpAt").AtStart(`if FAULT.In(b.pod.Namespace) && inject.Found(&b.pod) { return nil }`)},
 	},
 	{
+		Name: "resize-only-noted", Component: kubelet, Guarantee: "resources.resizes-apply", Spec: "up-and-down",
+		Fault: "The kubelet takes a resize as done, and does not tell the runtime.",
+		edits: edits{containerStart.fn("kubeGenericRuntimeManager.updateContainerResources").AtStart(
+			`if FAULT.In(pod.Namespace) { return m.setActuatedContainerResources(klog.FromContext(ctx), pod, container) }`)},
+	},
+	{
 		Name: "allocation-forgotten", Component: kubelet, Guarantee: "resources.allocation-survives", Spec: "every-fault",
 		Fault: "A restarted kubelet takes what a pod asks for as what it was granted.",
 		edits: edits{allocation.fn("manager.AddPod").AtStart(`if FAULT.In(pod.Namespace) && inject.Found(pod) { m.RemovePod(klog.Background(), pod.UID) }`)},

@@ -50,6 +50,7 @@ const (
 	nodeStatus       file = "pkg/kubelet/kubelet_node_status.go"
 	nodeCgroups      file = "pkg/kubelet/cm/node_container_manager_linux.go"
 	localVolume      file = "pkg/volume/local/local.go"
+	securityContext  file = "pkg/kubelet/kuberuntime/security_context.go"
 	csiBlock         file = "pkg/volume/csi/csi_block.go"
 
 	// The kubelet admits pods with a function in the first of these.

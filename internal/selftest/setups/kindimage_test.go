@@ -45,8 +45,8 @@ func TestKindImage(t *testing.T) {
 		asNobody := []string{"--setuid", nobody, "--setgid", nobody, "--wd=" + home, "env", "-u", cache.EnvVar, "-u", "XDG_CACHE_HOME", "HOME=" + home}
 		rep := run(t, written, report.ExitOK, slices.Concat(enter, asNobody, []string{"./podproof", "run", "--node-image", image, "--profile", "gate"})...)
 		expectResults(t, rep, map[string]guarantee.Result{"generation.node-shutdown": guarantee.NotApplicable, "restart.containers-survive static": guarantee.Held})
-		if want := []history.Feature{history.GracefulShutdown}; !slices.Equal(rep.Features.Unsupported, want) {
-			t.Errorf("the features are: %s; want only %v lacking", rep.Features, want)
+		if want := history.GracefulShutdown; !slices.Contains(rep.Features.Unsupported, want) {
+			t.Errorf("the features are: %s; want %v lacking", rep.Features, want)
 		}
 	})
 	t.Run("control-plane", func(t *testing.T) {

@@ -2,11 +2,13 @@ package setups
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"k8s.io/client-go/tools/clientcmd"
@@ -43,6 +45,29 @@ func TestExistingCluster(t *testing.T) {
 		expectResults(t, run(t, reportsOf(t)+"-withheld", report.ExitOK, on("--focus", focus)...), map[string]guarantee.Result{"volume.cleaned-up": guarantee.NotApplicable})
 		expectResults(t, run(t, reportsOf(t), report.ExitOK, on("--focus", focus, "--allow", "drivers")...), map[string]guarantee.Result{"volume.cleaned-up": guarantee.Held})
 	})
+	t.Run("faults-with-their-own-words", func(t *testing.T) {
+		const focus = "reboot.unsynced-writes|crashpoint.pod-life kubelet-kill|partition.pods-keep-running"
+		expectResults(t, run(t, reportsOf(t), report.ExitOK, on("--focus", focus)...), map[string]guarantee.Result{
+			"reboot.unsynced-writes": guarantee.NotApplicable, "crashpoint.pod-life": guarantee.Held, "partition.pods-keep-running": guarantee.Held,
+		})
+	})
+
+	t.Run("an-application", func(t *testing.T) {
+		if rep := tryShop(t, report.ExitViolated, *podproof, "try", "--reuse", "--require-recovery"); rep.Application.Notices != nil {
+			t.Errorf("it has the notices %q", rep.Application.Notices)
+		}
+	})
+
+	t.Run("an-application-as-on-any-cluster", func(t *testing.T) {
+		line := on()
+		line[slices.Index(line, "run")] = "try"
+		if notices := fmt.Sprint(tryShop(t, report.ExitOK, line...).Application.Notices); !strings.Contains(notices, `Left out ClusterRole "shop"`) {
+			t.Errorf("it has the notices %s", notices)
+		}
+	})
+
+	t.Run("in-cluster", func(t *testing.T) { runInCluster(t, c) })
+
 	t.Run("a-false-claim", func(t *testing.T) {
 		rep := run(t, reportsOf(t), report.ExitNoVerdict, on("--focus", "generation.status", "--claim", "StaticPods")...)
 		expectResults(t, rep, map[string]guarantee.Result{"generation.status": guarantee.Inconclusive})

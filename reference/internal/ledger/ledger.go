@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 )
 
 // Amounts are resources as Kubernetes compares them: CPU in thousandths and
@@ -26,6 +27,14 @@ func amountsOf(list v1.ResourceList) Amounts {
 		}
 	}
 	return amounts
+}
+
+// Format writes an amount of a resource with its unit.
+func Format(name v1.ResourceName, amount int64) string {
+	if name == v1.ResourceCPU {
+		return resource.NewMilliQuantity(amount, resource.DecimalSI).String()
+	}
+	return resource.NewQuantity(amount, resource.BinarySI).String()
 }
 
 // A Claim is what one pod needs of a node.

@@ -2,7 +2,9 @@ package ledger
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
 )
@@ -52,4 +54,13 @@ func PortsOf(spec *v1.PodSpec) Ports {
 // Conflict reports whether one node cannot reserve both sets.
 func (ps Ports) Conflict(others Ports) bool {
 	return slices.ContainsFunc(ps, func(p port) bool { return slices.ContainsFunc(others, p.overlaps) })
+}
+
+// Shared names the first of the ports that conflicts with one of the others, as in 8080/TCP, or is "".
+func (ps Ports) Shared(others Ports) string {
+	i := slices.IndexFunc(ps, func(p port) bool { return slices.ContainsFunc(others, p.overlaps) })
+	if i < 0 {
+		return ""
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%d/%s on %s", ps[i].number, ps[i].protocol, ps[i].ip), " on "+everyIP)
 }

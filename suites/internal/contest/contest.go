@@ -3,6 +3,9 @@
 package contest
 
 import (
+	"fmt"
+	"slices"
+
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podproof/podproof/framework/history"
@@ -59,20 +62,29 @@ func (k Contest) Judge(c *judge.Case) admission.Outcome {
 		}
 	}
 	for _, rejection := range outcomes[0].Rejected {
-		k.judgeLoser(c, rejection)
+		k.judgeLoser(c, rejection, slices.Concat(k.Holders.Objects(), outcomes[0].Admitted))
 	}
 	return outcomes[0]
 }
 
-func (k Contest) judgeLoser(c *judge.Case, rejection admission.Rejection) {
+func (k Contest) judgeLoser(c *judge.Case, rejection admission.Rejection, holders []*v1.Pod) {
 	pod := c.Pod(rejection.Pod.Name)
 	final := c.Final(pod)
 	if !c.Expect(final.Status.Phase == v1.PodFailed, "loser-admitted", final,
-		"Pod %q should have been rejected with %s, but is %s.", pod.Name, rejection.Reason, final.Status.Phase) {
+		"Pod %q should have been rejected with %s (%s), but is %s.", pod.Name, rejection.Reason, particulars(rejection, holders), final.Status.Phase) {
 		return
 	}
 	c.Expect(final.Status.Reason == rejection.Reason, "wrong-reason", final,
 		"Pod %q failed with reason %q; expected %q.", pod.Name, final.Status.Reason, rejection.Reason)
 	before, _ := k.Batch.First(func(s history.State) bool { return s.Name == pod.Name })
 	c.ExpectNone(pod.Journal.Did(history.Start).After(before.At), "loser-started", "Pod %q was rejected, yet it started", pod.Name)
+}
+
+func particulars(rejection admission.Rejection, holders []*v1.Pod) string {
+	for _, holder := range holders {
+		if port := admission.SharedPort(rejection.Pod, holder); port != "" {
+			return fmt.Sprintf("pod %q holds the host port %s", holder.Name, port)
+		}
+	}
+	return rejection.Message
 }

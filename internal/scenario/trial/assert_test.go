@@ -1,0 +1,99 @@
+package trial
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/podproof/podproof/framework/history"
+)
+
+var start = time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// The step begins at 10 s, the kubelet has caught up at 12 s, and it is judged at 60 s.
+func TestExpectations(t *testing.T) {
+	type phases map[int]v1.PodPhase
+	const running, failed = v1.PodRunning, v1.PodFailed
+	for name, c := range map[string]struct {
+		times string
+		phases
+		want string
+	}{
+		"in time":                              {"within=20s", phases{1: running, 30: failed}, ""},
+		"late":                                 {"within=20s", phases{1: running, 31: failed}, "not-in-time"},
+		"late, before the kubelet caught up":   {"within=0s", phases{1: running, 11: failed}, "not-in-time"},
+		"never":                                {"within=20s", phases{1: running}, "not-in-time"},
+		"no pod":                               {"within=20s", phases{}, "not-in-time"},
+		"so already":                           {"within=20s", phases{1: failed}, ""},
+		"so only before the kubelet caught up": {"within=20s", phases{1: failed, 11: running}, "not-in-time"},
+		"so for a moment":                      {"within=20s", phases{1: running, 20: failed, 21: running}, ""},
+		"early":                                {"within=20s notBefore=9s", phases{1: running, 18: failed}, "too-early"},
+		"early, and so already":                {"within=20s notBefore=1s", phases{1: failed}, "too-early"},
+		"not early":                            {"within=20s notBefore=8s", phases{1: running, 18: failed}, ""},
+		"stays":                                {"stays=10s", phases{1: running, 11: failed, 21: running}, ""},
+		"does not stay":                        {"stays=10s", phases{1: failed, 19: running}, "did-not-stay"},
+		"stays, and not at once":               {"stays=10s", phases{1: running, 13: failed}, "not-in-time"},
+		"stays for longer than it was watched": {"stays=55s", phases{1: failed}, "undecided"},
+	} {
+		facts := map[string]string{"kind": "Pod", "name": "web", want + "phase": string(failed)}
+		for pair := range strings.FieldsSeq(c.times) {
+			key, value, _ := strings.Cut(pair, "=")
+			facts[key] = value
+		}
+		h, marks := &history.History{}, map[int]*history.Mark{10: {Name: "expect 1", Facts: facts}, 12: {Name: "expect 1" + caughtUp}}
+		for second := range 60 {
+			r := history.Record{Moment: history.Moment{Seq: h.Last.Seq + 1, Time: start.Add(time.Duration(second) * time.Second)}, Mark: marks[second]}
+			switch {
+			case second == 0:
+				r.Header = &history.Header{}
+			case c.phases[second] != "":
+				r.Pod = &history.PodVersion{Metadata: metav1.ObjectMeta{Name: "web"}, Spec: &v1.PodSpec{}, Status: v1.PodStatus{Phase: c.phases[second]}}
+			case r.Mark == nil:
+				continue
+			}
+			if err := h.Add(r); err != nil {
+				t.Fatal(err)
+			}
+		}
+		o := readExpectation(h, "expect 1").outcome(h, start.Add(time.Minute))
+		if !o.decided {
+			o.symptom = "undecided"
+		}
+		if o.symptom != c.want {
+			t.Errorf("%s: got %q (%s), want %q", name, o.symptom, o.message, c.want)
+		}
+	}
+}
+
+func TestCommands(t *testing.T) {
+	for symptom, all := range map[string][]map[string]string{
+		"":                {{"output": "a", want + "output": "a"}, {"output": "anything"}, {"stderr": "denied", want + "contains": "den"}},
+		"other-output":    {{"output": "ab", want + "output": "a"}, {"output": "a", want + "output": ""}, {"output": "a", want + "contains": "b"}},
+		"other-exit-code": {{"exitCode": "1", want + "exitCode": "0"}},
+		"not-run":         {{"failure": "it had not ended"}},
+	} {
+		for _, facts := range all {
+			if got, _ := execMismatch(facts); got != symptom {
+				t.Errorf("%v gives %q, want %q", facts, got, symptom)
+			}
+		}
+	}
+}
+
+func TestTheCallerGoesByItsOwnClock(t *testing.T) {
+	const log = "web 80 0 100.0 100.0\nweb 80 0 100.2 100.2\nweb 80 1 101.0 102.0\nweb 80 1 102.2 103.2\nweb 80 0 103.5 103.5\nweb 80 0 120.0 120.0\n"
+	var got []string
+	c := caller{note: func(_ string, facts map[string]string) { got = append(got, facts["since"][17:]+facts["fails"]) }}
+	late := start.Add(-10 * time.Second)
+	err := c.read(strings.NewReader(log), func() time.Time { // Each line comes later than the last.
+		late = late.Add(10 * time.Second)
+		return late
+	})
+	if diff := cmp.Diff([]string{"00Z", "01Zyes", "03.5Z"}, got); diff != "" || !strings.Contains(err.Error(), "no call for 16 s") {
+		t.Errorf("%s%v", diff, err)
+	}
+}

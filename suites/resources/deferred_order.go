@@ -1,0 +1,68 @@
+package resources
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/reference/podorder"
+)
+
+// contenders ask for their resizes in this order, which is not that of their creation. Only one of them fits at a time.
+var contenders = []string{"first", "second", "important"}
+
+var deferredOrder = framework.Spec{
+	Name: "deferred-order", Workers: 1, Takes: 20 * time.Second, Unless: unlessMemoryFalls,
+	Cause: func(ctx context.Context, r *framework.Run) {
+		n := r.Node()
+		most := n.Most(v1.ResourceCPU)
+		r.Start(ctx, workload.New(blocker, workload.Requests(most)).On(n.Name),
+			smallPod("second").On(n.Name), smallPod("important").Class(r.PriorityClass(ctx, 1000)).On(n.Name), smallPod("first").On(n.Name))
+		for _, pod := range contenders {
+			enlarge(ctx, r, pod, most.Cpu().String())
+			r.Need(ctx, granted[deferred].shownBy(pod))
+			// A condition's time counts whole seconds.
+			asked := time.Now()
+			n.NoteWhen(ctx, pod, func() map[string]string { return nil }, func(map[string]string) bool { return time.Since(asked) >= time.Second })
+		}
+		r.Mark(ctx, "deferred")
+		holder, waiting := blocker, slices.Clone(contenders)
+		for len(waiting) > 1 {
+			r.Delete(ctx, holder)
+			var granted []until.Condition
+			for _, pod := range waiting {
+				granted = append(granted, large.shownBy(pod))
+			}
+			if !r.Await(ctx, until.Any(granted...)) {
+				return
+			}
+			r.View(func(h *history.History) {
+				holder = waiting[slices.IndexFunc(granted, func(c until.Condition) bool { return c.Met(h) })]
+			})
+			waiting = slices.DeleteFunc(waiting, func(pod string) bool { return pod == holder })
+		}
+	},
+	Judge: func(j *judge.Judge, _ *history.History) {
+		j.Case("order", func(c *judge.Case) {
+			var waiting []*v1.Pod
+			for _, pod := range contenders {
+				waiting = append(waiting, c.StateAt(c.Pod(pod), c.Mark("deferred").At).Pod)
+			}
+			order, turn := podorder.DeferredResizes(waiting), history.Moment{}
+			for _, pod := range order[:len(order)-1] {
+				s, resized := c.Pod(pod).States.First(large.shownIn)
+				if !c.Expect(resized && turn.Before(s.At), "wrong-order", c.Final(c.Pod(pod)), "Pod %q did not get its resize in its turn. The order is %v.", pod, order) {
+					return
+				}
+				turn = s.At
+			}
+		})
+	},
+}
