@@ -139,6 +139,7 @@ func TestCriticalPodsAreExcusedOnlyIfTheyAloneAreRefused(t *testing.T) {
 	} {
 		r := onExistingCluster(t)
 		r.listing.Spec.Hazards = []guarantee.Hazard{guarantee.Eviction}
+		target.Existing.Allowed = r.listing.Spec.Hazards
 		r.Client.(*fake.Clientset).PrependReactor("create", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
 			pod, isPod := action.(clienttesting.CreateAction).GetObject().(*v1.Pod)
 			return !isPod || tc.allPods || pod.Spec.PriorityClassName != "", nil, apierrors.NewForbidden(action.GetResource().GroupResource(), "", errors.New(tc.why))

@@ -26,19 +26,38 @@ const (
 // Memory needs history.SpareMemory, disk AddScratchDisks, and process IDs UnlessSparePIDs.
 func (n *Node) PlanPressure(ctx context.Context, kind v1.NodeConditionType) (node.KubeletSettings, node.Fault) {
 	ginkgo.GinkgoHelper()
-	below := func(signal string, value int64) map[string]string {
-		return map[string]string{signal: strconv.FormatInt(value, 10)}
-	}
 	switch kind {
 	case v1.NodeDiskPressure:
-		disk := n.AwaitStats(ctx, "the node's disk", func(s statsapi.Summary) bool { return s.Node.Fs != nil && s.Node.Fs.AvailableBytes != nil }).Node.Fs
 		// The threshold comes out of what is allocatable, and must leave the pods their requests.
-		return node.KubeletSettings{VolumeStatsAggPeriod: "2s", EvictionHard: below("nodefs.available", int64(*disk.AvailableBytes)-diskHeadroom)}, n.DiskPressure(2 * diskHeadroom >> 20)
+		return node.KubeletSettings{VolumeStatsAggPeriod: "2s", EvictionHard: below(diskSignal, n.available(ctx, diskSignal)-diskHeadroom)}, n.DiskPressure(2 * diskHeadroom >> 20)
 	case v1.NodePIDPressure:
-		return node.KubeletSettings{EvictionHard: below("pid.available", n.freePIDs(ctx)-pidHeadroom)}, n.PIDPressure(2 * pidHeadroom)
+		return node.KubeletSettings{EvictionHard: below(pidSignal, n.available(ctx, pidSignal)-pidHeadroom)}, n.PIDPressure(2 * pidHeadroom)
 	}
 	threshold, takeMiB := n.MemoryThreshold(ctx)
-	return node.KubeletSettings{EvictionHard: below("memory.available", threshold)}, node.MemoryPressure(takeMiB)
+	return node.KubeletSettings{EvictionHard: below(memorySignal, threshold)}, node.MemoryPressure(takeMiB)
+}
+
+const memorySignal, diskSignal, pidSignal = "memory.available", "nodefs.available", "pid.available"
+
+func below(signal string, value int64) map[string]string {
+	return map[string]string{signal: strconv.FormatInt(value, 10)}
+}
+
+// Crossed says which threshold of PlanPressure's the kubelet's own figures are below, or "".
+func (n *Node) Crossed(ctx context.Context) string {
+	ginkgo.GinkgoHelper()
+	config, err := n.config(ctx)
+	if err != nil {
+		return ""
+	}
+	for _, signal := range []string{memorySignal, diskSignal, pidSignal} {
+		if threshold, err := strconv.ParseInt(config.EvictionHard[signal], 10, 64); err == nil {
+			if left := n.available(ctx, signal); left < threshold {
+				return fmt.Sprintf("%s is %d, below the threshold of %d", signal, left, threshold)
+			}
+		}
+	}
+	return ""
 }
 
 // UnderPressure runs meanwhile once the node reports a kind of pressure. The kubelet is restarted before, with a threshold, and again afterwards without.
@@ -58,7 +77,13 @@ func (n *Node) UnderPressure(ctx context.Context, kind v1.NodeConditionType, mea
 	n.run.Need(ctx, until.Node(n.Name, "free of pressure", func(s history.Node) bool { return len(s.Pressure) == 0 }))
 }
 
-func (n *Node) freePIDs(ctx context.Context) int64 {
+func (n *Node) available(ctx context.Context, signal string) int64 {
+	switch signal {
+	case memorySignal:
+		return int64(n.AvailableMemory(ctx))
+	case diskSignal:
+		return int64(*n.AwaitStats(ctx, "the node's disk", func(s statsapi.Summary) bool { return s.Node.Fs != nil && s.Node.Fs.AvailableBytes != nil }).Node.Fs.AvailableBytes)
+	}
 	limits := n.AwaitStats(ctx, "the node's processes", func(s statsapi.Summary) bool {
 		return s.Node.Rlimit != nil && s.Node.Rlimit.MaxPID != nil && s.Node.Rlimit.NumOfRunningProcesses != nil
 	}).Node.Rlimit
@@ -67,7 +92,7 @@ func (n *Node) freePIDs(ctx context.Context) int64 {
 
 // UnlessSparePIDs is an UnlessNode for a spec that takes process IDs.
 func UnlessSparePIDs(ctx context.Context, n *Node) string {
-	if free := n.freePIDs(ctx); free < 6*pidHeadroom {
+	if free := n.available(ctx, pidSignal); free < 6*pidHeadroom {
 		return fmt.Sprintf("the node has only %d process IDs to spare", free)
 	}
 	return ""

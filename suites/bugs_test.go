@@ -41,7 +41,7 @@ func recorded(t *testing.T, name string) []byte {
 var recordedWith = map[string]string{"qos-class-lost": "126341", "runtime-restart-loses-exit": "rejected-then-succeeded"}
 
 // notRecorded are races of which no real history is kept. Package lifecycle has a made-up one of each.
-var notRecorded = []string{"ready-generation-falls", "probe-result-after-exit"}
+var notRecorded = []string{"ready-generation-falls", "probe-result-after-exit", "133382"}
 
 func TestEachKnownBugShowsInItsRealHistoryAndOnlyWithinItsRange(t *testing.T) {
 	for _, bug := range guarantee.Bugs() {
@@ -113,11 +113,17 @@ func TestKnownBugRangesArePinned(t *testing.T) {
 		"probe-streak-carried-over":  "xxxxxxxxxx",
 		"ended-pod-rewritten":        "xxxxxxxxxx",
 		"runtime-restart-loses-exit": "xxxxxxxxxx",
-"134338": "xxxxxxxxxx",
-"125579": "xxxxxxxxxx",
-"138446": "xxxxxxxxxx",
-"133382": "xxxxxx....",
-"failed-stop-kills": "xxxxxxxxxx",
+		"134338":                     "xxxxxxxxxx",
+		"125579":                     "xxxxxxxxxx",
+		"138446":                     "xxxxxxxxxx",
+		"133382":                     "xxxxxx....",
+		"126440":                     "xx........",
+		"123839":                     "xxx.......",
+		"140309":                     "xxxxxxxx..",
+		"137710":                     "xxxxxxxx..",
+		"141473":                     "......xxx.",
+		"119514":                     "xxxxxxxxxx",
+		"failed-stop-kills":          "xxxxxxxxxx",
 	}
 	for _, bug := range guarantee.Bugs() {
 		got := ""

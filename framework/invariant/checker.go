@@ -63,9 +63,7 @@ func (c *Checker) Observe(r history.Record) {
 		c.formatOne = &formatOne{header: *r.Header}
 	case r.Pod != nil:
 		observe(lifecycle.PodVersion{Meta: &r.Pod.Metadata, Spec: r.Pod.Spec, Status: r.Pod.Status, Gone: r.Pod.Deleted})
-		if sentinel, finished := c.followSentinel(r); finished {
-			observe(sentinel)
-		}
+		c.followSentinel(r, observe)
 	case r.Journal != nil:
 		e := r.Journal
 		observe(lifecycle.Line{Pod: e.Pod, Container: e.Container, Run: e.Run, Uptime: seconds(e.Uptime), Action: lifecycle.Action(e.Deed), Detail: e.Detail})
@@ -108,19 +106,17 @@ func (c *Checker) Observe(r history.Record) {
 	}
 }
 
-func (c *Checker) followSentinel(r history.Record) (s lifecycle.Sentinel, finished bool) {
+func (c *Checker) followSentinel(r history.Record, observe func(lifecycle.Observation)) {
 	name := r.Pod.Metadata.Name
-	if !strings.HasPrefix(name, SentinelPrefix) {
-		return s, false
-	}
-	s, known := c.sentinels[name]
-	if !known && r.Pod.Spec != nil && r.Pod.Status.StartTime == nil {
+	switch s, known := c.sentinels[name]; {
+	case !strings.HasPrefix(name, SentinelPrefix):
+	case !known && r.Pod.Spec != nil && r.Pod.Status.StartTime == nil:
 		c.sentinels[name] = lifecycle.Sentinel{Node: r.Pod.Spec.NodeName, Created: lifecycle.Moment(r.Moment)}
-	}
-	if finished = known && r.Pod.Status.Phase == v1.PodSucceeded; finished {
+		observe(lifecycle.SentinelCreated{Node: r.Pod.Spec.NodeName})
+	case known && r.Pod.Status.Phase == v1.PodSucceeded:
 		delete(c.sentinels, name)
+		observe(s)
 	}
-	return s, finished
 }
 
 func probeCounts(p *history.Probes) lifecycle.ProbeCounts {

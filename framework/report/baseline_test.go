@@ -110,7 +110,7 @@ func TestMarkdownKeepsAClustersWordsInCodeBlocks(t *testing.T) {
 			}
 		}
 	}
-	if mentions != 2 || len(Block("", strings.Repeat("line\n", 1<<20))) > 2*blockLimit {
+	if mentions != 3 || len(Block("", strings.Repeat("line\n", 1<<20))) > 2*blockLimit {
 		t.Errorf("the finding is shown %d times, or a long block is not cut", mentions)
 	}
 }

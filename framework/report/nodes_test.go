@@ -13,7 +13,7 @@ func TestTheVerdictNamesPatchesAndWhatAnyNodeLacks(t *testing.T) {
 		noBus   = `{"seq":%d,"mark":{"name":"feature","facts":{"name":"GracefulShutdown","lacking":"no D-Bus"}}}` + "\n"
 	)
 	plain := JudgeStream(historyOf(static, bus, closing), "")
-	if caveats := New([]Spec{plain}).Caveats(); strings.Join(caveats, "") != "Optional features: tested GracefulShutdown, StaticPods." {
+	if caveats := New([]Spec{plain}).Caveats(); strings.Join(caveats, "") != "The kubelet was v1.37.2 (sha256:1).Optional features: tested GracefulShutdown, StaticPods." {
 		t.Errorf("a whole node has the caveats %q", caveats)
 	}
 	summary := New([]Spec{JudgeStream(historyOf(patched, noBus, closing), ""), plain}).Summary("")

@@ -25,7 +25,7 @@ import ("os"; "github.com/podproof/podproof/internal/base/version")
 
 func main() { os.Stdout.WriteString(version.String()) }`,
 		"LICENSE": "", "README.md": "", "docs/try.md": "", "deploy/rbac.yaml": "", "kind-configs/small.yaml": "",
-		"examples/workload.yaml": "", "examples/scenarios/one.yaml": "", "examples/ownspec/README": "", out + "/SHA256SUMS": "",
+		"examples/workload.yaml": "", "examples/scenarios/one.yaml": "", "examples/redis/scenario.yaml": "", "examples/ownspec/README": "", out + "/SHA256SUMS": "",
 	} {
 		files[name] = &fstest.MapFile{Data: []byte(content)}
 	}
@@ -41,7 +41,7 @@ func TestAnArchiveUnpacksIntoOneFolder(t *testing.T) {
 		t.Fatal(err)
 	}
 	listing, err := command.Run(t.Context(), "sh", "-c", "tar -xzf release.tar.gz && cd release && find . -type f | cut -c3-")
-	want := []string{"LICENSE", "README.md", "deploy/rbac.yaml", "docs/try.md", "examples/scenarios/one.yaml", "examples/workload.yaml", "kind-configs/small.yaml", "podproof"}
+	want := []string{"LICENSE", "README.md", "deploy/rbac.yaml", "docs/try.md", "examples/redis/scenario.yaml", "examples/scenarios/one.yaml", "examples/workload.yaml", "kind-configs/small.yaml", "podproof"}
 	if runtime.GOOS == "linux" {
 		want = slices.Insert(want, 2, "deploy/image.tar")
 	}

@@ -183,6 +183,8 @@ func (s NodeStatus) applyTo(m *Model) {
 
 func (k Kubelet) applyTo(m *Model) { m.node(k.Node).applyKubelet(k) }
 
+func (s SentinelCreated) applyTo(m *Model) { m.node(s.Node).lastSentinel = m.now }
+
 func (s Sentinel) applyTo(m *Model) {
 	n := m.node(s.Node)
 	if n.sentinel = s.Created; n.caughtUp.before(n.restart.begin) {

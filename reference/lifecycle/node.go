@@ -60,6 +60,8 @@ type node struct {
 	// barrier, and provenAtFault as of the last fault.
 	sentinel              Moment
 	proven, provenAtFault time.Time
+	// lastSentinel is when the last was created, whether or not it has finished.
+	lastSentinel Moment
 	// caughtUp is when the first sentinel after the last restart had finished.
 	caughtUp Moment
 	// probed is the first journaled probe after the last restart, and onPace when a probe last showed the kubelet keeping time.

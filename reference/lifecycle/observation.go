@@ -151,6 +151,9 @@ type Sentinel struct {
 	Created Moment
 }
 
+// SentinelCreated says that a node has been given such a pod. Until that has finished, nothing else shows that its kubelet is not slow.
+type SentinelCreated struct{ Node string }
+
 // ProbeCounts is how often a kubelet has had each result from its probes, since it started.
 type ProbeCounts struct {
 	Node string

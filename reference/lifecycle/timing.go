@@ -141,7 +141,7 @@ func (c check) overdue(p *pod, symptom string, since time.Time, allowed time.Dur
 	switch {
 	case c.pending != nil:
 		*c.pending = append(*c.pending, Pending{Rule: c.rule.ID, Symptom: symptom, Pod: p.name, Node: n.name, Since: since, Deadline: deadline, KnownBug: c.known(p, symptom)})
-	case !c.now.Time.Before(deadline) && (!latest(n.proven, n.onPace.Add(-Prompt)).Before(deadline) || c.now.Time.Sub(since) >= max(Stall+2*crowd, 2*allowed) || c.known(p, symptom)):
+	case !c.now.Time.Before(deadline) && (!n.keptUpUntil().Before(deadline) || c.now.Time.Sub(since) >= max(Stall+2*crowd, 2*allowed) || c.known(p, symptom)):
 		// A known bug is told by its course, which a slow kubelet does not follow.
 		return true
 	case c.ended && c.now.Time.Sub(since) > CatchUp:
@@ -150,6 +150,14 @@ func (c check) overdue(p *pod, symptom string, since time.Time, allowed time.Dur
 		p.late = append(p.late, remark{c.index, symptom})
 	}
 	return false
+}
+
+// keptUpUntil returns until when a kubelet is known not to have been slow. Probes may keep their pace while the runtime or the status lags, as a sentinel that is still under way shows.
+func (n *node) keptUpUntil() time.Time {
+	if n.sentinel.before(n.lastSentinel) {
+		return n.proven
+	}
+	return latest(n.proven, n.onPace.Add(-Prompt))
 }
 
 // countLate counts as not judged what came after its allowance, with nothing to show that the kubelet was not slow.

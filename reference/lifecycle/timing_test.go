@@ -24,6 +24,22 @@ func TestOnlyASentinelMakesASlowKubeletOverdue(t *testing.T) {
 	}
 }
 
+func TestProbesOnPaceProveNothingWhileASentinelIsUnderWay(t *testing.T) {
+	for sentinel, want := range map[bool]int{false: 1, true: 0} {
+		s := newTimeline()
+		s.run(probed(LivenessProbe))
+		s.run().pause().main().exit(1)
+		if sentinel {
+			s.add(SentinelCreated{Node: worker})
+		}
+		s.wait(25)
+		s.add(Barrier{})
+		if found := findings(replay(s.records)); len(found) != want {
+			t.Errorf("with a sentinel under way (%t), it found %q", sentinel, found)
+		}
+	}
+}
+
 func TestAChangeUnderWayAtTheEndIsNotJudged(t *testing.T) {
 	for name, tell := range map[string]func(*timeline){
 		"Ready before its probe's line": func(s *timeline) { s.failing(ReadinessProbe).main().flags(true, true) },

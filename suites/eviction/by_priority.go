@@ -54,6 +54,9 @@ var presses = []guarantee.Hazard{guarantee.Pressure, guarantee.Eviction, guarant
 
 const critical = "critical"
 
+// stillPressed names the mark of a wait for evictions that ran out.
+const stillPressed = "still-pressed"
+
 // user is a pod that requests and uses some mebibytes.
 type user struct {
 	pod          string
@@ -112,7 +115,9 @@ func (p pressure) evictAll(ctx context.Context, r *framework.Run) {
 	r.Need(ctx, until.Ready(pods...))
 	n.During(ctx, p.press(ctx, r, p.users), func() {
 		// The kubelet looks every 10 s, and evicts one pod at a time.
-		r.AwaitFor(ctx, time.Duration(len(pods))*10*time.Second, until.Terminal(pods...), until.Node(n.Name, "under pressure", p.reported))
+		if !r.AwaitFor(ctx, time.Duration(len(pods))*10*time.Second, until.Terminal(pods...), until.Node(n.Name, "under pressure", p.reported)) {
+			r.Note(ctx, stillPressed, map[string]string{"crossed": n.Crossed(ctx)})
+		}
 	})
 }
 
@@ -142,6 +147,10 @@ func (p pressure) judgeOrder(c *judge.Case, h *history.History) {
 		uses = append(uses, podorder.Use{Pod: before.Pod, Bytes: u.use << 20})
 	}
 	order := p.order(uses)
+	if late, _ := h.Mark(stillPressed); late.Facts["crossed"] != "" {
+		first := c.StateAt(c.Pod(order[0]), late.At)
+		c.Expect(first.Terminal(), "not-evicted", first, "Pod %q has not been evicted after %.0f s of pressure, although %s.", first.Name, late.At.Time.Sub(began.Time).Seconds(), late.Facts["crossed"])
+	}
 	for i, name := range order[1:] {
 		first, _ := c.Pod(order[i]).States.First(history.State.Terminal)
 		if then, evicted := c.Pod(name).States.First(history.State.Terminal); evicted {

@@ -81,7 +81,7 @@ func TestFailuresComeFirstAndTheCandidateApart(t *testing.T) {
 		"Invariants", "invariant.fine",
 		"Priority gates, on the candidate kubelet", "priority.held",
 	})
-	expectEqual(t, "unfolded", captures(`id="([^"]*)"[^>]* open>`, page), []string{"invariant.restart-count", "priority.violated", "reboot.bug"})
+	expectEqual(t, "unfolded", captures(`id="([^"]*)"[^>]* open>`, page), []string{"invariant.restart-count"})
 	expectEqual(t, "tallies", captures(`>(\d+ [a-z-]+)</span> `, page), []string{
 		"1 inconclusive", "1 known-bug", "1 held", "1 not-applicable", "1 violated", "1 held", "1 violated", "1 held",
 	})

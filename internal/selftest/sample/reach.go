@@ -62,20 +62,20 @@ func (r *Reach) best(specs []string, lists ...[]int) []string {
 	})
 }
 
-// specsFor returns specs that run a mutation's block: in turn the one that does most in its function, and in its package. No two are of one guarantee.
+// specsFor returns specs that run a mutation's block: in turn the one that does most in its function, in its package, and in its file. No two are of one guarantee.
 func (r *Reach) specsFor(m Mutation, most int) (chosen []string) {
 	function := r.blocksWhere(func(b coverage.Block) bool { return b.File == m.file && b.Function == m.Function })
 	file := r.blocksWhere(func(b coverage.Block) bool { return b.File == m.file })
 	part := r.blocksWhere(func(b coverage.Block) bool { return partOf(b.File) == m.Package })
-	orders := [][]string{r.best(r.specs[m.block], function, file), r.best(r.specs[m.block], file, part)}
+	orders := [][]string{r.best(r.specs[m.block], function, part), r.best(r.specs[m.block], part), r.best(r.specs[m.block], file, part)}
 	for turn := 0; len(chosen) < most; turn++ {
-		fresh := slices.IndexFunc(orders[turn%2], func(spec string) bool {
+		fresh := slices.IndexFunc(orders[turn%len(orders)], func(spec string) bool {
 			return !slices.ContainsFunc(chosen, func(other string) bool { return guaranteeOf(other) == guaranteeOf(spec) })
 		})
 		if fresh < 0 {
 			break
 		}
-		chosen = append(chosen, orders[turn%2][fresh])
+		chosen = append(chosen, orders[turn%len(orders)][fresh])
 	}
 	return chosen
 }
