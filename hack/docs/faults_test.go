@@ -33,11 +33,12 @@ func TestFaultsPage(t *testing.T) {
 		if f.Needs != "" {
 			facts = append(facts, "It needs "+f.Needs+".")
 		}
-		if f == fault.CrashPoints {
+		switch {
+		case f == fault.CrashPoints:
 			facts = append(facts, "Specs, the step [crashPoint](scenarios.md#crash-points), `try --crash-point` and `explore` can set one.")
-		} else if f.SpecsOnly != "" {
+		case f.SpecsOnly != "":
 			facts = append(facts, "Only a spec can inject it, because "+f.SpecsOnly+".")
-		} else {
+		default:
 			facts = append(facts, "Specs, scenarios, `try --fault` and `explore` can inject it.")
 		}
 		p.heading(2, f.Name)

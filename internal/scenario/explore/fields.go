@@ -42,7 +42,7 @@ var fields = []field{
 	{set: func(_ *generator, p *v1.PodSpec, _ *v1.Container) {
 		p.ReadinessGates = []v1.PodReadinessGate{{ConditionType: "podproof.io/gate"}}
 	}},
-	{set: func(g *generator, _ *v1.PodSpec, c *v1.Container) {
+	{set: func(_ *generator, _ *v1.PodSpec, c *v1.Container) {
 		c.Resources = v1.ResourceRequirements{Requests: amounts("10m", "16Mi"), Limits: amounts("1", "128Mi")}
 		c.ResizePolicy = []v1.ContainerResizePolicy{{ResourceName: v1.ResourceMemory, RestartPolicy: v1.NotRequired}}
 	}, since: "1.33"},

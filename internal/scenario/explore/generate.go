@@ -132,10 +132,10 @@ func (g *generator) crashPoint() []scenario.Step {
 	cause, method := g.create(), pick(g, "RunPodSandbox", "CreateContainer", "StartContainer", "StartContainer", "PodSandboxStatus")
 	remove := scenario.Step{Delete: &scenario.Delete{Target: scenario.Target{Name: *cause.Subject()}}, Optional: true}
 	steps := []scenario.Step{{CrashPoint: point, Optional: true}, cause}
-	switch roll := g.IntN(3); {
-	case roll == 0:
+	switch g.IntN(3) {
+	case 0:
 		steps, method = []scenario.Step{cause, {Wait: "3s"}, steps[0], remove}, pick(g, "StopContainer", "StopPodSandbox")
-	case roll == 1:
+	case 1:
 		steps = append(steps, scenario.Step{Wait: scenario.Held}, remove)
 	}
 	if point.Name = *cause.Subject(); g.chance(50) {
