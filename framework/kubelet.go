@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -40,6 +41,9 @@ func (n *Node) configure(ctx context.Context, as fault.Fault, settings node.Kube
 	n.run.onCleanUp(restoreNodes, n.awaitKubelet)
 	change.Name, change.Hazard = as.Name, guarantee.Hazard(as.Consent.Word)
 	held := n.hold(ctx, restoreNodes, change)
+	if as != fault.KubeletSwap {
+		delete(n.toggled, fault.GateFlip.Name) // Its mount lies beneath this one, so the next flip is a change of its own.
+	}
 	n.backOff = cmp.Or(settings.CrashLoopBackOff, n.backOff)
 	n.identifyKubelet(ctx, settings.Program != "" && as == fault.KubeletSettings || n.kubelet.Candidate)
 	for gate, want := range settings.FeatureGates {
@@ -92,6 +96,9 @@ func (n *Node) awaitKubelet(ctx context.Context) error {
 	})
 }
 
+// refusesSettings matches the last words of a kubelet that has not yet looked at its pods or its checkpoints.
+var refusesSettings = regexp.MustCompile(`failed to (validate|load|merge) kubelet config|failed to set feature gates`)
+
 // awaitKubeletBack is awaitKubelet after a fault. It ends the spec, for the model to judge, if the kubelet cannot start.
 func (n *Node) awaitKubeletBack(ctx context.Context) {
 	ginkgo.GinkgoHelper()
@@ -102,7 +109,10 @@ func (n *Node) awaitKubeletBack(ctx context.Context) {
 		if cancel(); err == nil {
 			return
 		}
-		if lastWords, exits := n.inside.KubeletKeepsExiting(ctx); exits {
+		if lastWords, exits := n.inside.KubeletKeepsExiting(ctx); exits && refusesSettings.MatchString(lastWords) {
+			n.run.kubeletLost = true
+			ginkgo.Fail("the kubelet of " + n.Name + " refuses the settings that it was given: " + lastWords)
+		} else if exits {
 			n.run.Note(ctx, history.KubeletExits, map[string]string{"node": n.Name, "lastWords": lastWords})
 			n.run.kubeletLost, n.run.unmet = true, "the kubelet of "+n.Name+" is back"
 			ginkgo.Fail("the kubelet of " + n.Name + " exits each time that it starts: " + lastWords)

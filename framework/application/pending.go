@@ -1,6 +1,7 @@
 package application
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +16,7 @@ const (
 	routing = 15 * time.Second
 )
 
-// Recovering reports whether something has yet to come back from the faults since the last WaitedMark.
+// Recovering reports whether something has yet to come back that has gone down since the last WaitedMark, in a fault or not.
 func Recovering(h *history.History, now time.Time) bool {
 	plan, _ := readPlan(h)
 	j := judging{plan, h, Courses(h)}
@@ -26,7 +27,16 @@ func Recovering(h *history.History, now time.Time) bool {
 			return true
 		}
 	}
-	return false
+	waited := j.lastWait()
+	if _, lost := h.Mark(NoCallerMark); waited.Name == "" || lost {
+		plan.Services = nil
+	}
+	for name, count := range plan.Workloads {
+		if course := j.courses[name]; course.At(h.Last).up() < min(count, course.At(waited.At).up()) && !j.over(name) && !j.removed(name, h.Last) && !j.scaled(name) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Keys(plan.Services)), func(name string) bool { return j.ceased(name, waited.At) })
 }
 
 // Starting reports whether something that the plan has is not yet up.

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/podproof/podproof/framework/history"
 )
 
@@ -42,8 +40,8 @@ type Plan struct {
 	Limits
 	// Workloads has the number of pods that each should have, by its kind and name.
 	Workloads map[string]int
-	// Services has the selector of each that is called, by its name.
-	Services map[string]labels.Set
+	// Services has the workloads that each selects, by the name of each that is called.
+	Services map[string][]string
 }
 
 const servicePrefix = "Service "
@@ -54,8 +52,8 @@ func (p Plan) Facts() map[string]string {
 	for name, count := range p.Workloads {
 		facts[name] = strconv.Itoa(count)
 	}
-	for name, selector := range p.Services {
-		facts[servicePrefix+name] = selector.String()
+	for name, workloads := range p.Services {
+		facts[servicePrefix+name] = strings.Join(workloads, ",")
 	}
 	if p.MaxDowntime != nil {
 		facts["maxDowntime"] = p.MaxDowntime.String()
@@ -68,7 +66,7 @@ func (p Plan) Facts() map[string]string {
 
 func readPlan(h *history.History) (p Plan, found bool) {
 	mark, found := h.Mark(PlanMark)
-	p = Plan{Workloads: map[string]int{}, Services: map[string]labels.Set{}}
+	p = Plan{Workloads: map[string]int{}, Services: map[string][]string{}}
 	for key, value := range mark.Facts {
 		switch name, isService := strings.CutPrefix(key, servicePrefix); {
 		case key == "maxDowntime":
@@ -77,7 +75,7 @@ func readPlan(h *history.History) (p Plan, found bool) {
 		case key == "requireRecovery":
 			p.RequireRecovery = true
 		case isService:
-			p.Services[name], _ = labels.ConvertSelectorToLabelsMap(value)
+			p.Services[name] = strings.Split(value, ",")
 		default:
 			p.Workloads[key], _ = strconv.Atoi(value)
 		}

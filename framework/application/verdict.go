@@ -65,11 +65,11 @@ func (o Outcome) isService() bool { return strings.HasPrefix(o.Subject, serviceP
 func (o Outcome) Gist() string {
 	words := map[Result]string{
 		StayedUp: "stayed Ready", Recovered: "came back after SECONDS", NotRecovered: "did not recover in SECONDS", NeverUp: "never was Ready",
-		Unsteady: "did not stay Ready", PartlyUp: "was only partly Ready", Removed: "was deleted or scaled by a step", NotMeasured: "was not measured",
+		Unsteady: "did not stay Ready", PartlyUp: "had room for only some of its pods", Removed: "was deleted or scaled by a step", NotMeasured: "was not measured",
 	}
 	if o.isService() {
 		words[StayedUp], words[Recovered], words[NeverUp] = "answered every call", "failed its caller for SECONDS", "never answered"
-		words[NotRecovered] = "did not recover, and failed its caller for SECONDS"
+		words[NotRecovered], words[Unsteady] = "did not recover, and failed its caller for SECONDS", "ceased to answer"
 	}
 	return o.Subject + " " + strings.Replace(words[o.Result], "SECONDS", fmt.Sprintf("%.1f s", o.Seconds), 1)
 }
@@ -218,54 +218,6 @@ func (j judging) explain(o *Outcome, s Standing, logs map[string]string) {
 	}
 }
 
-// overall has what no fault's outcome tells: the subjects that were not up to begin with.
-func (j judging) overall(ofFaults []Outcome) (all []Outcome) {
-	var logs map[string]string
-	for _, m := range j.h.Marks {
-		if m.Name == WaitedMark {
-			logs = m.Facts
-		}
-	}
-	measured := func(subject string) bool {
-		return slices.ContainsFunc(ofFaults, func(o Outcome) bool { return o.Subject == subject })
-	}
-	for _, name := range slices.Sorted(maps.Keys(j.Workloads)) {
-		course, most := j.courses[name], 0
-		for _, s := range course {
-			most = max(most, s.up())
-		}
-		o, last := Outcome{Subject: name}, course.At(j.h.Last)
-		switch {
-		case j.Workloads[name] == 0, most >= j.Workloads[name] && (measured(name) || last.up() > 0 || j.removed(name, j.h.Last)):
-			continue
-		case most == 0:
-			o.Result = NeverUp
-		case measured(name) || last.up() > 0:
-			o.Result = PartlyUp
-		default: // It was Ready only in passing, as a container is that crashes over and over.
-			o.Result = Unsteady
-		}
-		j.explain(&o, last, logs)
-		all = append(all, o)
-	}
-	for _, name := range slices.Sorted(maps.Keys(j.Services)) {
-		replies, o := repliesOf(j.h, name), Outcome{Subject: servicePrefix + name, Result: NeverUp}
-		switch {
-		case measured(o.Subject):
-			continue
-		case slices.ContainsFunc(replies, func(r reply) bool { return r.answers }):
-			if len(windows(j.h)) == 0 {
-				continue
-			}
-			o.Result, o.Detail = NotMeasured, "it did not answer when a fault came"
-		case len(replies) == 0:
-			o.Result, o.Detail = NotMeasured, "no one called it"
-		}
-		all = append(all, o)
-	}
-	return all
-}
-
 // breaks holds a workload to the limit on downtime only if no Service stands before it.
 func (j judging) breaks(o Outcome) string {
 	switch {
@@ -280,12 +232,7 @@ func (j judging) breaks(o Outcome) string {
 }
 
 func (j judging) served(workload string) bool {
-	for _, selector := range j.Services {
-		if slices.ContainsFunc(j.courses[workload], func(s Standing) bool { return s.selectedBy(selector) }) {
-			return true
-		}
-	}
-	return false
+	return slices.Contains(slices.Concat(slices.Collect(maps.Values(j.Services))...), workload)
 }
 
 // Measured reports whether a fault met something that was up, and all that it met was measured.

@@ -8,7 +8,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podproof/podproof/framework/application"
@@ -42,7 +41,7 @@ func (s *trial) mark(second int, name string, facts map[string]string) *trial {
 	return s.add(second, history.Record{Mark: &history.Mark{Name: name, Facts: facts}})
 }
 
-// pod takes "ready", "unready", "gone" or a phase, and the ID of its container.
+// pod takes "ready", "unready", "unscheduled", "gone" or a phase, and the ID of its container.
 func (s *trial) pod(second int, name, state, id string) *trial {
 	p := &history.PodVersion{
 		Metadata: metav1.ObjectMeta{
@@ -54,6 +53,8 @@ func (s *trial) pod(second int, name, state, id string) *trial {
 	switch state {
 	case "ready":
 		p.Status.Conditions = []v1.PodCondition{{Type: v1.PodReady, Status: v1.ConditionTrue}}
+	case "unscheduled":
+		p.Spec.NodeName = ""
 	case "Succeeded":
 		p.Status.Phase = v1.PodSucceeded
 	}
@@ -79,7 +80,7 @@ func (s *trial) waited(second int) *trial {
 func TestOutcomes(t *testing.T) {
 	strict := application.Plan{Limits: application.Limits{RequireRecovery: true, MaxDowntime: new(5 * time.Second)}}
 	served := strict
-	served.Services = map[string]labels.Set{"web": {"app": "web"}}
+	served.Services = map[string][]string{"web": {"StatefulSet web"}}
 	two := application.Plan{Workloads: map[string]int{"StatefulSet web": 2}}
 	up := func(plan application.Plan) *trial { return newTrial(t, plan).pod(1, "web-0", "ready", "a") }
 	for name, c := range map[string]struct {
@@ -98,9 +99,15 @@ func TestOutcomes(t *testing.T) {
 		"one of two is lost": {
 			up(two).pod(2, "web-1", "ready", "b").cut(10).pod(12, "web-1", "unready", "b").waited(20), "power-cut StatefulSet web did not recover in 10.0 s",
 		},
-		"one of two never came": {up(two).cut(10).waited(20), "StatefulSet web was only partly Ready; power-cut StatefulSet web stayed Ready"},
-		"never Ready":           {newTrial(t, strict).pod(1, "web-0", "unready", "a").cut(10).waited(20), "StatefulSet web never was Ready --require-recovery main: stale lock"},
-		"no pod":                {newTrial(t, strict).waited(20), "StatefulSet web never was Ready --require-recovery"},
+		"one of two never came":  {up(two).cut(10).waited(20), "StatefulSet web never was Ready; power-cut StatefulSet web stayed Ready"},
+		"one of two has no room": {up(two).pod(2, "web-1", "unscheduled", "").cut(10).waited(20), "StatefulSet web had room for only some of its pods; power-cut StatefulSet web stayed Ready"},
+		"back, and then down for good": {
+			up(served).port(2, "80", true).cut(10).pod(12, "web-0", "ready", "b").waited(20).pod(21, "web-0", "unready", "b").port(22, "80", false).cut(30).waited(40),
+			"StatefulSet web did not stay Ready --require-recovery main: stale lock; Service web ceased to answer --require-recovery; " +
+				"power-cut StatefulSet web came back after 2.0 s; power-cut Service web answered every call",
+		},
+		"never Ready": {newTrial(t, strict).pod(1, "web-0", "unready", "a").cut(10).waited(20), "StatefulSet web never was Ready --require-recovery main: stale lock"},
+		"no pod":      {newTrial(t, strict).waited(20), "StatefulSet web never was Ready --require-recovery"},
 		"crashing before the fault": {
 			up(strict).pod(2, "web-0", "unready", "a").cut(10).waited(20), "StatefulSet web did not stay Ready --require-recovery main: stale lock",
 		},
@@ -143,6 +150,13 @@ func TestRecoveryMustLastBeforeTheWaitEnds(t *testing.T) {
 		if got := application.Recovering(&s.History, start.Add(second*time.Second)); got != want {
 			t.Errorf("at %d s it is recovering: %t", second, got)
 		}
+	}
+}
+
+func TestWhatGoesDownBetweenFaultsIsWaitedForOnce(t *testing.T) {
+	s := newTrial(t, application.Plan{}).pod(1, "web-0", "ready", "a").waited(10).pod(12, "web-0", "unready", "a")
+	if at := start.Add(time.Minute); !application.Recovering(&s.History, at) || application.Recovering(&s.waited(20).History, at) {
+		t.Error("it is not waited for, or is twice")
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podproof/podproof/framework/history"
@@ -141,6 +140,8 @@ func lastWarning(h *history.History, about func(history.Event) bool) string {
 	return ""
 }
 
-func (s Standing) selectedBy(selector labels.Set) bool {
-	return slices.ContainsFunc(s.Pods, func(pod history.State) bool { return selector.AsSelector().Matches(labels.Set(pod.Labels)) })
+// lacksRoom reports whether all that keeps a workload from being up is a pod that the one node cannot take.
+func (s Standing) lacksRoom() bool {
+	others := s.Pods.Where(func(pod history.State) bool { return !ready(pod) && !done(pod) })
+	return len(others) > 0 && !slices.ContainsFunc(others, func(pod history.State) bool { return pod.Spec.NodeName != "" })
 }

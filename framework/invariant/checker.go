@@ -83,6 +83,7 @@ func (c *Checker) Observe(r history.Record) {
 		observe(lifecycle.ContainerRemoved{Pod: r.Request.Pod})
 	case r.Request != nil:
 		observe(lifecycle.DeleteRequest{Pod: r.Request.Pod})
+	case r.Call != nil && r.Call.Method == "StopContainer" && strings.HasPrefix(r.Call.Error, "Canceled"): // Its kubelet died, and saw no failure.
 	case r.Call != nil && r.Call.Pod != "" && (r.Call.Error != "" || r.Call.Held != "" && r.Call.Method == "ExecSync"):
 		observe(lifecycle.CallFailed{Pod: r.Call.Pod, Container: r.Call.Object, Method: r.Call.Method})
 	case r.Mark != nil && r.Mark.Name == history.KubeletExits:

@@ -35,15 +35,17 @@ type Held struct {
 // The change is a transient systemd unit, outside every pod's cgroup: starting
 // it does the change, and stopping it, or its time running out, undoes it. So
 // the node recovers even if the runner is killed. Its folder is on disk, so that
-// it can still be undone after a real reboot has taken the unit away.
+// it can still be undone after a real reboot has taken the unit away. Changes that
+// are stopped together are undone one at a time, the newest first.
 const holdScript = `
 dir=/var/lib/podproof/$1
+earlier=$(ls /var/lib/podproof 2>/dev/null | sed -n "s/^${1%%hold-*}hold-.*/&.service/p" | tr '\n' ' ')
 mkdir -p "$dir"
 printf '%s\n' "$2" "$3" >"$dir/do"
 printf '%s\n' "$2" 'touch undoing' "$4" 'touch undone' >"$dir/undo"
 touch "$dir/proof"
 systemd-run --quiet --collect --unit "$1" -p WorkingDirectory="$dir" -p RuntimeMaxSec="$5" \
-	-p TimeoutStartSec=120 -p TimeoutStopSec=120 \
+	-p After="$earlier" -p TimeoutStartSec=120 -p TimeoutStopSec=120 \
 	-p 'ExecStartPre=/bin/sh do' -p 'ExecStopPost=/bin/sh undo' sleep infinity || { cat "$dir/log"; exit 1; }`
 
 // releaseScript prints the proof. With $2 set, it minds only that the change is gone.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -93,6 +94,9 @@ type layers struct {
 
 // layers takes the content of the kubelet's --config, and its arguments.
 func (s KubeletSettings) layers(config string, args []string) (l layers, err error) {
+	if reflect.DeepEqual(s, KubeletSettings{Program: s.Program}) { // With no mount but its own, it can be undone at any time.
+		return layers{}, nil
+	}
 	flags := kubeletFlags()
 	flags.StringVar(&l.dropInDir, "config-dir", "", "")
 	asFlags := map[string][]string{}

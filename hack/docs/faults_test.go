@@ -36,6 +36,10 @@ func TestFaultsPage(t *testing.T) {
 		switch {
 		case f == fault.CrashPoints:
 			facts = append(facts, "Specs, the step [crashPoint](scenarios.md#crash-points), `try --crash-point` and `explore` can set one.")
+		case f == fault.KubeletSettings:
+			facts = append(facts, "Specs and the [step](scenarios.md) `kubeletSettings` can inject it.")
+		case f.SpecsOnly == fault.MemoryPressure.SpecsOnly:
+			facts = append(facts, "Specs and the [step](scenarios.md) `pressure` can inject it.")
 		case f.SpecsOnly != "":
 			facts = append(facts, "Only a spec can inject it, because "+f.SpecsOnly+".")
 		default:

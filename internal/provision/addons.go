@@ -2,8 +2,6 @@ package provision
 
 import (
 	"context"
-	"errors"
-	"os/exec"
 
 	"github.com/podproof/podproof/internal/build/addons"
 )
@@ -13,8 +11,8 @@ func (k *kindCluster) startAddOns(ctx context.Context) error {
 		return nil
 	}
 	programs, err := addons.Build(ctx, k.store, k.log)
-	if errors.Is(err, exec.ErrNotFound) && !k.AddOns {
-		k.log.Printf("Warning: the cluster gets no Services, DNS or volumes, since compiling those needs Go")
+	if err != nil && ctx.Err() == nil && !k.AddOns {
+		k.log.Printf("Warning: the cluster gets no Services, DNS or volumes, since compiling those needs Go and its modules: %v", err)
 		return nil
 	}
 	if err != nil {

@@ -133,7 +133,9 @@ func (k *kindCluster) SetUp(ctx context.Context, log *progress.Log) (ReadyCluste
 		worker, unreached := k.cluster.Reach(ctx, name)
 		target.Workers[name], err = worker, cmp.Or(err, unreached)
 	}
-	return ReadyCluster{Target: target, Version: k.cluster.Version, NodeImage: k.image, Covered: k.covered, Scratch: k.cluster.Path(""), Enter: k.engine.InNetwork}, err
+	return ReadyCluster{
+		Target: target, Version: k.cluster.Version, NodeImage: k.image, LacksAddOns: !k.cluster.AddOns, Covered: k.covered, Scratch: k.cluster.Path(""), Enter: k.engine.InNetwork,
+	}, err
 }
 
 func (k *kindCluster) prepareHost(ctx context.Context) (err error) {

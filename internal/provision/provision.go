@@ -29,6 +29,8 @@ type ReadyCluster struct {
 	Version string
 	// NodeImage is that of a cluster that podproof made.
 	NodeImage string
+	// LacksAddOns is set if podproof made it, and gave it none.
+	LacksAddOns bool
 	// Covered is set by --changed-since.
 	Covered *coverage.Kubelet
 	// Scratch is where the suite's own files go; empty means the system's place.

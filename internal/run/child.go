@@ -13,6 +13,7 @@ import (
 	ginkgorun "github.com/onsi/ginkgo/v2/ginkgo/run"
 
 	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/internal/base/mask"
 	"github.com/podproof/podproof/internal/harness/testbed"
 )
 
@@ -28,7 +29,7 @@ const targetName = "target.json"
 // ActAsChild does the work of Ginkgo's runner or of the suite, and exits, if
 // the program was started under one of their names. Otherwise it returns.
 // register adds a scenario to the suite.
-func ActAsChild(register func(testbed.Trial) error) {
+func ActAsChild(register func(testbed.Trial, mask.Values) error) {
 	switch filepath.Base(os.Args[0]) {
 	case ginkgoName:
 		go stopWithParent()
@@ -39,7 +40,7 @@ func ActAsChild(register func(testbed.Trial) error) {
 		var status exitStatus
 		target, err := testbed.ReadTarget(targetName)
 		if err == nil && target.Trial != nil {
-			err = register(*target.Trial)
+			err = register(*target.Trial, target.Secrets)
 		}
 		if err == nil {
 			err = framework.RunSuite(&status)

@@ -31,9 +31,10 @@ func TestEveryMistakeAndMissingImageIsNamedAtOnce(t *testing.T) {
 		object("v1", "Pod", "name: a", "spec: {containers: [{name: c, image: nginx, prots: [], ports: 80}]}"),
 		object("v1", "Pod", "name: b", "spec: {containers: [{name: c, image: redis, envFrom: [{secretRef: {name: s}}]}, {name: d, image: 'redis:7'}]}"),
 		object("v1", "Service", "name: Web", "spec: {ports: [{port: 80}]}"),
+		"kind: Scenario\nformatVersion: 2\nsteps: [{fault: nonsense}]\n",
 	}, "---\n"))
 	all := fmt.Sprint(err, in.MissingImages(in.Images(nil)))
-	for _, want := range []string{"prots: there is no such field", "ports: expected a list", `no file has the Secret "s"`, `Invalid value: "Web"`, `"redis" is missing`, `"redis:7" is missing`} {
+	for _, want := range []string{`"nonsense"`, "prots: there is no such field", "ports: expected a list", `no file has the Secret "s"`, `Invalid value: "Web"`, `"redis" is missing`, `"redis:7" is missing`} {
 		if !strings.Contains(all, want) {
 			t.Errorf("no %s in:\n%s", want, all)
 		}
@@ -111,6 +112,25 @@ func TestAKustomizationIsBuilt(t *testing.T) {
 		if in := mustLoad(t, path); len(in.Objects) != 1 || in.Objects[0].GetName() != "my-web" {
 			t.Errorf("%s has %v", path, in.Objects)
 		}
+	}
+}
+
+func TestAnErrorOfKustomizeHasNoSecret(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "kustomization.yaml")
+	if err := os.WriteFile(file, []byte("secretGenerator: [{name: s, literals: [password=hunter2, oops]}]\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := scenario.Load([]string{file}, nil); err == nil || strings.Contains(err.Error(), "hunter2") || !strings.Contains(err.Error(), "KEY=VALUE") {
+		t.Errorf("it gives %v", err)
+	}
+}
+
+func TestOneNameInTwoNamespaces(t *testing.T) {
+	const rbac = "rbac.authorization.k8s.io/v1"
+	in := loadAll(t, web, object("v1", "ConfigMap", "name: c, namespace: a", ""), object("v1", "ConfigMap", "name: c, namespace: b", ""),
+		object(rbac, "Role", "name: r, namespace: a", ""), object(rbac, "Role", "name: r, namespace: b", "rules: []"))
+	if len(in.Objects) != 3 || len(in.Notices) != 1 {
+		t.Errorf("it has %v, with the notices %q", in.Objects, in.Notices)
 	}
 }
 

@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// serversAnnotation matches what a cluster writes on an object, and would take as true of a new one.
-var serversAnnotation = regexp.MustCompile(`^(kubernetes\.io/(config\.mirror|service-account\.uid)|(pv|volume|volume\.beta)\.kubernetes\.io/.*|kubectl\.kubernetes\.io/last-applied-configuration)$`)
+// serversAnnotation matches what a cluster writes on an object, and would take as true of a new one. It also matches what would have a real DNS name lead here.
+var serversAnnotation = regexp.MustCompile(`^(kubernetes\.io/(config\.mirror|service-account\.uid)|(pv|volume|volume\.beta|external-dns\.alpha)\.kubernetes\.io/.*|kubectl\.kubernetes\.io/last-applied-configuration)$`)
 
 // asNew takes from an object what ties it to the cluster that it came from. Its namespace stays until Into.
 func (in *Input) asNew(o Object) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/konfig"
@@ -26,6 +27,9 @@ func kustomization(path string) (dir string, is bool) {
 	})
 }
 
+// quotedLiterals matches the part of an error that has the values of a secretGenerator.
+var quotedLiterals = regexp.MustCompile(`(?s)literal sources .*`)
+
 // kustomize builds a folder as `kubectl kustomize` does.
 func kustomize(dir string) ([]document.Node, error) {
 	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), dir)
@@ -34,7 +38,7 @@ func kustomize(dir string) ([]document.Node, error) {
 		content, err = built.AsYaml()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("building %s with kustomize: %w", dir, err)
+		return nil, fmt.Errorf("building %s with kustomize: %s", dir, quotedLiterals.ReplaceAllString(err.Error(), "one of a generator's literals is not KEY=VALUE"))
 	}
 	return document.Read("the output of `kubectl kustomize "+dir+"`", bytes.NewReader(content))
 }

@@ -30,6 +30,8 @@ type Input struct {
 	endsAs  document.Node
 	// patched holds objects as patches leave them.
 	patched []Object
+	// damaged is set if a step, or the kind or name of an object, could not be read. The steps cannot be checked then.
+	damaged bool
 }
 
 // maxErrors is how many of the mistakes in some files are named.
@@ -49,7 +51,10 @@ func Load(paths []string, stdin io.Reader) (*Input, error) {
 	}
 	// Until every file has been read, what seems to be missing may be in one.
 	if errors.Join(unread...) == nil {
-		errs = append(errs, in.checkReferences())
+		if errs = append(errs, in.checkReferences()); !in.damaged {
+			in.startCronJobs()
+			errs = append(errs, in.checkSteps())
+		}
 	}
 	if err := errors.Join(append(unread, errs...)...); err != nil {
 		return in, in.told(err)
@@ -57,10 +62,8 @@ func Load(paths []string, stdin io.Reader) (*Input, error) {
 	if !slices.ContainsFunc(in.AllObjects(), func(o Object) bool { return len(o.Containers()) > 0 }) {
 		return in, fmt.Errorf("there is no pod to try in %s, and nothing that makes one", strings.Join(paths, ", "))
 	}
-	in.startCronJobs()
-	err := in.checkSteps()
 	in.findSecrets()
-	return in, in.told(err)
+	return in, nil
 }
 
 // told returns errors as they are shown: each line once, not too many, and no value of a Secret.
@@ -126,7 +129,7 @@ func (in *Input) add(d document.Node) error {
 		return nil
 	}
 	o, err := in.object(d)
-	if o.Manifest != nil {
+	if in.damaged = in.damaged || o.Manifest == nil || o.GetName() == ""; o.Manifest != nil {
 		in.Objects = append(in.Objects, o)
 	}
 	return err
@@ -166,26 +169,28 @@ func (in *Input) addScenario(d document.Node) error {
 	}
 	for _, at := range in.steps {
 		step, err := in.step(at)
-		in.Steps, errs = append(in.Steps, step), append(errs, err)
+		in.Steps, errs, in.damaged = append(in.Steps, step), append(errs, err), in.damaged || err != nil
 	}
 	in.FormatVersion = 1
 	return errors.Join(errs...)
 }
 
 func (in *Input) step(at document.Node) (step Step, errs error) {
-	for _, field := range []string{"create", "staticPod"} {
-		if !at.At(field).Exists() {
-			continue
+	read := func(d document.Node) *Object {
+		if !d.Exists() {
+			return nil
 		}
-		o, err := in.object(at.At(field))
-		if why := whyLeftOut(at.At(field)); why != "" {
-			err = at.At(field).Errorf("this cannot be created: %s", why)
+		o, err := in.object(d)
+		if why := whyLeftOut(d); why != "" {
+			err = d.Errorf("this cannot be created: %s", why)
 		}
-		if at, errs = at.Without(field), errors.Join(errs, err); o.Manifest != nil {
-			*map[string]**Object{"create": &step.Create, "staticPod": &step.StaticPod}[field] = &o
+		if errs = errors.Join(errs, err); o.Manifest == nil {
+			return nil
 		}
+		return &o
 	}
-	errs = errors.Join(errs, at.Decode(&step))
+	step.Create, step.StaticPod = read(at.At("create")), read(at.At("staticPod"))
+	errs = errors.Join(errs, at.Without("create").Without("staticPod").Decode(&step))
 	return step, errs
 }
 

@@ -45,13 +45,24 @@ func newIndex(objects []Object) index {
 	return all
 }
 
-// dropRepeats keeps one of the objects that several files have alike.
+// dropRepeats keeps one of the objects that several files or namespaces have alike. Of others with one name, it keeps the first if a pod can start without them.
 func (in *Input) dropRepeats() {
 	seen := index{}
 	in.Objects = slices.DeleteFunc(in.Objects, func(o Object) bool {
-		earlier := seen[o.key()]
-		seen[o.key()] = o
-		return o.Containers() == nil && equality.Semantic.DeepEqual(earlier.Manifest, o.Manifest)
+		earlier, found := seen[o.key()]
+		if !found || o.Containers() != nil {
+			seen[o.key()] = o
+			return false
+		}
+		moved := o.DeepCopyObject().(Manifest)
+		if moved.SetNamespace(earlier.GetNamespace()); equality.Semantic.DeepEqual(earlier.Manifest, moved) {
+			return true
+		}
+		dispensable := o.GetNamespace() != earlier.GetNamespace() && (!o.Known() || o.Kind() == "ServiceAccount")
+		if dispensable {
+			in.notice("Left out %s of the namespace %q: another has its name, and all go into one namespace.", o, o.GetNamespace())
+		}
+		return dispensable
 	})
 }
 

@@ -54,10 +54,12 @@ func expectPreStop(c check, p *pod, k *container, r *run, signalled time.Time) {
 		if r != nil && !stopping {
 			s.began, stopping = r.failedProbe()
 		}
+		// A call that failed before the stop was a probe's.
+		callFailed := r != nil && r.began.before(k.execFailed) && (!stopping || k.execFailed.Time.After(s.began.Add(-slack)))
 		switch {
 		case h.calls > 0 && !h.running():
 			return answer{}
-		case !known || p.node.runtimeRestart.near(at) || h.calls > 0 && p.node.fault.since(h.began) || r != nil && r.began.before(k.execFailed):
+		case !known || p.node.runtimeRestart.near(at) || h.calls > 0 && p.node.fault.since(h.began) || callFailed:
 			return answer{unknown: "the kubelet chose a pod's grace period, or a fault met its hook"}
 		case signalled.After(ends.Add(-slack)) && (h.calls > 0 || !k.journals(PreStop)), p.spec.grace == 0:
 			return answer{}

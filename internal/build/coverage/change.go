@@ -79,12 +79,16 @@ func changedLines(diff string, source []byte) (lines []int) {
 
 var removedCode = regexp.MustCompile(`(?m)^-[ \t]*[^\s/]`)
 
-// nextTo returns the first line from one on that has any token, a closing brace too, or 0.
+// nextTo returns the first line from one on that has any token, a closing brace too, or 0. If that begins another case, it is the line before.
 func nextTo(line int, source []byte) int {
-	for at := range tokens(source) {
-		if at.Line >= line {
+	previous := 0
+	for at, kind := range tokens(source) {
+		if at.Line >= line && (kind == token.CASE || kind == token.DEFAULT) {
+			return previous
+		} else if at.Line >= line {
 			return at.Line
 		}
+		previous = at.Line
 	}
 	return 0
 }

@@ -84,3 +84,10 @@ func TestWhichChangedLinesRanIsKnownAfterSIGKILL(t *testing.T) {
 		t.Errorf("an unknown ref gives %v", err)
 	}
 }
+
+func TestADeletionAtTheEndOfACaseBelongsToThatCase(t *testing.T) {
+	const source = "package p\nfunc f(x int) {\nswitch x {\ncase 1:\nf(2)\ncase 2:\n}\n}\n"
+	if diff := cmp.Diff([]int{5}, changedLines("@@ -6 +5,0 @@\n-f(3)\n", []byte(source))); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -109,6 +109,8 @@ type Trial struct {
 	// OnExisting is set on an existing cluster, and MayMakeAnything unless that lacks the consent for other objects.
 	OnExisting      bool `json:"onExisting,omitempty"`
 	MayMakeAnything bool `json:"mayMakeAnything,omitempty"`
+	// LacksAddOns is set on a cluster of podproof's that has no Services.
+	LacksAddOns bool `json:"lacksAddOns,omitempty"`
 }
 
 // Application is what the user has asked of a trial's workloads.

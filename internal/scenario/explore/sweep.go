@@ -135,7 +135,9 @@ func (o Options) sweepFile(ctx context.Context, out io.Writer) (int, error) {
 	return o.do(ctx, consent, []string{"--sweep", o.Sweep}, out, func(ctx context.Context, j *run.Job, cluster trials, log *progress.Log) ([]string, string, error) {
 		runs, table, found, err := sweep(ctx, cluster, len(cluster.on.Target.Workers), in.Scenario, faults, log)
 		for name, s := range found {
-			err = errors.Join(err, os.MkdirAll(j.Dir.Path(report.FindingsDir), 0o755), os.WriteFile(j.Dir.Path(report.FindingsDir, name+".yaml"), []byte(s.YAML()), 0o644))
+			s.Objects = slices.DeleteFunc(slices.Clone(s.Objects), func(o scenario.Object) bool { return o.Kind() == "Secret" })
+			file := j.Dir.Path(report.FindingsDir, name+".yaml")
+			err = errors.Join(err, os.MkdirAll(j.Dir.Path(report.FindingsDir), 0o755), os.WriteFile(file, []byte(in.Secrets.Text(s.YAML())), 0o644))
 		}
 		return runs, table, errors.Join(err, os.WriteFile(j.Dir.Path(report.ExploreFile), []byte(table), 0o644))
 	})

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/podproof/podproof/framework"
@@ -25,7 +25,7 @@ func (t *trial) planApplication(ctx context.Context) {
 	if t.Application == nil {
 		return
 	}
-	plan := application.Plan{Limits: t.Application.Limits, Workloads: map[string]int{}, Services: map[string]labels.Set{}}
+	plan := application.Plan{Limits: t.Application.Limits, Workloads: map[string]int{}, Services: map[string][]string{}}
 	for _, o := range t.scenario.AllObjects() {
 		// A scripted pod is as unready as its scenario wants it.
 		if o.Containers() != nil && (plan.Any() || isUsers(o)) {
@@ -34,9 +34,16 @@ func (t *trial) planApplication(ctx context.Context) {
 	}
 	for _, s := range services(t.scenario) {
 		if len(callablePorts(t.scenario, s)) > 0 {
-			plan.Services[s.Name] = s.Spec.Selector
+			for _, o := range selectedBy(t.scenario, s) {
+				plan.Services[s.Name] = append(plan.Services[s.Name], o.Kind()+" "+o.GetName())
+			}
 		} else {
 			t.notice("Service %q is not called: that takes a TCP port, and a selector that matches a workload.", s.Name)
+		}
+	}
+	for _, o := range t.scenario.AllObjects()[len(t.scenario.Objects):] {
+		if _, is := o.Manifest.(*v1.Service); is {
+			t.notice("%s is not called, since a step creates it.", o)
 		}
 	}
 	t.Note(ctx, application.PlanMark, plan.Facts())

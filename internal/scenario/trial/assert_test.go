@@ -9,7 +9,9 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podproof/podproof/framework/application"
 	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/internal/base/mask"
 )
 
 var start = time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -81,6 +83,44 @@ func TestCommands(t *testing.T) {
 				t.Errorf("%v gives %q, want %q", facts, got, symptom)
 			}
 		}
+	}
+}
+
+func TestOutputIsComparedBeforeItIsMasked(t *testing.T) {
+	secrets := mask.Values{"old-password": "Secret s/k", "new-password": "Secret s/k"}
+	for symptom, facts := range map[string]map[string]string{
+		"other-output": {"output": "old-password", want + "output": "new-password"}, "": {"output": "old-password", want + "contains": "old-"},
+	} {
+		compareUnmasked(facts, secrets)
+		for key, value := range facts {
+			facts[key] = secrets.Text(value)
+		}
+		if got, _ := execMismatch(facts); got != symptom {
+			t.Errorf("%v gives %q, want %q", facts, got, symptom)
+		}
+	}
+}
+
+func TestAWorkloadIsNotReadyWithFewerPodsThanItsReplicas(t *testing.T) {
+	one := application.Standing{Pods: history.States{{Pod: &v1.Pod{Status: v1.PodStatus{Phase: v1.PodRunning}}}}}
+	for replicas, want := range map[int]string{1: "", 3: "it had 1 of 3 pods"} {
+		if got, _ := (expectation{kind: "StatefulSet", replicas: replicas, fields: map[string]string{"phase": "Running"}}).mismatch(one); got != want {
+			t.Errorf("with %d replicas: %q", replicas, got)
+		}
+	}
+}
+
+func TestVolumesThatReachOutsideTheNamespace(t *testing.T) {
+	spec := v1.PodSpec{
+		Containers: []v1.Container{{VolumeMounts: []v1.VolumeMount{{Name: "written"}, {Name: "read", ReadOnly: true}, {Name: "made", ReadOnly: true}, {Name: "nfs"}, {Name: "map"}}}},
+		Volumes: []v1.Volume{
+			{Name: "written", VolumeSource: v1.VolumeSource{HostPath: &v1.HostPathVolumeSource{}}}, {Name: "read", VolumeSource: v1.VolumeSource{HostPath: &v1.HostPathVolumeSource{}}},
+			{Name: "made", VolumeSource: v1.VolumeSource{HostPath: &v1.HostPathVolumeSource{Type: new(v1.HostPathDirectoryOrCreate)}}},
+			{Name: "nfs", VolumeSource: v1.VolumeSource{NFS: &v1.NFSVolumeSource{}}}, {Name: "map", VolumeSource: v1.VolumeSource{ConfigMap: &v1.ConfigMapVolumeSource{}}},
+		},
+	}
+	if diff := cmp.Diff([]string{"written", "made", "nfs"}, keepVolumesInside(&spec)); diff != "" || spec.Volumes[0].EmptyDir == nil {
+		t.Error(diff, spec.Volumes[0])
 	}
 }
 

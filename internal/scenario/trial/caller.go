@@ -53,13 +53,16 @@ func services(s scenario.Scenario) (all []*v1.Service) {
 	return all
 }
 
+func selectedBy(s scenario.Scenario, service *v1.Service) []scenario.Object {
+	return slices.DeleteFunc(slices.Clone(s.AllObjects()), func(o scenario.Object) bool {
+		return o.Containers() == nil || !labels.SelectorFromSet(service.Spec.Selector).Matches(o.PodLabels())
+	})
+}
+
 // callablePorts returns those that a caller connects to. With no cluster IP, they are the pods' own.
 func callablePorts(s scenario.Scenario, service *v1.Service) (ports []int32) {
-	objects := s.AllObjects()
-	i := slices.IndexFunc(objects, func(o scenario.Object) bool {
-		return o.Containers() != nil && labels.SelectorFromSet(service.Spec.Selector).Matches(o.PodLabels())
-	})
-	if i < 0 || len(service.Spec.Selector) == 0 || service.Spec.Type == v1.ServiceTypeExternalName {
+	selected := selectedBy(s, service)
+	if len(selected) == 0 || len(service.Spec.Selector) == 0 || service.Spec.Type == v1.ServiceTypeExternalName {
 		return nil
 	}
 	for _, p := range service.Spec.Ports {
@@ -70,7 +73,7 @@ func callablePorts(s scenario.Scenario, service *v1.Service) (ports []int32) {
 		case p.TargetPort.IntVal != 0:
 			ports = append(ports, p.TargetPort.IntVal)
 		default:
-			ports = append(ports, namedPorts(objects[i], p.TargetPort.StrVal)...)
+			ports = append(ports, namedPorts(selected[0], p.TargetPort.StrVal)...)
 		}
 	}
 	return slices.Compact(ports)
@@ -113,6 +116,9 @@ func (t *trial) startCaller(ctx context.Context) {
 }
 
 func (t *trial) runCaller(ctx context.Context) (io.ReadCloser, error) {
+	if t.LacksAddOns {
+		return nil, errors.New("the cluster has no Services")
+	}
 	command := []string{"sh", "-c", callScript, "sh"}
 	for _, s := range services(t.scenario) {
 		address, made := t.clusterIPs[s.Name]

@@ -17,6 +17,7 @@ import (
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/judge"
 	"github.com/podproof/podproof/internal/base/command"
+	"github.com/podproof/podproof/internal/base/mask"
 	"github.com/podproof/podproof/internal/scenario"
 )
 
@@ -29,7 +30,11 @@ const maxOutput = 256 << 10
 func (t *trial) exec(ctx context.Context, e *scenario.Exec) {
 	t.assertions++
 	t.flush(ctx)
-	facts := map[string]string{"pod": e.Name, "command": command.Line(e.Command...), want + "exitCode": strconv.Itoa(int(e.ExitCode)), want + "contains": string(e.Contains)}
+	var words []string
+	for _, word := range e.Command {
+		words = append(words, t.secrets.Text(word)) // Quoting may change a value.
+	}
+	facts := map[string]string{"pod": e.Name, "command": command.Line(words...), want + "exitCode": strconv.Itoa(int(e.ExitCode)), want + "contains": string(e.Contains)}
 	if e.Output != nil {
 		facts[want+"output"] = strings.TrimSpace(string(*e.Output))
 	}
@@ -39,6 +44,7 @@ func (t *trial) exec(ctx context.Context, e *scenario.Exec) {
 	} else {
 		facts["failure"] = fmt.Sprintf("container %q was not running", e.Container)
 	}
+	compareUnmasked(facts, t.secrets)
 	name := fmt.Sprint(execMark, t.assertions)
 	t.Note(ctx, name, facts)
 	t.flushed = false
@@ -100,17 +106,37 @@ func (b *lockedBuffer) String() string {
 	return b.text.String()
 }
 
+// outputFits names the fact that is "yes" or "no" where masking hides whether a command printed what was expected.
+const outputFits = "outputFits"
+
+func compareUnmasked(facts map[string]string, secrets mask.Values) {
+	if all := strings.Join([]string{facts["output"], facts["stderr"], facts[want+"output"], facts[want+"contains"]}, "\n"); secrets.Text(all) != all {
+		facts[outputFits] = map[bool]string{true: "yes", false: "no"}[outputMismatch(facts) == ""]
+	}
+}
+
+func printed(facts map[string]string) string {
+	return strings.TrimSpace(facts["output"] + "\n" + facts["stderr"])
+}
+
+func outputMismatch(facts map[string]string) string {
+	if output, exact := facts[want+"output"]; exact && facts["output"] != output {
+		return fmt.Sprintf("was expected to print %.300q, and printed %.300q", output, facts["output"])
+	}
+	if !strings.Contains(printed(facts), facts[want+"contains"]) {
+		return fmt.Sprintf("was expected to print something with %.300q, and printed %.300q", facts[want+"contains"], printed(facts))
+	}
+	return ""
+}
+
 func execMismatch(facts map[string]string) (symptom, how string) {
-	printed := strings.TrimSpace(facts["output"] + "\n" + facts["stderr"])
-	switch output, exact := facts[want+"output"]; {
+	switch how = outputMismatch(facts); {
 	case facts["failure"] != "":
 		return "not-run", "was expected to run, and " + facts["failure"]
 	case facts["exitCode"] != facts[want+"exitCode"]:
-		return "other-exit-code", fmt.Sprintf("was expected to exit %s, and exited %s after it printed %.300q", facts[want+"exitCode"], facts["exitCode"], printed)
-	case exact && facts["output"] != output:
-		return "other-output", fmt.Sprintf("was expected to print %.300q, and printed %.300q", output, facts["output"])
-	case !strings.Contains(printed, facts[want+"contains"]):
-		return "other-output", fmt.Sprintf("was expected to print something with %.300q, and printed %.300q", facts[want+"contains"], printed)
+		return "other-exit-code", fmt.Sprintf("was expected to exit %s, and exited %s after it printed %.300q", facts[want+"exitCode"], facts["exitCode"], printed(facts))
+	case facts[outputFits] == "no", facts[outputFits] == "" && how != "":
+		return "other-output", cmp.Or(how, fmt.Sprintf("printed %.300q, with another value of the Secret than was expected", printed(facts)))
 	}
 	return "", ""
 }

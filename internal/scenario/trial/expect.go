@@ -45,6 +45,14 @@ func (t *trial) expect(ctx context.Context, e *scenario.Expect) {
 	for condition, status := range e.Conditions {
 		facts[want+"condition "+string(condition)] = string(status)
 	}
+	// A StatefulSet makes no further pod while one is unwell, so only good health is expected of every replica.
+	if o, found := t.scenario.Find(e.Kind, e.Name); found && (e.Phase == v1.PodRunning || e.Conditions[v1.PodReady] == "True" || e.Conditions[v1.ContainersReady] == "True") {
+		replicas, scaled := t.scaled[e.Kind+" "+e.Name]
+		if !scaled {
+			replicas = o.Replicas()
+		}
+		facts["replicas"] = strconv.Itoa(replicas)
+	}
 	maps.DeleteFunc(facts, func(_, value string) bool { return value == "" })
 	name := fmt.Sprint(expectMark, t.assertions)
 	t.Note(ctx, name, facts)
@@ -59,6 +67,7 @@ func (t *trial) expect(ctx context.Context, e *scenario.Expect) {
 type expectation struct {
 	kind, name, container string
 	fields                map[string]string
+	replicas              int
 	begin, caughtUp       history.Moment
 	// by is when the pods must first stand so.
 	by               time.Time
@@ -69,6 +78,7 @@ func readExpectation(h *history.History, name string) expectation {
 	mark, _ := h.Mark(name)
 	flushed, _ := h.Mark(name + caughtUp)
 	e := expectation{kind: mark.Facts["kind"], name: mark.Facts["name"], container: mark.Facts["container"], fields: map[string]string{}, begin: mark.At, caughtUp: flushed.At, by: flushed.At.Time}
+	e.replicas, _ = strconv.Atoi(mark.Facts["replicas"])
 	e.notBefore, _ = time.ParseDuration(mark.Facts["notBefore"])
 	e.stays, _ = time.ParseDuration(mark.Facts["stays"])
 	if within, err := time.ParseDuration(mark.Facts["within"]); err == nil {
@@ -121,6 +131,9 @@ func (e expectation) mismatch(standing application.Standing) (how string, witnes
 				return fmt.Sprintf("pod %q had %s %s", s.Name, field, cmp.Or(append(values, "none")...)), s
 			}
 		}
+	}
+	if len(pods) < e.replicas {
+		return fmt.Sprintf("it had %d of %d pods", len(pods), e.replicas), pods[0]
 	}
 	return "", pods[0]
 }

@@ -1,13 +1,13 @@
 package trial
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -85,7 +85,9 @@ func (t *trial) act(ctx context.Context, s scenario.Step) (err error) {
 		t.noteRemoval("", s.Evict.Name)
 		err = t.Pods().EvictV1(ctx, &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: s.Evict.Name}})
 	case s.Patch != nil:
-		if bytes.Contains(s.Patch.With, []byte(`"replicas":`)) {
+		var patch appsv1.ReplicaSet // Every kind has its replicas in the same place.
+		if _ = json.Unmarshal(s.Patch.With, &patch); patch.Spec.Replicas != nil {
+			t.scaled[s.Patch.Kind+" "+s.Patch.Name] = int(*patch.Spec.Replicas)
 			t.noteRemoval(s.Patch.Kind, s.Patch.Name)
 		}
 		_, err = t.clientFor(ctx, s.Patch.Kind, s.Patch.Name).Patch(ctx, s.Patch.Name, types.StrategicMergePatchType, s.Patch.With, metav1.PatchOptions{FieldValidation: metav1.FieldValidationStrict})

@@ -19,6 +19,7 @@ import (
 	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/internal/base/mask"
 	"github.com/podproof/podproof/internal/harness/testbed"
 	"github.com/podproof/podproof/internal/scenario"
 	"github.com/podproof/podproof/reference/lifecycle"
@@ -60,7 +61,7 @@ func Listing(name string, s scenario.Scenario) testbed.Listing {
 }
 
 // Register adds a trial to the Ginkgo suite.
-func Register(described testbed.Trial) error {
+func Register(described testbed.Trial, secrets mask.Values) error {
 	var s scenario.Scenario
 	if err := json.Unmarshal(described.Scenario, &s); err != nil {
 		return err
@@ -69,7 +70,7 @@ func Register(described testbed.Trial) error {
 	framework.Guarantee(l.Guarantee.Guarantee, framework.Spec{
 		Name: l.Spec.Name, Workers: l.Workers, Hazards: l.Spec.Hazards, Judge: l.Spec.Judge,
 		Cause: func(ctx context.Context, r *framework.Run) {
-			(&trial{Run: r, Trial: described, scenario: s.Into(r.Namespace), clusterIPs: map[string]string{}}).run(ctx)
+			(&trial{Run: r, Trial: described, scenario: s.Into(r.Namespace), secrets: secrets, clusterIPs: map[string]string{}, scaled: map[string]int{}}).run(ctx)
 		},
 	})
 	return nil
@@ -79,6 +80,9 @@ type trial struct {
 	*framework.Run
 	testbed.Trial
 	scenario scenario.Scenario
+	secrets  mask.Values
+	// scaled has the replicas that steps have given to workloads, by kind and name.
+	scaled map[string]int
 	// flushed is set while nothing has been done since the kubelet last caught up.
 	flushed bool
 	// kubeletDown is set between a step that stops it and one that starts it.

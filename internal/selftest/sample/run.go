@@ -77,9 +77,10 @@ func Run(ctx context.Context, o Options, dir string, out io.Writer) error {
 		if err := s.measureReach(ctx); err != nil {
 			return err
 		}
-		workqueue.ParallelizeUntil(ctx, len(s.on.Target.Workers), len(outcomes), func(i int) { s.try(ctx, byte(i+1), &outcomes[i]) })
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
+		errs := make([]error, len(outcomes))
+		workqueue.ParallelizeUntil(ctx, len(s.on.Target.Workers), len(outcomes), func(i int) { errs[i] = s.try(ctx, byte(i+1), &outcomes[i]) })
+		if err := cmp.Or(context.Cause(ctx), errors.Join(errs...)); err != nil {
+			return err
 		}
 		return s.write(slices.DeleteFunc(outcomes, func(o Outcome) bool { return o.Result == "" }), out)
 	})
@@ -166,19 +167,22 @@ func (s *session) measureReach(ctx context.Context) error {
 }
 
 // try runs a mutation's specs one after the other, until one catches it.
-func (s *session) try(ctx context.Context, number byte, o *Outcome) {
+func (s *session) try(ctx context.Context, number byte, o *Outcome) error {
 	if len(s.Only) > 0 && !slices.Contains(s.Only, o.ID) {
-		return
+		return nil
 	}
 	on := s.on
 	on.Target.Mutation, o.Result = number, NotReached
-	dir, problem := artifacts.Make(filepath.Join(s.dir, "sample", fmt.Sprintf("seed-%d-%d", s.Seed, number)))
+	dir, err := artifacts.Make(filepath.Join(s.dir, "sample", fmt.Sprintf("seed-%d-%d", s.Seed, number)))
+	if err != nil {
+		return err
+	}
 	for _, text := range s.reach.specsFor(o.Mutation, s.Specs) {
 		specs := slices.DeleteFunc(slices.Clone(s.specs), func(l testbed.Listing) bool { return l.Text() != text })
-		if problem == nil {
-			problem = dir.Forget(specs)
-			_ = run.Alone(ctx, on, specs, dir, progress.New(io.Discard)) // The history says how far it got.
+		if err := dir.Forget(specs); err != nil {
+			return err
 		}
+		_ = run.Alone(ctx, on, specs, dir, progress.New(io.Discard)) // The history says how far it got.
 		rep := dir.Report(specs)
 		o.Result, o.Specs = Survived, append(o.Specs, text+": "+string(rep.Guarantees[0].Result))
 		if rep.ExitCode() == report.ExitViolated {
@@ -187,6 +191,7 @@ func (s *session) try(ctx context.Context, number byte, o *Outcome) {
 		}
 	}
 	s.log.Printf("%-11s  %d %s %s (%s)", o.Result, number, o.ID, o.Function, strings.Join(o.Specs, "; "))
+	return nil
 }
 
 func (s *session) write(outcomes []Outcome, out io.Writer) error {

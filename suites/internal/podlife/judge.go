@@ -18,6 +18,10 @@ func (k Case) judge(j *judge.Judge, h *history.History) {
 			c.Given(until.Held(history.Moment{}, p.CrashPoint).Met(h), "no call was held %s", p.CrashPoint)
 			i := slices.IndexFunc(h.Faults, func(f history.Fault) bool { return held.At.Before(f.Begin) && len(f.Proof) > 0 })
 			c.Given(i >= 0, "no fault is proven to have met the call")
+			method, _ := p.Call()
+			c.Given(h.Faults[i].Name != fault.CallFailure.Name || slices.ContainsFunc(h.Calls, func(call history.Call) bool {
+				return call.Pod == pod.Name && call.Method == method && call.Error != ""
+			}), "the call did not fail")
 			if !c.Keeps(pod, lifecycle.RestartPolicy, lifecycle.InitRunsOnce, lifecycle.InitOrder, lifecycle.NoUnexplained, lifecycle.RuntimeAgrees,
 				lifecycle.PostStartHook, lifecycle.GracePeriod, lifecycle.Deletion, lifecycle.NothingLeaks) {
 				return
