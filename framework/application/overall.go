@@ -25,7 +25,7 @@ func (j judging) overall(ofFaults []Outcome) (all []Outcome) {
 	for _, name := range slices.Sorted(maps.Keys(j.Workloads)) {
 		o, last := Outcome{Subject: name}, j.courses[name].At(j.h.Last)
 		if o.Result = j.overallWorkload(name, last, about(name)); o.Result != "" {
-			j.explain(&o, last, j.lastWait().Facts)
+			j.explain(&o, j.h.Last, j.lastWait().Facts)
 			all = append(all, o)
 		}
 	}
@@ -51,7 +51,7 @@ func (j judging) overallWorkload(name string, last Standing, ofFaults []Outcome)
 	switch removed := j.removed(name, j.h.Last); {
 	case wanted == 0, most > 0 && removed:
 		return ""
-	case last.up() < min(most, wanted) && !told(ofFaults) && !j.scaled(name):
+	case last.up() < min(most, wanted) && !told(ofFaults) && !j.scaled(name), j.crashLooping(name, j.h.Last) && !told(ofFaults):
 		return Unsteady
 	case most >= wanted, most > 0 && j.scaled(name):
 		return ""

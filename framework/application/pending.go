@@ -12,6 +12,8 @@ import (
 const (
 	// steady is how long a workload must have been Ready. A container with no probe is Ready for a moment each time that it crashes.
 	steady = 5 * time.Second
+	// lasting is how long one must be back after a fault, since a program may take a while to find that its data is damaged.
+	lasting = 15 * time.Second
 	// routing is how long a Service is given to answer for the first time, once its pods are Ready.
 	routing = 15 * time.Second
 )
@@ -19,10 +21,10 @@ const (
 // Recovering reports whether something has yet to come back that has gone down since the last WaitedMark, in a fault or not.
 func Recovering(h *history.History, now time.Time) bool {
 	plan, _ := readPlan(h)
-	j := judging{plan, h, Courses(h)}
+	j, present := judging{plan, h, Courses(h)}, history.Moment{Seq: h.Last.Seq + 1, Time: now}
 	for _, w := range windows(h) {
-		if w.open && slices.ContainsFunc(j.during(w), func(o Outcome) bool {
-			return o.Result == NotRecovered && !j.over(o.Subject) || o.Result == Recovered && now.Sub(o.back) < steady
+		if w.end = present; w.open && slices.ContainsFunc(j.during(w), func(o Outcome) bool {
+			return o.Result == NotRecovered && !j.over(o.Subject) || o.Result == Recovered && now.Sub(o.back) < lasting
 		}) {
 			return true
 		}
@@ -32,7 +34,10 @@ func Recovering(h *history.History, now time.Time) bool {
 		plan.Services = nil
 	}
 	for name, count := range plan.Workloads {
-		if course := j.courses[name]; course.At(h.Last).up() < min(count, course.At(waited.At).up()) && !j.over(name) && !j.removed(name, h.Last) && !j.scaled(name) {
+		course := j.courses[name]
+		wasUp := min(count, course.At(waited.At).up())
+		fell := course.At(h.Last).up() < wasUp || wasUp > 0 && j.crashLooping(name, present)
+		if fell && !j.crashLooping(name, waited.At) && !j.over(name) && !j.removed(name, h.Last) && !j.scaled(name) {
 			return true
 		}
 	}
@@ -48,7 +53,7 @@ func Starting(h *history.History, now time.Time) bool {
 		if last.At.Time.After(latest) {
 			latest = last.At.Time
 		}
-		if last.up() < count && !j.over(name) && !j.removed(name, h.Last) {
+		if (last.up() < count || j.crashLooping(name, history.Moment{Seq: h.Last.Seq, Time: now})) && !j.over(name) && !j.removed(name, h.Last) {
 			return true
 		}
 	}

@@ -140,7 +140,7 @@ func Judge(h *history.History) *Verdict {
 
 func (j judging) during(w window) (all []Outcome) {
 	for _, name := range slices.Sorted(maps.Keys(j.Workloads)) {
-		if len(j.courses[name].At(w.begin).Pods.Where(ready)) > 0 {
+		if len(j.courses[name].At(w.begin).Pods.Where(ready)) > 0 && !j.crashLooping(name, w.begin) {
 			all = append(all, j.workload(name, w))
 		}
 	}
@@ -183,12 +183,12 @@ func (j judging) workload(name string, w window) Outcome {
 		before = now
 	}
 	switch {
-	case before.up() >= wanted:
+	case before.up() >= wanted && !j.crashLooping(name, w.end):
 	case j.removed(name, w.end):
 		o.Result, o.Seconds = Removed, 0
 	default:
 		o.Result, o.Seconds = NotRecovered, seconds(w.end.Time.Sub(w.begin.Time))
-		j.explain(&o, before, w.logs)
+		j.explain(&o, w.end, w.logs)
 	}
 	return o
 }
@@ -206,9 +206,11 @@ func (j judging) removed(workload string, by history.Moment) bool {
 	return removed
 }
 
-func (j judging) explain(o *Outcome, s Standing, logs map[string]string) {
-	var pod history.State
-	if o.Detail, pod = s.trouble(j.h, o.Subject); pod.Pod == nil {
+func (j judging) explain(o *Outcome, at history.Moment, logs map[string]string) {
+	pod, looping := j.betweenCrashes(o.Subject, at)
+	if looping {
+		o.Detail = "pod " + pod.Name + " keeps crashing, and for the moment is " + describe(pod)
+	} else if o.Detail, pod = j.courses[o.Subject].At(at).trouble(j.h, o.Subject); pod.Pod == nil {
 		return
 	}
 	for _, k := range pod.Containers() {

@@ -1,6 +1,7 @@
 package application_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -61,6 +62,16 @@ func (s *trial) pod(second int, name, state, id string) *trial {
 	return s.add(second, history.Record{Pod: p})
 }
 
+// rerun has web-0 Ready again, after a run that lasted some seconds.
+func (s *trial) rerun(second int, restarts int32, ran time.Duration) *trial {
+	s.pod(second, "web-0", "ready", fmt.Sprint("run-", restarts))
+	last, _ := s.Pods[0].States.Last()
+	k := &last.Status.ContainerStatuses[0]
+	k.RestartCount, k.State.Running = restarts, &v1.ContainerStateRunning{}
+	k.LastTerminationState.Terminated = &v1.ContainerStateTerminated{StartedAt: metav1.NewTime(start), FinishedAt: metav1.NewTime(start.Add(ran * time.Second))}
+	return s
+}
+
 func (s *trial) cut(second int) *trial {
 	return s.add(second, history.Record{Fault: &history.FaultStep{Name: "power-cut"}}).add(second+1, history.Record{Fault: &history.FaultStep{Name: "power-cut", Ended: true}})
 }
@@ -94,8 +105,16 @@ func TestOutcomes(t *testing.T) {
 		"Ready for a moment": {
 			up(strict).cut(10).pod(12, "web-0", "ready", "b").pod(13, "web-0", "unready", "b").waited(20), "power-cut StatefulSet web did not recover in 10.0 s --require-recovery main: stale lock",
 		},
-		"ended by a shutdown": {up(strict).cut(10).pod(12, "web-0", "Succeeded", "a").waited(20), "power-cut StatefulSet web did not recover in 10.0 s --require-recovery main: stale lock"},
-		"replaced":            {up(strict).cut(10).pod(11, "web-0", "gone", "a").pod(14, "web-1", "ready", "b").waited(20), "power-cut StatefulSet web came back after 4.0 s"},
+		"Ready between two crashes": {
+			up(strict).cut(10).rerun(12, 1, 9).rerun(21, 2, 8).waited(28), "power-cut StatefulSet web did not recover in 18.0 s --require-recovery main: stale lock",
+		},
+		"crashes once, and then lasts": {up(two).pod(2, "web-1", "ready", "b").cut(10).rerun(12, 1, 9).rerun(21, 2, 8).waited(36), "power-cut StatefulSet web came back after 11.0 s"},
+		"restarted by each of two faults": {
+			up(strict).cut(10).rerun(12, 1, 9).cut(40).rerun(42, 2, 28).waited(57), "power-cut StatefulSet web came back after 32.0 s --max-downtime 5s; power-cut #2 StatefulSet web came back after 2.0 s",
+		},
+		"crashing with no fault": {up(strict).rerun(2, 1, 1).rerun(19, 2, 1).waited(20), "StatefulSet web did not stay Ready --require-recovery main: stale lock"},
+		"ended by a shutdown":    {up(strict).cut(10).pod(12, "web-0", "Succeeded", "a").waited(20), "power-cut StatefulSet web did not recover in 10.0 s --require-recovery main: stale lock"},
+		"replaced":               {up(strict).cut(10).pod(11, "web-0", "gone", "a").pod(14, "web-1", "ready", "b").waited(20), "power-cut StatefulSet web came back after 4.0 s"},
 		"one of two is lost": {
 			up(two).pod(2, "web-1", "ready", "b").cut(10).pod(12, "web-1", "unready", "b").waited(20), "power-cut StatefulSet web did not recover in 10.0 s",
 		},
@@ -146,7 +165,7 @@ func TestOutcomes(t *testing.T) {
 
 func TestRecoveryMustLastBeforeTheWaitEnds(t *testing.T) {
 	s := newTrial(t, application.Plan{}).pod(1, "web-0", "ready", "a").cut(10).pod(12, "web-0", "ready", "b")
-	for second, want := range map[time.Duration]bool{13: true, 18: false} {
+	for second, want := range map[time.Duration]bool{13: true, 26: true, 28: false} {
 		if got := application.Recovering(&s.History, start.Add(second*time.Second)); got != want {
 			t.Errorf("at %d s it is recovering: %t", second, got)
 		}

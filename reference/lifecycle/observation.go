@@ -130,7 +130,8 @@ const (
 // PressesNode is TakesMemory for the disk or for process IDs.
 const PressesNode = TakesMemory
 
-func (e Effect) killsNothing() bool {
+// KillsNothing reports whether every container must outlast it.
+func (e Effect) KillsNothing() bool {
 	return e == RestartsKubelet || e == RestartsRuntime || e == HoldsCalls || e == FailsCalls || e == CutsOff
 }
 

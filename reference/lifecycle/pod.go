@@ -217,7 +217,7 @@ func (p *pod) applyFault(f Fault, now Moment) {
 	}
 	for _, k := range p.containers {
 		// A fault that kills nothing cannot cut short the start of a container that is running.
-		if r := k.run(); !f.Ended && r != nil && r.alive(p, k) && !r.asked.happened() && f.Effect.killsNothing() && r.instance != nil {
+		if r := k.run(); !f.Ended && r != nil && r.alive(p, k) && !r.asked.happened() && f.Effect.KillsNothing() && r.instance != nil {
 			k.faultsAtLine++
 		}
 		k.applyFault(f)

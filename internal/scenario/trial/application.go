@@ -82,16 +82,16 @@ func (t *trial) awaitApplication(ctx context.Context) {
 }
 
 func (t *trial) lastLogs(ctx context.Context) map[string]string {
-	var unready history.States
+	var pods history.States
 	t.View(func(h *history.History) {
-		unready = h.PodsAt(h.Last).Where(func(s history.State) bool {
-			return !s.Ready() && t.logs != nil && !strings.HasPrefix(s.Name, scenario.OwnPrefix)
+		pods = h.PodsAt(h.Last).Where(func(s history.State) bool {
+			return t.logs != nil && !strings.HasPrefix(s.Name, scenario.OwnPrefix)
 		})
 	})
 	logs := map[string]string{}
-	for _, pod := range unready {
+	for _, pod := range pods {
 		for _, k := range pod.Containers() {
-			if ended := k.State.Terminated; k.Ready || ended != nil && ended.ExitCode == 0 {
+			if ended := k.State.Terminated; k.RestartCount < 2 && (pod.Ready() || k.Ready || ended != nil && ended.ExitCode == 0) {
 				continue
 			}
 			if lines := t.logs.LastLines(ctx, pod.Name, k.Name, logLines); len(lines) > 0 {
