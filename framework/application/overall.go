@@ -3,6 +3,7 @@ package application
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/podproof/podproof/framework/history"
 )
@@ -26,16 +27,24 @@ func (j judging) overall(ofFaults []Outcome) (all []Outcome) {
 		o, last := Outcome{Subject: name}, j.courses[name].At(j.h.Last)
 		if o.Result = j.overallWorkload(name, last, about(name)); o.Result != "" {
 			j.explain(&o, j.h.Last, j.lastWait().Facts)
-			all = append(all, o)
+			all = append(all, j.ifWaitedFor(o, j.courses[name].At(j.lastWait().At).up() > last.up()))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(j.Services)) {
 		o := Outcome{Subject: servicePrefix + name}
 		if o.Result, o.Detail = j.overallService(name, about(o.Subject)); o.Result != "" {
-			all = append(all, o)
+			all = append(all, j.ifWaitedFor(o, o.Result == Unsteady && j.ceased(name, j.lastWait().At)))
 		}
 	}
 	return all
+}
+
+// ifWaitedFor does not blame a subject that was down when the trial was cut short, and had been given no time.
+func (j judging) ifWaitedFor(o Outcome, fellSinceWait bool) Outcome {
+	if _, settled := j.h.Mark(SettledMark); o.Down() && !settled && (fellSinceWait || j.lastWait().Name == "") {
+		return Outcome{Subject: o.Subject, Result: NotMeasured, Detail: endedEarly}
+	}
+	return o
 }
 
 // told reports whether a fault's outcome says already why a subject may be down in the end.
@@ -68,7 +77,7 @@ func (j judging) scaled(workload string) bool {
 
 func (j judging) overallService(name string, ofFaults []Outcome) (_ Result, detail string) {
 	replies := repliesOf(j.h, name)
-	answered := slices.ContainsFunc(replies, func(r reply) bool { return r.answers })
+	answered, silent := slices.ContainsFunc(replies, func(r reply) bool { return r.answers }), silentPorts(replies)
 	switch lost, isLost := j.h.Mark(NoCallerMark); {
 	case told(ofFaults):
 		return "", ""
@@ -82,6 +91,8 @@ func (j judging) overallService(name string, ofFaults []Outcome) (_ Result, deta
 		return Unsteady, ""
 	case len(ofFaults) == 0 && len(windows(j.h)) > 0:
 		return NotMeasured, "it did not answer when a fault came"
+	case len(silent) > 0:
+		return PartlyUp, "nothing answered on port " + strings.Join(silent, ", ")
 	}
 	return "", ""
 }

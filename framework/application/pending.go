@@ -59,7 +59,7 @@ func Starting(h *history.History, now time.Time) bool {
 	}
 	if _, lost := h.Mark(NoCallerMark); !lost && now.Sub(latest) < routing {
 		for name := range plan.Services {
-			if !slices.ContainsFunc(repliesOf(h, name), func(r reply) bool { return r.answers }) {
+			if replies := repliesOf(h, name); len(replies) == 0 || len(silentPorts(replies)) > 0 {
 				return true
 			}
 		}

@@ -22,6 +22,8 @@ const (
 	NoCallerMark = "no-caller"
 	// RemovedMark says that a step deleted or scaled the fact "workload".
 	RemovedMark = "removed"
+	// SettledMark follows the last WaitedMark of a trial that took all its steps.
+	SettledMark = "settled"
 	// NoticeMark has the fact "text", on something that was left out or changed.
 	NoticeMark = "notice"
 )

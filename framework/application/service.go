@@ -59,3 +59,13 @@ func downtime(replies []reply, w window) (down time.Duration, called, back bool)
 	}
 	return down, len(answering) > 0, !failing()
 }
+
+// silentPorts returns those that never answered.
+func silentPorts(replies []reply) []string {
+	answered := map[string]bool{}
+	for _, r := range replies {
+		answered[r.port] = answered[r.port] || r.answers
+	}
+	maps.DeleteFunc(answered, func(_ string, did bool) bool { return did })
+	return slices.Sorted(maps.Keys(answered))
+}

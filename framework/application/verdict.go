@@ -54,6 +54,8 @@ const (
 	NotMeasured  Result = "not-measured"
 )
 
+const endedEarly = "the trial ended early"
+
 // Down reports whether the subject was left down.
 func (o Outcome) Down() bool {
 	return o.Result == NotRecovered || o.Result == NeverUp || o.Result == Unsteady
@@ -69,7 +71,7 @@ func (o Outcome) Gist() string {
 	}
 	if o.isService() {
 		words[StayedUp], words[Recovered], words[NeverUp] = "answered every call", "failed its caller for SECONDS", "never answered"
-		words[NotRecovered], words[Unsteady] = "did not recover, and failed its caller for SECONDS", "ceased to answer"
+		words[NotRecovered], words[Unsteady], words[PartlyUp] = "did not recover, and failed its caller for SECONDS", "ceased to answer", "has a port that never answered"
 	}
 	return o.Subject + " " + strings.Replace(words[o.Result], "SECONDS", fmt.Sprintf("%.1f s", o.Seconds), 1)
 }
@@ -121,7 +123,7 @@ func Judge(h *history.History) *Verdict {
 	for _, w := range windows(h) {
 		for _, o := range j.during(w) {
 			if w.open {
-				o = Outcome{Fault: o.Fault, Subject: o.Subject, Result: NotMeasured, Detail: "the trial ended early"}
+				o = Outcome{Fault: o.Fault, Subject: o.Subject, Result: NotMeasured, Detail: endedEarly}
 			}
 			v.Outcomes = append(v.Outcomes, o)
 		}

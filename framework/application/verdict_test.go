@@ -134,11 +134,15 @@ func TestOutcomes(t *testing.T) {
 			up(strict).cut(10).mark(12, application.RemovedMark, map[string]string{"workload": "StatefulSet web"}).pod(13, "web-0", "gone", "a").waited(20),
 			"power-cut StatefulSet web was deleted or scaled by a step",
 		},
+		"cut short while it is down": {up(strict).waited(10).pod(12, "web-0", "unready", "a"), "StatefulSet web was not measured"},
+		"down in the end": {
+			up(strict).waited(10).mark(10, application.SettledMark, nil).pod(12, "web-0", "unready", "a"), "StatefulSet web did not stay Ready --require-recovery main: stale lock",
+		},
 		"cut short": {up(strict).cut(10), "power-cut StatefulSet web was not measured"},
 		"a Service takes over the limit": {
 			up(served).port(2, "80", true).port(2, "9090", false).cut(10).port(11, "80", false).pod(12, "web-0", "unready", "a").port(13, "80", true).
 				port(14, "80", false).port(15, "80", true).pod(19, "web-0", "ready", "b").waited(20),
-			"power-cut StatefulSet web came back after 9.0 s; power-cut Service web failed its caller for 3.0 s",
+			"Service web has a port that never answered; power-cut StatefulSet web came back after 9.0 s; power-cut Service web failed its caller for 3.0 s",
 		},
 		"one port stays down": {
 			up(served).port(2, "80", true).port(2, "81", true).cut(10).port(11, "81", false).waited(20),

@@ -62,7 +62,7 @@ func (r *Report) describeApplication(t *text) {
 		t.line("%-20s  %s", "notice", notice)
 	}
 	for _, o := range r.Application.Outcomes {
-		t.line("%-20s  %s", cmp.Or(o.Fault, "from the start"), o)
+		t.line("%-20s  %s", cmp.Or(o.Fault, "overall"), o)
 		for _, line := range o.Log {
 			t.line("%-20s    | %s", "", line)
 		}

@@ -39,7 +39,9 @@ func (r *Report) verdictOnKubernetes() (code int, why string) {
 		return r.verdictAgainstBaseline()
 	}
 	showedBug := r.has(func(e Entry) bool { return len(e.KnownBugs) > 0 })
-	switch {
+	switch missed := r.missedAssertion(); {
+	case missed != "" && r.Count(guarantee.Violated) == 1:
+		return ExitViolated, "The scenario's assertion " + notInName.ReplaceAllString(missed, "") + " was missed. No invariant was violated."
 	case r.has(func(e Entry) bool { return e.Result == guarantee.Violated && !e.Invariant }):
 		return ExitViolated, "A guarantee was violated."
 	case r.Count(guarantee.Violated) > 0:
@@ -54,6 +56,24 @@ func (r *Report) verdictOnKubernetes() (code int, why string) {
 		return ExitOK, "Nothing broke but known upstream bugs; --strict fails on those."
 	}
 	return ExitOK, "Every guarantee that was exercised held."
+}
+
+// missedAssertion returns the name of a scenario's assertion, if that is the one case of a trial that was violated.
+func (r *Report) missedAssertion() string {
+	var violated []string
+	for _, e := range r.Guarantees {
+		for _, spec := range e.Specs {
+			for _, c := range spec.Cases {
+				if e.ID == guarantee.Tried && c.Result == guarantee.Violated {
+					violated = append(violated, c.Name)
+				}
+			}
+		}
+	}
+	if len(violated) != 1 || !guarantee.IsAssertion(violated[0]) {
+		return ""
+	}
+	return violated[0]
 }
 
 func (r *Report) verdictAgainstBaseline() (code int, why string) {

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podproof/podproof/internal/base/document"
 )
@@ -103,7 +106,31 @@ func (k *stepChecker) checkExpect(e *Expect, at document.Node) error {
 		return at.At("notBefore").Errorf("it must be shorter than within")
 	}
 	phases := []string{"", string(v1.PodPending), string(v1.PodRunning), string(v1.PodSucceeded), string(v1.PodFailed)}
+	for _, name := range slices.Sorted(maps.Keys(e.Conditions)) {
+		if err := oneOf(at.At("conditions"), string(name), k.conditions()...); err != nil && !strings.Contains(string(name), "/") {
+			return err
+		}
+	}
 	return cmp.Or(k.checkPods(&e.Pods, at), oneOf(at.At("phase"), string(e.Phase), phases...), k.pass(e.Limit()+e.Stays.Duration, at))
+}
+
+// conditions returns those of Kubernetes, and the readiness gates of the pods so far. Any other has a prefix.
+func (k *stepChecker) conditions() (names []string) {
+	all := []v1.PodConditionType{
+		v1.PodScheduled, v1.PodReadyToStartContainers, v1.PodInitialized, v1.ContainersReady, v1.PodReady,
+		v1.DisruptionTarget, v1.PodResizePending, v1.PodResizeInProgress, v1.AllContainersRestarting,
+	}
+	for _, o := range k.made {
+		if spec, _ := o.PodSpec(); spec != nil {
+			for _, gate := range spec.ReadinessGates {
+				all = append(all, gate.ConditionType)
+			}
+		}
+	}
+	for _, name := range all {
+		names = append(names, string(name))
+	}
+	return sets.List(sets.New(names...))
 }
 
 func (k *stepChecker) checkExec(e *Exec, at document.Node) error {

@@ -12,6 +12,7 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/podproof/podproof/internal/witness/protocol"
@@ -107,7 +108,29 @@ func (in *Input) checkPodReferences(o Object, all index) (errs error) {
 			errs = errors.Join(errs, source.At(r.path).Errorf("no file has the %s %q", r.kind, r.name))
 		}
 	}
+	for _, c := range o.Containers() {
+		for _, env := range c.Env {
+			in.checkKey(o, env.ValueFrom, all)
+		}
+	}
 	return errs
+}
+
+// checkKey gives only a notice, since a step may add the key.
+func (in *Input) checkKey(o Object, from *v1.EnvVarSource, all index) {
+	switch {
+	case from == nil:
+	case from.SecretKeyRef != nil && !ptr.Deref(from.SecretKeyRef.Optional, false):
+		r := from.SecretKeyRef
+		if s, is := all[objectKey{"Secret", r.Name}].Manifest.(*v1.Secret); is && !sets.KeySet(s.Data).Union(sets.KeySet(s.StringData)).Has(r.Key) {
+			in.notice("%s needs the key %q, which the Secret %q does not have.", o, r.Key, r.Name)
+		}
+	case from.ConfigMapKeyRef != nil && !ptr.Deref(from.ConfigMapKeyRef.Optional, false):
+		r := from.ConfigMapKeyRef
+		if m, is := all[objectKey{"ConfigMap", r.Name}].Manifest.(*v1.ConfigMap); is && !sets.KeySet(m.Data).Has(r.Key) {
+			in.notice("%s needs the key %q, which the ConfigMap %q does not have.", o, r.Key, r.Name)
+		}
+	}
 }
 
 func (in *Input) provideAccount(name string, all index) {

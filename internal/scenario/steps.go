@@ -229,10 +229,16 @@ func (k *stepChecker) checkTarget(kind, name string, at document.Node) error {
 	}
 	// Only a StatefulSet's pods have names that can be foreseen.
 	_, ofSet := k.made[objectKey{"StatefulSet", setOf(name)}]
-	if _, found := k.made[objectKey{kind, name}]; !found && (kind != "Pod" || !ofSet) {
-		return at.Errorf("there is no %s named %q by this step", kind, name)
+	if _, found := k.made[objectKey{kind, name}]; found || kind == "Pod" && ofSet {
+		return nil
 	}
-	return nil
+	var namesakes []string
+	for key := range k.made {
+		if key.name == name {
+			namesakes = append(namesakes, "; there is a "+key.kind+" of that name")
+		}
+	}
+	return at.Errorf("there is no %s named %q by this step%s", kind, name, strings.Join(slices.Sorted(slices.Values(namesakes)), ""))
 }
 
 func setOf(pod string) string { return pod[:max(0, strings.LastIndex(pod, "-"))] }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	strictjson "sigs.k8s.io/json"
 	kubeyaml "sigs.k8s.io/yaml"
 )
@@ -61,6 +62,8 @@ func (n Node) decode(unmarshal func([]byte, any) error, into any) error {
 	}
 	var inside []error
 	switch {
+	case t == reflect.TypeFor[metav1.Duration]():
+		return n.Errorf("expected a duration such as 30s, and found %s", n.found())
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()): // Its own error is the best.
 	case t.Kind() == reflect.Slice && n.isList():
 		for _, item := range n.Items() {

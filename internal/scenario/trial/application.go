@@ -37,8 +37,10 @@ func (t *trial) planApplication(ctx context.Context) {
 			for _, o := range selectedBy(t.scenario, s) {
 				plan.Services[s.Name] = append(plan.Services[s.Name], o.Kind()+" "+o.GetName())
 			}
+		} else if len(selectedBy(t.scenario, s)) == 0 || len(s.Spec.Selector) == 0 {
+			t.notice("Service %q is not called: it selects none of your workloads.", s.Name)
 		} else {
-			t.notice("Service %q is not called: that takes a TCP port, and a selector that matches a workload.", s.Name)
+			t.notice("Service %q is not called: it has no TCP port that leads to a pod.", s.Name)
 		}
 	}
 	for _, o := range t.scenario.AllObjects()[len(t.scenario.Objects):] {

@@ -117,7 +117,7 @@ func cases(rep *report.Report) (lines string) {
 		for _, result := range slices.Backward(guarantee.Results()) {
 			var rules, assertions []string
 			for _, c := range e.Specs[0].Cases {
-				if c.Result == result && (strings.HasPrefix(c.Name, expectMark) || strings.HasPrefix(c.Name, execMark)) {
+				if c.Result == result && guarantee.IsAssertion(c.Name) {
 					assertions = append(assertions, c.Name)
 				} else if c.Result == result {
 					rules = append(rules, c.Name)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/application"
+	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/judge"
 	"github.com/podproof/podproof/internal/base/command"
@@ -22,7 +23,7 @@ import (
 )
 
 // execMark and a number name the mark of an exec step, which has what was wanted and what came.
-const execMark = "exec "
+const execMark = guarantee.ExecCase
 
 // maxOutput is the most that a command may print on each stream.
 const maxOutput = 256 << 10

@@ -14,6 +14,7 @@ import (
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/application"
+	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/judge"
 	"github.com/podproof/podproof/internal/scenario"
@@ -21,7 +22,7 @@ import (
 
 // An expect step has three marks: "expect N" with what is wanted, and that name with these endings.
 const (
-	expectMark = "expect "
+	expectMark = guarantee.ExpectCase
 	caughtUp   = " caught up"
 	ends       = " ends"
 	// want begins each fact that is a field of the pods.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/report"
@@ -103,6 +104,8 @@ func (o Options) load(ctx context.Context, usual []string) (l Loaded, err error)
 		// Any other cluster may hold images that podproof does not know of.
 		if missing := l.findImages(ctx, archived); !o.Reuse && o.NodeImage == "" {
 			err = errors.Join(err, l.MissingImages(missing))
+		} else if len(missing) > 0 {
+			l.Notices = append(l.Notices, "Your Docker or Podman lacks these images, so the nodes must have them already: "+strings.Join(missing, ", ")+".")
 		}
 	}
 	if l.HadSteps || o.CrashPoint != "" {

@@ -13,6 +13,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/application"
 	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
@@ -128,7 +129,7 @@ func (t *trial) run(ctx context.Context) {
 	t.settle(ctx)
 	t.awaitEnds(ctx)
 	t.awaitApplication(ctx)
-	t.Mark(ctx, "settled")
+	t.Mark(ctx, application.SettledMark)
 	t.AwaitDue(ctx, func(p lifecycle.Pending) bool {
 		// A pod that crashes over and over always has a back-off to wait out.
 		if p.Rule == lifecycle.RestartPolicy && p.Symptom == lifecycle.NotRestarted {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 
@@ -61,10 +62,12 @@ func inState(name, state string) until.Condition {
 	anyContainer := func(match func(v1.ContainerStatus) bool) until.Condition {
 		return until.All(until.Pods(state, func(s history.State) bool { return slices.ContainsFunc(s.Containers(), match) }, name), journaled(name))
 	}
+	// A StatefulSet's pod that is on its way out is not the one that a step means.
+	staying := until.Pods("not being replaced", func(s history.State) bool { return s.DeletionTimestamp == nil || metav1.GetControllerOf(s) == nil }, name)
 	return map[string]until.Condition{
-		"running":   anyContainer(func(c v1.ContainerStatus) bool { return c.State.Running != nil }),
+		"running":   until.All(anyContainer(func(c v1.ContainerStatus) bool { return c.State.Running != nil }), staying),
 		"restarted": anyContainer(func(c v1.ContainerStatus) bool { return c.State.Running != nil && c.RestartCount > 0 }),
-		"ready":     until.All(until.Pods(state, history.State.Ready, name), journaled(name)),
+		"ready":     until.All(until.Pods(state, history.State.Ready, name), journaled(name), staying),
 		"unready":   until.Pods(state, func(s history.State) bool { return !s.Ready() }, name),
 		"ended":     until.Terminal(name),
 		"gone":      until.Gone(name),
