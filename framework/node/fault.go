@@ -24,7 +24,7 @@ type Fault struct {
 }
 
 // FaultOf returns a fault of the table, ready to inject.
-func FaultOf(f fault.Fault) Fault { return faultWith(f, "spared="+protocol.AgentGroup) }
+func FaultOf(f fault.Fault) Fault { return faultWith(f, fmt.Sprint("spared=", protocol.AgentGroup)) }
 
 // faultWith sets shell variables before the fault's script.
 func faultWith(f fault.Fault, variables string) Fault {

@@ -19,7 +19,6 @@ import (
 	"github.com/podproof/podproof/internal/harness/testbed"
 	"github.com/podproof/podproof/internal/witness"
 	"github.com/podproof/podproof/internal/witness/nodeagent"
-	"github.com/podproof/podproof/internal/witness/protocol"
 )
 
 var (
@@ -89,7 +88,7 @@ func (a Agent) launcher(image string, index *v1.ConfigMap, forFaults bool) *v1.P
 	}
 	encoded, _ := json.Marshal(known) // Strings and numbers always encode.
 	settings := map[string]string{
-		"PROGRAMS": programs, "GROUP": protocol.AgentGroup, "PREFIX": a.Prefix, "SETTINGS": string(encoded),
+		"PROGRAMS": programs, "PREFIX": a.Prefix, "SETTINGS": string(encoded),
 		"WITNESS": witness.StoredName(a.Prefix), "SUM": index.Data[sumKey], "LAUNCH": launchScript, "LEAVE": leaveScript,
 	}
 	var env []v1.EnvVar

@@ -39,8 +39,7 @@ cd "$dir"
 kubeconfig=$(tr '\0' '\n' <"$kubelet/cmdline" | sed -n -e 's/^--kubeconfig=//p' -e '/^--kubeconfig$/{n;p;}')
 "$witness" connect $(sed -n 's/^ *server: *//p' "$kubeconfig" 2>/dev/null | tr -d "\"'") >settings
 printf '%s\n' "prefix=$PREFIX" "$LEAVE" >leave
-# By that group, a partition knows to spare the agent.
 # SELinux may keep systemd from starting a program under /var/lib, but not a shell.
-systemd-run --quiet --collect --unit "${PREFIX}agent" -p WorkingDirectory="$dir" -p TimeoutStopSec=300 -p SupplementaryGroups="$GROUP" \
+systemd-run --quiet --collect --unit "${PREFIX}agent" -p WorkingDirectory="$dir" -p TimeoutStopSec=300 \
 	-p 'ExecStopPost=-/bin/sh leave' -p "ExecStopPost=/bin/rm -rf $dir" /bin/sh -c "exec $witness agent <settings"
 trap - EXIT

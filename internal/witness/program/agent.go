@@ -3,10 +3,13 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"log"
 	"net"
 	"os"
+	"syscall"
 
 	"github.com/podproof/podproof/internal/witness/nodeagent"
+	"github.com/podproof/podproof/internal/witness/protocol"
 )
 
 // connectAgent runs in the pod that launches an agent. The API server's Service is its last choice.
@@ -34,6 +37,10 @@ func runAgent() error {
 	dir, err := os.Getwd()
 	if err != nil {
 		return err
+	}
+	// systemd would refuse a group that the node's database lacks.
+	if err := syscall.Setgroups([]int{protocol.AgentGroup}); err != nil {
+		log.Print("a partition will cut the agent off too: ", err)
 	}
 	return nodeagent.Serve(context.Background(), s, dir)
 }

@@ -11,7 +11,7 @@ import (
 const Program = "witness"
 
 // AgentGroup is a group that only the agent is in, by which a partition knows to spare it. systemd leaves this number unused.
-const AgentGroup = "60999"
+const AgentGroup = 60999
 
 // The witness's commands. With none, it is a container's program.
 const (
