@@ -108,7 +108,7 @@ func TestMistakesExit2AndNameTheCause(t *testing.T) {
 		{"try", "at least 1 arg"},
 		{"try absent.yaml", "absent.yaml: no such file"},
 		{"try text", "text: line 1: this is not a Kubernetes object"},
-		{"try nginx.yaml", "nginx.yaml: line 4: spec.containers[0].image: podproof's own cluster pulls nothing"},
+		{"try nginx.yaml", `nginx.yaml: line 4: spec.containers[0].image: the image "nginx" is missing`},
 		{"try nginx.yaml --fault reboot", `--fault: "reboot" is not one of`},
 		{"try nginx.yaml --load-image text", "text has no named image"},
 		{"try nginx.yaml --kubeconfig text --load-image text", "an existing one pulls"},

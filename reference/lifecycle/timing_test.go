@@ -32,7 +32,7 @@ func TestProbesOnPaceProveNothingWhileASentinelIsUnderWay(t *testing.T) {
 		if sentinel {
 			s.add(SentinelCreated{Node: worker})
 		}
-		s.wait(25)
+		s.wait(45) // Past Unhurried and Prompt, and short of Stall.
 		s.add(Barrier{})
 		if found := findings(replay(s.records)); len(found) != want {
 			t.Errorf("with a sentinel under way (%t), it found %q", sentinel, found)
