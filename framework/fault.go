@@ -57,7 +57,11 @@ func (n *Node) CallOffShutdown(ctx context.Context, meanwhile func()) history.Mo
 
 func (n *Node) awaitReady(ctx context.Context) {
 	ginkgo.GinkgoHelper()
-	n.run.Need(ctx, until.Node(n.Name, "Ready again", func(s history.Node) bool { return s.Ready == v1.ConditionTrue }))
+	n.run.Need(ctx, n.ready())
+}
+
+func (n *Node) ready() until.Condition {
+	return until.Node(n.Name, "Ready again", func(s history.Node) bool { return s.Ready == v1.ConditionTrue })
 }
 
 // inPlace holds a fault by its script, on a node that stays up.
@@ -96,7 +100,7 @@ func (n *Node) finishShutdown(ctx context.Context) {
 		return
 	}
 	r.listing.Spec.Hazards = append(slices.Clone(r.listing.Spec.Hazards), guarantee.PowerCut)
-	// Nothing falls due on a node that is not Ready, and the power-off excuses a pod that is still running.
+	// The power-off excuses a pod that is still running.
 	n.awaitReady(ctx)
 	r.AwaitDue(ctx, func(p lifecycle.Pending) bool { return p.Rule == lifecycle.Deletion || p.Since.Before(time.Now()) })
 	r.awaitedDue = false

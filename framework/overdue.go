@@ -87,6 +87,11 @@ const longestDue = 3 * time.Minute
 func (r *Run) AwaitDue(ctx context.Context, worthIt func(lifecycle.Pending) bool) {
 	ginkgo.GinkgoHelper()
 	r.awaitedDue = true
+	for _, n := range r.Nodes {
+		if n.activeFaults == 0 { // Nothing falls due on a node that is not Ready, as one may be for 10 s after its kubelet starts.
+			r.waitBriefly(ctx, scaled(outcomeTimeout), n.ready().Met)
+		}
+	}
 	r.barrier(ctx, func(*Node) bool { return false })
 	r.checked = time.Time{} // That barrier had no sentinel.
 	awaited := slices.DeleteFunc(r.pending(), func(p lifecycle.Pending) bool { return !worthIt(p) || time.Until(p.Deadline) > longestDue })

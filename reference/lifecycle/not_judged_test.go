@@ -58,6 +58,11 @@ func TestWhatCannotBeSeenIsCountedAndNotExcused(t *testing.T) {
 		"a pod on a node that shows no sign of a kubelet": {RestartPolicy, func(s *timeline) {
 			s.create(func(p *v1.PodSpec, _ *v1.Container) { p.NodeName = "ghost" }).pause().mute = true
 		}},
+		"a restart that is due on a node that stays unready": {RestartPolicy, func(s *timeline) {
+			a := s.run().pause()
+			s.editNode(func(n *NodeStatus) { n.Ready = false })
+			a.main().exit(1)
+		}},
 		"a container that may be waiting for its image": {RestartPolicy, func(s *timeline) { s.create(foreign).pause() }},
 		"a hook whose command the image may lack":       {PreStopHook, func(s *timeline) { s.run(foreign, sleepsInShell).delete(20).main().sigterm() }},
 		"a hook of a container that exits 0":            {PreStopHook, func(s *timeline) { s.run(foreign, hooked(PreStop, 10)).delete(20).main().exit(0) }},

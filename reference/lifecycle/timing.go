@@ -118,7 +118,13 @@ func (m *Model) stood(at Moment, long time.Duration) bool {
 // late by now. The clock stands still during a fault, and starts again after it.
 func (c check) overdue(p *pod, symptom string, since time.Time, allowed time.Duration) bool {
 	n := p.node
-	if n.inForce > 0 || n.unready.open() || c.said(p, symptom) {
+	if n.inForce > 0 || c.said(p, symptom) {
+		return false
+	}
+	if n.unready.open() {
+		if c.ended {
+			c.notJudged(p, "the history ended with something due on a node that was not Ready")
+		}
 		return false
 	}
 	if n.status == nil && n.kubelet.Node == "" && n.faults == 0 && p.status.StartTime == nil {
