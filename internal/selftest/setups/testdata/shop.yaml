@@ -13,6 +13,7 @@ objects:
       template:
         metadata: {labels: {app: web}}
         spec:
+          terminationGracePeriodSeconds: 2
           containers:
             - name: main
               image: busybox
@@ -25,6 +26,7 @@ objects:
     metadata: {name: locked}
     spec:
       volumes: [{name: data, emptyDir: {}}]
+      terminationGracePeriodSeconds: 2
       containers:
         - name: main
           image: busybox
@@ -35,4 +37,4 @@ steps:
   - fault: power-cut
   - wait: recovered
   - exec: {name: web-0, command: [sh, -c, 'wget -qO- web.shop.svc.cluster.local | wc -l'], output: 2}
-  - exec: {name: web-0, command: [printenv, password], output: open-sesame}
+  - exec: {name: web-0, command: [sh, -c, 'echo $password'], output: open-sesame}
