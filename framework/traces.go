@@ -48,14 +48,25 @@ func (n *Node) traces(ctx context.Context, pods []string) (map[string]string, er
 // NoteWhenCleanedUp is NoteWhen for the cgroups, folders and mounts of pods, which go with no wait for a garbage collection. The facts leave out pods that have none.
 func (n *Node) NoteWhenCleanedUp(ctx context.Context, name string, pods ...string) {
 	ginkgo.GinkgoHelper()
-	n.NoteWhen(ctx, name, func() map[string]string { return n.kubeletTraces(ctx, pods) }, func(left map[string]string) bool { return len(left) == 0 })
+	n.noteWhenRidOf(ctx, name, pods, "cgroup", "folder", "mount")
 }
 
-func (n *Node) kubeletTraces(ctx context.Context, pods []string) map[string]string {
+// NoteWhenTornDown is NoteWhenCleanedUp for pods that were deleted gracefully. Their sandboxes have been stopped, so their addresses are free too.
+func (n *Node) NoteWhenTornDown(ctx context.Context, name string, pods ...string) {
+	ginkgo.GinkgoHelper()
+	n.noteWhenRidOf(ctx, name, pods, "cgroup", "folder", "mount", "address")
+}
+
+func (n *Node) noteWhenRidOf(ctx context.Context, name string, pods []string, kinds ...string) {
+	ginkgo.GinkgoHelper()
+	n.NoteWhen(ctx, name, func() map[string]string { return n.tracesOfKinds(ctx, pods, kinds) }, func(left map[string]string) bool { return len(left) == 0 })
+}
+
+func (n *Node) tracesOfKinds(ctx context.Context, pods, wanted []string) map[string]string {
 	ginkgo.GinkgoHelper()
 	found := map[string]string{}
 	for pod, all := range n.Traces(ctx, pods...) {
-		if kinds := slices.DeleteFunc(strings.Fields(all), func(kind string) bool { return kind != "cgroup" && kind != "folder" && kind != "mount" }); len(kinds) > 0 {
+		if kinds := slices.DeleteFunc(strings.Fields(all), func(kind string) bool { return !slices.Contains(wanted, kind) }); len(kinds) > 0 {
 			found[pod] = strings.Join(kinds, " ")
 		}
 	}

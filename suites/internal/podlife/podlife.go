@@ -154,7 +154,7 @@ func (k Case) cause(ctx context.Context, r *framework.Run) {
 	r.Await(ctx, over(k.Points))
 	n.Settle(ctx)
 	gone := named(k.Points, Deleted)
-	if n.NoteWhenCleanedUp(ctx, compared, gone...); k.Collects && len(gone) > 0 {
+	if n.NoteWhenTornDown(ctx, compared, gone...); k.Collects && len(gone) > 0 {
 		n.AwaitCollection(ctx, gone...)
 	}
 }
