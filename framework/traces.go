@@ -48,21 +48,17 @@ func (n *Node) traces(ctx context.Context, pods []string) (map[string]string, er
 // NoteWhenCleanedUp is NoteWhen for the cgroups, folders and mounts of pods, which go with no wait for a garbage collection. The facts leave out pods that have none.
 func (n *Node) NoteWhenCleanedUp(ctx context.Context, name string, pods ...string) {
 	ginkgo.GinkgoHelper()
-	n.noteWhenRidOf(ctx, name, pods, "cgroup", "folder", "mount")
+	look := func() map[string]string { return n.tracesOfKinds(ctx, pods, "cgroup", "folder", "mount") }
+	n.NoteWhen(ctx, name, look, func(left map[string]string) bool { return len(left) == 0 })
 }
 
-// NoteWhenTornDown is NoteWhenCleanedUp for pods that were deleted gracefully. Their sandboxes have been stopped, so their addresses are free too.
-func (n *Node) NoteWhenTornDown(ctx context.Context, name string, pods ...string) {
+// NoteAddresses marks which of some pods hold an IP address now. The facts leave out the others.
+func (n *Node) NoteAddresses(ctx context.Context, name string, pods ...string) {
 	ginkgo.GinkgoHelper()
-	n.noteWhenRidOf(ctx, name, pods, "cgroup", "folder", "mount", "address")
+	n.run.Note(ctx, name, n.tracesOfKinds(ctx, pods, "address"))
 }
 
-func (n *Node) noteWhenRidOf(ctx context.Context, name string, pods []string, kinds ...string) {
-	ginkgo.GinkgoHelper()
-	n.NoteWhen(ctx, name, func() map[string]string { return n.tracesOfKinds(ctx, pods, kinds) }, func(left map[string]string) bool { return len(left) == 0 })
-}
-
-func (n *Node) tracesOfKinds(ctx context.Context, pods, wanted []string) map[string]string {
+func (n *Node) tracesOfKinds(ctx context.Context, pods []string, wanted ...string) map[string]string {
 	ginkgo.GinkgoHelper()
 	found := map[string]string{}
 	for pod, all := range n.Traces(ctx, pods...) {

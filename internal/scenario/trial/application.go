@@ -33,13 +33,14 @@ func (t *trial) planApplication(ctx context.Context) {
 		}
 	}
 	for _, s := range services(t.scenario) {
-		if len(callablePorts(t.scenario, s)) > 0 {
-			for _, o := range selectedBy(t.scenario, s) {
+		switch selected := selectedBy(t.scenario, s); {
+		case len(callablePorts(t.scenario, s)) > 0:
+			for _, o := range selected {
 				plan.Services[s.Name] = append(plan.Services[s.Name], o.Kind()+" "+o.GetName())
 			}
-		} else if len(selectedBy(t.scenario, s)) == 0 || len(s.Spec.Selector) == 0 {
+		case len(selected) == 0 || len(s.Spec.Selector) == 0:
 			t.notice("Service %q is not called: it selects none of your workloads.", s.Name)
-		} else {
+		default:
 			t.notice("Service %q is not called: it has no TCP port that leads to a pod.", s.Name)
 		}
 	}

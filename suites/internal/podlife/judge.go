@@ -28,6 +28,9 @@ func (k Case) judge(j *judge.Judge, h *history.History) {
 			}
 			twin, s := c.Pod(string(p.Life)), c.StateAt(pod, last.At)
 			c.Expect(last.Facts[pod.Name] == "", "left-on-node", s, "Pod %q has gone, and the node still has these of it: %s.", pod.Name, last.Facts[pod.Name])
+			if holders, looked := h.Mark(addresses); looked && p.Life == Deleted && s.Deleted && s.At.Before(holders.At) {
+				c.Expect(holders.Facts[pod.Name] == "", "sandbox-not-stopped", s, "Pod %q has gone, and still holds its IP address.", pod.Name)
+			}
 			declared, _ := fault.Find(h.Faults[i].Name)
 			cut, want := declared.Effect == lifecycle.CutsPower, c.StateAt(twin, held.At).Outcome()
 			if cut && p.Life == Finishes && s.Terminal() {

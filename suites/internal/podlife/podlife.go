@@ -131,7 +131,7 @@ func (k Case) Spec(name string, takes time.Duration, hazards ...guarantee.Hazard
 	return framework.Spec{Name: name, Workers: 1, Takes: takes, Waits: k.Hangs, Hazards: append(hazards, guarantee.KubeletSettings), Cause: k.cause, Judge: k.judge}
 }
 
-const compared = "compared"
+const compared, addresses = "compared", "addresses"
 
 func (k Case) cause(ctx context.Context, r *framework.Run) {
 	n := r.Node()
@@ -152,9 +152,11 @@ func (k Case) cause(ctx context.Context, r *framework.Run) {
 	held.Inject(ctx, k.Fault(n))
 	n.Flush(ctx)
 	r.Await(ctx, over(k.Points))
-	n.Settle(ctx)
+	// A kubelet lets a pod go only once its sandbox has stopped. A wait here would let the garbage collector hide one that it did not stop.
 	gone := named(k.Points, Deleted)
-	if n.NoteWhenTornDown(ctx, compared, gone...); k.Collects && len(gone) > 0 {
+	n.NoteAddresses(ctx, addresses, gone...)
+	n.Settle(ctx)
+	if n.NoteWhenCleanedUp(ctx, compared, gone...); k.Collects && len(gone) > 0 {
 		n.AwaitCollection(ctx, gone...)
 	}
 }
