@@ -23,7 +23,7 @@ import (
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "lifecycle.spec-applied",
 	Claim: "A container gets the environment, names, mounts, identity, privileges and limits of its spec, and so does the one that replaces it after a power cut. " +
-		"One that may not run does not, and its status says why.",
+		"One that may not run does not, and its status says why. One that ends has its termination message.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "power-cut", Workers: 1, Takes: 20 * time.Second, Hazards: faults.CutsPower, Needs: history.Debugging,
@@ -46,6 +46,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			c.Expect(waitsFor(refused[pod.Name].reason)(s) && len(pod.Journal) == 0, "not-refused", s,
 				"The container of pod %q is %s; expected it to wait with %s, and never to have run.", pod.Name, history.Describe(s.Container(workload.Main).State), refused[pod.Name].reason)
 		})
+		judgeMessages(j)
 	},
 })
 
@@ -69,7 +70,8 @@ dnsPolicy: None
 dnsConfig: {nameservers: [192.0.2.53], searches: [search.test], options: [{name: ndots, value: "3"}]}
 automountServiceAccountToken: false
 securityContext:
-  {runAsUser: 1001, runAsGroup: 1002, fsGroup: 1003, supplementalGroups: [1004], seccompProfile: {type: RuntimeDefault}, sysctls: [{name: net.ipv4.ip_local_port_range, value: 2000 3000}]}
+  {runAsUser: 1001, runAsGroup: 1002, fsGroup: 1003, supplementalGroups: [1004], supplementalGroupsPolicy: Merge,
+   seccompProfile: {type: RuntimeDefault}, sysctls: [{name: net.ipv4.ip_local_port_range, value: 2000 3000}]}
 volumes: [{name: disk, emptyDir: {}}, {name: memory, emptyDir: {medium: Memory, sizeLimit: 8Mi}}, {name: own, downwardAPI: {items: [{path: name, mode: 288, fieldRef: {fieldPath: metadata.name}}]}}]
 containers:
   - name: main
@@ -147,6 +149,7 @@ func lookInside(ctx context.Context, r *framework.Run) {
 		framework.Must(yaml.UnmarshalStrict([]byte(p.spec), &pod.Spec))
 		r.Create(ctx, workload.From(pod).On(n.Name))
 	}
+	waiting = append(waiting, leaveMessages(ctx, r))
 	look := func(when string, restarts int32) {
 		for _, p := range inspected {
 			r.Need(ctx, until.Pods("running", func(s history.State) bool { return s.Ready() && s.Container(workload.Main).RestartCount == restarts }, p.name))
@@ -157,6 +160,8 @@ func lookInside(ctx context.Context, r *framework.Run) {
 	look(atFirst, 0)
 	r.Await(ctx, waiting...)
 	r.Mark(ctx, refusedMark)
+	r.Delete(ctx, messages)
+	r.Need(ctx, until.Gone(messages))
 	n.Inject(ctx, node.PowerCut())
 	look(afterCut, 1)
 }
