@@ -538,6 +538,12 @@ var breaches = map[string]func(s *timeline){
 		s.fault(RestartsKubelet)
 		a.lies(inPhase(v1.PodSucceeded, "Because"))
 	},
+	"ended-stays-ended deadline-after-end: it had succeeded in time": func(s *timeline) {
+		a := s.succeeded(deadlineOf(30))
+		s.wait(40)
+		s.fault(RestartsKubelet)
+		a.lies(inPhase(v1.PodSucceeded, deadlineExceeded))
+	},
 	"ended-stays-ended container-state-appeared: it was rejected": func(s *timeline) {
 		a := s.create(cpus("3")).reject("OutOfcpu")
 		s.wait(5)

@@ -180,6 +180,10 @@ var bugs = []Bug{{
 	Title:    "A kubelet restart rewrites the reason or the container states of a pod that the kubelet had ended",
 	Symptoms: shows(EndedStaysEnded, "reason-lost", "back-off-state-rewritten", "unstarted-state-rewritten"),
 }, {
+	ID: "deadline-after-end", Link: finding + "a-kubelet-restart-says-that-a-finished-pod-missed-its-deadline",
+	Title:    "A kubelet restart gives the reason DeadlineExceeded to a pod that had ended in time",
+	Symptoms: shows(EndedStaysEnded, "deadline-after-end"),
+}, {
 	ID: "134338", Title: "A deleted pod waits for its preStop sleep, although its container has exited",
 	Symptoms: append(shows(RestartPolicy, sleepOutlastsContainer), shows(StatusIsTrue, sleepOutlastsContainer)...),
 }, {

@@ -41,6 +41,8 @@ type container struct {
 
 	// reshaped is the last change of image or size, and newImage the last of image.
 	reshaped, newImage Moment
+	// resized is the last change of any request or limit, or the end of the wait for one.
+	resized Moment
 	// resizedBefore is set if its last resize may only have taken back an earlier one.
 	resizedBefore bool
 	// The last times that the API told of these.
@@ -160,6 +162,17 @@ func (k *container) applyStatus(p *pod, s *v1.ContainerStatus, now Moment) {
 		i.ready = now
 	}
 	k.link(p)
+}
+
+// applyEndOfDeferral moves a resize to when the kubelet may have granted it.
+func (k *container) applyEndOfDeferral(now Moment) {
+	if !k.resized.happened() {
+		return
+	}
+	if i := k.instance(); k.reshaped == k.resized && i != nil && k.reshaped.before(i.shown) {
+		k.reshaped, k.resizedBefore = now, true
+	}
+	k.resized = now
 }
 
 func (k *container) find(id string) *instance {

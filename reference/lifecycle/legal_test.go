@@ -6,6 +6,7 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 )
 
 func asMirror(a *actor) *actor {
@@ -170,6 +171,17 @@ var legal = map[RuleID][]func(s *timeline){
 			s.wait(5)
 			b.exit(1).start()
 			s.wait(601)
+			b.exit(1).start()
+			b.a.change(func(spec *v1.PodSpec) {
+				spec.Containers[0].Resources.Limits = v1.ResourceList{v1.ResourceCPU: resource.MustParse("1")}
+			})
+			b.a.lies(func(p *v1.PodStatus) {
+				p.Conditions = append(p.Conditions, v1.PodCondition{Type: v1.PodResizePending, Status: v1.ConditionTrue, ObservedGeneration: p.ObservedGeneration})
+			})
+			s.wait(15)
+			b.exit(1).start()
+			s.wait(15)
+			b.a.lies(nil)
 			b.exit(1).start()
 		},
 		func(s *timeline) {

@@ -113,6 +113,9 @@ func (p *pod) applySpec(spec *podSpec, now Moment) {
 		if j := slices.IndexFunc(known, func(k *container) bool { return k.name == s.name }); j >= 0 {
 			k = known[j]
 			s.probes, s.postStart, s.preStop, s.journaled = k.probes, k.postStart, k.preStop, k.journaled // The API lets no one change them.
+			if k.resources != s.resources {
+				k.resized = now
+			}
 			if k.image != s.image {
 				k.reshaped, k.newImage = now, now
 			} else if k.size != s.size {
@@ -153,6 +156,9 @@ func (p *pod) applyVersion(v PodVersion, now Moment) {
 		p.setClock(p.status.StartTime.Time, now)
 	}
 	for _, k := range p.containers {
+		if indexOf(p.was, v1.PodResizePending) >= 0 && indexOf(p.status, v1.PodResizePending) < 0 {
+			k.applyEndOfDeferral(now)
+		}
 		k.applyStatus(p, statusOf(p.status, k.name), now)
 	}
 	if p.status.PodIP != p.was.PodIP || p.status.HostIP != p.was.HostIP || p.status.PodIP == "" && p.has(func(k *container) bool { return k.stateChanged == now }) {

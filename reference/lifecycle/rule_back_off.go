@@ -11,7 +11,7 @@ var backOff = Rule{
 	Claim: "After an immediate first restart, a container waits 10 s, and twice as long each time, up to the kubelet's cap.",
 	Needs: "a container that restarted twice under one kubelet",
 	Exceptions: []string{
-		"The delay starts again with a new kubelet, a new image or size, and after ten minutes of running.",
+		"The delay starts again with a new kubelet, a new image, any resize as it is granted, and after ten minutes of running.",
 		"With the gate ReduceDefaultCrashLoopBackOffDecay, the delay begins at 1 s and ends at 60 s.",
 		"For a container that the kubelet stopped itself, the delay counts from the end of the run before.",
 	},
@@ -59,7 +59,7 @@ func expectBackOff(c check, p *pod, k *container) {
 		return
 	}
 	if before.end == nil || before.lost() || before.end.FinishedAt.Sub(before.startedAt) > backOffResets-slack ||
-		reaches(k.reshaped, before.began(p)) || reaches(p.restartedAll, before.began(p)) {
+		reaches(k.reshaped, before.began(p)) || reaches(k.resized, before.began(p)) || reaches(p.restartedAll, before.began(p)) {
 		k.restarts = 0
 	}
 	if before.end != nil && isSet(before.startedAt) && before.end.FinishedAt.Sub(before.startedAt) > backOffResets+slack {

@@ -30,7 +30,7 @@ func expectSameEnd(c check, p *pod) {
 	switch {
 	case p.suitsNoLonger(now) || p.suitsNoLonger(was) && c.said(p, ReadmittedAfterEnd):
 		symptom = ReadmittedAfterEnd
-	case now.Reason == deadlineExceeded && now.Phase == was.Phase && p.pastDeadline(c.now.Time):
+	case now.Reason == deadlineExceeded && now.Phase == was.Phase && p.pastDeadline(c.now.Time) && p.node.restart.since(p.ended):
 		symptom = "deadline-after-end"
 	case now.Reason == "" && now.Phase == v1.PodFailed && was.Phase == now.Phase && p.allSucceeded():
 		symptom = "reason-lost"

@@ -58,8 +58,8 @@ type containerSpec struct {
 	podPolicy   v1.RestartPolicy
 	ownPolicy   *v1.ContainerRestartPolicy
 	ownRules    []v1.ContainerRestartRule
-	// size is the resources whose change restarts it.
-	size               string
+	// resources are all its requests and limits, and size those whose change restarts it.
+	resources, size    string
 	probes             [probeKinds]*probeSpec
 	postStart, preStop *hookSpec
 	ownStopSignal      bool
@@ -136,6 +136,7 @@ func newContainerSpec(c *v1.Container, as role, policy v1.RestartPolicy) *contai
 	if l := c.Lifecycle; l != nil {
 		k.postStart, k.preStop, k.ownStopSignal = newHookSpec(l.PostStart), newHookSpec(l.PreStop), l.StopSignal != nil
 	}
+	k.resources = c.Resources.String()
 	for _, resize := range c.ResizePolicy {
 		if resize.RestartPolicy == v1.RestartContainer {
 			request, limit := c.Resources.Requests[resize.ResourceName], c.Resources.Limits[resize.ResourceName]

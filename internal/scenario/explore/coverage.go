@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podproof/podproof/framework/application"
 	"github.com/podproof/podproof/framework/fault"
@@ -26,14 +25,15 @@ type coverage struct {
 	total int
 	// cases counts those of each fault and moment, with no feature.
 	cases map[combination]int
-	seen  map[combination]bool
-	// transitions are the moments from which each fault has taken a pod, with the next one in place of a feature.
-	transitions sets.Set[combination]
+	// seen holds what came of each combination that has been tried.
+	seen map[combination]*yield
+	// transitions counts the cases that had each.
+	transitions map[transition]int
 	faults      []string
 }
 
 func newCoverage(faults []fault.Fault) coverage {
-	c := coverage{cases: map[combination]int{}, seen: map[combination]bool{}, transitions: sets.New[combination]()}
+	c := coverage{cases: map[combination]int{}, seen: map[combination]*yield{}, transitions: map[transition]int{}}
 	for _, f := range faults {
 		c.faults = append(c.faults, f.Name)
 	}
@@ -41,7 +41,8 @@ func newCoverage(faults []fault.Fault) coverage {
 }
 
 func (c *coverage) add(h *history.History) {
-	for _, f := range h.Faults {
+	followed := transitionsIn(h)
+	for i, f := range h.Faults {
 		for _, pod := range application.Pods(h) {
 			s, there := pod.States.At(f.End)
 			if before, ok := pod.States.At(f.Begin); ok && (f.Name == fault.Shutdown.Name || s.Deleted) {
@@ -50,13 +51,14 @@ func (c *coverage) add(h *history.History) {
 			if !there || s.Deleted || !slices.Contains(c.faults, f.Name) {
 				continue
 			}
-			if next, changed := pod.States.After(f.End).First(func(later history.State) bool { return momentOf(later) != momentOf(s) }); changed {
-				c.transitions.Insert(combination{f.Name, momentOf(s), momentOf(next)})
+			for t := range followed[podAfter{pod.Name, i}] {
+				c.transitions[t]++
 			}
 			c.total++
 			c.cases[combination{f.Name, momentOf(s), ""}]++
 			for _, feature := range featuresOf(s) {
-				c.seen[combination{f.Name, momentOf(s), feature}] = true
+				tried := combination{f.Name, momentOf(s), feature}
+				c.seen[tried] = c.seen[tried].with(followed[podAfter{pod.Name, i}])
 			}
 		}
 	}
@@ -106,7 +108,7 @@ func featuresOf(s history.State) []string {
 }
 
 func (c *coverage) String() string {
-	return fmt.Sprintf("%d pod-and-fault cases, %d of %d combinations, %d transitions", c.total, len(c.seen), len(c.faults)*len(moments)*len(features), len(c.transitions))
+	return fmt.Sprintf("%d pod-and-fault cases, %d of %d combinations, %d transitions of the model", c.total, len(c.seen), len(c.faults)*len(moments)*len(features), len(c.transitions))
 }
 
 // table has the cases of each fault at each moment. With missing set, it has instead the features that they lack.
@@ -116,7 +118,7 @@ func (c *coverage) table(missing bool) string {
 		table += "| " + moment
 		for _, fault := range c.faults {
 			cases := c.cases[combination{fault, moment, ""}]
-			lacking := slices.DeleteFunc(slices.Clone(features), func(feature string) bool { return c.seen[combination{fault, moment, feature}] })
+			lacking := slices.DeleteFunc(slices.Clone(features), func(feature string) bool { return c.seen[combination{fault, moment, feature}] != nil })
 			switch {
 			case !missing:
 				table += fmt.Sprintf(" | %d", cases)

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -13,15 +14,17 @@ import (
 // choices is how many scenarios are generated for each that is run.
 const choices = 8
 
-// novelty says how much of what a scenario aims at has yet to be seen. A fault that has met
-// few pods at a moment counts too, since that is where the transitions lie that have not been seen.
+// novelty estimates how many transitions a scenario would show that have not been seen. A combination is as likely
+// to bring a new one as it has so far brought ones that only one case had, which is Good and Turing's estimate.
 func (c *coverage) novelty(s scenario.Scenario) (score float64) {
 	for aim := range aims(s) {
-		if aim.feature == "" {
-			score += float64(len(features)) / float64(1+c.cases[aim])
-		} else if !c.seen[aim] {
-			score++
+		rare, y := 1, cmp.Or(c.seen[aim], &yield{})
+		for t := range y.transitions {
+			if c.transitions[t] == 1 {
+				rare++
+			}
 		}
+		score += float64(rare) / float64(1+y.cases)
 	}
 	return score
 }
@@ -38,7 +41,7 @@ func aims(s scenario.Scenario) sets.Set[combination] {
 			moments[*step.Subject()] = "terminating"
 		case injects:
 			for _, pod := range pods {
-				for _, feature := range append(featuresOf(history.State{Pod: pod}), "") {
+				for _, feature := range featuresOf(history.State{Pod: pod}) {
 					if moments[pod.Name] != "" {
 						all.Insert(combination{f.Name, moments[pod.Name], feature})
 					}

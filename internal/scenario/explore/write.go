@@ -35,7 +35,7 @@ func (g *group) outcome() string {
 // Write writes each finding's scenario and draft report, and the summary, which it also returns.
 // try returns the command that runs a scenario's file.
 func (s *Search) Write(dir string, try func(file string) string) (summary string, errs error) {
-	summary = fmt.Sprintf("Seed %d on Kubernetes %s: %s judged, of %d; %s of fault, moment and feature.\n\n%s\n",
+	summary = fmt.Sprintf("Seed %d on Kubernetes %s: %s judged, of %d; %s. A combination is of a fault, a moment and a feature.\n\n%s\n",
 		s.Seed, s.Release.Version, english.Plural(s.judged, "scenario", ""), s.generated, &s.coverage, s.coverage.table(false))
 	if s.cutShort {
 		summary += "The search was cut short.\n\n"
