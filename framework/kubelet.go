@@ -74,6 +74,12 @@ func (n *Node) refusesExclusiveCPUs(ctx context.Context) string {
 	return n.refusesDebugging(ctx)
 }
 
+// MayPinResources reports whether the kubelet has a static policy for CPUs or memory, or does not say. With one, it resizes no Guaranteed pod.
+func (n *Node) MayPinResources(ctx context.Context) bool {
+	config, unread := n.config(ctx)
+	return unread != nil || config.CPUManagerPolicy == "static" || config.MemoryManagerPolicy == "Static"
+}
+
 func (n *Node) proxy(path string) string {
 	return "/api/v1/nodes/" + n.Name + "/proxy" + path
 }
@@ -193,6 +199,7 @@ type kubeletConfig struct {
 	CrashLoopBackOff node.BackOff
 
 	CPUManagerPolicy                 string
+	MemoryManagerPolicy              string
 	EvictionHard                     map[string]string
 	ShutdownGracePeriod              metav1.Duration
 	ShutdownGracePeriodByPodPriority []podorder.ShutdownGroup

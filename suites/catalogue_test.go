@@ -124,6 +124,8 @@ func TestIDsAndProfilesArePinned(t *testing.T) {
 		"shutdown.admission":              kubeletFrom2,
 		"eviction.by-priority":            kubeletFrom2,
 		"eviction.storage-limit":          kubeletFrom2,
+		"eviction.soft-threshold":         kubeletFrom2,
+		"lifecycle.init-failures":         kubeletFrom2,
 		"lifecycle.spec-applied":          kubeletFrom2,
 		"resources.resizes-apply":         kubeletFrom2,
 		"lifecycle.logs-survive":          kubeletFrom2,

@@ -193,6 +193,8 @@ type Runtime struct {
 	Containers []RuntimeContainer `json:"containers"`
 	// Sandboxes counts, by pod, those that are ready.
 	Sandboxes map[string]int `json:"sandboxes,omitempty"`
+	// Images are those of podproof's own that it has.
+	Images []string `json:"images,omitempty"`
 }
 
 // RuntimeContainer is a container as its runtime has it.

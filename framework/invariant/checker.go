@@ -133,7 +133,7 @@ func runtime(r *history.Runtime) lifecycle.Runtime {
 	for i, c := range r.Containers {
 		containers[i] = lifecycle.RuntimeContainer(c)
 	}
-	return lifecycle.Runtime{Node: r.Node, Asked: lifecycle.Moment(r.Asked), Containers: containers, Sandboxes: r.Sandboxes}
+	return lifecycle.Runtime{Node: r.Node, Asked: lifecycle.Moment(r.Asked), Containers: containers, Sandboxes: r.Sandboxes, Images: r.Images}
 }
 
 func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }

@@ -511,8 +511,13 @@ var breaches = map[string]func(s *timeline){
 		s.fault(RestartsKubelet)
 		s.add(KubeletExits{Node: worker})
 	},
-	"runtime-agrees stray-sandbox: it has two":   func(s *timeline) { withSandboxes(s.run(), 2) },
-	"runtime-agrees stray-sandbox: it has ended": func(s *timeline) { withSandboxes(s.succeeded(), 1) },
+	"kubelet-stays-up kubelet-not-back: its node has no pod":        func(s *timeline) { s.add(KubeletExits{Node: worker}) },
+	"restart-policy start-fails: its configuration is refused":      func(s *timeline) { failsToStart(s, "CreateContainerConfigError", nil) },
+	"restart-policy start-fails: its image is pulled, and is there": func(s *timeline) { failsToStart(s, "ErrImagePull", []string{""}) },
+	"admission rejected-for-nothing: it has no reason":              func(s *timeline) { rejectedWithMessage(s.create(), "") },
+	"admission rejected-for-nothing: it sets no sysctl":             func(s *timeline) { rejectedWithMessage(s.create(), "SysctlForbidden") },
+	"runtime-agrees stray-sandbox: it has two":                      func(s *timeline) { withSandboxes(s.run(), 2) },
+	"runtime-agrees stray-sandbox: it has ended":                    func(s *timeline) { withSandboxes(s.succeeded(), 1) },
 	"containers-kept rejected: for a newcomer": func(s *timeline) {
 		a := s.run(port80)
 		s.fault(RestartsKubelet, func() { s.create(port80) })
@@ -897,4 +902,21 @@ func withSandboxes(a *actor, count int) {
 		a.timeline.wait(8)
 		a.timeline.barrier()
 	}
+}
+
+// failsToStart has a pod's container wait with a reason for minutes, on a node with some images.
+func failsToStart(s *timeline, reason string, images []string, options ...option) {
+	s.create(options...).pause().lies(ofMain(func(c *v1.ContainerStatus) { c.State.Waiting = &v1.ContainerStateWaiting{Reason: reason} }))
+	for range 3 {
+		s.add(Runtime{Node: worker, Asked: s.now, Images: images})
+		s.wait(60)
+	}
+	s.add(Runtime{Node: worker, Asked: s.now, Images: images})
+	s.barrier()
+}
+
+func rejectedWithMessage(a *actor, reason string) {
+	a.Status = v1.PodStatus{Phase: v1.PodFailed, Reason: reason, Message: "Pod was rejected: ", QOSClass: a.Status.QOSClass, StartTime: a.Status.StartTime, ObservedGeneration: a.Generation}
+	a.ended, a.mute = true, true
+	a.record()
 }

@@ -36,6 +36,8 @@ type container struct {
 	unheard, faultsAtLine int
 	// restarts are those that the present kubelet has surely made, and failedStarts the tries that may also have counted.
 	restarts, failedStarts int
+	// failures is set while it keeps failing to start.
+	failures *startFailures
 	// countAtReset is its restart count when its back-off last started again.
 	countAtReset int32
 
@@ -142,6 +144,7 @@ func (k *container) applyStatus(p *pod, s *v1.ContainerStatus, now Moment) {
 			k.hookFailed = now
 		}
 	}
+	k.applyStartFailure(p, now)
 	if k.onceEnded = k.onceEnded || s.State.Terminated != nil; isStarted(s) {
 		k.startedBefore = cmp.Or(k.startedBefore, now)
 	}

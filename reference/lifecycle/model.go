@@ -211,6 +211,7 @@ func (counts ProbeCounts) applyTo(m *Model) {
 }
 
 func (r Runtime) applyTo(m *Model) {
+	m.node(r.Node).applyImages(r)
 	for _, p := range m.node(r.Node).pods {
 		if p.applySandboxes(r); p.straySince.happened() {
 			m.visit(p)

@@ -46,6 +46,10 @@ type node struct {
 	// devicesLost is when it last came to offer less of an extended resource.
 	devicesLost Moment
 
+	// images are podproof's own, as of the reading at imagesRead.
+	images     map[string]Moment
+	imagesRead Moment
+
 	// faults counts those that have begun, and inForce those yet to end.
 	faults, inForce int
 	// fault is any fault. restart is one of the kubelet, which a power cut is too. To the

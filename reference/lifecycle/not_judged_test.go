@@ -19,6 +19,9 @@ func TestWhatCannotBeSeenIsCountedAndNotExcused(t *testing.T) {
 		"an eviction of a pod with a storage limit": {EvictionHasCause, func(s *timeline) {
 			s.run(withVolume(v1.VolumeSource{EmptyDir: &v1.EmptyDirVolumeSource{SizeLimit: new(resource.MustParse("1Mi"))}})).stop(evicted)
 		}},
+		"a pull of an image that the node may lack": {RestartPolicy, func(s *timeline) { failsToStart(s, "ErrImagePull", nil) }},
+		"a program that may be unable to start":     {RestartPolicy, func(s *timeline) { failsToStart(s, "RunContainerError", nil, foreign) }},
+		"a rejection for a vendor's own reason":     {Admission, func(s *timeline) { rejectedWithMessage(s.create(), "Unlicensed") }},
 		"a death in a fault of unknown effect": {NoUnexplained, func(s *timeline) {
 			a := s.run()
 			s.fault(UnknownEffect, func() { a.main().sigkill() })

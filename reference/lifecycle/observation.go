@@ -182,6 +182,8 @@ type Runtime struct {
 	Containers []RuntimeContainer
 	// Sandboxes counts, by pod, those that are ready. It is nil if they are not known.
 	Sandboxes map[string]int
+	// Images are some that it is known to have.
+	Images []string
 }
 
 // RuntimeContainer is a container as its runtime has it. The ID has no scheme.

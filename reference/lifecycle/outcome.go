@@ -122,6 +122,14 @@ func (c check) brokenAt(at Moment, p *pod, k *container, symptom, format string,
 	})
 }
 
+// brokenOn reports a finding that needs no pod. The message goes on from the kubelet of the node.
+func (c check) brokenOn(n *node, symptom, message string) {
+	c.outcome.Exercised++
+	c.outcome.Findings = append(c.outcome.Findings, Finding{
+		Rule: c.rule.ID, Symptom: symptom, Message: fmt.Sprintf("The kubelet of node %q %s", n.name, message), At: c.now, Kubelet: n.kubelet.Version,
+	})
+}
+
 func (c check) notJudged(p *pod, why string) {
 	if !c.sayOnce(p, why) {
 		return

@@ -11,6 +11,12 @@ import (
 
 const unknownRejection = "a pod was rejected for something that the history does not show"
 
+// forFeatures are the reasons with which upstream's kubelet rejects a pod for something special that it asks for.
+var forFeatures = []string{
+	"AppArmor", "InitContainerRestartPolicyForbidden", "PodFeatureUnsupported", "PodLevelResourcesNotSupported", "PodOSNotSupported",
+	"SupplementalGroupsPolicyNotSupported", "SysctlForbidden", "TopologyAffinityError", "VolumeAttachmentLimitExceeded",
+}
+
 var admission = Rule{
 	ID: Admission, Source: podAPI,
 	Claim: "A kubelet rejects a pod only for a reason that is true, and runs none that cannot fit or does not select its node.",
@@ -97,7 +103,7 @@ func rejectionHolds(p *pod, why string, at Moment) answer {
 		return brokenUnless(lately(func(s *NodeStatus) bool { return !p.selects(s) }), "rejected-for-nothing")
 	case why == "TaintToleration":
 		return brokenUnless(lately(p.repelledBy), "rejected-for-nothing")
-	case why == "NodeName", why == "UnexpectedAdmissionError" && !p.spec.needsOthers && len(p.spec.claim.Amounts) <= 1:
+	case why == "NodeName", why == noReason, p.plain() && slices.Contains(forFeatures, why), why == "UnexpectedAdmissionError" && !p.spec.needsOthers && len(p.spec.claim.Amounts) <= 1:
 		return answer{symptom: "rejected-for-nothing"}
 	}
 	return answer{unknown: unknownRejection}

@@ -12,8 +12,8 @@ var kubeletStaysUp = Rule{
 
 func (e KubeletExits) applyTo(m *Model) {
 	for _, c := range m.checks {
-		if pods := m.node(e.Node).pods; c.rule.sameKubelet != nil && len(pods) > 0 {
-			c.broken(pods[0], nil, "kubelet-not-back", "is on a node whose kubelet exits each time that it starts: %s", e.LastWords)
+		if c.rule.sameKubelet != nil {
+			c.brokenOn(m.node(e.Node), "kubelet-not-back", "exits each time that it starts: "+e.LastWords)
 		}
 	}
 }

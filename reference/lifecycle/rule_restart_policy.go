@@ -53,6 +53,8 @@ var restartPolicy = Rule{
 // NotRestarted is the symptom of a container that does not start again after its back-off.
 const NotRestarted = "not-restarted"
 
+const notCreated = "a container could not be created"
+
 const ownPolicyOverruled = "own-policy-overruled-by-power-cut"
 
 // failedCode stands for the exit code of a container that was killed or lost, and sigtermCode is that of one that SIGTERM ended.
@@ -199,8 +201,11 @@ func expectStart(c check, p *pod, k *container, since time.Time) {
 		symptom, what = "init-stays-created", "has been created, and is neither started nor replaced."
 	case onlyCreated && p.node.cut.since(p.arrived) && p.spec.policy == v1.RestartPolicyOnFailure && !isTrue(p.status, v1.PodReadyToStartContainers):
 		symptom, what = "on-failure-pod-pending-after-power-cut", "was still to start when the power was cut, and its pod gets no new sandbox."
+	case k.failures != nil && p.plain() && (i == nil || i.end == nil || k.restartsAfter(i.end.ExitCode)):
+		expectFailuresToEnd(c, p, k)
+		return
 	case k.status != nil && k.status.State.Waiting != nil && failedToStart(k.status.State.Waiting.Reason):
-		c.notJudged(p, "a container could not be created")
+		c.notJudged(p, notCreated)
 		return
 	case (lost || onlyCreated && p.node.cut.since(p.arrived)) && p.spec.policy == v1.RestartPolicyNever && p.status.Phase == v1.PodPending:
 		symptom, what = "never-pod-pending-after-power-cut", "was still to start when the power was cut, and its pod has neither gone on nor failed."

@@ -37,6 +37,8 @@ type podSpec struct {
 	storageLimit bool
 	// needsOthers is set when it may have to wait for a volume or a device.
 	needsOthers bool
+	// plain is what isPlain says of it.
+	plain bool
 	// inMemory names the emptyDirs that a power cut empties.
 	inMemory []string
 	// ephemeral names its ephemeral containers.
@@ -81,6 +83,7 @@ func newSpec(spec *v1.PodSpec, sources Sources) *podSpec {
 		readinessGates: spec.ReadinessGates, hostNetwork: spec.HostNetwork, critical: spec.Priority != nil && *spec.Priority >= systemCriticalPriority,
 		claim: ledger.ClaimOf(spec), portsWithoutSidecars: ledger.PortsOf(&v1.PodSpec{HostNetwork: spec.HostNetwork, Containers: spec.Containers}),
 		selector: spec.NodeSelector, tolerations: spec.Tolerations, needsOthers: len(spec.ResourceClaims) > 0 || spec.RuntimeClassName != nil,
+		plain: isPlain(spec),
 	}
 	if a := spec.Affinity; a != nil && a.NodeAffinity != nil {
 		s.affinity = a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution

@@ -42,6 +42,9 @@ const (
 	deadlineExceeded = "DeadlineExceeded"
 )
 
+// noReason stands for the reason of a rejection that has none.
+const noReason = "none"
+
 // leastGrace is what the kubelet gives a container however little is left.
 const leastGrace = 2 * time.Second
 
@@ -80,6 +83,9 @@ func (p *pod) applyTermination(v PodVersion, now Moment) {
 	// The collector keeps an earlier reason, and a node with no power has no kubelet to write a phase.
 	case disruption == "DeletionByPodGC", disruption != "" && p.deleted.happened() && p.node.cut.open() && p.node.unready.open():
 		p.abandoned = p.abandoned || p.status.Phase == v1.PodFailed && p.outcome == ""
+	case p.terminal() && strings.HasPrefix(p.status.Message, "Pod was rejected") && reason != evicted && reason != deadlineExceeded:
+		p.giveUp(cmp.Or(reason, noReason), now)
+		p.rejected = true
 	case reason != "" && reason != deadlineExceeded && p.terminal():
 		p.giveUp(reason, now)
 	case disruption == v1.PodReasonTerminationByKubelet:

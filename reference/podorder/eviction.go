@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/go-logr/logr"
 	v1 "k8s.io/api/core/v1"
+
+	"github.com/podproof/podproof/reference/podsort"
 )
 
 const systemCriticalPriority = 2_000_000_000
@@ -53,4 +56,11 @@ func (u Use) excess(name v1.ResourceName) int64 {
 		excess -= c.Resources.Requests.Name(name, "").Value()
 	}
 	return excess
+}
+
+// AdmittedUnderMemoryPressure reports whether a kubelet with no other pressure admits a pod.
+func AdmittedUnderMemoryPressure(pod *v1.Pod) bool {
+	taint := &v1.Taint{Key: v1.TaintNodeMemoryPressure, Effect: v1.TaintEffectNoSchedule}
+	return pod.Status.QOSClass != v1.PodQOSBestEffort || podsort.Priority(pod) >= systemCriticalPriority ||
+		slices.ContainsFunc(pod.Spec.Tolerations, func(t v1.Toleration) bool { return t.ToleratesTaint(logr.Discard(), taint, false) })
 }

@@ -17,8 +17,9 @@ import (
 )
 
 var _ = framework.Guarantee(guarantee.Guarantee{
-	ID:    "lifecycle.logs-survive",
-	Claim: "After a fault, exec works, and a container's log, its previous log and its termination message are whole.",
+	ID: "lifecycle.logs-survive",
+	Claim: "After a fault, exec works, and a container's log, its previous log and its termination message are whole. " +
+		"After a kubelet restart, attach and port-forward work, and a log that has grown is rotated and goes on.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "every-fault", Workers: 1, Takes: 35 * time.Second, Hazards: faults.CutsPower, Needs: history.Debugging,
@@ -35,7 +36,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			})
 		}
 	},
-})
+}, streams)
 
 const (
 	writer    = "writer"

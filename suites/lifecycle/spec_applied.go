@@ -8,6 +8,7 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/podproof/podproof/framework"
@@ -32,20 +33,19 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		for _, when := range []string{atFirst, afterCut} {
 			for _, p := range inspected {
 				j.Case(p.name+"-"+when, func(c *judge.Case) {
-					faults.Proven(c, h, node.PowerCut().Name)
 					found := c.Mark(p.name + "-" + when)
+					if s := c.StateAt(c.Pod(p.name), found.At); !c.Expect(s.Ready(), "not-running", s, "Pod %q does not run, although a plain pod does.", p.name) {
+						return
+					}
 					for _, look := range slices.Sorted(maps.Keys(p.shows)) {
 						c.Expect(found.Facts[look] == p.shows[look], "spec-not-applied", c.StateAt(c.Pod(p.name), found.At),
 							"In pod %q, `%s` gives %q; expected %q.", p.name, look, found.Facts[look], p.shows[look])
 					}
+					faults.Proven(c, h, node.PowerCut().Name)
 				})
 			}
 		}
-		j.EachPod(slices.Sorted(maps.Keys(refused)), func(c *judge.Case, pod *history.Pod) {
-			s := c.StateAt(pod, c.Mark(refusedMark).At)
-			c.Expect(waitsFor(refused[pod.Name].reason)(s) && len(pod.Journal) == 0, "not-refused", s,
-				"The container of pod %q is %s; expected it to wait with %s, and never to have run.", pod.Name, history.Describe(s.Container(workload.Main).State), refused[pod.Name].reason)
-		})
+		judgeRefusals(j)
 		judgeMessages(j)
 	},
 })
@@ -58,6 +58,9 @@ const (
 	cpuQuota    = `cd /sys/fs/cgroup; (cat cpu.max || cat cpu/cpu.cfs_quota_us) | cut -d ' ' -f 1`
 )
 
+// sharesWithFirst compares a container's namespaces with those of the first process that it sees.
+const sharesWithFirst = `for ns in net ipc pid; do [ "$(readlink /proc/1/ns/$ns)" = "$(readlink /proc/self/ns/$ns)" ] && echo same; done`
+
 // inspected are pods, each with what some commands must print in it. Their program is busybox's, since the witness needs root.
 var inspected = []struct {
 	name, spec string
@@ -65,6 +68,7 @@ var inspected = []struct {
 }{{
 	name: "confined", spec: `
 hostname: named
+subdomain: group
 hostAliases: [{ip: 192.0.2.7, hostnames: [alias.test]}]
 dnsPolicy: None
 dnsConfig: {nameservers: [192.0.2.53], searches: [search.test], options: [{name: ndots, value: "3"}]}
@@ -72,7 +76,7 @@ automountServiceAccountToken: false
 securityContext:
   {runAsUser: 1001, runAsGroup: 1002, fsGroup: 1003, supplementalGroups: [1004], supplementalGroupsPolicy: Merge,
    seccompProfile: {type: RuntimeDefault}, sysctls: [{name: net.ipv4.ip_local_port_range, value: 2000 3000}]}
-volumes: [{name: disk, emptyDir: {}}, {name: memory, emptyDir: {medium: Memory, sizeLimit: 8Mi}}, {name: own, downwardAPI: {items: [{path: name, mode: 288, fieldRef: {fieldPath: metadata.name}}]}}]
+volumes: [{name: disk, emptyDir: {}}, {name: memory, emptyDir: {medium: Memory, sizeLimit: 8Mi}}, {name: absent, configMap: {name: absent, optional: true}}, {name: own, downwardAPI: {items: [{path: name, mode: 288, fieldRef: {fieldPath: metadata.name}}]}}]
 containers:
   - name: main
     command: [sh, -c, 'echo "$0" >/disk/argument; trap exit TERM; sleep 1d & wait']
@@ -83,16 +87,21 @@ containers:
       - {name: GREETING, value: hello $(NAME)}
       - {name: LIMIT, valueFrom: {resourceFieldRef: {resource: limits.memory, divisor: 1Mi}}}
       - {name: ADDRESS, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
+      - {name: ABSENT, valueFrom: {configMapKeyRef: {name: absent, key: any, optional: true}}}
+    envFrom: [{prefix: FROM_, configMapRef: {name: settings}}]
     resources: {limits: {cpu: 200m, memory: 64Mi}}
-    securityContext: {runAsUser: 1005, readOnlyRootFilesystem: true, allowPrivilegeEscalation: false, capabilities: {drop: [ALL], add: [CHOWN]}}
+    securityContext: {runAsUser: 1005, runAsNonRoot: true, readOnlyRootFilesystem: true, allowPrivilegeEscalation: false, capabilities: {drop: [ALL], add: [CHOWN]}}
     volumeMounts:
       - {name: disk, mountPath: /disk}
       - {name: disk, mountPath: /part, subPathExpr: $(NAME)}
       - {name: disk, mountPath: /locked, readOnly: true}
       - {name: memory, mountPath: /memory}
+      - {name: absent, mountPath: /absent}
       - {name: own, mountPath: /own}`,
 	shows: map[string]string{
-		`hostname`: "named", `grep -c '^192.0.2.7.*alias.test' /etc/hosts`: "1", `grep -c "^$ADDRESS.*named" /etc/hosts`: "1", `ip address | grep -c "inet $ADDRESS/"`: "1",
+		`hostname`: "named", `grep -c "named.group.*svc" /etc/hosts`: "1", `grep -c ' /proc/timer_list \| /proc/keys ' /proc/mounts | grep -c '[12]'`: "1",
+		`ps | grep -c 'kubele[t] '`: "0", `ls /absent | wc -l; echo "$FROM_KEY$ABSENT"`: "0 value",
+		`grep -c '^192.0.2.7.*alias.test' /etc/hosts`: "1", `grep -c "^$ADDRESS.*named" /etc/hosts`: "1", `ip address | grep -c "inet $ADDRESS/"`: "1",
 		`sort /etc/resolv.conf`: "nameserver 192.0.2.53 options ndots:3 search search.test", `ls /var/run/secrets/kubernetes.io | wc -l`: "0",
 		`echo "$GREETING $LIMIT"`: "hello confined 64", `cat /disk/argument`: "hello confined", `readlink /proc/1/cwd`: "/disk",
 		`id -u; id -G | xargs -n 1 | sort -u`: "1005 1002 1003 1004", `stat -c %g /disk`: "1003", `stat -L -c %a /own/name; cat /own/name`: "440 confined",
@@ -113,36 +122,26 @@ containers:
 		`grep NoNewPrivs /proc/self/status`: "NoNewPrivs: 0", `touch /written && echo yes`: "yes", `ls /dev/termination-log`: "/dev/termination-log",
 		`ls /var/run/secrets/kubernetes.io/serviceaccount`: "ca.crt namespace token", `env | grep -c ^KUBERNETES_SERVICE_HOST=`: "1",
 	},
+}, {
+	name: "host", spec: `
+hostNetwork: true
+hostPID: true
+hostIPC: true
+containers:
+  - name: main
+    command: [sh, -c, 'trap exit TERM; sleep 1d & wait']
+    env: [{name: ADDRESS, valueFrom: {fieldRef: {fieldPath: status.podIP}}}, {name: HOST, valueFrom: {fieldRef: {fieldPath: status.hostIP}}}]
+    securityContext: {privileged: true}`,
+	shows: map[string]string{
+		`cat /proc/[0-9]*/comm | grep -x kubelet | uniq`: "kubelet", sharesWithFirst: "same same same", `test "$ADDRESS" = "$HOST" && echo same`: "same",
+		`grep -c ' /proc/keys ' /proc/mounts`: "0",
+	},
 }}
-
-// refused are pods whose container a kubelet must not start, with the reason that it then gives.
-var refused = map[string]struct {
-	reason string
-	change func(*v1.Container)
-}{
-	"must-not-be-root": {"CreateContainerConfigError", func(k *v1.Container) {
-		k.SecurityContext = &v1.SecurityContext{RunAsNonRoot: new(true)}
-	}},
-	"key-is-missing": {"CreateContainerConfigError", func(k *v1.Container) {
-		absent := &v1.ConfigMapKeySelector{LocalObjectReference: v1.LocalObjectReference{Name: "kube-root-ca.crt"}, Key: "absent"}
-		k.Env = append(k.Env, v1.EnvVar{Name: "ABSENT", ValueFrom: &v1.EnvVarSource{ConfigMapKeyRef: absent}})
-	}},
-}
-
-func waitsFor(reason string) func(history.State) bool {
-	return func(s history.State) bool {
-		waiting := s.Container(workload.Main).State.Waiting
-		return waiting != nil && waiting.Reason == reason
-	}
-}
 
 func lookInside(ctx context.Context, r *framework.Run) {
 	n := r.Node()
-	var waiting []until.Condition
-	for name, pod := range refused {
-		r.Create(ctx, workload.New(name, pod.change).On(n.Name))
-		waiting = append(waiting, until.Pods("refused", waitsFor(pod.reason), name))
-	}
+	framework.CreateObject(ctx, r, r.Client.CoreV1().ConfigMaps(r.Namespace), &v1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "settings"}, Data: map[string]string{"KEY": "value"}})
+	waiting := createRefused(ctx, r)
 	for _, p := range inspected {
 		pod := &v1.Pod{}
 		pod.Name = p.name
@@ -150,14 +149,20 @@ func lookInside(ctx context.Context, r *framework.Run) {
 		r.Create(ctx, workload.From(pod).On(n.Name))
 	}
 	waiting = append(waiting, leaveMessages(ctx, r))
-	look := func(when string, restarts int32) {
+	look := func(when string, restarts int32) (running bool) {
 		for _, p := range inspected {
-			r.Need(ctx, until.Pods("running", func(s history.State) bool { return s.Ready() && s.Container(workload.Main).RestartCount == restarts }, p.name))
+			if !r.Await(ctx, until.Pods("running", func(s history.State) bool { return s.Ready() && s.Container(workload.Main).RestartCount == restarts }, p.name)) {
+				r.Mark(ctx, p.name+"-"+when)
+				return false
+			}
 			n.NoteWhen(ctx, p.name+"-"+when, func() map[string]string { return runEach(ctx, r, p.name, slices.Sorted(maps.Keys(p.shows))) },
 				func(found map[string]string) bool { return maps.Equal(found, p.shows) })
 		}
+		return true
 	}
-	look(atFirst, 0)
+	if !look(atFirst, 0) {
+		return
+	}
 	r.Await(ctx, waiting...)
 	r.Mark(ctx, refusedMark)
 	r.Delete(ctx, messages)

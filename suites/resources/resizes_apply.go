@@ -26,13 +26,13 @@ import (
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "resources.resizes-apply",
 	Claim: "A resize up or down, before or after a kubelet restart, reaches the cgroups of the container and of its pod, and restarts only a container that asks for that. " +
-		"Deferred resizes go ahead by priority, and then by age.",
+		"A memory limit is not lowered below what is in use. Deferred resizes go ahead by priority, then by QoS class, and then by age.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "up-and-down", Workers: 1, Takes: 30 * time.Second, Needs: history.Debugging, Unless: unlessMemoryFalls,
 	Cause: resizeInRounds,
-	Judge: func(j *judge.Judge, _ *history.History) {
-		j.EachPod(slices.Sorted(maps.Keys(resizable)), func(c *judge.Case, pod *history.Pod) {
+	Judge: func(j *judge.Judge, h *history.History) {
+		j.EachPod(judgedHere(h, slices.Sorted(maps.Keys(resizable))), func(c *judge.Case, pod *history.Pod) {
 			for turn, l := range rounds[1:] {
 				found := c.Mark(fmt.Sprint(pod.Name, " ", turn+1))
 				s, p := c.StateAt(pod, found.At), resizable[pod.Name]
@@ -45,7 +45,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			c.Fault()
 		})
 	},
-}, deferredOrder)
+}, deferredOrder, wholePod, belowUse)
 
 // unlessMemoryFalls is for the releases that refuse to lower a memory limit.
 func unlessMemoryFalls(apiServer history.Component) string {
@@ -55,6 +55,9 @@ func unlessMemoryFalls(apiServer history.Component) string {
 	return gates.UnlessOn(resizeGate)(apiServer)
 }
 
+// nextTry is how long a resize may take. A kubelet lowers a memory limit only once it has figures for the container, and tries again at its next sync.
+const nextTry = 90 * time.Second
+
 type limits struct{ MilliCPU, MiB int64 }
 
 // rounds are what a container has at first, and after each resize. The kubelet is restarted before the second.
@@ -63,11 +66,11 @@ var rounds = []limits{{200, 64}, {300, 128}, {400, 96}, {200, 64}}
 // beside is what another container of the pod has throughout.
 var beside = limits{100, 32}
 
-func (l limits) resources(guaranteed bool) v1.ResourceRequirements {
+func (l limits) resources(asRequests bool) v1.ResourceRequirements {
 	share := func(parts int64) v1.ResourceList {
 		return v1.ResourceList{v1.ResourceCPU: *resource.NewMilliQuantity(l.MilliCPU/parts, resource.DecimalSI), v1.ResourceMemory: *resource.NewQuantity(l.MiB/parts<<20, resource.BinarySI)}
 	}
-	if guaranteed {
+	if asRequests {
 		return v1.ResourceRequirements{Limits: share(1), Requests: share(1)}
 	}
 	return v1.ResourceRequirements{Limits: share(1), Requests: share(4)}
@@ -85,7 +88,7 @@ type resizedPod struct {
 const sidecar = "sidecar"
 
 var resizable = map[string]resizedPod{
-	"guaranteed": {container: workload.Main, guaranteed: true}, "sidecar": {container: sidecar},
+	guaranteed: {container: workload.Main, guaranteed: true}, "sidecar": {container: sidecar},
 	"beside-unlimited": {container: workload.Main, unlimited: true}, "restarts": {container: workload.Main, restartsForMemory: true},
 }
 
@@ -126,7 +129,7 @@ func (p resizedPod) cgroups(l limits) map[string]string {
 }
 
 func resizeInRounds(ctx context.Context, r *framework.Run) {
-	n, names := r.Node(), slices.Sorted(maps.Keys(resizable))
+	n, names := r.Node(), resizedHere(ctx, r, slices.Sorted(maps.Keys(resizable)))
 	for _, name := range names {
 		r.Create(ctx, resizable[name].describe(name).On(n.Name))
 	}
@@ -136,16 +139,17 @@ func resizeInRounds(ctx context.Context, r *framework.Run) {
 			n.Inject(ctx, node.KubeletRestart())
 		}
 		var shown []until.Condition
-		for name, p := range resizable {
+		for _, name := range names {
+			p := resizable[name]
 			resources, err := json.Marshal(rounds[turn].resources(p.guaranteed))
 			framework.Must(err)
 			list := map[string]string{workload.Main: "containers", sidecar: "initContainers"}[p.container]
 			r.Patch(ctx, name, fmt.Sprintf(`{"spec": {%q: [{"name": %q, "resources": %s}]}}`, list, p.container, resources), "resize")
 			shown = append(shown, until.Pods("resized", p.shows(rounds[turn], turn), name))
 		}
-		// A kubelet lowers a memory limit only once it has figures for the container, and tries again at its next sync.
-		resized := r.AwaitFor(ctx, 90*time.Second, shown...)
-		for name, p := range resizable {
+		resized := r.AwaitFor(ctx, nextTry, shown...)
+		for _, name := range names {
+			p := resizable[name]
 			found := map[string]string{"container": strings.Join(strings.Fields(framework.Fact(r.Exec(ctx, name, p.container, "sh", "-c", ownLimits))), " ")}
 			if !p.unlimited {
 				found["pod"] = n.PodLimits(ctx, name)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -16,13 +17,14 @@ import (
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/judge"
 	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/suites/internal/faults"
 )
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID:    "volume.projections-update",
-	Claim: "ConfigMap, Secret, downward API and token volumes stay mounted through faults, and the first three keep updating.",
+	Claim: "ConfigMap, Secret, downward API and token volumes stay mounted through faults, and the first three keep updating. A pod waits for a ConfigMap that is missing.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "every-fault", Workers: 1, Takes: 35 * time.Second, Hazards: faults.CutsPower, Needs: history.Debugging,
@@ -39,6 +41,12 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 				}
 			})
 		}
+		j.EachPod([]string{early}, func(c *judge.Case, pod *history.Pod) {
+			if c.ExpectNone(pod.Journal.Before(c.Mark(supplied).At), "ran-without-volume", "Pod %q ran before its ConfigMap was there", early) {
+				s := c.StateAt(pod, c.Mark(early).At)
+				c.Expect(s.Ready(), "still-waits", s, "The ConfigMap of pod %q has come, and the pod has not started.", early)
+			}
+		})
 		j.Case(secret, func(c *judge.Case) {
 			c.Needs(history.Secrets)
 			for _, fault := range faults.All() {
@@ -55,6 +63,8 @@ const (
 	reader, file = "reader", "value"
 	// secret names the volume of the pod's Secret.
 	secret = "secret"
+	// early names a pod and its ConfigMap, which comes after the first fault, at the mark supplied.
+	early, supplied = "early", "supplied"
 	// readFile prints a file, or only that it is not empty if it is a token.
 	readFile = `case $1 in */token/*) test -s "$1" && printf present ;; *) cat "$1" ;; esac`
 )
@@ -99,7 +109,18 @@ func updateThroughFaults(ctx context.Context, r *framework.Run) {
 		framework.Must(err)
 		pod.With(mountSecret)
 	}
+	r.Create(ctx, workload.New(early, mount(early)).On(n.Name).With(func(p *v1.Pod) {
+		p.Spec.Volumes = []v1.Volume{{Name: early, VolumeSource: v1.VolumeSource{ConfigMap: &v1.ConfigMapVolumeSource{LocalObjectReference: v1.LocalObjectReference{Name: early}}}}}
+	}))
+	supply := sync.OnceFunc(func() {
+		r.Mark(ctx, supplied)
+		framework.CreateObject(ctx, r, configMaps, &v1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: early}})
+		r.AwaitFor(ctx, time.Minute, until.Ready(early)) // Tries to mount it back off.
+		r.Mark(ctx, early)
+		r.Delete(ctx, early)
+	})
 	faults.Through(ctx, r, r.Start(ctx, pod), func(fault node.Fault) bool {
+		supply()
 		_, err := configMaps.Patch(ctx, reader, types.MergePatchType, fmt.Appendf(nil, `{"data": {%q: %q}}`, file, fault.Name), metav1.PatchOptions{})
 		framework.Must(err)
 		r.Patch(ctx, reader, fmt.Sprintf(`{"metadata": {"labels": {%q: %q}}}`, file, fault.Name))

@@ -98,4 +98,19 @@ var podLife = []Mutant{
 				_ = m.osInterface.RemoveAll(BuildPodLogsDirectory(m.podLogsDirectory, pod.Namespace, pod.Name, pod.UID))
 			}`)},
 	},
+	{
+		Name: "sidecars-unprobed", Component: kubelet, Guarantee: "lifecycle.init-failures", Spec: "kubelet-restart",
+		Fault: "A restarted kubelet does not probe the sidecars that it finds.",
+		edits: edits{probeManager.fn("manager.AddPod").AtStart(`if FAULT.In(pod.Namespace) && inject.Found(pod) { pod = inject.WithoutInitContainers(pod) }`)},
+	},
+	{
+		Name: "log-not-reopened", Component: kubelet, Guarantee: "lifecycle.logs-survive", Spec: "streams",
+		Fault: "After it has rotated a log, the kubelet does not have the runtime open a new file.",
+		edits: edits{runtimeCalls.fn("instrumentedRuntimeService.ReopenContainerLog").AtStart(`if FAULT.OnNode() { return nil }`)},
+	},
+	{
+		Name: "message-unread", Component: kubelet, Guarantee: "lifecycle.spec-applied", Spec: "power-cut",
+		Fault: "The kubelet does not read termination messages.",
+		edits: edits{containerStart.fn("getTerminationMessage").AtStart(`if FAULT.OnNode() { return "", fallbackToLogs }`)},
+	},
 }

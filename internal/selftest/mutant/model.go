@@ -35,6 +35,11 @@ const probesNotResumed = `if FAULT.In(w.pod.Namespace) && inject.Found(w.pod) { 
 // model is the faults that the model must catch alone, with no spec's judge.
 var model = []Mutant{
 	{
+		Name: "image-overlooked", Component: kubelet, Guarantee: invariant.ID(lifecycle.RestartPolicy), Scenario: "starts",
+		Fault: "The kubelet takes each image for missing, and cannot pull it.",
+		edits: edits{images.fn("kubeGenericRuntimeManager.GetImageRef").AtStart(`if FAULT.OnNode() { return "", nil }`)},
+	},
+	{
 		Name: "no-back-off", Component: kubelet, Guarantee: invariant.ID(lifecycle.BackOff), Scenario: "starts",
 		Fault: "A container that crashes is restarted with no back-off.",
 		edits: edits{backOff.AtStart(`if FAULT.In(pod.Namespace) { return false, "", nil }`)},

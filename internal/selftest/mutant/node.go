@@ -66,4 +66,21 @@ var heldByNode = []Mutant{
 		Fault: "A restarted kubelet takes what a pod asks for as what it was granted.",
 		edits: edits{allocation.fn("manager.AddPod").AtStart(`if FAULT.In(pod.Namespace) && inject.Found(pod) { m.RemovePod(klog.Background(), pod.UID) }`)},
 	},
+	{
+		Name: "pod-limit-not-inherited", Component: kubelet, Guarantee: "resources.resizes-apply", Spec: "whole-pod",
+		Fault: "A container with no memory limit of its own does not get its pod's.",
+		edits: edits{containerLinux.fn("getMemoryLimit").AtStart(`if FAULT.In(pod.Namespace) { return container.Resources.Limits.Memory() }`)},
+	},
+	{
+		Name: "resize-error-hidden", Component: kubelet, Guarantee: "resources.resizes-apply", Spec: "below-use",
+		Fault: "The kubelet reports no error for a resize that it could not make.",
+		edits: edits{statusManager.fn("manager.SetPodResizeInProgressCondition").AtStart(`if FAULT.OnNode() { reason, message = "", "" }`)},
+	},
+	{
+		Name: "missing-map-given-up", Component: kubelet, Guarantee: "volume.projections-update", Spec: "every-fault",
+		Fault: "The kubelet never mounts a ConfigMap that was missing at its first try.",
+		edits: edits{configMap.fn("configMapVolumeMounter.SetUpAt").After("b.getConfigMap", `
+			if err != nil { FAULT.Remember(b.pod.Namespace, string(b.pod.UID)) }
+			if FAULT.Remembers(string(b.pod.UID)) { return fmt.Errorf("not found") }`)},
+	},
 }

@@ -48,4 +48,14 @@ var order = []Mutant{
 		Fault: "The size limit of an emptyDir is ignored.",
 		edits: edits{pressureEviction.fn("managerImpl.emptyDirLimitEviction").AtStart(`if FAULT.In(pod.Namespace) { return false }`)},
 	},
+	{
+		Name: "soft-grace-ignored", Component: kubelet, Guarantee: "eviction.soft-threshold", Spec: "memory",
+		Fault: "The kubelet evicts as soon as a soft threshold is crossed.",
+		edits: edits{pressureEviction.fn("managerImpl.synchronize").Wrap("thresholdsMetGracePeriod", `inject.Pick(FAULT.OnNode(), thresholds, $)`)},
+	},
+	{
+		Name: "pressure-admits-all", Component: kubelet, Guarantee: "eviction.soft-threshold", Spec: "memory",
+		Fault: "Under memory pressure, the kubelet admits BestEffort pods.",
+		edits: edits{pressureEviction.fn("managerImpl.Admit").AtStart(`if FAULT.In(attrs.Pod.Namespace) { return lifecycle.PodAdmitResult{Admit: true} }`)},
+	},
 }

@@ -95,10 +95,12 @@ func printRuntime(endpoint, namespace string) error {
 	if err := cmp.Or(containersErr, sandboxesErr); err != nil {
 		return fmt.Errorf("asking the runtime at %s: %w", endpoint, err)
 	}
+	images, _ := cri.OwnImages(ctx, endpoint) // Another socket may serve them. None is then known to be there.
 	return json.NewEncoder(os.Stdout).Encode(struct {
 		Containers []cri.Container `json:"containers"`
 		Sandboxes  map[string]int  `json:"sandboxes"`
-	}{containers, sandboxes})
+		Images     []string        `json:"images"`
+	}{containers, sandboxes, images})
 }
 
 func printOwners(endpoint string) error {

@@ -1,0 +1,110 @@
+package eviction
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/fault"
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/reference/lifecycle"
+	"github.com/podproof/podproof/reference/podorder"
+	"github.com/podproof/podproof/suites/internal/faults"
+)
+
+var _ = framework.Guarantee(guarantee.Guarantee{
+	ID: "eviction.soft-threshold",
+	Claim: "A soft threshold evicts a pod only once it has been crossed for its grace period, gives it the node's longest grace, and says what it used. " +
+		"While a node is under memory pressure, and only then, it rejects the BestEffort pods that do not tolerate that.",
+	Reach: guarantee.KubeletConfig, Since: 2,
+}, framework.Spec{
+	Name: "memory", Workers: 1, Takes: 70 * time.Second, Waits: softGrace + podGrace, Needs: history.SpareMemory, Hazards: presses,
+	Cause: pressSoftly,
+	Judge: func(j *judge.Judge, h *history.History) {
+		j.EachPod([]string{victim.pod}, func(c *judge.Case, pod *history.Pod) { judgeSoftEviction(c, h, pod) })
+		j.EachPod([]string{"best-effort", "tolerant", "burstable", "afterwards"}, func(c *judge.Case, pod *history.Pod) {
+			faults.Proven(c, h, fault.MemoryPressure.Name)
+			decided, found := pod.States.First(func(s history.State) bool { return s.Terminal() || len(s.Containers()) > 0 })
+			c.Given(found, "the kubelet never decided on pod %q", pod.Name)
+			admitted, want := !decided.Terminal(), pod.Name == "afterwards" || podorder.AdmittedUnderMemoryPressure(decided.Pod)
+			c.Expect(admitted == want, "wrong-admission", decided, "Pod %q is %s (%s); expected it to be %s.",
+				pod.Name, decided.Status.Phase, decided.Status.Message, map[bool]string{true: "admitted", false: "rejected"}[want])
+		})
+		j.Case("relieved", func(c *judge.Case) {
+			at := c.Mark(relieved).At
+			name := faults.Proven(c, h, fault.MemoryPressure.Name).Node
+			c.Expect(!memory.reported(c.Node(name, at)), "pressure-stays", judge.At(at), "The memory is free again, and node %s still reports pressure.", name)
+		})
+	},
+})
+
+// The grace periods of the threshold, and of the pods that it evicts. The first spans two of the kubelet's looks, which are 10 s apart.
+const softGrace, podGrace = 25 * time.Second, 10 * time.Second
+
+const relieved = "relieved"
+
+var victim = user{pod: "victim", use: 40}
+
+func pressSoftly(ctx context.Context, r *framework.Run) {
+	n := r.Node()
+	r.Start(ctx, workload.New(victim.pod, workload.Lingers()).Grace(300).On(n.Name))
+	threshold, takeMiB := n.MemoryThreshold(ctx)
+	n.Configure(ctx, node.KubeletSettings{Fields: json.RawMessage(fmt.Sprintf(`{"evictionSoft": {"memory.available": "%d"}, "evictionSoftGracePeriod": {"memory.available": %q},
+		"evictionMaxPodGracePeriod": %.0f, "evictionMinimumReclaim": {"memory.available": "16Mi"}, "evictionPressureTransitionPeriod": "1s"}`, threshold, softGrace, podGrace.Seconds()))})
+	fill(ctx, n, []user{victim})
+	n.AwaitMemoryUse(ctx, victim.pod, workload.Main, victim.use)
+	// The others outrank the victim, so that it goes first.
+	class := r.PriorityClass(ctx, 1000)
+	arrive := func(pods ...*workload.Pod) {
+		for _, pod := range pods {
+			pod.Class(class).On(n.Name)
+		}
+		r.Need(ctx, until.Decided(r.Create(ctx, pods...)...))
+	}
+	n.During(ctx, node.MemoryPressure(takeMiB), func() {
+		if r.AwaitFor(ctx, 10*time.Second, until.Node(n.Name, "under pressure", memory.reported)) {
+			arrive(workload.New("best-effort"), workload.New("burstable", user{request: 64}.requests(v1.ResourceMemory)), workload.New("tolerant").With(func(p *v1.Pod) {
+				p.Spec.Tolerations = []v1.Toleration{{Key: v1.TaintNodeMemoryPressure, Operator: v1.TolerationOpExists}}
+			}))
+		}
+		if !r.AwaitFor(ctx, softGrace+podGrace, until.Terminal(victim.pod)) {
+			r.Note(ctx, stillPressed, map[string]string{"crossed": fmt.Sprint(n.AvailableMemory(ctx) < uint64(threshold))})
+		}
+	})
+	r.AwaitFor(ctx, 30*time.Second, until.Node(n.Name, "free of pressure", func(s history.Node) bool { return !memory.reported(s) }))
+	r.Mark(ctx, relieved)
+	arrive(workload.New("afterwards"))
+}
+
+func judgeSoftEviction(c *judge.Case, h *history.History, pod *history.Pod) {
+	pressed := faults.Proven(c, h, fault.MemoryPressure.Name)
+	if late, gaveUp := h.Mark(stillPressed); gaveUp {
+		c.Given(late.Facts["crossed"] == "true", "the pressure did not last")
+	}
+	ended, terms := c.StateAt(pod, pressed.End), pod.Journal.Did(history.Term)
+	if !c.Expect(ended.Terminal() && len(terms) > 0, "not-evicted", ended, "Pod %q has not been stopped after %.0f s of pressure; expected it to have %s and then %s.",
+		pod.Name, pressed.End.Time.Sub(pressed.Begin.Time).Seconds(), softGrace, podGrace) {
+		return
+	}
+	c.Keeps(pod, lifecycle.EvictionHasCause)
+	c.Expect(slices.ContainsFunc(h.Nodes, memory.reported), "pressure-unreported", ended, "Pod %q was evicted, and its node never reported pressure.", pod.Name)
+	waited := terms[0].At.Time.Sub(pressed.Begin.Time)
+	c.Expect(waited >= softGrace, "evicted-too-soon", terms[0], "Pod %q was evicted after %.0f s of pressure; expected at least %s.", pod.Name, waited.Seconds(), softGrace)
+	first, _ := pod.States.First(history.State.Terminal)
+	lived := first.At.Time.Sub(terms[0].At.Time)
+	c.Expect(lived >= podGrace-lifecycle.CatchUp, "killed-too-soon", first, "Pod %q had ended %.0f s after its SIGTERM; expected it to get %s.", pod.Name, lived.Seconds(), podGrace)
+	message := ended.Status.Message
+	c.Expect(strings.Contains(message, "memory") && strings.Contains(message, "Container "+workload.Main), "cause-not-named", ended,
+		"Pod %q has the message %q; expected it to name memory, and the container that used more than it requested.", pod.Name, message)
+}

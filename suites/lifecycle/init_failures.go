@@ -1,0 +1,79 @@
+package lifecycle
+
+import (
+	"context"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/reference/lifecycle"
+)
+
+var _ = framework.Guarantee(guarantee.Guarantee{
+	ID: "lifecycle.init-failures",
+	Claim: "After a kubelet restart, a sidecar that fails a probe is restarted alone, an init container that fails is run again or fails its pod, " +
+		"and a pod that is deleted as it initializes starts nothing more.",
+	Reach: guarantee.WholeNode, Since: 2,
+}, framework.Spec{
+	Name: "kubelet-restart", Workers: 1, Takes: 30 * time.Second,
+	Cause: failWhileInitializing,
+	Judge: func(j *judge.Judge, _ *history.History) {
+		for _, name := range []string{unhealthySidecar, unstartedSidecar, initRetried, initFailed, initDeleted} {
+			j.EachPod([]string{name}, func(c *judge.Case, pod *history.Pod) {
+				c.Fault()
+				if c.Obeys(pod, lifecycle.RestartPolicy, append([]lifecycle.RuleID{lifecycle.InitOrder, lifecycle.EndPhase, lifecycle.Conditions, lifecycle.GracePeriod}, probeRules...)...) {
+					c.Given(initOutcomes[name](c.Final(pod)), "pod %q had not got over its failure by the end", name)
+				}
+			})
+		}
+	},
+})
+
+const (
+	unhealthySidecar, unstartedSidecar   = "unhealthy-sidecar", "unstarted-sidecar"
+	initRetried, initFailed, initDeleted = "init-retried", "init-failed", "init-deleted"
+	sidecar, initial                     = "sidecar", "init"
+)
+
+func readyAfterRestartOf(container string) func(history.State) bool {
+	return func(s history.State) bool { return s.Ready() && s.Container(container).RestartCount > 0 }
+}
+
+var initOutcomes = map[string]func(history.State) bool{
+	unhealthySidecar: readyAfterRestartOf(sidecar), unstartedSidecar: readyAfterRestartOf(sidecar), initRetried: readyAfterRestartOf(initial),
+	initFailed: history.State.Terminal, initDeleted: func(s history.State) bool { return s.Deleted },
+}
+
+func failWhileInitializing(ctx context.Context, r *framework.Run) {
+	n, waits := r.Node(), workload.Runs(workload.Waits)
+	r.Start(ctx, workload.New(unhealthySidecar).Sidecar(sidecar, workload.Probe(history.LivenessProbe, workload.Pass)).On(n.Name))
+	halfway := r.Create(ctx,
+		workload.New(initRetried).Init(initial, workload.Runs(workload.Waits, 0)).Restart(v1.RestartPolicyOnFailure).On(n.Name),
+		workload.New(initFailed).Sidecar(sidecar).Init(initial, waits).Once().On(n.Name),
+		workload.New(initDeleted).Init(initial, waits).Init("next").On(n.Name))
+	for _, pod := range halfway {
+		r.Need(ctx, until.Running(pod, initial, 0))
+	}
+	n.Inject(ctx, node.KubeletRestart())
+	r.Create(ctx, workload.New(unstartedSidecar).Sidecar(sidecar, workload.Probe(history.StartupProbe, workload.Fail), thresholds(2)).On(n.Name))
+	n.SetProbes(ctx, unhealthySidecar, sidecar, workload.Fail, history.LivenessProbe)
+	n.Exit(ctx, initRetried, initial, 1)
+	n.Exit(ctx, initFailed, initial, 1)
+	r.Delete(ctx, initDeleted)
+	for _, pod := range []string{unhealthySidecar, unstartedSidecar} {
+		r.Await(ctx, until.Did(pod, sidecar, history.Term, 1, history.Moment{}))
+		n.SetProbes(ctx, pod, sidecar, workload.Pass, history.StartupProbe, history.LivenessProbe)
+	}
+	var over []until.Condition
+	for pod, outcome := range initOutcomes {
+		over = append(over, until.Pods("over its failure", outcome, pod))
+	}
+	r.Await(ctx, over...)
+}
