@@ -124,6 +124,7 @@ func TestKnownBugRangesArePinned(t *testing.T) {
 		"141473":                     "......xxx.",
 		"119514":                     "xxxxxxxxxx",
 		"failed-stop-kills":          "xxxxxxxxxx",
+		"ready-at-deadline":          "xxxxxxxxxx",
 		"deadline-after-end":         "xxxxxxxxxx",
 	}
 	for _, bug := range guarantee.Bugs() {

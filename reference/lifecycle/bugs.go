@@ -184,6 +184,10 @@ var bugs = []Bug{{
 	Title:    "A kubelet restart gives the reason DeadlineExceeded to a pod that had ended in time",
 	Symptoms: shows(EndedStaysEnded, "deadline-after-end"),
 }, {
+	ID: "ready-at-deadline", Link: finding + "a-container-turns-ready-as-its-pod-runs-out-of-time", Racy: true,
+	Title:    "A container that has not passed its readiness probe can turn ready as its pod's deadline passes",
+	Symptoms: shows(ReadyIsEarned, readyAtDeadline),
+}, {
 	ID: "134338", Title: "A deleted pod waits for its preStop sleep, although its container has exited",
 	Symptoms: append(shows(RestartPolicy, sleepOutlastsContainer), shows(StatusIsTrue, sleepOutlastsContainer)...),
 }, {

@@ -229,14 +229,16 @@ func (k *container) applyEnd(p *pod, i *instance, t *v1.ContainerStateTerminated
 func (k *container) link(p *pod) {
 	counted := !k.miscounted && k.unheard == 0 && !k.mayCountAnew(p)
 	for _, i := range k.instances {
-		for _, r := range k.runs {
-			if i.run != nil || r.instance != nil {
-				continue
-			}
-			near := isSet(i.startedAt) && p.local(i.startedAt).Sub(r.began.Time).Abs() < slack
-			if counted && r.number == int(i.count)+1 || !counted && near {
-				i.run, r.instance, r.linkedByTime = r, i, r.number != int(i.count)+1
-			}
+		if i.run != nil {
+			continue
+		}
+		apart := func(r *run) time.Duration { return p.local(i.startedAt).Sub(r.began.Time).Abs() }
+		fitting := slices.DeleteFunc(slices.Clone(k.runs), func(r *run) bool {
+			return r.instance != nil || counted && r.number != int(i.count)+1 || !counted && (!isSet(i.startedAt) || apart(r) >= slack)
+		})
+		if len(fitting) > 0 {
+			r := slices.MinFunc(fitting, func(a, b *run) int { return cmp.Compare(apart(a), apart(b)) })
+			i.run, r.instance, r.linkedByTime = r, i, r.number != int(i.count)+1 || len(fitting) > 1
 		}
 	}
 }

@@ -24,6 +24,9 @@ const (
 // readyAsReplacement is of a container that a restarted kubelet found in the place of one which the API still had as ready.
 const readyAsReplacement = "ready-as-replacement"
 
+// readyAtDeadline is of a container whose pod had run out of time.
+const readyAtDeadline = "ready-at-deadline"
+
 // Young is the age below which a kubelet that is starting takes a container for
 // a new one. From 1.35 it goes by 10 s, and a start time counts whole seconds.
 const Young = 11 * time.Second
@@ -77,6 +80,7 @@ func expectEarned(c check, p *pod, k *container) {
 		return
 	}
 	young, unprobed := p.node.restart.begin.Time.Sub(i.began(p).Time) < Young, p.unprobedSinceRestart(c.now)
+	outOfTime := p.pastDeadline(c.now.Time)
 	predecessor := statusOf(p.was, k.name)
 	inherits := predecessor != nil && predecessor.Ready && predecessor.ContainerID != i.id
 	expectPassed(c, p, k, i, readiness, c.now.Time.Add(-Prompt-p.lag()), func() string {
@@ -91,6 +95,8 @@ func expectEarned(c check, p *pod, k *container) {
 			return readyAsReplacement
 		case byRestart:
 			return ReadyByRestart
+		case outOfTime:
+			return readyAtDeadline
 		case r != nil && r.probes[readiness].carriedOver[pass]:
 			return "passes-carried-over"
 		}

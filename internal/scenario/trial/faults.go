@@ -23,10 +23,11 @@ var pressures = map[fault.Fault]v1.NodeConditionType{
 func (t *trial) inject(ctx context.Context, f fault.Fault, meanwhile []scenario.Step) {
 	n, letGo := t.Node(), func() {}
 	if t.meetsFault() {
-		if t.awaitHeld(ctx); t.point == nil && f == fault.CallFailure {
-			return
-		}
+		t.awaitHeld(ctx)
 		letGo = t.letGo
+	}
+	if t.point == nil && f == fault.CallFailure {
+		return // Its crash point was optional, and was not reached.
 	}
 	if cuts := f.Effect == lifecycle.CutsPower || scenario.New(meanwhile...).HasEffect(lifecycle.CutsPower); cuts && !t.cutOff {
 		// A cut proves itself by what it kills, and the scenario's pods may all have ended.
