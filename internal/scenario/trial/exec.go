@@ -22,9 +22,6 @@ import (
 	"github.com/podproof/podproof/internal/scenario"
 )
 
-// execMark and a number name the mark of an exec step, which has what was wanted and what came.
-const execMark = guarantee.ExecCase
-
 // maxOutput is the most that a command may print on each stream.
 const maxOutput = 256 << 10
 
@@ -46,7 +43,7 @@ func (t *trial) exec(ctx context.Context, e *scenario.Exec) {
 		facts["failure"] = fmt.Sprintf("container %q was not running", e.Container)
 	}
 	compareUnmasked(facts, t.secrets)
-	name := fmt.Sprint(execMark, t.assertions)
+	name := fmt.Sprint(guarantee.ExecCase, t.assertions)
 	t.Note(ctx, name, facts)
 	t.flushed = false
 	t.View(func(h *history.History) {

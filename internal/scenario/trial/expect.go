@@ -22,9 +22,8 @@ import (
 
 // An expect step has three marks: "expect N" with what is wanted, and that name with these endings.
 const (
-	expectMark = guarantee.ExpectCase
-	caughtUp   = " caught up"
-	ends       = " ends"
+	caughtUp = " caught up"
+	ends     = " ends"
 	// want begins each fact that is a field of the pods.
 	want = "want "
 )
@@ -55,7 +54,7 @@ func (t *trial) expect(ctx context.Context, e *scenario.Expect) {
 		facts["replicas"] = strconv.Itoa(replicas)
 	}
 	maps.DeleteFunc(facts, func(_, value string) bool { return value == "" })
-	name := fmt.Sprint(expectMark, t.assertions)
+	name := fmt.Sprint(guarantee.ExpectCase, t.assertions)
 	t.Note(ctx, name, facts)
 	t.flush(ctx) // Until then, the API may show the pod as it was before the last step.
 	t.Mark(ctx, name+caughtUp)

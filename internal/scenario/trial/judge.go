@@ -36,9 +36,9 @@ func judgeScenario(j *judge.Judge, h *history.History) {
 	}
 	for _, mark := range h.Marks {
 		switch {
-		case strings.HasPrefix(mark.Name, execMark):
+		case strings.HasPrefix(mark.Name, guarantee.ExecCase):
 			j.Case(mark.Name, func(c *judge.Case) { judgeExec(c, mark) })
-		case strings.HasPrefix(mark.Name, expectMark) && mark.Facts != nil:
+		case strings.HasPrefix(mark.Name, guarantee.ExpectCase) && mark.Facts != nil:
 			j.Case(mark.Name, func(c *judge.Case) { judgeExpectation(c, h, mark.Name) })
 		}
 	}
