@@ -109,6 +109,13 @@ func (n *Node) Fit(s history.Node) bool {
 	return s.Ready == v1.ConditionTrue && len(s.Pressure) == 0 && !slices.ContainsFunc(s.Taints, isNew)
 }
 
+// RuntimeVersion returns the node's runtime as its status names it, as in containerd://2.1.0.
+func (n *Node) RuntimeVersion(ctx context.Context) string {
+	ginkgo.GinkgoHelper()
+	Must(n.awaitFit(ctx))
+	return n.object.Status.NodeInfo.ContainerRuntimeVersion
+}
+
 // Has reports whether a path exists on the node.
 func (n *Node) Has(ctx context.Context, path string) bool {
 	ginkgo.GinkgoHelper()

@@ -2,13 +2,13 @@ package eviction
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/fault"
@@ -52,6 +52,10 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 // The grace periods of the threshold, and of the pods that it evicts. The first spans two of the kubelet's looks, which are 10 s apart.
 const softGrace, podGrace = 25 * time.Second, 10 * time.Second
 
+// softSettings differ from those of eviction.by-priority in each way that they can: the threshold is a share, and the kernel tells when it is crossed.
+const softSettings = `{"evictionSoft": {"memory.available": "%.3f%%"}, "evictionSoftGracePeriod": {"memory.available": %q}, "evictionMaxPodGracePeriod": %.0f,
+	"evictionMinimumReclaim": {"memory.available": "16Mi"}, "evictionPressureTransitionPeriod": "1s", "kernelMemcgNotification": true}`
+
 const relieved = "relieved"
 
 var victim = user{pod: "victim", use: 40}
@@ -60,8 +64,10 @@ func pressSoftly(ctx context.Context, r *framework.Run) {
 	n := r.Node()
 	r.Start(ctx, workload.New(victim.pod, workload.Lingers()).Grace(300).On(n.Name))
 	threshold, takeMiB := n.MemoryThreshold(ctx)
-	n.Configure(ctx, node.KubeletSettings{Fields: json.RawMessage(fmt.Sprintf(`{"evictionSoft": {"memory.available": "%d"}, "evictionSoftGracePeriod": {"memory.available": %q},
-		"evictionMaxPodGracePeriod": %.0f, "evictionMinimumReclaim": {"memory.available": "16Mi"}, "evictionPressureTransitionPeriod": "1s"}`, threshold, softGrace, podGrace.Seconds()))})
+	object, err := r.Client.CoreV1().Nodes().Get(ctx, n.Name, metav1.GetOptions{})
+	framework.Must(err)
+	percent := 100 * float64(threshold) / object.Status.Capacity.Memory().AsApproximateFloat64()
+	n.Configure(ctx, node.KubeletSettings{Fields: fmt.Appendf(nil, softSettings, percent, softGrace, podGrace.Seconds())})
 	fill(ctx, n, []user{victim})
 	n.AwaitMemoryUse(ctx, victim.pod, workload.Main, victim.use)
 	// The others outrank the victim, so that it goes first.

@@ -19,8 +19,9 @@ import (
 )
 
 var _ = framework.Guarantee(guarantee.Guarantee{
-	ID:    "volume.data-survives",
-	Claim: "Data in an emptyDir or a local volume survives faults, also under a subPath. An emptyDir in memory survives all but a power cut.",
+	ID: "volume.data-survives",
+	Claim: "Data in an emptyDir or a local volume survives faults, also under a subPath. An emptyDir in memory survives all but a power cut. " +
+		"An image volume is mounted again after one.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "every-fault", Workers: 1, Takes: 35 * time.Second, Hazards: faults.CutsPower,
@@ -59,7 +60,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			expectKept(c, c.Pod("local"))
 		})
 	},
-})
+}, imageVolume)
 
 func underSubPath(p *v1.Pod) {
 	mounts := p.Spec.Containers[0].VolumeMounts

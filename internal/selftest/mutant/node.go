@@ -83,4 +83,9 @@ var heldByNode = []Mutant{
 			if err != nil { FAULT.Remember(b.pod.Namespace, string(b.pod.UID)) }
 			if FAULT.Remembers(string(b.pod.UID)) { return fmt.Errorf("not found") }`)},
 	},
+	{
+		Name: "image-volume-lost", Component: kubelet, Guarantee: "volume.data-survives", Spec: "image",
+		Fault: "A restarted kubelet forgets the image volumes of the pods that it finds.",
+		edits: edits{runtimeManager.fn("kubeGenericRuntimeManager.getImageVolumes").AtStart(`if FAULT.In(pod.Namespace) && inject.Found(pod) { return nil, nil }`)},
+	},
 }
