@@ -74,10 +74,18 @@ func (n *Node) refusesExclusiveCPUs(ctx context.Context) string {
 	return n.refusesDebugging(ctx)
 }
 
-// MayPinResources reports whether the kubelet has a static policy for CPUs or memory, or does not say. With one, it resizes no Guaranteed pod.
-func (n *Node) MayPinResources(ctx context.Context) bool {
-	config, unread := n.config(ctx)
-	return unread != nil || config.CPUManagerPolicy == "static" || config.MemoryManagerPolicy == "Static"
+// Settings returns the fields of the running kubelet's configuration, each as JSON, or nil if it does not show them.
+func (n *Node) Settings(ctx context.Context) map[string]json.RawMessage {
+	var configz struct{ KubeletConfig map[string]json.RawMessage }
+	if page, err := n.run.Client.CoreV1().RESTClient().Get().AbsPath(n.proxy("/configz")).DoRaw(ctx); err == nil {
+		Must(json.Unmarshal(page, &configz))
+	}
+	return configz.KubeletConfig
+}
+
+// UnlessKubelet makes an UnlessNode of an Unless, for a kubelet that may be older than its API server.
+func UnlessKubelet(unless func(history.Component) string) func(context.Context, *Node) string {
+	return func(ctx context.Context, n *Node) string { return unless(n.describeKubelet(ctx)) }
 }
 
 func (n *Node) proxy(path string) string {
@@ -199,7 +207,6 @@ type kubeletConfig struct {
 	CrashLoopBackOff node.BackOff
 
 	CPUManagerPolicy                 string
-	MemoryManagerPolicy              string
 	EvictionHard                     map[string]string
 	ShutdownGracePeriod              metav1.Duration
 	ShutdownGracePeriodByPodPriority []podorder.ShutdownGroup

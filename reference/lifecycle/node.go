@@ -76,6 +76,14 @@ type node struct {
 	startAsked Moment
 }
 
+// heardOf returns by when the kubelet has learnt of a change in the API, which takes longer if it was cut off.
+func (n *node) heardOf(change Moment) Moment {
+	if n.cutOff.between(change, change) {
+		return Moment{n.cutOff.end.Seq, n.cutOff.end.Time.Add(reconnect)}
+	}
+	return change
+}
+
 func (n *node) applyStatus(s *NodeStatus, now Moment) {
 	if n.unready.open() && s.Ready {
 		n.quiet = now.Time

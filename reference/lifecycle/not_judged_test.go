@@ -22,6 +22,11 @@ func TestWhatCannotBeSeenIsCountedAndNotExcused(t *testing.T) {
 		"a pull of an image that the node may lack": {RestartPolicy, func(s *timeline) { failsToStart(s, "ErrImagePull", nil) }},
 		"a program that may be unable to start":     {RestartPolicy, func(s *timeline) { failsToStart(s, "RunContainerError", nil, foreign) }},
 		"a rejection for a vendor's own reason":     {Admission, func(s *timeline) { rejectedWithMessage(s.create(), "Unlicensed") }},
+		"no hook in a grace period of a second": {PreStopHook, func(s *timeline) {
+			a := s.run(hooked(PreStop), func(spec *v1.PodSpec, _ *v1.Container) { spec.TerminationGracePeriodSeconds = new(int64(1)) }).pause().delete(1)
+			s.wait(2)
+			a.main().sigterm().a.paused = false
+		}},
 		"a death in a fault of unknown effect": {NoUnexplained, func(s *timeline) {
 			a := s.run()
 			s.fault(UnknownEffect, func() { a.main().sigkill() })

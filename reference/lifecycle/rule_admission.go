@@ -19,7 +19,7 @@ var forFeatures = []string{
 
 var admission = Rule{
 	ID: Admission, Source: podAPI,
-	Claim: "A kubelet rejects a pod only for a reason that is true, and runs none that cannot fit or does not select its node.",
+	Claim: "A kubelet rejects a pod only for a reason that is true, and runs none that cannot fit or does not select its node. A rejection with no reason is not true.",
 	Needs: "a pod that was rejected, or one that has requests or selects a node",
 	Exceptions: []string{
 		"The kubelet may go by the node's labels and taints as they were up to 30 s before.",

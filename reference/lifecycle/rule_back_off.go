@@ -59,7 +59,7 @@ func expectBackOff(c check, p *pod, k *container) {
 		return
 	}
 	if before.end == nil || before.lost() || before.end.FinishedAt.Sub(before.startedAt) > backOffResets-slack ||
-		reaches(k.reshaped, before.began(p)) || reaches(k.resized, before.began(p)) || reaches(p.restartedAll, before.began(p)) {
+		reaches(k.reshaped, before.began(p)) || reaches(p.node.heardOf(k.resized), before.began(p)) || reaches(p.restartedAll, before.began(p)) {
 		k.restarts = 0
 	}
 	if before.end != nil && isSet(before.startedAt) && before.end.FinishedAt.Sub(before.startedAt) > backOffResets+slack {

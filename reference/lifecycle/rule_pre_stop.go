@@ -63,6 +63,8 @@ func expectPreStop(c check, p *pod, k *container, r *run, signalled time.Time) {
 			return answer{unknown: "the kubelet chose a pod's grace period, or a fault met its hook"}
 		case signalled.After(ends.Add(-slack)) && (h.calls > 0 || !k.journals(PreStop)), p.spec.grace == 0:
 			return answer{}
+		case h.calls == 0 && p.spec.grace <= Prompt/2 && signalled.After(ends):
+			return answer{unknown: "a grace period may have been over before its hook could begin"}
 		case k.journals(PreStop) && h.calls == 0:
 			return answer{symptom: "skipped"}
 		case k.journals(PreStop):

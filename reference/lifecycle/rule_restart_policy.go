@@ -11,7 +11,8 @@ import (
 
 var restartPolicy = Rule{
 	ID: RestartPolicy, Source: podLifecycle,
-	Claim: "Containers start, and start again, as their restart policies and rules say. An ephemeral container runs once. A pod with nothing left to run ends, and a deleted pod goes.",
+	Claim: "Containers start, and start again, as their restart policies and rules say. An ephemeral container runs once. A pod with nothing left to run ends, and a deleted pod goes. " +
+		"The node is blamed for starts that keep failing if the pod runs podproof's own program, from an image that the runtime has, with no limits, hooks, volumes or security settings.",
 	Needs: "a container that ran",
 	Exceptions: []string{
 		"A container that was killed for a failed probe or hook has failed, whatever its exit code.",
@@ -202,7 +203,7 @@ func expectStart(c check, p *pod, k *container, since time.Time) {
 	case onlyCreated && p.node.cut.since(p.arrived) && p.spec.policy == v1.RestartPolicyOnFailure && !isTrue(p.status, v1.PodReadyToStartContainers):
 		symptom, what = "on-failure-pod-pending-after-power-cut", "was still to start when the power was cut, and its pod gets no new sandbox."
 	case k.failures != nil && p.plain() && (i == nil || i.end == nil || k.restartsAfter(i.end.ExitCode)):
-		expectFailuresToEnd(c, p, k)
+		expectFailuresToEnd(c, p, k, since)
 		return
 	case k.status != nil && k.status.State.Waiting != nil && failedToStart(k.status.State.Waiting.Reason):
 		c.notJudged(p, notCreated)
@@ -237,7 +238,7 @@ func expectStart(c check, p *pod, k *container, since time.Time) {
 
 // failedToStart reports whether a reason for waiting says that an image, a hook or the runtime gave an error.
 func failedToStart(reason string) bool {
-	return strings.Contains(reason, "Err") || strings.Contains(reason, "Image") || slices.Contains([]string{"RegistryUnavailable", "SignatureValidationFailed", statusUnknown}, reason)
+	return strings.Contains(reason, "Err") || isPullFailure(reason) || reason == statusUnknown
 }
 
 // The gates of podproof's candidate kubelet, which may hold a pod back for another, or reject it for another.

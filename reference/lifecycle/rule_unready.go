@@ -31,7 +31,7 @@ func expectReadinessFailed(c check, p *pod, k *container, symptom, what string) 
 		s, stopping := p.stop(c.now)
 		dying := i.end != nil && i.diedBy(p).Sub(at.Time) < CatchUp || i.run != nil && (noLaterThan(i.run.exit, at) || noLaterThan(i.run.asked, at))
 		// A container that was wrongly shown as ready is only being put right.
-		if dying || stopping && s.began.Sub(at.Time) < CatchUp || unstarted && i.unstarted != "" || i.unearned {
+		if dying || stopping && s.began.Sub(at.Time) < CatchUp || p.pastDeadline(at.Time) || unstarted && i.unstarted != "" || i.unearned {
 			return answer{}
 		}
 		switch k.evidenceFor(p, i.run, claim{kind: readiness, verdict: fail, at: at, began: i.began(p).Time.Add(-slack), since: since}) {

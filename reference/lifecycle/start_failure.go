@@ -21,7 +21,7 @@ func isPlain(spec *v1.PodSpec) bool {
 		})
 }
 
-// plain also wants a program that is known to run.
+// plain reports whether a pod asks for nothing special, waits for nothing else, and runs only a program that is known to work.
 func (p *pod) plain() bool {
 	return p.spec.plain && !p.spec.needsOthers && !p.has(func(k *container) bool { return !k.journals(Start) })
 }
@@ -37,7 +37,7 @@ type startFailures struct {
 func (k *container) applyStartFailure(p *pod, now Moment) {
 	state := k.status.State
 	switch w, t := state.Waiting, cmp.Or(state.Terminated, k.status.LastTerminationState.Terminated); {
-	case state.Running != nil, state.Terminated != nil && t.Reason != startError:
+	case state.Running != nil, t != nil && t.Reason != startError && (w == nil || w.Reason == "CrashLoopBackOff"):
 		k.failures = nil
 	case w != nil && failedToStart(w.Reason) && w.Reason != statusUnknown:
 		k.addFailure(p, w.Reason, w.Message, now)
@@ -63,14 +63,14 @@ func (n *node) applyImages(r Runtime) {
 }
 
 // expectFailuresToEnd blames the node for a plain pod's failures to start that go on, unless its image may be missing.
-func expectFailuresToEnd(c check, p *pod, k *container) {
+func expectFailuresToEnd(c check, p *pod, k *container, since time.Time) {
 	n, f := p.node, k.failures
-	since := f.retry
+	since = latest(since, f.retry, k.newImage.Time)
 	if n.fault.since(f.first) {
 		since = latest(since, n.quiet.Add(k.longestBackOff(p)))
 	}
 	// Until the runtime has been asked for its images, the start is only pending, which has it asked.
-	if asked := f.first.Seq <= n.imagesRead.Seq; (strings.Contains(f.reason, "Image") || f.reason == "RegistryUnavailable") && (asked || c.pending == nil) {
+	if asked := f.first.Seq <= n.imagesRead.Seq; isPullFailure(f.reason) && (asked || c.pending == nil) {
 		if !asked || !n.images[k.image].happened() {
 			if c.ended {
 				c.notJudged(p, notCreated)
@@ -82,4 +82,8 @@ func expectFailuresToEnd(c check, p *pod, k *container) {
 	if c.syncOverdue(p, "start-fails", since, Unhurried) {
 		c.broken(p, k, "start-fails", "needs nothing that its node lacks, and keeps failing to start, with %s: %s", f.reason, f.message)
 	}
+}
+
+func isPullFailure(reason string) bool {
+	return strings.Contains(reason, "Image") || reason == "RegistryUnavailable" || reason == "SignatureValidationFailed"
 }

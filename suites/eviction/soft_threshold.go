@@ -2,6 +2,7 @@ package eviction
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,14 +36,17 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		j.EachPod([]string{victim.pod}, func(c *judge.Case, pod *history.Pod) { judgeSoftEviction(c, h, pod) })
 		j.EachPod([]string{"best-effort", "tolerant", "burstable", "afterwards"}, func(c *judge.Case, pod *history.Pod) {
 			faults.Proven(c, h, fault.MemoryPressure.Name)
-			decided, found := pod.States.First(func(s history.State) bool { return s.Terminal() || len(s.Containers()) > 0 })
+			decided, found := pod.States.First(decidedOn)
 			c.Given(found, "the kubelet never decided on pod %q", pod.Name)
-			admitted, want := !decided.Terminal(), pod.Name == "afterwards" || podorder.AdmittedUnderMemoryPressure(decided.Pod)
+			if pod.Name == "afterwards" {
+				ample(c, relieved)
+			}
+			admitted, want := !decided.Terminal(), pod.Name == "afterwards" || podorder.AdmittedUnderMemoryPressure(pod.States[0].Pod)
 			c.Expect(admitted == want, "wrong-admission", decided, "Pod %q is %s (%s); expected it to be %s.",
 				pod.Name, decided.Status.Phase, decided.Status.Message, map[bool]string{true: "admitted", false: "rejected"}[want])
 		})
 		j.Case("relieved", func(c *judge.Case) {
-			at := c.Mark(relieved).At
+			at := ample(c, relieved)
 			name := faults.Proven(c, h, fault.MemoryPressure.Name).Node
 			c.Expect(!memory.reported(c.Node(name, at)), "pressure-stays", judge.At(at), "The memory is free again, and node %s still reports pressure.", name)
 		})
@@ -56,7 +60,17 @@ const softGrace, podGrace = 25 * time.Second, 10 * time.Second
 const softSettings = `{"evictionSoft": {"memory.available": "%.3f%%"}, "evictionSoftGracePeriod": {"memory.available": %q}, "evictionMaxPodGracePeriod": %.0f,
 	"evictionMinimumReclaim": {"memory.available": "16Mi"}, "evictionPressureTransitionPeriod": "1s", "kernelMemcgNotification": true}`
 
-const relieved = "relieved"
+func decidedOn(s history.State) bool { return s.Terminal() || len(s.Containers()) > 0 }
+
+// The marks at which the node should have memory to spare.
+const unpressed, relieved = "unpressed", "relieved"
+
+// ample returns the moment of a mark, given that the node was above its threshold then.
+func ample(c *judge.Case, name string) history.Moment {
+	mark := c.Mark(name)
+	c.Given(mark.Facts["crossed"] == "false", "something else had taken the node's memory at %q", name)
+	return mark.At
+}
 
 var victim = user{pod: "victim", use: 40}
 
@@ -68,6 +82,10 @@ func pressSoftly(ctx context.Context, r *framework.Run) {
 	framework.Must(err)
 	percent := 100 * float64(threshold) / object.Status.Capacity.Memory().AsApproximateFloat64()
 	n.Configure(ctx, node.KubeletSettings{Fields: fmt.Appendf(nil, softSettings, percent, softGrace, podGrace.Seconds())})
+	expectInForce(n.Settings(ctx))
+	noteCrossed := func(name string, margin int64) {
+		r.Note(ctx, name, map[string]string{"crossed": fmt.Sprint(n.AvailableMemory(ctx) < uint64(threshold+margin))})
+	}
 	fill(ctx, n, []user{victim})
 	n.AwaitMemoryUse(ctx, victim.pod, workload.Main, victim.use)
 	// The others outrank the victim, so that it goes first.
@@ -76,30 +94,48 @@ func pressSoftly(ctx context.Context, r *framework.Run) {
 		for _, pod := range pods {
 			pod.Class(class).On(n.Name)
 		}
-		r.Need(ctx, until.Decided(r.Create(ctx, pods...)...))
+		r.Create(ctx, pods...)
 	}
+	noteCrossed(unpressed, 0)
 	n.During(ctx, node.MemoryPressure(takeMiB), func() {
 		if r.AwaitFor(ctx, 10*time.Second, until.Node(n.Name, "under pressure", memory.reported)) {
 			arrive(workload.New("best-effort"), workload.New("burstable", user{request: 64}.requests(v1.ResourceMemory)), workload.New("tolerant").With(func(p *v1.Pod) {
 				p.Spec.Tolerations = []v1.Toleration{{Key: v1.TaintNodeMemoryPressure, Operator: v1.TolerationOpExists}}
 			}))
 		}
-		if !r.AwaitFor(ctx, softGrace+podGrace, until.Terminal(victim.pod)) {
-			r.Note(ctx, stillPressed, map[string]string{"crossed": fmt.Sprint(n.AvailableMemory(ctx) < uint64(threshold))})
+		// A pod that the kubelet has no figures for goes first, whatever its priority.
+		if !r.AwaitFor(ctx, softGrace+time.Minute, until.Did(victim.pod, workload.Main, history.Term, 1, history.Moment{})) {
+			noteCrossed(stillPressed, 0)
+			return
 		}
+		n.AwaitDeath(ctx, victim.pod, workload.Main)
+		r.Await(ctx, until.Terminal(victim.pod))
 	})
 	r.AwaitFor(ctx, 30*time.Second, until.Node(n.Name, "free of pressure", func(s history.Node) bool { return !memory.reported(s) }))
-	r.Mark(ctx, relieved)
+	noteCrossed(relieved, 16<<20)
 	arrive(workload.New("afterwards"))
+	r.Need(ctx, until.Pods("decided on", decidedOn, "afterwards"))
+}
+
+// expectInForce ends the spec if the kubelet has flags that outrank softSettings.
+func expectInForce(settings map[string]json.RawMessage) {
+	for name, want := range map[string]string{
+		"evictionSoftGracePeriod": fmt.Sprintf(`{"memory.available":%q}`, softGrace), "evictionMaxPodGracePeriod": fmt.Sprint(podGrace.Seconds()), "evictionPressureTransitionPeriod": `"1s"`,
+	} {
+		if settings != nil && string(settings[name]) != want {
+			framework.Must(fmt.Errorf("the kubelet's %s is %s and not %s, so a flag of its own must outrank that setting", name, settings[name], want))
+		}
+	}
 }
 
 func judgeSoftEviction(c *judge.Case, h *history.History, pod *history.Pod) {
+	ample(c, unpressed)
 	pressed := faults.Proven(c, h, fault.MemoryPressure.Name)
 	if late, gaveUp := h.Mark(stillPressed); gaveUp {
 		c.Given(late.Facts["crossed"] == "true", "the pressure did not last")
 	}
 	ended, terms := c.StateAt(pod, pressed.End), pod.Journal.Did(history.Term)
-	if !c.Expect(ended.Terminal() && len(terms) > 0, "not-evicted", ended, "Pod %q has not been stopped after %.0f s of pressure; expected it to have %s and then %s.",
+	if !c.Expect(ended.Terminal() && len(terms) > 0, "not-evicted", ended, "Pod %q has not ended after %.0f s of pressure; expected SIGTERM after %s, and SIGKILL %s later.",
 		pod.Name, pressed.End.Time.Sub(pressed.Begin.Time).Seconds(), softGrace, podGrace) {
 		return
 	}
@@ -107,9 +143,10 @@ func judgeSoftEviction(c *judge.Case, h *history.History, pod *history.Pod) {
 	c.Expect(slices.ContainsFunc(h.Nodes, memory.reported), "pressure-unreported", ended, "Pod %q was evicted, and its node never reported pressure.", pod.Name)
 	waited := terms[0].At.Time.Sub(pressed.Begin.Time)
 	c.Expect(waited >= softGrace, "evicted-too-soon", terms[0], "Pod %q was evicted after %.0f s of pressure; expected at least %s.", pod.Name, waited.Seconds(), softGrace)
-	first, _ := pod.States.First(history.State.Terminal)
-	lived := first.At.Time.Sub(terms[0].At.Time)
-	c.Expect(lived >= podGrace-lifecycle.CatchUp, "killed-too-soon", first, "Pod %q had ended %.0f s after its SIGTERM; expected it to get %s.", pod.Name, lived.Seconds(), podGrace)
+	// An evicted pod's container may be removed before its status is read, so that cannot say when it ended.
+	lived := c.Mark(pod.Name).At.Time.Sub(terms[0].At.Time)
+	c.Expect(lived >= podGrace/2 && lived <= podGrace+lifecycle.Prompt, "wrong-grace", ended,
+		"Pod %q lived for %.0f s after its SIGTERM; expected %s.", pod.Name, lived.Seconds(), podGrace)
 	message := ended.Status.Message
 	c.Expect(strings.Contains(message, "memory") && strings.Contains(message, "Container "+workload.Main), "cause-not-named", ended,
 		"Pod %q has the message %q; expected it to name memory, and the container that used more than it requested.", pod.Name, message)

@@ -28,6 +28,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		for _, name := range []string{unhealthySidecar, unstartedSidecar, initRetried, initFailed, initDeleted} {
 			j.EachPod([]string{name}, func(c *judge.Case, pod *history.Pod) {
 				c.Fault()
+				c.ExpectNone(pod.Journal.Of(next), "started-after-deletion", "Pod %q went on initializing after it was deleted", name)
 				if c.Obeys(pod, lifecycle.RestartPolicy, append([]lifecycle.RuleID{lifecycle.InitOrder, lifecycle.EndPhase, lifecycle.Conditions, lifecycle.GracePeriod}, probeRules...)...) {
 					c.Given(initOutcomes[name](c.Final(pod)), "pod %q had not got over its failure by the end", name)
 				}
@@ -39,7 +40,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 const (
 	unhealthySidecar, unstartedSidecar   = "unhealthy-sidecar", "unstarted-sidecar"
 	initRetried, initFailed, initDeleted = "init-retried", "init-failed", "init-deleted"
-	sidecar, initial                     = "sidecar", "init"
+	sidecar, initial, next               = "sidecar", "init", "next"
 )
 
 func readyAfterRestartOf(container string) func(history.State) bool {
@@ -57,7 +58,7 @@ func failWhileInitializing(ctx context.Context, r *framework.Run) {
 	halfway := r.Create(ctx,
 		workload.New(initRetried).Init(initial, workload.Runs(workload.Waits, 0)).Restart(v1.RestartPolicyOnFailure).On(n.Name),
 		workload.New(initFailed).Sidecar(sidecar).Init(initial, waits).Once().On(n.Name),
-		workload.New(initDeleted).Init(initial, waits).Init("next").On(n.Name))
+		workload.New(initDeleted).Init(initial, waits, workload.Lingers()).Init(next).Grace(120).On(n.Name))
 	for _, pod := range halfway {
 		r.Need(ctx, until.Running(pod, initial, 0))
 	}
@@ -70,6 +71,9 @@ func failWhileInitializing(ctx context.Context, r *framework.Run) {
 	for _, pod := range []string{unhealthySidecar, unstartedSidecar} {
 		r.Await(ctx, until.Did(pod, sidecar, history.Term, 1, history.Moment{}))
 		n.SetProbes(ctx, pod, sidecar, workload.Pass, history.StartupProbe, history.LivenessProbe)
+	}
+	if r.Await(ctx, until.Did(initDeleted, initial, history.Term, 1, history.Moment{})) && n.Alive(ctx, initDeleted, initial) {
+		n.Exit(ctx, initDeleted, initial, 0)
 	}
 	var over []until.Condition
 	for pod, outcome := range initOutcomes {

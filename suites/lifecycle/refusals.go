@@ -38,7 +38,7 @@ var refused = []struct {
 	{v1.Container{Name: "map-is-missing", EnvFrom: []v1.EnvFromSource{{ConfigMapRef: &v1.ConfigMapEnvSource{LocalObjectReference: v1.LocalObjectReference{Name: "absent"}}}}}, badConfig},
 }}, {"no-image", history.Disposable, []refusal{
 	{v1.Container{Name: "never-pulled", Image: absentImage, ImagePullPolicy: v1.PullNever}, []string{"ErrImageNeverPull"}},
-	{v1.Container{Name: "not-found", Image: absentImage}, []string{"ErrImagePull", "ImagePullBackOff"}},
+	{v1.Container{Name: "not-found", Image: absentImage}, []string{"ErrImagePull", "ImagePullBackOff", "RegistryUnavailable"}},
 	{v1.Container{Name: "misnamed", Image: "localhost:1/UPPER"}, []string{"InvalidImageName"}},
 }}}
 

@@ -37,6 +37,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 					if s := c.StateAt(c.Pod(p.name), found.At); !c.Expect(s.Ready(), "not-running", s, "Pod %q does not run, although a plain pod does.", p.name) {
 						return
 					}
+					c.Given(len(found.Facts) > 0, "pod %q had restarted more often than the spec made it", p.name)
 					for _, look := range slices.Sorted(maps.Keys(p.shows)) {
 						c.Expect(found.Facts[look] == p.shows[look], "spec-not-applied", c.StateAt(c.Pod(p.name), found.At),
 							"In pod %q, `%s` gives %q; expected %q.", p.name, look, found.Facts[look], p.shows[look])
@@ -99,7 +100,7 @@ containers:
       - {name: absent, mountPath: /absent}
       - {name: own, mountPath: /own}`,
 	shows: map[string]string{
-		`hostname`: "named", `grep -c "named.group.*svc" /etc/hosts`: "1", `grep -c ' /proc/timer_list \| /proc/keys ' /proc/mounts | grep -c '[12]'`: "1",
+		`hostname`: "named", `grep -c "^$ADDRESS.*named.group.*svc" /etc/hosts`: "1", `grep -c ' /proc/timer_list \| /proc/keys ' /proc/mounts | grep -c '[12]'`: "1",
 		`ps | grep -c 'kubele[t] '`: "0", `ls /absent | wc -l; echo "$FROM_KEY$ABSENT"`: "0 value",
 		`grep -c '^192.0.2.7.*alias.test' /etc/hosts`: "1", `grep -c "^$ADDRESS.*named" /etc/hosts`: "1", `ip address | grep -c "inet $ADDRESS/"`: "1",
 		`sort /etc/resolv.conf`: "nameserver 192.0.2.53 options ndots:3 search search.test", `ls /var/run/secrets/kubernetes.io | wc -l`: "0",

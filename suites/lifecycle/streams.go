@@ -30,6 +30,12 @@ var streamed = map[string]string{"attach": "typed\n", "port-forward": server + "
 // streams is the spec of lifecycle.logs-survive for what needs more rights, or a known size of log.
 var streams = framework.Spec{
 	Name: "streams", Workers: 1, Takes: 20 * time.Second, Needs: history.Disposable, Uncertified: true,
+	UnlessNode: func(ctx context.Context, n *framework.Node) string {
+		if size := string(n.Settings(ctx)["containerLogMaxSize"]); size != `"10Mi"` {
+			return "the kubelet's containerLogMaxSize is not the default, or it does not say"
+		}
+		return ""
+	},
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		pod := &v1.Pod{Spec: v1.PodSpec{Containers: []v1.Container{{Name: workload.Main, Stdin: true, Command: []string{"sh", "-c", "httpd -p 8080 -h /etc && exec cat"}}}}}

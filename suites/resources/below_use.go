@@ -19,7 +19,7 @@ const full = "full"
 
 // belowUse lowers a memory limit below what its container uses, and then raises it.
 var belowUse = framework.Spec{
-	Name: "below-use", Workers: 1, Takes: 15 * time.Second, Unless: unlessMemoryFalls,
+	Name: "below-use", Workers: 1, Takes: 15 * time.Second, Unless: unlessMemoryFalls, UnlessNode: framework.UnlessKubelet(unlessMemoryFalls),
 	Cause: func(ctx context.Context, r *framework.Run) {
 		const patch = `{"spec": {"containers": [{"name": %q, "resources": {"limits": {"memory": %q}}}]}}`
 		n := r.Node()

@@ -20,7 +20,7 @@ import (
 var contenders = []string{"first", "second", guaranteed, "important"}
 
 var deferredOrder = framework.Spec{
-	Name: "deferred-order", Workers: 1, Takes: 20 * time.Second, Unless: unlessMemoryFalls,
+	Name: "deferred-order", Workers: 1, Takes: 20 * time.Second, Unless: unlessMemoryFalls, UnlessNode: framework.UnlessKubelet(unlessMemoryFalls),
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		most := n.Most(v1.ResourceCPU)
@@ -58,6 +58,7 @@ var deferredOrder = framework.Spec{
 	},
 	Judge: func(j *judge.Judge, h *history.History) {
 		j.Case("order", func(c *judge.Case) {
+			noteLeftOut(c, h)
 			var waiting []*v1.Pod
 			for _, pod := range judgedHere(h, contenders) {
 				waiting = append(waiting, c.StateAt(c.Pod(pod), c.Mark("deferred").At).Pod)

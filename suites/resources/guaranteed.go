@@ -6,6 +6,7 @@ import (
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
 )
 
 // guaranteed names the pods of that QoS class, and leftOut the mark that says that the node may refuse to resize them.
@@ -13,7 +14,7 @@ const guaranteed, leftOut = "guaranteed", "guaranteed-left-out"
 
 // resizedHere returns those of some pods that the node must be able to resize.
 func resizedHere(ctx context.Context, r *framework.Run, pods []string) []string {
-	if !r.Node().MayPinResources(ctx) {
+	if s := r.Node().Settings(ctx); s != nil && string(s["cpuManagerPolicy"]) != `"static"` && string(s["memoryManagerPolicy"]) != `"Static"` {
 		return pods
 	}
 	r.Mark(ctx, leftOut)
@@ -24,4 +25,10 @@ func resizedHere(ctx context.Context, r *framework.Run, pods []string) []string 
 func judgedHere(h *history.History, pods []string) []string {
 	_, left := h.Mark(leftOut)
 	return slices.DeleteFunc(slices.Clone(pods), func(pod string) bool { return left && pod == guaranteed })
+}
+
+func noteLeftOut(c *judge.Case, h *history.History) {
+	if _, left := h.Mark(leftOut); left {
+		c.Note("no Guaranteed pod was resized, since the kubelet may have a static policy for CPUs or memory")
+	}
 }

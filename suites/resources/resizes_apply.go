@@ -29,7 +29,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		"A memory limit is not lowered below what is in use. Deferred resizes go ahead by priority, then by QoS class, and then by age.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
-	Name: "up-and-down", Workers: 1, Takes: 30 * time.Second, Needs: history.Debugging, Unless: unlessMemoryFalls,
+	Name: "up-and-down", Workers: 1, Takes: 30 * time.Second, Needs: history.Debugging, Unless: unlessMemoryFalls, UnlessNode: framework.UnlessKubelet(unlessMemoryFalls),
 	Cause: resizeInRounds,
 	Judge: func(j *judge.Judge, h *history.History) {
 		j.EachPod(judgedHere(h, slices.Sorted(maps.Keys(resizable))), func(c *judge.Case, pod *history.Pod) {
@@ -48,11 +48,11 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 }, deferredOrder, wholePod, belowUse)
 
 // unlessMemoryFalls is for the releases that refuse to lower a memory limit.
-func unlessMemoryFalls(apiServer history.Component) string {
-	if !apiServer.AtLeast("1.34") {
+func unlessMemoryFalls(component history.Component) string {
+	if !component.AtLeast("1.34") {
 		return "lowering a limit, and the order of deferred resizes, came in 1.34"
 	}
-	return gates.UnlessOn(resizeGate)(apiServer)
+	return gates.UnlessOn(resizeGate)(component)
 }
 
 // nextTry is how long a resize may take. A kubelet lowers a memory limit only once it has figures for the container, and tries again at its next sync.

@@ -22,9 +22,11 @@ import (
 
 const whole = "whole"
 
+var unlessPodsResize = gates.UnlessOn("InPlacePodLevelResourcesVerticalScaling")
+
 // wholePod takes a pod that has only limits of its own, which its container inherits, through the same rounds.
 var wholePod = framework.Spec{
-	Name: "whole-pod", Workers: 1, Takes: 15 * time.Second, Needs: history.Debugging, Unless: gates.UnlessOn("InPlacePodLevelResourcesVerticalScaling"),
+	Name: "whole-pod", Workers: 1, Takes: 15 * time.Second, Needs: history.Debugging, Unless: unlessPodsResize, UnlessNode: framework.UnlessKubelet(unlessPodsResize),
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		r.Start(ctx, workload.New(whole).On(n.Name).With(func(p *v1.Pod) { p.Spec.Resources = new(rounds[0].resources(false)) }))
