@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2/types"
 
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/report"
@@ -42,7 +43,11 @@ func (r *Run) cleanUp(ctx context.Context) error {
 		if r.recorder == nil {
 			r.record()
 		}
-		_, errs = r.recorder.Close(history.End{Aborted: strings.TrimSpace("the spec could not finish: " + outcome.Failure.Message), Unmet: r.unmet})
+		why := outcome.Failure.Message
+		if outcome.State == types.SpecStateInterrupted { // Ginkgo blames the user for a time-out of podproof's too.
+			why = "the run was cut short"
+		}
+		_, errs = r.recorder.Close(history.End{Aborted: strings.TrimSpace("the spec could not finish: " + why), Unmet: r.unmet})
 	}
 	var dead map[string]string
 	if outcome.Failed() {

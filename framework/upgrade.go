@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/onsi/ginkgo/v2"
 
@@ -74,7 +75,10 @@ func (n *Node) gatesToFlip(ctx context.Context) []string {
 	}
 	for _, gate := range target.FlipGates {
 		if !unlocked[gate] {
-			ginkgo.Fail(fmt.Sprintf("--flip-gate: kubelet %s has no feature gate %q that can be turned; it has %s", n.kubelet.Version, gate, slices.Sorted(maps.Keys(unlocked))))
+			alike := slices.DeleteFunc(slices.Sorted(maps.Keys(unlocked)), func(other string) bool {
+				return !strings.EqualFold(fmt.Sprintf("%.3s", gate), fmt.Sprintf("%.3s", other))
+			})
+			ginkgo.Fail(fmt.Sprintf("--flip-gate: kubelet %s has no feature gate %q that can be turned; those that begin alike are %s", n.kubelet.Version, gate, alike))
 		}
 	}
 	gates := target.FlipGates

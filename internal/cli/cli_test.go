@@ -49,6 +49,7 @@ func TestMistakesExit2AndNameTheCause(t *testing.T) {
 		"one-worker.yaml": head + "nodes: [{}, {role: worker}]\n",
 		"image.yaml":      head + "nodes: [{image: mine}, {role: worker, image: mine}, {role: worker, image: mine}]\n",
 		"nginx.yaml":      "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec: {containers: [{name: web, image: nginx}]}\n",
+		"scripted.yaml":   "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec: {containers: [{name: main, image: podproof}]}\n",
 		"text":            "not a program\n",
 	} {
 		if err := os.WriteFile(name, []byte(content), 0o644); err != nil {
@@ -63,6 +64,8 @@ func TestMistakesExit2AndNameTheCause(t *testing.T) {
 		{"run --fokus restart", "unknown flag: --fokus"},
 		{"run --focus", "needs an argument: --focus"},
 		{"run --procs many", "--procs"},
+		{"run --flip-gate EnvFiles=true", "only the name of a gate"},
+		{"try scripted.yaml --crash-point after:StartContainer:mian", `no pod has a container "mian"`},
 		{"run --procs -1", "--procs: -1"},
 		{"run --timeout 10", "--timeout"},
 		{"run --timeout 0s", "--timeout: 0s"},

@@ -99,7 +99,7 @@ only counted; with --strict they are findings too. It exits as run does.`,
 	f := cmd.Flags()
 	f.Uint64Var(&o.Seed, "seed", 1, "the same `N` gives the same scenarios")
 	f.DurationVar(&o.Duration, "duration", 10*time.Minute, "stop generating and shrinking after this long")
-	f.IntVar(&o.Procs, "procs", 0, "run `N` generated scenarios at once (default one for each core, on up to half the workers)")
+	f.IntVar(&o.Procs, "procs", 0, "run `N` scenarios at once (default one for each core, on up to half the workers, and in a sweep on each worker)")
 	f.StringSliceVar(&o.Faults, "fault", nil, "inject only the fault `NAME` (repeatable; default all that need no further flag, or with --sweep kubelet-kill)")
 	f.StringVar(&o.Sweep, "sweep", "", "generate nothing: run the scenario or the pods in `FILE` once for each of their crash points")
 	f.IntVar(&o.Print, "print", 0, "print the seed's scenario number `N`, and run none")

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/podproof/podproof/framework/guarantee"
@@ -43,6 +44,8 @@ func (o Options) Check() error {
 	switch {
 	case o.Procs < 0:
 		return fmt.Errorf("--procs: %d is negative", o.Procs)
+	case strings.Contains(strings.Join(o.FlipGates, ""), "="):
+		return errors.New("--flip-gate takes only the name of a gate, since it turns that both ways")
 	case o.Timeout <= 0:
 		return fmt.Errorf("--timeout: %s is not a positive duration", o.Timeout)
 	case o.certifies() && (o.Shard != "" || o.RerunFailed || o.Baseline != ""):

@@ -14,6 +14,9 @@ import (
 	"github.com/podproof/podproof/framework/report"
 )
 
+// longestStart is how long the first spec may take to begin before the user is told why.
+const longestStart = 20 * time.Second
+
 // watch runs cmd, and announces each spec as its history ends.
 func (s *Suite) watch(cmd *exec.Cmd, workers []string) error {
 	if err := cmd.Start(); err != nil {
@@ -23,9 +26,14 @@ func (s *Suite) watch(cmd *exec.Cmd, workers []string) error {
 	exited := make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
 	tick := time.Tick(time.Second)
+	late := time.After(longestStart)
 	defer s.Log.Show()
 	for {
 		select {
+		case <-late:
+			if len(s.began)+len(s.finished) == 0 {
+				s.Log.Printf("No spec has a worker yet. Another run may be using them.")
+			}
 		case <-tick:
 			s.collect()
 			s.Log.Show(s.board(workers)...)

@@ -41,6 +41,18 @@ func ParseCrashPoint(text string) (point fault.CrashPoint, err error) {
 	return point, nil
 }
 
+// CheckCrashPoint fails for a --crash-point that no call about the scenario's pods can reach.
+func (s Scenario) CheckCrashPoint(point fault.CrashPoint) error {
+	switch method, _ := point.Call(); {
+	case point.Container == "":
+	case strings.Contains(method, "Sandbox"):
+		return fmt.Errorf("%s is about a whole pod, and no one container", method)
+	case !slices.ContainsFunc(s.AllObjects(), func(o Object) bool { return o.Container(point.Container) != nil }):
+		return fmt.Errorf("no pod has a container %q", point.Container)
+	}
+	return nil
+}
+
 // methods returns the calls of CRI that have one reply.
 func methods() (names []string) {
 	for _, method := range slices.Concat(runtimeapi.RuntimeService_ServiceDesc.Methods, runtimeapi.ImageService_ServiceDesc.Methods) {
@@ -54,6 +66,8 @@ func (k *stepChecker) checkCrashPoint(p *CrashPoint, at document.Node) error {
 	switch {
 	case (p.Before == "") == (p.After == ""):
 		return at.Errorf("it needs either before or after, with a call such as StartContainer")
+	case p.Container != "" && strings.Contains(method, "Sandbox"):
+		return at.At("container").Errorf("%s is about a whole pod, and no one container", method)
 	case p.Skip < 0:
 		return at.At("skip").Errorf("%d is negative", p.Skip)
 	case k.held != nil:

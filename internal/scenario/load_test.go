@@ -194,6 +194,7 @@ func TestMistakesNameTheLineAndTheField(t *testing.T) {
 		steps("- crashPoint: {before: Stop, fault: none}"):                            `steps[0].crashPoint.before: "Stop" is not one of`,
 		steps("- crashPoint: {name: web, fault: none}"):                               "either before or after",
 		steps("- crashPoint: {name: wbe, after: Status, fault: none}"):                `no Pod named "wbe"`,
+		steps("- crashPoint: {container: main, before: RunPodSandbox, fault: none}"):  "about a whole pod",
 		steps("- fault: call-failure"):                                                "needs an earlier crashPoint",
 		steps("- wait: held"):                                                         "no earlier crashPoint",
 		steps("- wait: 1s\nendsAs: {web: fine}"):                                      `"fine" is not one of`,

@@ -164,7 +164,8 @@ func (k *stepChecker) checkPartition(order string, at document.Node) error {
 // needsKubelet is for a step that the kubelet must hear of, or report on.
 func (k *stepChecker) needsKubelet(at document.Node) error {
 	if k.cutOff != nil {
-		return at.Errorf("this needs the kubelet, which an earlier step cut off from the API server")
+		return at.Errorf("this needs the kubelet, which an earlier step cut off from the API server; until that ends, a wait must be a duration, " +
+			"and a fault kubelet-restart, kubelet-kill, runtime-restart or power-cut")
 	}
 	return k.needsRunningKubelet(at)
 }

@@ -185,7 +185,7 @@ var bugs = []Bug{{
 	Symptoms: shows(EndedStaysEnded, "deadline-after-end"),
 }, {
 	ID: "ready-at-deadline", Link: finding + "a-container-turns-ready-as-its-pod-runs-out-of-time", Racy: true,
-	Title:    "A container that has not passed its readiness probe can turn ready as its pod's deadline passes",
+	Title:    "A container that has not passed its probes can turn started and ready as its pod's deadline passes",
 	Symptoms: shows(ReadyIsEarned, readyAtDeadline),
 }, {
 	ID: "134338", Title: "A deleted pod waits for its preStop sleep, although its container has exited",

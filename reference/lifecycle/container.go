@@ -232,13 +232,14 @@ func (k *container) link(p *pod) {
 		if i.run != nil {
 			continue
 		}
-		apart := func(r *run) time.Duration { return p.local(i.startedAt).Sub(r.began.Time).Abs() }
 		fitting := slices.DeleteFunc(slices.Clone(k.runs), func(r *run) bool {
-			return r.instance != nil || counted && r.number != int(i.count)+1 || !counted && (!isSet(i.startedAt) || apart(r) >= slack)
+			near := isSet(i.startedAt) && p.local(i.startedAt).Sub(r.began.Time).Abs() < slack
+			return r.instance != nil || counted && r.number != int(i.count)+1 || !counted && !near
 		})
 		if len(fitting) > 0 {
-			r := slices.MinFunc(fitting, func(a, b *run) int { return cmp.Compare(apart(a), apart(b)) })
-			i.run, r.instance, r.linkedByTime = r, i, r.number != int(i.count)+1 || len(fitting) > 1
+			// Times cannot tell quick runs apart, so it is the first of them unless its exit code says otherwise.
+			r := fitting[max(0, slices.IndexFunc(fitting, func(r *run) bool { return i.end != nil && r.exit.happened() && r.code == i.end.ExitCode }))]
+			i.run, r.instance, r.linkedByTime = r, i, r.number != int(i.count)+1
 		}
 	}
 }

@@ -63,6 +63,6 @@ func expectPodStaysReady(c check, p *pod, symptom string) {
 		return
 	}
 	c.expectEventually(p, nil, question{what: "turned unready, although its containers stayed ready.", ask: func() answer {
-		return brokenUnless(p.stopping(at) || p.pastDeadline(at.Time) || p.node.unready.near(at), symptom)
+		return brokenUnless(p.stopping(at) || p.node.unready.near(at), symptom)
 	}})
 }

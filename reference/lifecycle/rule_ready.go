@@ -150,6 +150,8 @@ func unstartedSymptom(p *pod, k *container, began Moment, replacement bool, now 
 		return StartedAsReplacement
 	case replacement && k.onceEnded && p.spec.policy == v1.RestartPolicyNever && k.role == sidecar:
 		return SidecarUnprobed
+	case p.pastDeadline(now.Time):
+		return readyAtDeadline
 	}
 	return "startup-not-passed"
 }

@@ -178,7 +178,7 @@ func (p *pod) stop(now Moment) (first stop, stopping bool) {
 // stopping reports whether the pod has reason to stop, or has.
 func (p *pod) stopping(now Moment) bool {
 	_, stopping := p.stop(now)
-	return stopping || p.terminal() && noLaterThan(p.ended, now) || noLaterThan(p.deleted, now)
+	return stopping || p.pastDeadline(now.Time) || p.terminal() && noLaterThan(p.ended, now) || noLaterThan(p.deleted, now)
 }
 
 // interrupted reports whether the pod has a reason to stop other than that its work is done.

@@ -1,10 +1,12 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -33,6 +35,7 @@ const noFault = "no-fault"
 // It returns the names of the runs, a table of what came of them, and the scenarios of those that found something.
 func sweep(ctx context.Context, cluster Cluster, workers int, s scenario.Scenario, faults []fault.Fault, log *progress.Log) (runs []string, table string, found map[string]scenario.Scenario, err error) {
 	s.RecordCalls = true
+	log.Printf("Running the scenario with no fault, to learn its calls")
 	h, rep := cluster.Try(ctx, noFault, s)
 	if rep.ExitCode() != report.ExitOK {
 		return []string{noFault}, "", nil, errors.New("the scenario does not pass with no crash point, so there is nothing to compare with")
@@ -43,7 +46,7 @@ func sweep(ctx context.Context, cluster Cluster, workers int, s scenario.Scenari
 			all = append(all, crashAt(s, point, f, h))
 		}
 	}
-	log.Printf("Sweeping %s", english.Plural(len(all), "crash point", ""))
+	log.Printf("Sweeping %s, %d at a time", english.Plural(len(all), "crash point", ""), workers)
 	runs, rows, found := make([]string, len(all)), make([]string, len(all)), map[string]scenario.Scenario{}
 	var finding sync.Mutex
 	workqueue.ParallelizeUntil(context.WithoutCancel(ctx), workers, len(all), func(i int) {
@@ -133,7 +136,7 @@ func (o Options) sweepFile(ctx context.Context, out io.Writer) (int, error) {
 	consent := scenario.New(slices.Concat(in.Steps, withEach(faults).Steps)...)
 	consent.Objects, consent.RecordCalls = in.Objects, true
 	return o.do(ctx, consent, []string{"--sweep", o.Sweep}, out, func(ctx context.Context, j *run.Job, cluster trials, log *progress.Log) ([]string, string, error) {
-		runs, table, found, err := sweep(ctx, cluster, len(cluster.on.Target.Workers), in.Scenario, faults, log)
+		runs, table, found, err := sweep(ctx, cluster, min(cmp.Or(o.Procs, math.MaxInt), len(cluster.on.Target.Workers)), in.Scenario, faults, log)
 		for name, s := range found {
 			s.Objects = slices.DeleteFunc(slices.Clone(s.Objects), func(o scenario.Object) bool { return o.Kind() == "Secret" })
 			file := j.Dir.Path(report.FindingsDir, name+".yaml")

@@ -64,7 +64,7 @@ func Try(ctx context.Context, o Options, out io.Writer) (int, error) {
 	if o.ReadyTimeout != UsualReadyTimeout {
 		words = append(words, "--ready-timeout", o.ReadyTimeout.String())
 	}
-	return o.Run(ctx, in, words, func(_ *run.Job, _ *history.History, rep *report.Report) string { return cases(rep) }, out)
+	return o.Run(ctx, in, words, func(_ *run.Job, h *history.History, rep *report.Report) string { return heldCalls(h) + cases(rep) }, out)
 }
 
 // Run runs a scenario. words are the command that repeats it, and tell returns what to print before the summary.
@@ -106,6 +106,16 @@ func On(on provision.ReadyCluster, l testbed.Listing, s scenario.Scenario) provi
 		OnExisting: on.Target.Existing != nil, MayMakeAnything: on.Target.Existing == nil || on.Target.Existing.OtherObjects,
 	}
 	return on
+}
+
+// heldCalls names each call that reached a crash point.
+func heldCalls(h *history.History) (lines string) {
+	for _, call := range h.Calls {
+		if call.Held != "" {
+			lines += report.Line("%-14s  %s", "crash point", strings.TrimSpace(call.Pod+" "+call.String()))
+		}
+	}
+	return lines
 }
 
 // cases lists what came of each rule, so that what was not exercised is in plain sight.

@@ -115,6 +115,11 @@ func (o Options) load(ctx context.Context, usual []string) (l Loaded, err error)
 	if first != nil && l.NeedsProxy() {
 		return l, errors.New("--crash-point cannot go with a scenario that has its own")
 	}
+	if first != nil && err == nil {
+		if err := l.CheckCrashPoint(first[0].CrashPoint.CrashPoint); err != nil {
+			return l, fmt.Errorf("--crash-point: %w", err)
+		}
+	}
 	l.Steps = slices.Concat(first, l.Steps, last)
 	return l, err
 }

@@ -22,7 +22,11 @@ var steps = []string{"Pods created", "Upgrade", "Rollback", "Upgrade again"}
 func WriteUp(h *history.History, change fault.Fault, rep *report.Report, command string) string {
 	changes := slices.DeleteFunc(slices.Clone(h.Faults), func(f history.Fault) bool { return f.Name != change.Name || len(f.Proof) == 0 })
 	var text strings.Builder
-	text.WriteString("Upgrade, rollback and upgrade were tested with pods left on the node:\n\n")
+	if len(changes) < len(steps) {
+		text.WriteString(report.Line("The test of upgrade and rollback took only %d of its %d steps:", len(changes), len(steps)) + "\n")
+	} else {
+		text.WriteString("Upgrade, rollback and upgrade were tested with pods left on the node:\n\n")
+	}
 	text.WriteString(report.Line("    %s", command))
 	text.WriteString("\n| Step | Kubelet | Pods afterwards | Containers that started again |\n|---|---|---|---|\n")
 	minors := sets.New[string]()
@@ -38,9 +42,6 @@ func WriteUp(h *history.History, change fault.Fault, rep *report.Report, command
 	}
 	word, why := rep.Conclusion()
 	text.WriteString("\n" + report.Line("The control plane was %s. Result: %s. %s", h.APIServer.Version, word, why))
-	if len(changes) < len(steps) {
-		text.WriteString(report.Line("Only %d of the %d steps were taken.", len(changes), len(steps)))
-	}
 	if minors.Len() > 1 {
 		text.WriteString("Kubernetes supports a change of minor release only on a drained node, so a container that started again is no violation.\n")
 	}
