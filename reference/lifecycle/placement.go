@@ -7,6 +7,8 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
+
+	"github.com/podproof/podproof/reference/internal/taints"
 )
 
 func samePlacement(a, b *NodeStatus) bool {
@@ -38,8 +40,6 @@ var operators = map[v1.NodeSelectorOperator]selection.Operator{
 // repelledBy reports whether a node has a NoExecute taint that the pod does not tolerate. The kubelet minds no other kind.
 func (p *pod) repelledBy(n *NodeStatus) bool {
 	return slices.ContainsFunc(n.Taints, func(taint v1.Taint) bool {
-		return taint.Effect == v1.TaintEffectNoExecute && !slices.ContainsFunc(p.spec.tolerations, func(t v1.Toleration) bool {
-			return (t.Effect == "" || t.Effect == taint.Effect) && (t.Key == "" || t.Key == taint.Key) && (t.Operator == v1.TolerationOpExists || t.Value == taint.Value)
-		})
+		return taint.Effect == v1.TaintEffectNoExecute && !taints.Tolerated(taint, p.spec.tolerations)
 	})
 }

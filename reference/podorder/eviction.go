@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/go-logr/logr"
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/podproof/podproof/reference/internal/taints"
 	"github.com/podproof/podproof/reference/podsort"
 )
 
@@ -60,7 +60,6 @@ func (u Use) excess(name v1.ResourceName) int64 {
 
 // AdmittedUnderMemoryPressure reports whether a kubelet with no other pressure admits a pod.
 func AdmittedUnderMemoryPressure(pod *v1.Pod) bool {
-	taint := &v1.Taint{Key: v1.TaintNodeMemoryPressure, Effect: v1.TaintEffectNoSchedule}
-	return pod.Status.QOSClass != v1.PodQOSBestEffort || podsort.Priority(pod) >= systemCriticalPriority ||
-		slices.ContainsFunc(pod.Spec.Tolerations, func(t v1.Toleration) bool { return t.ToleratesTaint(logr.Discard(), taint, false) })
+	taint := v1.Taint{Key: v1.TaintNodeMemoryPressure, Effect: v1.TaintEffectNoSchedule}
+	return pod.Status.QOSClass != v1.PodQOSBestEffort || podsort.Priority(pod) >= systemCriticalPriority || taints.Tolerated(taint, pod.Spec.Tolerations)
 }
