@@ -30,7 +30,8 @@ func (n *Node) addDriver(ctx context.Context, kind string) Driver {
 	// Its pods cannot be removed without it.
 	n.run.onCleanUp(endFaults, func(ctx context.Context) error { return errors.Join(d.inside.Refuse(ctx), d.inside.Start(ctx)) })
 	d.Start(ctx)
-	n.run.Need(ctx, until.Registered(history.Moment{}))
+	n.drivers = append(n.drivers, d.inside)
+	n.NeedOfKubelet(ctx, until.Registered(history.Moment{}))
 	return d
 }
 
@@ -89,7 +90,7 @@ func (d Driver) Hang(ctx context.Context, claims ...string) {
 func (n *Node) AddDevicePlugin(ctx context.Context) Driver {
 	ginkgo.GinkgoHelper()
 	d := n.addDriver(ctx, protocol.DevicePlugin)
-	n.run.Need(ctx, until.DevicesOffered(n.Name))
+	n.NeedOfKubelet(ctx, until.DevicesOffered(n.Name))
 	n.Flush(ctx) // The kubelet admits pods by its own copy of the node.
 	return d
 }

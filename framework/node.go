@@ -36,6 +36,8 @@ type Node struct {
 	activeFaults int
 	// cutOff is set during a partition.
 	cutOff bool
+	// drivers are those that the spec has added.
+	drivers []node.Driver
 	// toggled holds, by the fault's name, the changes that the next such fault takes back.
 	toggled map[string]*node.Held
 	// counting guards lastProbes, which is the latest reading that was recorded.

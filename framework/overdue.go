@@ -76,6 +76,7 @@ func (r *Run) GiveUp(ctx context.Context, unmet string) {
 	ginkgo.GinkgoHelper()
 	r.barrier(ctx, func(*Node) bool { return r.violations() == 0 })
 	r.unmet = unmet
+	r.kubeletLost = r.kubeletLost || slices.ContainsFunc(r.Nodes, func(n *Node) bool { return n.activeFaults == 0 && r.unmetOf([]until.Condition{n.ready()}) != "" })
 	ginkgo.Fail("waited in vain until " + unmet)
 }
 

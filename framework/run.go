@@ -45,7 +45,7 @@ type Run struct {
 	checking, awaitedDue bool
 	// unmet is the condition of the wait that ended the spec, if one did.
 	unmet string
-	// kubeletLost is set if a kubelet cannot start, and so cannot remove its pods.
+	// kubeletLost is set if a kubelet cannot start or stays unready, and so cannot remove its pods.
 	kubeletLost bool
 	// counted are the nodes whose kubelets have counters.
 	counted []*Node

@@ -11,6 +11,8 @@ const (
 	// outcomeTimeout bounds what a guarantee says will happen. Most of that
 	// takes a second or two.
 	outcomeTimeout = 45 * time.Second
+	// kubeletRetries allows for a kubelet that backs off, or waits for a periodic sync.
+	kubeletRetries = time.Minute
 	// cleanUpTimeout bounds each step of putting a node back.
 	cleanUpTimeout = 2 * time.Minute
 	// hurriedTimeout takes its place once a node is dead, and some steps can never end.

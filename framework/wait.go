@@ -24,6 +24,24 @@ func (r *Run) Need(ctx context.Context, conditions ...until.Condition) {
 	}
 }
 
+// NeedOfKubelet is Need for what nothing but the node's kubelet can hold up, such as a volume whose driver is there. If it does not come, and
+// the kubelet then runs a plain pod, the spec is violated. On an existing cluster, podproof may have misjudged the node, so there it is Need.
+func (n *Node) NeedOfKubelet(ctx context.Context, conditions ...until.Condition) {
+	ginkgo.GinkgoHelper()
+	r := n.run
+	if target.Existing != nil {
+		r.Need(ctx, conditions...)
+	} else if !r.AwaitFor(ctx, kubeletRetries, conditions...) {
+		for _, d := range n.drivers {
+			Must(d.Check(ctx))
+		}
+		if unmet := r.unmetOf(conditions); unmet != "" {
+			r.Mark(ctx, history.KubeletFailed)
+			r.GiveUp(ctx, unmet)
+		}
+	}
+}
+
 // Await waits for something that the guarantee says will happen, and returns
 // whether it did. If not, the spec goes on and the judge decides, but only once
 // the kubelets have shown that they are not merely slow.

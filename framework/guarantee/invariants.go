@@ -39,10 +39,10 @@ func JudgeInvariant(h *history.History, o invariant.Outcome) Verdict {
 }
 
 // judgeWait judges a spec that gave up a wait, by the rules that no known bug
-// explains the breaking of. If there are none, the spec shows nothing.
+// explains the breaking of. If there are none, and the wait was not for the kubelet alone, the spec shows nothing.
 func judgeWait(j *judge.Judge, h *history.History) {
 	j.Case("wait", func(c *judge.Case) {
-		broken := false
+		_, broken := h.Mark(history.KubeletFailed)
 		for _, o := range j.Rules() {
 			if o.Findings = slices.DeleteFunc(o.Findings, func(f lifecycle.Finding) bool { return f.Known() || onlyNoted(h, f.Rule, f.Symptom) }); len(o.Findings) > 0 {
 				broken = c.Include(o)

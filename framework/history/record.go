@@ -179,6 +179,9 @@ type Mark struct {
 // GaveUp names the mark of a wait that ran out, after which the spec went on. Its fact "until" is the condition.
 const GaveUp = "gave-up"
 
+// KubeletFailed names the mark of a wait that ran out and ended the spec, and that only a kubelet which was not slow can have held up.
+const KubeletFailed = "kubelet-failed"
+
 // KubeletExits names the mark of a kubelet that exits each time it is started. Its facts are "node" and "lastWords".
 const KubeletExits = "kubelet-exits"
 

@@ -62,6 +62,12 @@ func (d Driver) Start(ctx context.Context) error {
 	return err
 }
 
+// Check fails unless the driver is running.
+func (d Driver) Check(ctx context.Context) error {
+	_, err := d.workloads.node.Run(ctx, `systemctl --quiet is-active "$1" || { echo "$1 has ended"; exit 1; }`, d.unit())
+	return err
+}
+
 // Stop ends the driver, and removes its socket.
 func (d Driver) Stop(ctx context.Context) error {
 	_, err := d.workloads.node.Run(ctx, d.workloads.node.Description.variables()+d.variables()+stopDriver)

@@ -511,6 +511,13 @@ var breaches = map[string]func(s *timeline){
 		s.fault(RestartsKubelet)
 		s.add(KubeletExits{Node: worker})
 	},
+	"kubelet-stays-up node-not-ready: after a restart": func(s *timeline) {
+		s.fault(RestartsKubelet)
+		s.editNode(func(n *NodeStatus) { n.Ready = false })
+		s.wait(130)
+		s.kubeletStarted(0)
+		s.add(End{})
+	},
 	"kubelet-stays-up kubelet-not-back: its node has no pod":        func(s *timeline) { s.add(KubeletExits{Node: worker}) },
 	"restart-policy start-fails: its configuration is refused":      func(s *timeline) { failsToStart(s, "CreateContainerConfigError", nil) },
 	"restart-policy start-fails: its image is pulled, and is there": func(s *timeline) { failsToStart(s, "ErrImagePull", []string{""}) },

@@ -248,6 +248,7 @@ func (Barrier) applyTo(m *Model) {
 func (End) applyTo(m *Model) {
 	m.ended = true
 	Barrier{}.applyTo(m)
+	m.expectNodesReady()
 	for _, c := range m.checks {
 		for _, p := range m.pods {
 			if c.rule.end != nil && p.status != nil {

@@ -1,8 +1,14 @@
 package lifecycle
 
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
 var kubeletStaysUp = Rule{
 	ID: KubeletStaysUp, Source: kubeletDocs,
-	Claim:      "A kubelet does not exit, unless a fault makes it, and then it comes back.",
+	Claim:      "A kubelet does not exit, unless a fault makes it, and then it comes back. Within two minutes, its node is Ready again.",
 	Needs:      "a kubelet that was asked twice when it had started",
 	Exceptions: []string{"A few exits before the kubelet's first answer after a fault are not seen."},
 	sameKubelet: func(c check, p *pod, same bool) {
@@ -31,4 +37,17 @@ func (m *Model) applyKubeletStart(n *node, counts ProbeCounts) {
 		}
 	}
 	n.started, n.startAsked = counts.KubeletStarted, counts.Asked
+}
+
+// expectNodesReady blames, at the end of a history, each kubelet that answers and whose node has long been unready with no fault in force.
+func (m *Model) expectNodesReady() {
+	for _, name := range slices.Sorted(maps.Keys(m.nodes)) {
+		n := m.nodes[name]
+		unready := m.now.Time.Sub(latest(n.unready.begin.Time, n.quiet))
+		for _, c := range m.checks {
+			if c.rule.sameKubelet != nil && n.unready.open() && n.inForce == 0 && unready >= 2*Stall && m.now.Time.Sub(n.startAsked.Time) < Stall {
+				c.brokenOn(n, "node-not-ready", fmt.Sprintf("answers, and its node has not been Ready for %.0f s, with no fault in force.", unready.Seconds()))
+			}
+		}
+	}
 }

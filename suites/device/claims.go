@@ -93,7 +93,7 @@ func retries(kubelet history.Kubelet, method string) bool {
 func faultUnderClaims(ctx context.Context, r *framework.Run) {
 	n := r.Node()
 	driver := n.AddDRADriver(ctx, "shared")
-	r.Start(ctx, workload.New("stays").ResourceClaim("shared").On(n.Name), workload.New("leaves").ResourceClaim("shared").On(n.Name))
+	n.NeedOfKubelet(ctx, until.Ready(r.Create(ctx, workload.New("stays").ResourceClaim("shared").On(n.Name), workload.New("leaves").ResourceClaim("shared").On(n.Name))...))
 	var kubelet history.Kubelet
 	r.View(func(h *history.History) { kubelet = h.Kubelets[0] })
 	for i, method := range registration {

@@ -23,10 +23,7 @@ const added = "added"
 // the old one, and only a sync makes another.
 const nextSync = 90 * time.Second
 
-// nextLook is how often a kubelet reads its folder of manifests.
-const nextLook = 20 * time.Second
-
-const restarted, notStarted = "kubelet-restarted", "not-started"
+const restarted = "kubelet-restarted"
 
 // steps has the mark by which each pod must have followed its manifest. A later step could repair what an earlier one has left.
 var steps = map[string]string{"changed-live": "edited", "runtime-down": "runtime-restarted", "changed": restarted, "removed": restarted}
@@ -39,16 +36,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 }, framework.Spec{
 	Name: "restarts", Workers: 1, Takes: 40 * time.Second, Needs: history.StaticPods,
 	Cause: editManifests,
-	Judge: func(j *judge.Judge, h *history.History) {
-		if late, gaveUp := h.Mark(notStarted); gaveUp {
-			j.Case("first", func(c *judge.Case) {
-				for _, name := range slices.Sorted(maps.Keys(steps)) {
-					c.Expect(len(h.Pod(name+"-"+h.Nodes[0].Name).Journal) > 0, "manifest-not-followed", judge.At(late.At),
-						"Static pod %q has not started, although the kubelet has since run a pod from the API.", name)
-				}
-			})
-			return
-		}
+	Judge: func(j *judge.Judge, _ *history.History) {
 		j.Case("new", func(c *judge.Case) {
 			pod := c.StaticPod("new")
 			expectOnly(c, pod, restarted, 1)
@@ -98,15 +86,7 @@ func editManifests(ctx context.Context, r *framework.Run) {
 	slow := workload.New("changed-live", workload.Hook(history.PreStop, 3*time.Second, workload.Pass)).Grace(30)
 	live, changed, removed := n.AddStaticPod(ctx, slow), n.AddStaticPod(ctx, workload.New("changed")), n.AddStaticPod(ctx, workload.New("removed"))
 	stranded := n.AddStaticPod(ctx, workload.New("runtime-down"))
-	var started []until.Condition
-	for _, pod := range []string{live, changed, removed, stranded} {
-		started = append(started, until.Did(pod, workload.Main, history.Start, 1, history.Moment{}))
-	}
-	if !r.AwaitFor(ctx, nextLook, started...) {
-		r.Mark(ctx, notStarted)
-		return
-	}
-	r.Need(ctx, until.Ready(live, changed, removed, stranded))
+	n.NeedOfKubelet(ctx, until.Ready(live, changed, removed, stranded))
 	first := containerIDs(r, live, changed, removed, stranded)
 	// A kubelet kills what it finds with no manifest at once, so only the runtime can tell of its end.
 	stillRunning := func() map[string]string {

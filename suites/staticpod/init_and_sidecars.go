@@ -27,7 +27,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		n := r.Node()
 		mirror := n.AddStaticPod(ctx, workload.New("static").Init("init").Sidecar("sidecar"))
 		bereft := n.AddStaticPod(ctx, workload.New("lost-sidecar").Sidecar("sidecar"))
-		r.Need(ctx, until.Ready(mirror, bereft))
+		n.NeedOfKubelet(ctx, until.Ready(mirror, bereft))
 		n.During(ctx, node.KubeletRestart(), func() {
 			n.RemoveContainer(ctx, mirror, "init")
 			n.Exit(ctx, bereft, "sidecar", 0)

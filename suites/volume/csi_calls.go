@@ -112,6 +112,6 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 func startWithVolumes(ctx context.Context, r *framework.Run, driver *framework.CSIDriver, pods ...*workload.Pod) []string {
 	names := r.Create(ctx, pods...)
 	driver.Attach(ctx)
-	r.Need(ctx, until.Ready(names...))
+	r.Node().NeedOfKubelet(ctx, until.Ready(names...))
 	return names
 }

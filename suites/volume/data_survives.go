@@ -33,7 +33,8 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			workload.New("sub-path").EmptyDir("data", v1.StorageMediumDefault).On(n.Name).With(underSubPath))
 		if n.Offers(ctx, history.Drivers) {
 			n.AddLocalVolumes(ctx, "data")
-			pods = append(pods, r.Start(ctx, workload.New("local").VolumeClaim("data").On(n.Name))...)
+			pods = append(pods, r.Create(ctx, workload.New("local").VolumeClaim("data").On(n.Name))...)
+			n.NeedOfKubelet(ctx, until.Ready("local"))
 		}
 		for _, fault := range faults.Restarts() {
 			n.Inject(ctx, fault)

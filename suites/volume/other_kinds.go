@@ -31,7 +31,7 @@ var otherKinds = framework.Spec{
 			driver.AddBlockVolumes(ctx, blockPods...)
 			blocks = startWithVolumes(ctx, r, driver, workload.New(blockPods[0]).BlockClaim(blockPods[0]).On(n.Name), workload.New(blockPods[1]).BlockClaim(blockPods[1]).On(n.Name))
 		}
-		r.Need(ctx, until.Ready(pods...))
+		n.NeedOfKubelet(ctx, until.Ready(pods...))
 		pods = append(pods, blocks...)
 		r.Note(ctx, "running", n.Traces(ctx, pods...))
 		n.During(ctx, node.KubeletKill(), func() {

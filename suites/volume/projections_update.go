@@ -119,7 +119,8 @@ func updateThroughFaults(ctx context.Context, r *framework.Run) {
 		r.Mark(ctx, early)
 		r.Delete(ctx, early)
 	})
-	faults.Through(ctx, r, r.Start(ctx, pod), func(fault node.Fault) bool {
+	n.NeedOfKubelet(ctx, until.Ready(r.Create(ctx, pod)...))
+	faults.Through(ctx, r, []string{reader}, func(fault node.Fault) bool {
 		supply()
 		_, err := configMaps.Patch(ctx, reader, types.MergePatchType, fmt.Appendf(nil, `{"data": {%q: %q}}`, file, fault.Name), metav1.PatchOptions{})
 		framework.Must(err)

@@ -52,7 +52,7 @@ func (t *trial) take(ctx context.Context, steps []scenario.Step) {
 			t.wait(ctx, step.Wait)
 		default:
 			t.flushed = false
-			if err := t.act(ctx, step); !step.Optional || !apierrors.IsNotFound(err) && (step.Resize == nil || !apierrors.IsForbidden(err)) {
+			if err := t.act(ctx, step); !step.Optional || !apierrors.IsNotFound(err) && (step.Resize == nil || !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err)) {
 				framework.Must(err)
 			}
 		}

@@ -76,4 +76,9 @@ var drivers = []Mutant{
 				return m.policyRemoveContainerByRef(klog.Background(), string(p.UID), c.Name)
 			}`)},
 	},
+	{
+		Name: "csi-never-staged", Component: kubelet, Guarantee: "volume.csi-calls", Spec: "claim-deleted",
+		Fault: "The kubelet fails to stage any CSI volume.",
+		edits: edits{csiAttacher.fn("csiAttacher.MountDevice").AtStart(`if FAULT.OnNode() { return errors.New("not now") }`)},
+	},
 }

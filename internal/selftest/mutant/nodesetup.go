@@ -25,4 +25,9 @@ var nodeSetup = []Mutant{
 			kubeletMain.fn("NewMainKubelet").Wrap("util.SetNodeOwnerFunc", `inject.Stalling($, func() bool { return FAULT.Remembers("shutdown") && FAULT.OnNode() })`),
 		},
 	},
+	{
+		Name: "never-ready-again", Component: kubelet, Guarantee: "restart.catches-up", Spec: "kubelet-restart",
+		Fault: "A restarted kubelet never finds that its runtime is up.",
+		edits: edits{kubeletMain.fn("Kubelet.updateRuntimeUp").AtStart(`if FAULT.OnNode() { return }`)},
+	},
 }
