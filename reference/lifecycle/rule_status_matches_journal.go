@@ -26,7 +26,7 @@ var statusMatchesJournal = Rule{
 		}
 		if i := k.instance(); i != nil && k.shownRunning() && (i.shownRunning == c.now || !p.stopping(c.now) && !p.node.pressure.since(p.arrived)) && k.journals(Start) {
 			before, last := lastOf(k.instances, 1), k.status.LastTerminationState
-			neverRan := before != nil && last.Waiting != nil && !before.shownRunning.happened() && before.end == nil && p.node.fault.near(before.shown)
+			neverRan := before != nil && last.Waiting != nil && !before.shownRunning.happened() && before.end == nil && p.node.fault.between(p.arrived, before.shown)
 			c.expect(before == nil || last.Terminated != nil || neverRan || k.miscounted || k.mayCountAnew(p) || p.mirror, p, k, "last-state-missing", "has restarted, and its status does not say how its last run ended.")
 		}
 	},
