@@ -55,6 +55,8 @@ type node struct {
 	// fault is any fault. restart is one of the kubelet, which a power cut is too. To the
 	// kubelet, calls that fail are the same as a restart of the runtime, so runtimeRestart has both.
 	fault, restart, runtimeRestart, cut, shutdown, memoryTaken, cutOff, unknown span
+	// kubeletBack is when the kubelet itself last came back. restart goes on until it has heard from the API server.
+	kubeletBack Moment
 	// runtimeStopped is when the runtime itself last went down.
 	runtimeStopped    Moment
 	unready, pressure span
@@ -117,6 +119,9 @@ func (n *node) applyFault(f Fault, now Moment) {
 	}
 	if f.Effect == RestartsRuntime && !f.Ended {
 		n.runtimeStopped = now
+	}
+	if f.Ended && (f.Effect == RestartsKubelet || f.Effect == CutsPower) {
+		n.kubeletBack = now
 	}
 	// A kubelet that started with no API server meets its pods only now.
 	if f.Effect == CutsOff && f.Ended && n.cutOff.begin.before(n.restart.begin) {

@@ -22,7 +22,7 @@ var readinessKept = Rule{
 			return
 		case !probed && k.probes[startup] == nil:
 			symptom = "ready-flapped-unprobed"
-		case n.restart.end.Time.Sub(i.began(p).Time) < Young+CatchUp && n.restart.begin.Time.Sub(i.began(p).Time) < Young:
+		case n.kubeletBack.Time.Sub(i.began(p).Time) < Young+CatchUp && n.restart.begin.Time.Sub(i.began(p).Time) < Young:
 			symptom = "young-ready-flapped"
 		}
 		expectReadinessFailed(c, p, k, symptom, "turned unready at a kubelet restart, although no probe of it had failed.")
