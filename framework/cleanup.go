@@ -1,6 +1,7 @@
 package framework
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,6 +47,8 @@ func (r *Run) cleanUp(ctx context.Context) error {
 		why := outcome.Failure.Message
 		if outcome.State == types.SpecStateInterrupted { // Ginkgo blames the user for a time-out of podproof's too.
 			why = "the run was cut short"
+		} else if r.notePanics(ctx) {
+			r.unmet, r.kubeletLost = cmp.Or(r.unmet, "the kubelet stays up"), true
 		}
 		_, errs = r.recorder.Close(history.End{Aborted: strings.TrimSpace("the spec could not finish: " + why), Unmet: r.unmet})
 	}

@@ -135,6 +135,21 @@ func (n *Node) awaitKubeletBack(ctx context.Context) {
 	Must(cmp.Or(err, ctx.Err()))
 }
 
+// notePanics records each kubelet that has panicked during a spec which has gone wrong. One that answers between its panics may show in no other way.
+func (r *Run) notePanics(ctx context.Context) (found bool) {
+	ctx, cancel := context.WithTimeout(ctx, scaled(agentSilence))
+	defer cancel()
+	var began time.Time
+	r.View(func(h *history.History) { began = h.First.Time })
+	for _, n := range r.Nodes {
+		if lastWords, err := n.inside.KubeletPanic(ctx, time.Since(began)); err == nil && lastWords != "" {
+			r.NoteNow(history.KubeletExits, map[string]string{"node": n.Name, "lastWords": lastWords})
+			found = true
+		}
+	}
+	return found
+}
+
 func (n *Node) describeKubelet(ctx context.Context) history.Component {
 	ginkgo.GinkgoHelper()
 	n.awaitKubeletBack(ctx)

@@ -91,5 +91,10 @@ var prelude string
 //go:embed scripts/loops.sh
 var Loops string
 
+// Thaw defines the shell function thaw_pods.
+//
+//go:embed scripts/thaw.sh
+var Thaw string
+
 // Prelude has the shell functions that every script may use.
-var Prelude = prelude + Loops
+var Prelude = prelude + Loops + Thaw

@@ -69,7 +69,7 @@ func TestEachScriptHasAFault(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, file := range files {
-		if name := file.Name(); name != "prelude.sh" && name != "loops.sh" && !slices.ContainsFunc(All(), func(f Fault) bool { return f.Script == name || slices.Contains(strings.Fields(f.Uses), name) }) {
+		if name := file.Name(); !slices.Contains([]string{"prelude.sh", "loops.sh", "thaw.sh"}, name) && !slices.ContainsFunc(All(), func(f Fault) bool { return f.Script == name || slices.Contains(strings.Fields(f.Uses), name) }) {
 			t.Errorf("no fault in table.go has the script %s", name)
 		}
 	}

@@ -182,7 +182,7 @@ const GaveUp = "gave-up"
 // KubeletFailed names the mark of a wait that ran out and ended the spec, and that only a kubelet which was not slow can have held up.
 const KubeletFailed = "kubelet-failed"
 
-// KubeletExits names the mark of a kubelet that exits each time it is started. Its facts are "node" and "lastWords".
+// KubeletExits names the mark of a kubelet that has panicked, or exits each time it is started. Its facts are "node" and "lastWords".
 const KubeletExits = "kubelet-exits"
 
 // RuntimeUnreadable names the mark that stands in place of a Runtime. Its fact "error" says why.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Node is a node that commands can run on as root.
@@ -45,6 +46,12 @@ func (n Node) KubeletKeepsExiting(ctx context.Context) (lastWords string, exits 
 journalctl --no-pager -o cat -n 200 -u "$1" | grep -aE '^(panic:|[EF][0-9]{4} )' | tail -n 1 | cut -c 1-400`
 	lastWords, err := n.Run(ctx, script, n.Description.KubeletUnit)
 	return lastWords, err == nil
+}
+
+// KubeletPanic returns the first line of the kubelet's last panic within a time, or "".
+func (n Node) KubeletPanic(ctx context.Context, within time.Duration) (string, error) {
+	const script = `journalctl --no-pager -o cat --since "-$2s" -u "$1" | grep -aE '^(panic|fatal error): ' | tail -n 1 | cut -c 1-400`
+	return n.Run(ctx, script, n.Description.KubeletUnit, fmt.Sprint(int(within.Seconds())))
 }
 
 // Boot returns something that changes when the node starts again, and only

@@ -124,6 +124,9 @@ func (c check) brokenAt(at Moment, p *pod, k *container, symptom, format string,
 
 // brokenOn reports a finding that needs no pod. The message goes on from the kubelet of the node.
 func (c check) brokenOn(n *node, symptom, message string) {
+	if slices.ContainsFunc(c.outcome.Findings, func(f Finding) bool { return f.Symptom == symptom && f.Pod == "" }) {
+		return
+	}
 	c.outcome.Exercised++
 	c.outcome.Findings = append(c.outcome.Findings, Finding{
 		Rule: c.rule.ID, Symptom: symptom, Message: fmt.Sprintf("The kubelet of node %q %s", n.name, message), At: c.now, Kubelet: n.kubelet.Version,

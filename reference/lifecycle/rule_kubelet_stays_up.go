@@ -19,7 +19,7 @@ var kubeletStaysUp = Rule{
 func (e KubeletExits) applyTo(m *Model) {
 	for _, c := range m.checks {
 		if c.rule.sameKubelet != nil {
-			c.brokenOn(m.node(e.Node), "kubelet-not-back", "exits each time that it starts: "+e.LastWords)
+			c.brokenOn(m.node(e.Node), "kubelet-not-back", "has exited by itself, with these last words: "+e.LastWords)
 		}
 	}
 }

@@ -7,8 +7,7 @@ kill_pods() {
 	processes=$(pod_processes)
 	[ -n "$processes" ] || return 0
 	kill -s KILL $processes 2>/dev/null
-	# On cgroup v1 a frozen process does not die, and runc may have been killed before it could thaw one.
-	for state in $(pod_cgroups | xargs -r -I DIR grep -rlsx --include=freezer.state 'FROZEN\|FREEZING' DIR); do echo THAWED >"$state"; done
+	thaw_pods
 	return 1
 }
 # A monitor is the process that a runtime leaves beside each container. A shim may still be the script that launches it.

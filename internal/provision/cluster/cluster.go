@@ -225,7 +225,7 @@ func (c *Cluster) SaveLogs(ctx context.Context, dir string, secrets mask.Values)
 // Delete removes the cluster and podproof's record of it.
 func (c *Cluster) Delete(ctx context.Context) error {
 	if !c.VM && c.WorkloadImage != "" {
-		_ = c.onWorkers(ctx, os.DevNull, "sh", "-c", fault.Loops+"detach_loops") // It fails for a node that is down.
+		_ = c.onWorkers(ctx, os.DevNull, "sh", "-c", fault.Loops+fault.Thaw+"detach_loops; thaw_pods") // It fails for a node that is down.
 	}
 	c.killNodes(ctx)
 	if err := c.Engine.WithPath(func() error { return c.provider().Delete(c.Name, c.Kubeconfig()) }); err != nil {
