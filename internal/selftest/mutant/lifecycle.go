@@ -104,9 +104,9 @@ var podLife = []Mutant{
 		edits: edits{probeManager.fn("manager.AddPod").AtStart(`if FAULT.In(pod.Namespace) && inject.Found(pod) { pod = inject.WithoutInitContainers(pod) }`)},
 	},
 	{
-		Name: "log-not-reopened", Component: kubelet, Guarantee: "lifecycle.logs-survive", Spec: "streams",
-		Fault: "After it has rotated a log, the kubelet does not have the runtime open a new file.",
-		edits: edits{runtimeCalls.fn("instrumentedRuntimeService.ReopenContainerLog").AtStart(`if FAULT.OnNode() { return nil }`)},
+		Name: "log-never-rotated", Component: kubelet, Guarantee: "lifecycle.logs-survive", Spec: "streams",
+		Fault: "The kubelet lets a log grow without end.",
+		edits: edits{logManager.fn("containerLogManager.rotateLog").AtStart(`if FAULT.OnNode() { return nil }`)},
 	},
 	{
 		Name: "message-unread", Component: kubelet, Guarantee: "lifecycle.spec-applied", Spec: "power-cut",

@@ -51,7 +51,7 @@ const (
 	nodeCgroups      file = "pkg/kubelet/cm/node_container_manager_linux.go"
 	localVolume      file = "pkg/volume/local/local.go"
 	securityContext  file = "pkg/kubelet/kuberuntime/security_context.go"
-	runtimeCalls     file = "pkg/kubelet/kuberuntime/instrumented_services.go"
+	logManager       file = "pkg/kubelet/logs/container_log_manager.go"
 	images           file = "pkg/kubelet/kuberuntime/kuberuntime_image.go"
 	containerLinux   file = "pkg/kubelet/kuberuntime/kuberuntime_container_linux.go"
 	csiBlock         file = "pkg/volume/csi/csi_block.go"
