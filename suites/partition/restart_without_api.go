@@ -34,8 +34,9 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		// Only a pass could make a new container ready, and so long a threshold keeps a wrong readiness in sight.
 		patient := func(c *v1.Container) { c.ReadinessProbe.FailureThreshold = 1000 }
 		pods = append(pods, r.Create(ctx, workload.New("replaced", workload.HTTPProbe(history.ReadinessProbe, workload.Pass), patient).On(n.Name))...)
+		var driver *framework.CSIDriver
 		if n.Offers(ctx, history.Drivers) {
-			driver := n.AddCSIDriver(ctx, "data")
+			driver = n.AddCSIDriver(ctx, "data")
 			pods = append(pods, r.Create(ctx, workload.New("mounted").VolumeClaim("data").On(n.Name))...)
 			driver.Attach(ctx)
 		}
@@ -56,6 +57,10 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			r.AwaitFor(ctx, time.Minute, alone...)
 			r.Mark(ctx, cutOff)
 		})
+		// It could not be registered meanwhile. A real driver's registrar exits then and starts again, and an older kubelet counts on that.
+		if driver != nil {
+			driver.Restart(ctx)
+		}
 		n.Settle(ctx)
 		// A running container keeps its own mounts, so only a new one shows what the node has.
 		r.Mark(ctx, "back")

@@ -25,7 +25,8 @@ func (f Fault) In(namespace string) bool {
 
 // OnNode reports whether the fault acts on the node of this process, which it does while a spec of its own is there.
 func (f Fault) OnNode() bool {
-	found, _ := filepath.Glob("/var/lib/podproof/" + string(f) + "*") // The pattern is valid.
+	// The node's copy of the witness has the same prefix, and outlasts the spec.
+	found, _ := filepath.Glob("/var/lib/podproof/" + string(f) + "*/journal") // The pattern is valid.
 	return len(found) > 0
 }
 
