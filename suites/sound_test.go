@@ -14,6 +14,7 @@ func TestWhatAStockKubeletDoesIsNoViolation(t *testing.T) {
 		"quick-runs":         "two runs are closer together than the lag of their statuses",
 		"late-deadline":      "a pod's statuses lag, and it turns unready at its deadline",
 		"late-unstarted":     "a container that a fault left unstarted shows long after the fault",
+		"collected-early":    "a run ends in a partition, is collected, and the kubelet restarts",
 		"young-in-partition": "a kubelet restarts in a partition, just after a container has started",
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -26,6 +26,11 @@ var statusMatchesJournal = Rule{
 		}
 		if i := k.instance(); i != nil && k.shownRunning() && (i.shownRunning == c.now || !p.stopping(c.now) && !p.node.pressure.since(p.arrived)) && k.journals(Start) {
 			before, last := lastOf(k.instances, 1), k.status.LastTerminationState
+			// Garbage collection counts a replacement that has yet to start as dead, and may remove the run before it. Only the old kubelet knew that run's end.
+			if before != nil && before.end == nil && last == (v1.ContainerState{}) && p.node.cutOff.since(before.shown) && p.node.restart.since(before.shown) {
+				c.notJudged(p, "a run that ended in a partition may have been collected before the kubelet restarted")
+				return
+			}
 			neverRan := before != nil && last.Waiting != nil && !before.shownRunning.happened() && before.end == nil && p.node.fault.between(p.arrived, before.shown)
 			c.expect(before == nil || last.Terminated != nil || neverRan || k.miscounted || k.mayCountAnew(p) || p.mirror, p, k, "last-state-missing", "has restarted, and its status does not say how its last run ended.")
 		}
