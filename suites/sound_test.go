@@ -6,7 +6,7 @@ import (
 	"github.com/podproof/podproof/framework/guarantee"
 )
 
-// Each is one pod of a real history from a stock kubelet, which a simpler rule would call violated.
+// Each is a real history, or one pod of it, from a stock kubelet, which a simpler rule would call violated.
 func TestWhatAStockKubeletDoesIsNoViolation(t *testing.T) {
 	for name, what := range map[string]string{
 		"deferred-resize":    "a resize that is granted late resets the back-off",
