@@ -43,12 +43,19 @@ func ParseCrashPoint(text string) (point fault.CrashPoint, err error) {
 
 // CheckCrashPoint fails for a --crash-point that no call about the scenario's pods can reach.
 func (s Scenario) CheckCrashPoint(point fault.CrashPoint) error {
-	switch method, _ := point.Call(); {
-	case point.Container == "":
-	case strings.Contains(method, "Sandbox"):
-		return fmt.Errorf("%s is about a whole pod, and no one container", method)
-	case !slices.ContainsFunc(s.AllObjects(), func(o Object) bool { return o.Container(point.Container) != nil }):
+	if err := checkWholePod(point); err != nil {
+		return err
+	}
+	if point.Container != "" && !slices.ContainsFunc(s.AllObjects(), func(o Object) bool { return o.Container(point.Container) != nil }) {
 		return fmt.Errorf("no pod has a container %q", point.Container)
+	}
+	return nil
+}
+
+// checkWholePod fails for a point that names a container in a call which has none.
+func checkWholePod(point fault.CrashPoint) error {
+	if method, _ := point.Call(); point.Container != "" && strings.Contains(method, "Sandbox") {
+		return fmt.Errorf("%s is about a whole pod, and no one container", method)
 	}
 	return nil
 }
@@ -63,11 +70,11 @@ func methods() (names []string) {
 
 func (k *stepChecker) checkCrashPoint(p *CrashPoint, at document.Node) error {
 	method, place := p.Call()
-	switch {
+	switch misplaced := checkWholePod(p.CrashPoint); {
 	case (p.Before == "") == (p.After == ""):
 		return at.Errorf("it needs either before or after, with a call such as StartContainer")
-	case p.Container != "" && strings.Contains(method, "Sandbox"):
-		return at.At("container").Errorf("%s is about a whole pod, and no one container", method)
+	case misplaced != nil:
+		return at.At("container").Errorf("%v", misplaced)
 	case p.Skip < 0:
 		return at.At("skip").Errorf("%d is negative", p.Skip)
 	case k.held != nil:

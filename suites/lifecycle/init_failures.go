@@ -25,15 +25,13 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Name: "kubelet-restart", Workers: 1, Takes: 30 * time.Second,
 	Cause: failWhileInitializing,
 	Judge: func(j *judge.Judge, _ *history.History) {
-		for _, name := range []string{unhealthySidecar, unstartedSidecar, initRetried, initFailed, initDeleted} {
-			j.EachPod([]string{name}, func(c *judge.Case, pod *history.Pod) {
-				c.Fault()
-				c.ExpectNone(pod.Journal.Of(next), "started-after-deletion", "Pod %q went on initializing after it was deleted", name)
-				if c.Obeys(pod, lifecycle.RestartPolicy, append([]lifecycle.RuleID{lifecycle.InitOrder, lifecycle.EndPhase, lifecycle.Conditions, lifecycle.GracePeriod}, probeRules...)...) {
-					c.Given(initOutcomes[name](c.Final(pod)), "pod %q had not got over its failure by the end", name)
-				}
-			})
-		}
+		j.EachPod([]string{unhealthySidecar, unstartedSidecar, initRetried, initFailed, initDeleted}, func(c *judge.Case, pod *history.Pod) {
+			c.Fault()
+			c.ExpectNone(pod.Journal.Of(next), "started-after-deletion", "Pod %q went on initializing after it was deleted", pod.Name)
+			if c.Obeys(pod, lifecycle.RestartPolicy, append([]lifecycle.RuleID{lifecycle.InitOrder, lifecycle.EndPhase, lifecycle.Conditions, lifecycle.GracePeriod}, probeRules...)...) {
+				c.Given(initOutcomes[pod.Name](c.Final(pod)), "pod %q had not got over its failure by the end", pod.Name)
+			}
+		})
 	},
 })
 
