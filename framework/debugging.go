@@ -5,14 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net/http"
 	"strings"
 
 	"github.com/onsi/ginkgo/v2"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/remotecommand"
 
 	"github.com/podproof/podproof/framework/workload"
@@ -66,12 +64,7 @@ func (r *Run) Exec(ctx context.Context, pod, container string, command ...string
 // ExecInto is Exec with no time limit of its own, and a writer for each stream.
 func (r *Run) ExecInto(ctx context.Context, pod, container string, stdout, stderr io.Writer, command ...string) error {
 	options := &v1.PodExecOptions{Container: container, Command: command, Stdout: true, Stderr: true}
-	address := r.Client.CoreV1().RESTClient().Post().Namespace(r.Namespace).Resource("pods").Name(pod).SubResource("exec").VersionedParams(options, scheme.ParameterCodec).URL()
-	executor, err := remotecommand.NewSPDYExecutor(r.Config, http.MethodPost, address)
-	if err != nil {
-		return err
-	}
-	return executor.StreamWithContext(ctx, remotecommand.StreamOptions{Stdout: stdout, Stderr: stderr})
+	return r.stream(ctx, pod, "exec", options, remotecommand.StreamOptions{Stdout: stdout, Stderr: stderr})
 }
 
 // Fact returns what Exec or Logs gave, or their error, as the fact of a mark.

@@ -76,11 +76,8 @@ func (n *Node) refusesExclusiveCPUs(ctx context.Context) string {
 
 // Settings returns the fields of the running kubelet's configuration, each as JSON, or nil if it does not show them.
 func (n *Node) Settings(ctx context.Context) map[string]json.RawMessage {
-	var configz struct{ KubeletConfig map[string]json.RawMessage }
-	if page, err := n.run.Client.CoreV1().RESTClient().Get().AbsPath(n.proxy("/configz")).DoRaw(ctx); err == nil {
-		Must(json.Unmarshal(page, &configz))
-	}
-	return configz.KubeletConfig
+	settings, _ := configz[map[string]json.RawMessage](ctx, n)
+	return settings
 }
 
 // UnlessKubelet makes an UnlessNode of an Unless, for a kubelet that may be older than its API server.
@@ -95,9 +92,13 @@ func (n *Node) proxy(path string) string {
 // Page returns what the kubelet serves at a path, such as /pods.
 func (n *Node) Page(ctx context.Context, path string) []byte {
 	ginkgo.GinkgoHelper()
-	page, err := n.run.Client.CoreV1().RESTClient().Get().AbsPath(n.proxy(path)).DoRaw(ctx)
+	page, err := n.page(ctx, path)
 	Must(err)
 	return page
+}
+
+func (n *Node) page(ctx context.Context, path string) ([]byte, error) {
+	return n.run.Client.CoreV1().RESTClient().Get().AbsPath(n.proxy(path)).DoRaw(ctx)
 }
 
 // Kubelet returns what the running kubelet has said of itself.
@@ -247,10 +248,14 @@ func (c kubeletConfig) has(settings node.KubeletSettings) bool {
 }
 
 func (n *Node) config(ctx context.Context) (kubeletConfig, error) {
-	var configz struct{ KubeletConfig kubeletConfig }
-	page, err := n.run.Client.CoreV1().RESTClient().Get().AbsPath(n.proxy("/configz")).DoRaw(ctx)
+	return configz[kubeletConfig](ctx, n)
+}
+
+func configz[T kubeletConfig | map[string]json.RawMessage](ctx context.Context, n *Node) (T, error) {
+	var answer struct{ KubeletConfig T }
+	page, err := n.page(ctx, "/configz")
 	if err == nil {
-		err = json.Unmarshal(page, &configz)
+		err = json.Unmarshal(page, &answer)
 	}
-	return configz.KubeletConfig, err
+	return answer.KubeletConfig, err
 }

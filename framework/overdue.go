@@ -108,10 +108,10 @@ func (r *Run) AwaitDue(ctx context.Context, worthIt func(lifecycle.Pending) bool
 		r.checkOverdue(ctx, slices.DeleteFunc(pending, func(now lifecycle.Pending) bool {
 			return !slices.ContainsFunc(awaited, func(p lifecycle.Pending) bool { return sameDue(p, now) })
 		}))
-		r.waitBriefly(ctx, 2*pollInterval, func(*history.History) bool { return false })
+		r.waitBriefly(ctx, pollInterval, func(*history.History) bool { return false })
 	}
 }
 
 func sameDue(was, now lifecycle.Pending) bool {
-	return was.Rule == now.Rule && was.Symptom == now.Symptom && was.Pod == now.Pod && now.Since.Sub(was.Since) < pollInterval
+	return was.Rule == now.Rule && was.Symptom == now.Symptom && was.Pod == now.Pod && now.Since.Sub(was.Since) < pollInterval/2
 }

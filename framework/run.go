@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	e2e "k8s.io/kubernetes/test/e2e/framework"
@@ -70,7 +71,9 @@ func (r *Run) Node() *Node {
 func exercise(ctx context.Context, f *e2e.Framework, l testbed.Listing, spec Spec) *history.History {
 	r := &Run{Config: f.ClientConfig(), Namespace: f.Namespace.Name, listing: l, ports: map[int32]int32{}}
 	r.Config.Wrap(r.recordDeletions)
-	r.Client = kubernetes.NewForConfigOrDie(r.Config)
+	typed := rest.CopyConfig(r.Config)
+	typed.ContentType = runtime.ContentTypeProtobuf
+	r.Client = kubernetes.NewForConfigOrDie(typed)
 	r.apiServer = describeAPIServer(ctx, r.Client)
 	ginkgo.DeferCleanup(r.cleanUp)
 	why := r.leaseIfApplicable(ctx, spec)

@@ -34,7 +34,7 @@ type Spec struct {
 	// Hazards are the ways the spec can harm other people's pods. It may use no
 	// others. Gates implies guarantee.KubeletSettings.
 	Hazards []guarantee.Hazard
-	// Takes is roughly how long a long spec runs. The longest start first.
+	// Takes is roughly how long a long spec runs. The longer start first.
 	Takes time.Duration
 	// Waits is how much of that is spent on Kubernetes' own timers, on any machine.
 	Waits time.Duration
@@ -76,7 +76,7 @@ func Guarantee(g guarantee.Guarantee, specs ...Spec) bool {
 		// The journal is a hostPath volume.
 		f.NamespacePodSecurityLevel = admissionapi.LevelPrivileged
 		for i, spec := range specs {
-			priority := ginkgo.SpecPriority(int(spec.Takes.Seconds()))
+			priority := ginkgo.SpecPriority(listings[i].Urgency())
 			if target.Shuffle {
 				priority = 0
 			}

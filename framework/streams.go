@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/portforward"
 	"k8s.io/client-go/tools/remotecommand"
@@ -19,22 +20,26 @@ func (r *Run) Attach(ctx context.Context, pod, container, line string) (string, 
 	ctx, cancel := context.WithTimeout(ctx, scaled(outcomeTimeout))
 	defer cancel()
 	options := &v1.PodAttachOptions{Container: container, Stdin: true, Stdout: true}
-	address := r.Client.CoreV1().RESTClient().Post().Namespace(r.Namespace).Resource("pods").Name(pod).SubResource("attach").VersionedParams(options, scheme.ParameterCodec).URL()
-	executor, err := remotecommand.NewSPDYExecutor(r.Config, http.MethodPost, address)
-	if err != nil {
-		return "", err
-	}
 	// The end of the input would end the stream.
 	open, keeper := io.Pipe()
 	defer func() { _ = keeper.Close() }()
 	output, stdout := io.Pipe()
 	defer func() { _ = output.Close() }()
 	go func() {
-		stdout.CloseWithError(executor.StreamWithContext(ctx, remotecommand.StreamOptions{Stdin: io.MultiReader(strings.NewReader(line), open), Stdout: stdout}))
+		stdout.CloseWithError(r.stream(ctx, pod, "attach", options, remotecommand.StreamOptions{Stdin: io.MultiReader(strings.NewReader(line), open), Stdout: stdout}))
 	}()
 	echoed := make([]byte, len(line))
-	_, err = io.ReadFull(output, echoed)
+	_, err := io.ReadFull(output, echoed)
 	return string(echoed), err
+}
+
+func (r *Run) stream(ctx context.Context, pod, subresource string, options runtime.Object, streams remotecommand.StreamOptions) error {
+	address := r.Client.CoreV1().RESTClient().Post().Namespace(r.Namespace).Resource("pods").Name(pod).SubResource(subresource).VersionedParams(options, scheme.ParameterCodec).URL()
+	executor, err := remotecommand.NewSPDYExecutor(r.Config, http.MethodPost, address)
+	if err != nil {
+		return err
+	}
+	return executor.StreamWithContext(ctx, streams)
 }
 
 // GetForwarded fetches a path from a pod's port, as through kubectl port-forward. It needs history.Disposable.

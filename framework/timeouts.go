@@ -26,7 +26,7 @@ const (
 	// idleProbesInterval paces that reading while no pod needs it.
 	idleProbesInterval = 10 * time.Second
 	// pollInterval paces the few waits that cannot use the recorder.
-	pollInterval = 100 * time.Millisecond
+	pollInterval = 200 * time.Millisecond
 )
 
 // scaled returns a time-out for the target's workers.

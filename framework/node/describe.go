@@ -48,7 +48,7 @@ for pid in $(grep -lsxE 'kubelet|containerd|crio' /proc/[0-9]*/comm | cut -d / -
 	printf '%s=%s\t%s\t%s\n' "$pid" "$(cat "/proc/$pid/comm")" "$(readlink "/proc/$pid/exe")" "$(tr '\0\n' '\t ' <"/proc/$pid/cmdline")"
 done
 echo
-systemctl show -p Id -p MainPID '*.service'`
+systemctl show --state=running,activating,reloading -p Id -p MainPID '*.service'`
 
 // Describe surveys a node whose kubelet is running, with that configuration.
 func (n Node) Describe(ctx context.Context, config KubeletConfiguration) (Description, error) {

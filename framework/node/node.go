@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -36,9 +37,22 @@ func (n Node) Identify(ctx context.Context) (digest, cgroup string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	sum, err := n.Run(ctx, `sha256sum <"/proc/$(systemctl show -p MainPID --value "$1")/exe"`, d.KubeletUnit)
+	const script = `program=/proc/$(systemctl show -p MainPID --value "$1")/exe
+file=$(stat -L -c '%d-%i-%s-%Z' "$program")
+case $2 in "$file "*) echo "$2" ;; *) echo "$file $(sha256sum <"$program")" ;; esac`
+	digests.Lock()
+	defer digests.Unlock()
+	found, err := n.Run(ctx, script, d.KubeletUnit, digests.last[n.Name])
+	digests.last[n.Name] = found
+	_, sum, _ := strings.Cut(found, " ")
 	return fmt.Sprintf("sha256:%.64s", sum), d.Cgroup, err
 }
+
+// digests has the file and the digest of each node's last kubelet, since reading one takes as much CPU as starting a container.
+var digests = struct {
+	sync.Mutex
+	last map[string]string
+}{last: map[string]string{}}
 
 // KubeletKeepsExiting reports whether systemd has had to start the kubelet over and over, and returns the last error that it logged.
 func (n Node) KubeletKeepsExiting(ctx context.Context) (lastWords string, exits bool) {

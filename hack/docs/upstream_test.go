@@ -10,12 +10,13 @@ import (
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/internal/build/kubebuild"
+	"github.com/podproof/podproof/internal/selftest/upstream"
 )
 
 func TestUpstreamSpecsPage(t *testing.T) {
 	var covered, others []string
 	total, count := 0, 0
-	for _, specs := range ledger {
+	for _, specs := range upstream.Ledger {
 		lines := strings.ReplaceAll(strings.Trim(fmt.Sprint(specs.Lines), "[]"), " ", ", ")
 		item := fmt.Sprintf("%s (%s: %s).", specs.About, code(specs.File), lines)
 		if total += len(specs.Lines); specs.By == "" {
@@ -28,7 +29,7 @@ func TestUpstreamSpecsPage(t *testing.T) {
 	if count*10 < total*9 {
 		t.Errorf("only %d of %d specs are covered, and nine in ten must be", count, total)
 	}
-	p := newPage("Upstream's disruptive specs", "`hack/docs/upstream_list_test.go`")
+	p := newPage("Upstream's disruptive specs", "`internal/selftest/upstream/ledger.go`")
 	p.paragraph("Kubernetes %s has %d specs for Linux that stop a kubelet, a container runtime or a node. A guarantee covers %d of them. "+
 		"Each is named by its file under `test/`, and its line.", kubebuild.Version, total, count)
 	p.paragraph("`make test` finds the specs in the pinned module, and fails if this list differs. It leaves out restarts in a spec's set-up. " +
@@ -41,15 +42,15 @@ func TestUpstreamSpecsPage(t *testing.T) {
 }
 
 func TestTheLedgerHasEachDisruptiveSpecOfThePinnedRelease(t *testing.T) {
-	upstream, err := kubebuild.Module{Dir: "."}.Upstream(t.Context())
+	source, err := kubebuild.Module{Dir: "."}.Upstream(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
 	var found, listed []string
 	for _, suite := range upstreamSuites {
-		found = append(found, disruptiveSpecs(t, upstream, suite)...)
+		found = append(found, disruptiveSpecs(t, source, suite)...)
 	}
-	for _, specs := range ledger {
+	for _, specs := range upstream.Ledger {
 		if _, known := guarantee.Find(specs.By); known == (specs.WhyNot != "") {
 			t.Errorf("%s of %s needs either a guarantee or a reason", specs.About, specs.File)
 		}

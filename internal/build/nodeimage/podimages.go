@@ -19,7 +19,8 @@ const searchPath = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin
 
 // The node gives these images the names that kubeadm and the runtime ask for.
 const (
-	pauseImage        = "localhost/podproof/pause:local"
+	// PauseImage is that of sandboxes.
+	PauseImage        = "localhost/podproof/pause:local"
 	controlPlaneImage = "localhost/podproof/control-plane:local"
 )
 
@@ -34,7 +35,7 @@ func (b builder) podImages(ctx context.Context) (entries []entry, err error) {
 	if err != nil {
 		return nil, err
 	}
-	everyNode := map[string]image{pauseImage: b.programImage(nil, "pause")}
+	everyNode := map[string]image{PauseImage: b.programImage(nil, "pause")}
 	// Other people's bases have none, and get the published one later.
 	if i := slices.IndexFunc(found, func(e entry) bool { return e.name == busyboxPath }); i >= 0 {
 		if everyNode[testbed.LocalBusybox], err = busyboxImage(ctx, found[i].content, b.scratch); err != nil {
@@ -53,12 +54,12 @@ func (b builder) podImages(ctx context.Context) (entries []entry, err error) {
 	return entries, nil
 }
 
-// programImage makes an image of some files and some programs of the release. GOGC spends memory to save CPU.
+// programImage makes an image of some files and some programs of the release. Its two variables for Go save CPU.
 func (b builder) programImage(entries []entry, programs ...string) image {
 	for _, program := range programs {
 		entries = append(entries, entry{name: "usr/bin/" + program, mode: 0o755, source: b.release.Path(program)})
 	}
-	return image{config: v1.Config{Entrypoint: programs[:1], Env: []string{searchPath, "GOGC=400"}}, layers: []tarball.Opener{newLayer(entries...)}}
+	return image{config: v1.Config{Entrypoint: programs[:1], Env: []string{searchPath, "GOGC=400", "GOMAXPROCS=1"}}, layers: []tarball.Opener{newLayer(entries...)}}
 }
 
 func busyboxImage(ctx context.Context, program []byte, scratch string) (image, error) {

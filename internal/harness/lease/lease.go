@@ -28,7 +28,7 @@ const Namespace = metav1.NamespaceDefault
 const (
 	// duration is how long a lease outlives a holder that died.
 	duration = time.Minute
-	poll     = 200 * time.Millisecond
+	poll     = 400 * time.Millisecond
 	// retiredKey annotates the lease of a node that must not be used, with the reason.
 	retiredKey = "podproof.io/retired"
 	// label tells podproof's leases from all others, and prefix begins their names.

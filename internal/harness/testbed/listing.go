@@ -48,6 +48,23 @@ func (l Listing) Excused(h *history.History) bool {
 	return l.Spec.Unless != nil && l.Spec.Unless(h.APIServer) != "" || h.Lacks(l.Spec.Needs) != ""
 }
 
+// Urgency orders specs, from 1000 for those that start first down to 0. Specs that wait for Kubernetes' timers, and specs that keep the CPU
+// busy, each go longest first and are spread over the whole run. If all the waits came first, the machine would be idle during them.
+func (l Listing) Urgency() int {
+	var all, noLonger time.Duration
+	for _, other := range listings {
+		if other.Guarantee.OwnProfile() == "" && (other.Waits > 0) == (l.Waits > 0) {
+			if all += max(other.Takes, shortSpec); other.Takes <= l.Takes {
+				noLonger += max(other.Takes, shortSpec)
+			}
+		}
+	}
+	return int(1000 * noLonger / max(all, shortSpec))
+}
+
+// shortSpec is about what a spec takes that gives no time.
+const shortSpec = 10 * time.Second
+
 // OnEachNode repeats, for each of the nodes, the specs that take one worker.
 func OnEachNode(specs []Listing, nodes []string) []Listing {
 	var all []Listing

@@ -17,12 +17,13 @@ import (
 	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/base/progress"
 	"github.com/podproof/podproof/internal/build/candidate"
+	"github.com/podproof/podproof/internal/build/kubebuild"
 	"github.com/podproof/podproof/internal/provision/cluster"
 	"github.com/podproof/podproof/internal/provision/engine"
 )
 
 // Parts are the names of the measurements, in the order they are taken.
-var Parts = []string{"upstream", "scale", "kubelet", "full", "gate", "serial", "setup"}
+var Parts = []string{"upstream", "scale", "kubelet", "restarts", "full", "gate", "serial", "setup"}
 
 type bench struct {
 	Figures
@@ -99,8 +100,7 @@ func (b *bench) onKeptCluster(ctx context.Context) error {
 	}
 	b.kept = cluster.Cluster{Record: records[i], Engine: eng}
 	if err == nil {
-		// The kubelet is replaced last, because the cluster keeps it.
-		err = b.take(ctx, steps{"upstream": b.upstream, "scale": b.scale, "kubelet": b.kubelet})
+		err = b.take(ctx, steps{"upstream": b.upstream, "scale": b.scale, "kubelet": b.kubelet, "restarts": b.restarts})
 	}
 	return errors.Join(err, b.kept.Delete(after), eng.Close(after))
 }
@@ -123,10 +123,6 @@ func (b *bench) full(ctx context.Context) error {
 	return err
 }
 
-func (b *bench) gate(ctx context.Context) error {
-	return b.time(ctx, &b.GateSeconds, "gate", "--profile", "gate")
-}
-
 func (b *bench) serial(ctx context.Context) error {
 	err := b.time(ctx, &b.SerialSeconds, "serial", "--procs", "1")
 	if b.FullSeconds > 0 {
@@ -141,7 +137,14 @@ func (b *bench) kubelet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return b.time(ctx, &b.KubeletSeconds, "kubelet", "--reuse", "--kubelet", program, "--focus", "restart.catches-up")
+	release, err := kubebuild.Pinned(ctx, b.store, b.log)
+	if err != nil {
+		return err
+	}
+	if err := b.time(ctx, &b.KubeletSeconds, "kubelet", "--reuse", "--kubelet", program, "--focus", "restart.catches-up"); err != nil {
+		return err
+	}
+	return b.kept.ReplaceKubelet(ctx, release.Path("kubelet"))
 }
 
 func (b *bench) scale(ctx context.Context) error {

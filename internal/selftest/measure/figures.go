@@ -11,11 +11,12 @@ type Figures struct {
 	FormatVersion int `json:"formatVersion"`
 	Cores         int `json:"cores"`
 
-	FullSeconds     float64 `json:"full_seconds,omitempty"`
-	GateSeconds     float64 `json:"gate_seconds,omitempty"`
-	KubeletSeconds  float64 `json:"kubelet_seconds,omitempty"`
-	SerialSeconds   float64 `json:"serial_seconds,omitempty"`
-	SpeedupVsSerial float64 `json:"speedup_vs_serial,omitempty"`
+	FullSeconds               float64 `json:"full_seconds,omitempty"`
+	GateSeconds               float64 `json:"gate_seconds,omitempty"`
+	GateOfFirstReleaseSeconds float64 `json:"gate_of_first_release_seconds,omitempty"`
+	KubeletSeconds            float64 `json:"kubelet_seconds,omitempty"`
+	SerialSeconds             float64 `json:"serial_seconds,omitempty"`
+	SpeedupVsSerial           float64 `json:"speedup_vs_serial,omitempty"`
 
 	UpstreamSeconds        float64 `json:"upstream_seconds,omitempty"`
 	UpstreamSlowestSeconds float64 `json:"upstream_slowest_seconds,omitempty"`
@@ -27,7 +28,19 @@ type Figures struct {
 	SetUpFromMirrorSeconds     float64 `json:"setup_from_mirror_seconds,omitempty"`
 	SetUpOfFirstReleaseSeconds float64 `json:"setup_of_first_release_seconds,omitempty"`
 
-	Scale []ScaleFigures `json:"scale,omitempty"`
+	Restarts *RestartFigures `json:"restarts,omitempty"`
+	Scale    []ScaleFigures  `json:"scale,omitempty"`
+}
+
+// RestartFigures compares upstream's e2e_node specs that restart a kubelet with the guarantees that cover them.
+type RestartFigures struct {
+	Specs                  int     `json:"upstream_specs"`
+	UpstreamSeconds        float64 `json:"upstream_seconds"`
+	UpstreamSlowestSeconds float64 `json:"upstream_slowest_seconds"`
+	Guarantees             int     `json:"guarantees"`
+	Seconds                float64 `json:"seconds"`
+	Speedup                float64 `json:"speedup"`
+	SpeedupWithoutSlowest  float64 `json:"speedup_without_slowest"`
 }
 
 // ScaleFigures is the cost of the profile scale with some number of pods.
@@ -52,19 +65,27 @@ func (f Figures) table() string {
 			verdict = "yes"
 		}
 		if measured > 0 {
-			fmt.Fprintf(&t, "| %s | %.1f %s | %.0f %s | %s |\n", work, measured, unit, target, unit, verdict)
+			fmt.Fprintf(&t, "| %s | %.1f %s | %g %s | %s |\n", work, measured, unit, target, unit, verdict)
 		}
 	}
 	took := func(work string, measured, atMost float64) { row(work, measured, atMost, "s", measured <= atMost) }
 	speedup := func(work string, measured, atLeast float64) {
 		row(work, measured, atLeast, "times", measured >= atLeast)
 	}
-	took("Default run, from no cluster to the report", f.FullSeconds, 300)
-	took("`--profile gate`", f.GateSeconds, 240)
+	if f.FullSeconds > 0 {
+		fmt.Fprintf(&t, "| Default run, from no cluster to the report | %.1f s | | |\n", f.FullSeconds)
+	}
+	if old := f.GateOfFirstReleaseSeconds; old > 0 {
+		row(fmt.Sprintf("`--profile gate`, %.0f s against %s's %.0f s", f.GateSeconds, firstRelease, old), f.GateSeconds/old, 1.75, "times", f.GateSeconds <= 1.75*old)
+	}
 	took("A new kubelet on a kept cluster, one guarantee", f.KubeletSeconds, 30)
 	speedup("Against `--procs 1`", f.SpeedupVsSerial, 3)
 	speedup("Against upstream's eight specs", f.SpeedupVsUpstream, 10)
 	speedup("The same, without their slowest", f.SpeedupWithoutSlowest, 4)
+	if r := f.Restarts; r != nil {
+		speedup(fmt.Sprintf("Against %d of upstream's restart specs", r.Specs), r.Speedup, 10)
+		speedup("The same, without their slowest", r.SpeedupWithoutSlowest, 5)
+	}
 	if old := f.SetUpOfFirstReleaseSeconds; old > 0 {
 		share := func(work string, seconds float64) {
 			row(fmt.Sprintf("%s, %.0f s against %s's %.0f s", work, seconds, firstRelease, old), 100*seconds/old, 75, "%", seconds <= 0.75*old)

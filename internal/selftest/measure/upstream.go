@@ -9,15 +9,14 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"strings"
 	"time"
 
 	"github.com/onsi/ginkgo/v2/types"
+	"k8s.io/kubernetes/test/utils/image"
 
 	"github.com/podproof/podproof/internal/base/command"
 	"github.com/podproof/podproof/internal/build/kubebuild"
 	"github.com/podproof/podproof/internal/build/nodeimage"
-	"github.com/podproof/podproof/internal/provision/cluster"
 )
 
 // counterparts are patterns for eight specs of upstream's, each with our guarantee that checks the same.
@@ -34,15 +33,12 @@ var counterparts = map[string]string{
 
 // upstream times our counterparts, and then those specs, one at a time as most of them demand.
 func (b *bench) upstream(ctx context.Context) error {
-	programs, err := kubebuild.E2E(ctx, b.store, b.log)
+	suite, err := b.upstreamSuite(ctx, "e2e")
 	if err != nil {
 		return err
 	}
-	if err := loadTestImages(ctx, &b.kept, programs); err != nil {
-		return err
-	}
 	results := filepath.Join(b.dir, "bench", "upstream.json")
-	theirs := []string{filepath.Join(programs, "e2e.test"), "--kubeconfig", b.kept.Kubeconfig(), "--provider", "skeleton", "--ginkgo.no-color", "--ginkgo.json-report", results}
+	theirs := []string{suite, "--kubeconfig", b.kept.Kubeconfig(), "--provider", "skeleton", "--ginkgo.no-color", "--ginkgo.json-report", results}
 	ours := []string{"--reuse"}
 	for spec, id := range counterparts {
 		theirs, ours = append(theirs, "--ginkgo.focus", spec), append(ours, "--focus", regexp.QuoteMeta(id))
@@ -57,7 +53,7 @@ func (b *bench) upstream(ctx context.Context) error {
 		return err
 	}
 	took := time.Since(began)
-	slowest, err := slowestIn(results)
+	slowest, err := slowestIn(results, len(counterparts))
 	if err != nil {
 		return err
 	}
@@ -67,28 +63,29 @@ func (b *bench) upstream(ctx context.Context) error {
 	return nil
 }
 
-// loadTestImages gives the workers a local image under each name that the specs would pull.
-func loadTestImages(ctx context.Context, c *cluster.Cluster, programs string) error {
+// upstreamSuite returns the program of one of upstream's suites, and gives the workers a local image under each name that its specs would pull.
+func (b *bench) upstreamSuite(ctx context.Context, name string) (string, error) {
+	suite, err := kubebuild.Suite(ctx, b.store, b.log, name)
+	if err != nil {
+		return "", err
+	}
+	program, err := kubebuild.Agnhost(ctx, b.store, b.log)
+	if err != nil {
+		return "", err
+	}
 	const agnhost = "localhost/podproof/agnhost:local"
-	archive := c.Path("agnhost.tar")
-	if err := nodeimage.WriteProgramImage(archive, agnhost, runtime.GOARCH, filepath.Join(programs, "agnhost"), "pause"); err != nil {
-		return err
+	c, archive := &b.kept, b.kept.Path("agnhost.tar")
+	if err := nodeimage.WriteProgramImage(archive, agnhost, runtime.GOARCH, program, "pause"); err != nil {
+		return "", err
 	}
-	names, errs := command.Run(ctx, filepath.Join(programs, "e2e.test"), "--list-images")
-	errs = errors.Join(errs, c.LoadArchive(ctx, archive))
-	for name := range strings.FieldsSeq(names) {
-		switch {
-		case strings.Contains(name, "/e2e-test-images/agnhost:"):
-			errs = errors.Join(errs, c.Tag(ctx, agnhost, name))
-		case strings.Contains(name, "/e2e-test-images/busybox:"):
-			errs = errors.Join(errs, c.Tag(ctx, c.WorkloadImage, name))
-		}
-	}
-	return errs
+	return suite, errors.Join(c.LoadArchive(ctx, archive),
+		c.Tag(ctx, agnhost, image.GetE2EImage(image.Agnhost)),
+		c.Tag(ctx, c.WorkloadImage, image.GetE2EImage(image.BusyBox)),
+		c.Tag(ctx, nodeimage.PauseImage, image.GetPauseImageName()))
 }
 
-// slowestIn returns the time of the slowest spec in a report of Ginkgo's, given that just the counterparts passed.
-func slowestIn(file string) (slowest time.Duration, err error) {
+// slowestIn returns the time of the slowest spec in a report of Ginkgo's, given that a number of specs passed.
+func slowestIn(file string, want int) (slowest time.Duration, err error) {
 	content, err := os.ReadFile(file)
 	if err != nil {
 		return 0, err
@@ -103,8 +100,8 @@ func slowestIn(file string) (slowest time.Duration, err error) {
 			passed, slowest = passed+1, max(slowest, spec.RunTime)
 		}
 	}
-	if passed != len(counterparts) {
-		return 0, fmt.Errorf("%d of upstream's specs passed, and not the %d that are compared; see %s", passed, len(counterparts), file)
+	if passed != want {
+		return 0, fmt.Errorf("%d of upstream's specs passed, and not the %d that are compared; see %s", passed, want, file)
 	}
 	return slowest, nil
 }

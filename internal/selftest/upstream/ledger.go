@@ -1,7 +1,8 @@
-package docs_test
+// Package upstream lists the disruptive specs of the pinned Kubernetes release, and what covers each here.
+package upstream
 
-// upstreamSpecs are specs of one file that test alike. Exactly one of By and WhyNot is set.
-type upstreamSpecs struct {
+// Specs are specs of one file that test alike. Exactly one of By and WhyNot is set.
+type Specs struct {
 	// File is a path under test/, and Lines are where the specs begin.
 	File  string
 	Lines []int
@@ -20,7 +21,8 @@ const (
 	nodeShutdown       = "e2e_node/node_shutdown_linux_test.go"
 )
 
-var ledger = []upstreamSpecs{
+// Ledger has each spec for Linux that stops a kubelet, a container runtime or a node.
+var Ledger = []Specs{
 	{File: containerLifecycle, Lines: []int{1718, 6123}, About: "Start order after a reboot", By: "reboot.init-order"},
 	{File: containerLifecycle, Lines: []int{1912, 1952}, About: "Finished init containers", By: "lifecycle.init-not-repeated"},
 	{File: containerLifecycle, Lines: []int{2079, 2115}, About: "The same, while a later one runs", By: "lifecycle.init-not-repeated"},
