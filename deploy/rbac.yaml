@@ -122,7 +122,7 @@ rules:
   - {apiGroups: [storage.k8s.io], resources: [csidrivers], verbs: [create, delete, deletecollection]}
   - {apiGroups: [storage.k8s.io], resources: [volumeattachments], verbs: [list]}
   - {apiGroups: [storage.k8s.io], resources: [volumeattachments/status], verbs: [patch]}
-  - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [create, delete]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [create, delete, get]}
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims/status, resourceclaims/binding], verbs: [update]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -25,7 +25,7 @@ type CSIDriver struct {
 func (n *Node) AddCSIDriver(ctx context.Context, claims ...string) *CSIDriver {
 	ginkgo.GinkgoHelper()
 	r, d := n.run, &CSIDriver{Driver: n.addDriver(ctx, protocol.CSI)}
-	create(ctx, r, r.Client.StorageV1().CSIDrivers(), &storagev1.CSIDriver{ObjectMeta: metav1.ObjectMeta{Name: d.inside.Name}})
+	create(ctx, r, r.Client.StorageV1().CSIDrivers(), &storagev1.CSIDriver{ObjectMeta: metav1.ObjectMeta{Name: d.inside.Name}, Spec: storagev1.CSIDriverSpec{PodInfoOnMount: new(true)}})
 	d.addVolumes(ctx, v1.PersistentVolumeFilesystem, claims)
 	return d
 }
@@ -45,13 +45,30 @@ func (d *CSIDriver) AlsoOn(ctx context.Context, n *Node) *CSIDriver {
 func (d *CSIDriver) addVolumes(ctx context.Context, mode v1.PersistentVolumeMode, claims []string) {
 	ginkgo.GinkgoHelper()
 	for _, claim := range claims {
-		handle := d.node.run.Namespace + "." + claim
-		// The kubelet's paths for a block volume have only its name, and a clean-up looks for the driver's.
-		d.node.run.bindVolume(ctx, claim, handle+"."+d.inside.Name, v1.PersistentVolumeSpec{
-			VolumeMode: &mode, PersistentVolumeSource: v1.PersistentVolumeSource{CSI: &v1.CSIPersistentVolumeSource{Driver: d.inside.Name, VolumeHandle: handle}},
+		d.node.run.bindVolume(ctx, claim, d.volumeOf(claim), v1.PersistentVolumeSpec{
+			VolumeMode: &mode, MountOptions: []string{protocol.MountOption}, PersistentVolumeSource: v1.PersistentVolumeSource{CSI: &v1.CSIPersistentVolumeSource{
+				Driver: d.inside.Name, VolumeHandle: d.node.run.Namespace + "." + claim, FSType: protocol.FSType, VolumeAttributes: map[string]string{protocol.Passed: protocol.Passed},
+			}},
 		})
 	}
 	d.claims = append(d.claims, claims...)
+}
+
+// volumeOf has the driver's name in it. The kubelet's paths for a block volume have only this one, and a clean-up looks for the driver's.
+func (d *CSIDriver) volumeOf(claim string) string {
+	return d.node.run.Namespace + "." + claim + "." + d.inside.Name
+}
+
+// Expand does the controller's part in growing the volume of a claim, and leaves the rest to the kubelet. It needs history.Disposable.
+func (d *CSIDriver) Expand(ctx context.Context, claim, size string) {
+	ginkgo.GinkgoHelper()
+	d.node.requireDisposable()
+	core := d.node.run.Client.CoreV1()
+	pending := fmt.Appendf(nil, `{"status": {"allocatedResources": {"storage": %q}, "allocatedResourceStatuses": {"storage": %q}}}`, size, v1.PersistentVolumeClaimNodeResizePending)
+	_, err := core.PersistentVolumeClaims(d.node.run.Namespace).Patch(ctx, claim, types.MergePatchType, pending, metav1.PatchOptions{}, "status")
+	Must(err)
+	_, err = core.PersistentVolumes().Patch(ctx, d.volumeOf(claim), types.MergePatchType, fmt.Appendf(nil, `{"spec": {"capacity": {"storage": %q}}}`, size), metav1.PatchOptions{})
+	Must(err)
 }
 
 // AddLocalVolumes adds claims of folders on the node, which the kubelet mounts with no driver. It needs history.Drivers, for the leave to make volumes.
@@ -66,6 +83,16 @@ func (n *Node) AddLocalVolumes(ctx context.Context, claims ...string) {
 			NodeAffinity:           &v1.VolumeNodeAffinity{Required: &v1.NodeSelector{NodeSelectorTerms: []v1.NodeSelectorTerm{{MatchExpressions: []v1.NodeSelectorRequirement{here}}}}},
 		})
 	}
+}
+
+// LocalFiles lists what the folder of one of those claims has in it.
+func (n *Node) LocalFiles(ctx context.Context, claim string) string {
+	ginkgo.GinkgoHelper()
+	folder, err := n.workloads.LocalFolder(ctx, claim)
+	Must(err)
+	files, err := n.inside.Run(ctx, `ls -A "$1"`, folder)
+	Must(err)
+	return files
 }
 
 func (r *Run) bindVolume(ctx context.Context, claim, name string, spec v1.PersistentVolumeSpec) {
@@ -109,7 +136,8 @@ func (d *CSIDriver) AttachNow(ctx context.Context) error {
 			continue
 		}
 		if asked++; !a.Status.Attached {
-			_, err := attachments.Patch(ctx, a.Name, types.MergePatchType, []byte(`{"status": {"attached": true}}`), metav1.PatchOptions{}, "status")
+			attached := fmt.Appendf(nil, `{"status": {"attached": true, "attachmentMetadata": {%q: %[1]q}}}`, protocol.Passed)
+			_, err := attachments.Patch(ctx, a.Name, types.MergePatchType, attached, metav1.PatchOptions{}, "status")
 			errs = errors.Join(errs, err)
 		}
 	}

@@ -2,8 +2,11 @@ package framework
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/onsi/ginkgo/v2"
+	v1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -25,5 +28,24 @@ func (n *Node) AddDRADriver(ctx context.Context, claims ...string) Driver {
 		_, err := api.UpdateStatus(ctx, claim, metav1.UpdateOptions{})
 		Must(err)
 	}
+	n.run.claims = append(n.run.claims, claims...)
 	return d
+}
+
+// awaitReservations has the kubelet look at a pod again once a controller has reserved its claims for it. One that looked too soon would wait a minute.
+func (r *Run) awaitReservations(ctx context.Context, pod *v1.Pod) {
+	ginkgo.GinkgoHelper()
+	for _, wanted := range pod.Spec.ResourceClaims {
+		if wanted.ResourceClaimName == nil || !slices.Contains(r.claims, *wanted.ResourceClaimName) {
+			continue
+		}
+		Must(poll(ctx, "claim "+wanted.Name+" is reserved for pod "+pod.Name, func(ctx context.Context) error {
+			claim, err := r.Client.ResourceV1().ResourceClaims(r.Namespace).Get(ctx, *wanted.ResourceClaimName, metav1.GetOptions{})
+			if err == nil && !slices.ContainsFunc(claim.Status.ReservedFor, func(c resourcev1.ResourceClaimConsumerReference) bool { return c.UID == pod.UID }) {
+				return errors.New("it is not")
+			}
+			return err
+		}))
+		r.Bump(ctx, pod.Name)
+	}
 }

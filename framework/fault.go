@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
@@ -80,6 +81,9 @@ func (n *Node) inPlace(ctx context.Context, fault node.Fault, meanwhile func()) 
 func (n *Node) begin(ctx context.Context, fault node.Fault) (release func() history.Moment) {
 	ginkgo.GinkgoHelper()
 	n.run.require(guarantee.WholeNode)
+	if fault.Hazard == guarantee.Shutdown {
+		n.needInhibitor(ctx)
+	}
 	end := n.recordFault(ctx, fault)
 	held := n.hold(ctx, endFaults, fault.Change)
 	n.activeFaults, n.cutOff = n.activeFaults+1, n.cutOff || fault.Hazard == guarantee.Partition
@@ -89,6 +93,24 @@ func (n *Node) begin(ctx context.Context, fault node.Fault) (release func() hist
 		Must(err)
 		n.activeFaults, n.cutOff = n.activeFaults-1, n.cutOff && fault.Hazard != guarantee.Partition
 		return end(proof)
+	}
+}
+
+// needInhibitor ends the spec unless the kubelet has logind wait for it. That is a violation as for NeedOfKubelet, if logind answers.
+func (n *Node) needInhibitor(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	look := func() map[string]string {
+		holders, err := n.inside.Run(ctx, `list=$(systemd-inhibit --list --no-legend); echo "$list" | cut -d ' ' -f 1`)
+		Must(err)
+		return map[string]string{"holders": holders}
+	}
+	if !n.NoteWhen(ctx, "inhibitors", look, func(facts map[string]string) bool {
+		return slices.Contains(strings.Fields(facts["holders"]), "kubelet")
+	}) {
+		if target.Existing == nil {
+			n.run.Mark(ctx, history.KubeletFailed)
+		}
+		n.run.GiveUp(ctx, "the kubelet holds a shutdown inhibitor")
 	}
 }
 

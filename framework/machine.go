@@ -75,10 +75,7 @@ func (n *Node) cutPower(ctx context.Context, fault node.Fault, boot func()) endF
 
 // shutDown records the power-off once the journal has told all that came before it.
 func (n *Node) shutDown(ctx context.Context, fault node.Fault, boot func()) endFault {
-	Must(poll(ctx, "the kubelet holds a shutdown inhibitor", func(ctx context.Context) error {
-		_, err := n.inside.Run(ctx, `systemd-inhibit --list --no-legend | grep '^kubelet '`)
-		return err
-	}))
+	n.needInhibitor(ctx)
 	endShutdown := n.recordFault(ctx, fault)
 	n.power(ctx, machine.Shutdown)
 	boot()

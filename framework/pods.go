@@ -43,8 +43,9 @@ func (r *Run) Create(ctx context.Context, pods ...*workload.Pod) []string {
 		}
 		r.MindPreemption(ctx, object)
 		ginkgo.By("Creating pod " + pod.Name())
-		_, err := r.Pods().Create(ctx, object, metav1.CreateOptions{})
+		created, err := r.Pods().Create(ctx, object, metav1.CreateOptions{})
 		Must(err)
+		r.awaitReservations(ctx, created)
 		names = append(names, pod.Name())
 	}
 	return names

@@ -38,20 +38,27 @@ func (n *Node) AddStaticPod(ctx context.Context, pod *workload.Pod) string {
 // ChangeStaticPod replaces the manifest of a pod of AddStaticPod's.
 func (n *Node) ChangeStaticPod(ctx context.Context, pod *workload.Pod) {
 	ginkgo.GinkgoHelper()
-	n.announceDrop(pod.Name())
+	n.announce(history.DropManifest, pod.Name())
 	n.AddStaticPod(ctx, pod)
 }
 
 // RemoveStaticPod removes the manifest of a pod of AddStaticPod's.
 func (n *Node) RemoveStaticPod(ctx context.Context, pod string) {
 	ginkgo.GinkgoHelper()
-	n.announceDrop(pod)
+	n.announce(history.DropManifest, pod)
 	_, err := n.inside.Run(ctx, node.StaticPodChange(n.staticPodPath(), n.run.Namespace+"-"+pod, nil).Undo)
 	Must(err)
 }
 
-func (n *Node) announceDrop(pod string) {
-	n.run.recorder.Record(history.Record{Request: &history.Request{Verb: history.DropManifest, Pod: pod + "-" + n.Name}})
+// RestoreStaticPod puts back the very manifest that RemoveStaticPod has removed.
+func (n *Node) RestoreStaticPod(ctx context.Context, pod *workload.Pod) {
+	ginkgo.GinkgoHelper()
+	n.announce(history.RestoreManifest, pod.Name())
+	n.AddStaticPod(ctx, pod)
+}
+
+func (n *Node) announce(verb, pod string) {
+	n.run.recorder.Record(history.Record{Request: &history.Request{Verb: verb, Pod: pod + "-" + n.Name}})
 }
 
 // AddStaticPods is AddStaticPod for each pod, and adds none to a node that lacks history.StaticPods.

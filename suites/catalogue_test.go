@@ -62,6 +62,10 @@ func TestIDsAndProfilesArePinned(t *testing.T) {
 		"restart.replacement-passes-startup":   kubelet,
 		"restart.probes-run-while-terminating": kubelet,
 
+		"lifecycle.probe-requests": kubeletFrom2,
+		"runonce.partly-finished":  kubeletFrom2,
+		"resources.admission":      kubeletFrom2,
+
 		"reboot.restart-count":      kubelet,
 		"reboot.init-order":         kubelet,
 		"reboot.phase-follows-init": kubelet,

@@ -243,14 +243,16 @@ type ProbeCount struct {
 const (
 	// DropManifest changes or removes the manifest of a static pod, which is named by its mirror.
 	DropManifest = "drop-manifest"
+	// RestoreManifest puts back one that was removed.
+	RestoreManifest = "restore-manifest"
 	// RemoveContainer has the runtime forget a container of a pod that has exited.
 	RemoveContainer = "remove-container"
 )
 
 // Request is something that the spec is about to ask of the API server or a node. Only
-// what takes something away is recorded.
+// what takes something away, or gives it back, is recorded.
 type Request struct {
-	// Verb is "delete", "evict", DropManifest or RemoveContainer.
+	// Verb is "delete", "evict", DropManifest, RestoreManifest or RemoveContainer.
 	Verb string `json:"verb"`
 	// Pod is empty for a collection of pods.
 	Pod string `json:"pod,omitempty"`

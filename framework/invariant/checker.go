@@ -79,6 +79,8 @@ func (c *Checker) Observe(r history.Record) {
 		observe(lifecycle.Fault{Node: r.Fault.Node, Effect: f.Effect, Ended: r.Fault.Ended})
 	case r.Request != nil && r.Request.Verb == history.DropManifest:
 		observe(lifecycle.ManifestDropped{Pod: r.Request.Pod})
+	case r.Request != nil && r.Request.Verb == history.RestoreManifest:
+		observe(lifecycle.ManifestRestored{Pod: r.Request.Pod})
 	case r.Request != nil && r.Request.Verb == history.RemoveContainer:
 		observe(lifecycle.ContainerRemoved{Pod: r.Request.Pod})
 	case r.Request != nil:

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"fmt"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -30,6 +31,11 @@ func Probe(kind history.Action, answer Answer) Option {
 // ProbeHandler is the action of Probe.
 func ProbeHandler(kind history.Action, answer Answer) v1.ProbeHandler {
 	return v1.ProbeHandler{Exec: &v1.ExecAction{Command: []string{program, protocol.Probe, string(kind), string(answer)}}}
+}
+
+// SlowHandler passes after some time, and is not journaled.
+func SlowHandler(takes time.Duration) v1.ProbeHandler {
+	return v1.ProbeHandler{Exec: &v1.ExecAction{Command: []string{program, protocol.Pause, takes.String(), string(Pass)}}}
 }
 
 // HTTPProbe is Probe over HTTP, which the container answers itself.

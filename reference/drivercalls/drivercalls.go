@@ -57,7 +57,7 @@ type Node struct {
 type object struct {
 	// setUp is whether it is staged or prepared, and owed whether that has yet to be undone, as it has after a power cut too.
 	setUp, owed bool
-	// published has the pods that it has yet to be unpublished for, and is false where a power cut has unmounted it.
+	// published has the pods that it has yet to be unpublished for, and is false where the call failed or a power cut has unmounted it.
 	published map[string]bool
 	users     []string
 }
@@ -75,10 +75,14 @@ func (n *Node) object(name string) *object {
 // Take applies the next step, and returns the rule that it breaks, if any.
 func (n *Node) Take(s Step) (b Breach, broken bool) {
 	b = n.judge(s)
-	if !s.Failed {
+	// A driver that fails may have done some of the work, which must then be undone.
+	switch o := n.object(s.Object); {
+	case !s.Failed:
 		n.apply(s)
-	} else if s.Kind == Prepare {
-		n.object(s.Object).owed = true // The driver may have done some of it.
+	case s.Kind == Prepare, s.Kind == Stage:
+		o.owed = true
+	case s.Kind == Publish && !o.published[s.Pod]:
+		o.published[s.Pod] = false
 	}
 	return b, b != Breach{}
 }

@@ -156,9 +156,11 @@ func (d DeleteRequest) applyTo(m *Model) {
 
 func (d ManifestDropped) applyTo(m *Model) {
 	p := m.pod(d.Pod)
-	p.manifestDropped = m.now
+	p.manifestDropped, p.manifestRestored = m.now, false
 	p.giveUp("", m.now)
 }
+
+func (r ManifestRestored) applyTo(m *Model) { m.pod(r.Pod).manifestRestored = true }
 
 func (r ContainerRemoved) applyTo(m *Model) { m.pod(r.Pod).lostRecord = true }
 

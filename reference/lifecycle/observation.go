@@ -76,6 +76,9 @@ type DeleteRequest struct{ Pod string }
 // ManifestDropped says that the manifest behind a mirror pod is about to be changed or removed.
 type ManifestDropped struct{ Pod string }
 
+// ManifestRestored says that a manifest which was removed is about to be put back.
+type ManifestRestored struct{ Pod string }
+
 // ContainerRemoved says that the runtime is about to be told to forget a container of a pod that has exited.
 type ContainerRemoved struct{ Pod string }
 

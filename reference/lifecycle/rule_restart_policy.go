@@ -111,7 +111,7 @@ func expectEnd(c check, p *pod, s stop) {
 		}
 	case deleted && c.overdue(p, "never-removed", latest(since, p.deleted.Time), Unhurried):
 		c.broken(p, nil, "never-removed", "was deleted, and is still there long after its grace period.")
-	case !deleted && c.overdue(p, "never-ended", since, Unhurried):
+	case !deleted && !p.manifestRestored && c.overdue(p, "never-ended", since, Unhurried):
 		c.broken(p, nil, "never-ended", "has no container left to run, or was given up, yet it is still %s.", p.status.Phase)
 	}
 }

@@ -54,7 +54,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		j.EachPod([]string{"plugin-down", "plugin-up"}, func(c *judge.Case, pod *history.Pod) {
 			c.Fault()
 			calls.ExpectOrder(c, h, pod)
-			expectSameDevices(c, pod, len(protocol.Devices))
+			expectSameDevices(c, pod.Journal, len(protocol.Devices))
 			c.Keeps(pod, lifecycle.ContainersKept)
 			s := c.StateAt(pod, c.Mark(pod.Name+"2").At)
 			c.Expect(s.Terminal() || pod.Journal.Starts(workload.Main) > 1, "neither-started-nor-rejected", s, "Pod %q was left waiting after the power cut.", pod.Name)

@@ -11,7 +11,6 @@ import (
 	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
-	"github.com/podproof/podproof/internal/witness/protocol"
 	"github.com/podproof/podproof/reference/lifecycle"
 	"github.com/podproof/podproof/suites/internal/calls"
 	"github.com/podproof/podproof/suites/internal/faults"
@@ -19,8 +18,8 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "device.assignment-survives",
-	Claim: "A pod keeps its device plugin's devices through a restart of the kubelet, the runtime or the plugin, and no device has two holders. " +
-		"Those of a pod that has finished or gone are free again.",
+	Claim: "A pod keeps its device plugin's devices through a restart of the kubelet, the runtime or the plugin, and no device has two holders, even in one pod. " +
+		"Those of a pod that has finished or gone are free again, and one that is unhealthy is not offered.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "every-restart", Workers: 1, Takes: 55 * time.Second, Needs: history.Drivers,
@@ -37,7 +36,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		j.Case(offered, expectOffer)
 		j.EachPod([]string{"holder"}, func(c *judge.Case, pod *history.Pod) {
 			calls.ExpectOrder(c, h, pod)
-			if held := expectSameDevices(c, pod, 1); c.Keeps(pod, lifecycle.ContainersKept, lifecycle.NoUnexplained, lifecycle.RestartPolicy) {
+			if held := expectSameDevices(c, pod.Journal, 1); c.Keeps(pod, lifecycle.ContainersKept, lifecycle.NoUnexplained, lifecycle.RestartPolicy) {
 				for _, name := range []string{"without-plugin", "with-plugin", "at-the-end"} {
 					listed := c.Mark(name)
 					c.Expect(listed.Facts[pod.Name] == held, "listed-wrongly", c.StateAt(pod, listed.At),
@@ -54,11 +53,15 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			s := c.StateAt(pod, c.Mark("at-the-end").At)
 			if c.Expect(s.Ready(), "not-freed", s, "Pod %q asked for the devices that no pod holds, and did not get them: %s", pod.Name, s.Status.Message) {
 				calls.ExpectOrder(c, h, pod)
-				expectSameDevices(c, pod, len(protocol.Devices)-1)
+				given := pod.Journal.Did(history.Devices)
+				own, beside := expectSameDevices(c, given.Of(workload.Main), 1), expectSameDevices(c, given.Of(sidecar), 1)
+				c.Expect(own != beside, "two-holders", s, "Two running containers of pod %q were both given %s.", pod.Name, own)
 			}
 		})
 	},
 }, pluginAway)
+
+const sidecar = "sidecar"
 
 func restartUnderHolders(ctx context.Context, r *framework.Run) {
 	n := r.Node()
@@ -95,7 +98,8 @@ func restartUnderHolders(ctx context.Context, r *framework.Run) {
 	if !awaitOffer(ctx, r) {
 		return
 	}
-	r.Create(ctx, workload.New("newcomer", workload.Devices(len(protocol.Devices)-1)).On(n.Name))
+	// It takes both that are free, if that of its init container is used again.
+	r.Create(ctx, workload.New("newcomer", one).Init("init", one).Sidecar(sidecar, one).On(n.Name))
 	r.Await(ctx, until.Any(ran(1, "newcomer"), until.Terminal("newcomer")), until.Decided("newcomer"))
 	r.Note(ctx, "at-the-end", n.PodResources(ctx))
 }

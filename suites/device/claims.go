@@ -52,7 +52,8 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			if strings.HasPrefix(c.Kubelet(c.Final(pod)).Machine.Runtime, "containerd://1.") {
 				c.NotApplicable("containerd 1 has CDI off by default")
 			}
-			expectSameDevices(c, pod, 1)
+			expectSameDevices(c, pod.Journal, 1)
+			expectSameDevices(c, c.Pod("leaves").Journal.Of(unclaimed), 0)
 			c.Given(len(pod.Journal.Did(history.Devices)) == 3, "pod %q did not start again both before the power cut and after", pod.Name)
 		})
 	},
@@ -78,6 +79,9 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	},
 })
 
+// unclaimed is a container that does not name the claim of its pod.
+const unclaimed = "unclaimed"
+
 func unlessDRA(apiServer history.Component) string {
 	if !apiServer.AtLeast("1.34") {
 		return apiServer.Version + " does not have version 1 of DRA"
@@ -93,7 +97,8 @@ func retries(kubelet history.Kubelet, method string) bool {
 func faultUnderClaims(ctx context.Context, r *framework.Run) {
 	n := r.Node()
 	driver := n.AddDRADriver(ctx, "shared")
-	n.NeedOfKubelet(ctx, until.Ready(r.Create(ctx, workload.New("stays").ResourceClaim("shared").On(n.Name), workload.New("leaves").ResourceClaim("shared").On(n.Name))...))
+	n.NeedOfKubelet(ctx, until.Ready(r.Create(ctx, workload.New("stays").ResourceClaim("shared").On(n.Name),
+		workload.New("leaves").ResourceClaim("shared").Container(unclaimed, workload.ListsDevices()).On(n.Name))...))
 	var kubelet history.Kubelet
 	r.View(func(h *history.History) { kubelet = h.Kubelets[0] })
 	for i, method := range registration {

@@ -22,13 +22,13 @@ func ran(times int, pods ...string) until.Condition {
 	return until.All(all...)
 }
 
-// expectSameDevices expects each run of a pod to have had the same devices, and that many, and returns them.
-func expectSameDevices(c *judge.Case, pod *history.Pod, count int) string {
-	runs := pod.Journal.Did(history.Devices)
-	c.Given(len(runs) > 0, "pod %q never said which devices it had", pod.Name)
+// expectSameDevices expects each run in a journal to have had the same devices, and that many, and returns them.
+func expectSameDevices(c *judge.Case, journal history.Journal, count int) string {
+	runs := journal.Did(history.Devices)
+	c.Given(len(runs) > 0, "no container said which devices it had")
 	for _, run := range runs {
-		if c.Expect(len(calls.Devices(run)) == count, "started-without-device", run, "Pod %q asked for %d devices, and started with: %s.", pod.Name, count, run.Detail) {
-			c.Expect(run.Detail == runs[0].Detail, "device-changed", run, "Pod %q had %s, and started again with %s.", pod.Name, runs[0].Detail, run.Detail)
+		if c.Expect(len(calls.Devices(run)) == count, "started-without-device", run, "Pod %q asked for %d devices, and started with: %s.", run.Pod, count, run.Detail) {
+			c.Expect(run.Detail == runs[0].Detail, "device-changed", run, "Pod %q had %s, and started again with %s.", run.Pod, runs[0].Detail, run.Detail)
 		}
 	}
 	return runs[0].Detail

@@ -25,7 +25,8 @@ import (
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "eviction.by-priority",
 	Claim: "Under memory or disk pressure, pods that use more than they request are evicted first, then those of lower priority, then those that use more. " +
-		"Under PID pressure, those of lower priority are. Critical pods are never evicted, and the node reports the pressure.",
+		"Under PID pressure, those of lower priority are. Critical and static pods are never evicted. " +
+		"The node reports the pressure, and under that of its disk or PIDs it rejects new pods.",
 	Reach: guarantee.KubeletConfig, Since: 2,
 }, framework.Spec{
 	Name: "memory", Workers: 1, Takes: 50 * time.Second, Needs: history.SpareMemory, Hazards: presses,
@@ -52,7 +53,8 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 
 var presses = []guarantee.Hazard{guarantee.Pressure, guarantee.Eviction, guarantee.KubeletSettings}
 
-const critical = "critical"
+// The pods that must not be evicted, and the one that comes under pressure.
+const critical, static, late = "critical", "static", "late"
 
 // stillPressed names the mark of a wait for evictions that ran out.
 const stillPressed = "still-pressed"
@@ -82,8 +84,13 @@ type pressure struct {
 
 var memory = pressure{
 	fault: fault.MemoryPressure.Name, condition: v1.NodeMemoryPressure, order: podorder.Eviction,
-	users:    []user{{"important", 1000, 0, 60}, {"within-request", 0, 128, 60}, {"small", 0, 0, 4}, {"large", 0, 0, 40}},
-	describe: func(u user) *workload.Pod { return workload.New(u.pod, u.requests(v1.ResourceMemory)) },
+	users: []user{{"important", 1000, 0, 60}, {"within-request", 0, 128, 60}, {"small", 0, 0, 4}, {"large", 0, 0, 40}},
+	describe: func(u user) *workload.Pod {
+		if u.pod == "large" { // If it got its own grace period, the others would end before it.
+			return workload.New(u.pod, u.requests(v1.ResourceMemory), workload.Lingers()).Grace(300)
+		}
+		return workload.New(u.pod, u.requests(v1.ResourceMemory))
+	},
 	press: func(ctx context.Context, r *framework.Run, users []user) node.Fault {
 		n := r.Node()
 		settings, crossing := n.PlanPressure(ctx, v1.NodeMemoryPressure)
@@ -110,16 +117,21 @@ func (p pressure) evictAll(ctx context.Context, r *framework.Run) {
 		pods = append(pods, r.Create(ctx, p.describe(u).Class(r.PriorityClass(ctx, u.priority)).On(n.Name))...)
 	}
 	if n.Offers(ctx, history.CriticalPods) {
-		r.Start(ctx, workload.New(critical).Class("system-node-critical").On(n.Name))
+		r.Start(ctx, workload.New(critical).Class("system-cluster-critical").On(n.Name))
 	}
-	r.Need(ctx, until.Ready(pods...))
+	r.Need(ctx, until.Ready(append(n.AddStaticPods(ctx, workload.New(static)), pods...)...))
 	n.During(ctx, p.press(ctx, r, p.users), func() {
 		// The kubelet looks every 10 s, and evicts one pod at a time.
 		if !r.AwaitFor(ctx, time.Duration(len(pods))*10*time.Second, until.Terminal(pods...), until.Node(n.Name, "under pressure", p.reported)) {
 			r.Note(ctx, stillPressed, map[string]string{"crossed": n.Crossed(ctx)})
+		} else if p.rejectsAll() {
+			r.Await(ctx, until.Pods("decided on", decidedOn, r.Create(ctx, workload.New(late, user{request: 16}.requests(v1.ResourceMemory)).On(n.Name))...))
 		}
 	})
 }
+
+// rejectsAll is false for memory, under which eviction.soft-threshold tries each class of pod.
+func (p pressure) rejectsAll() bool { return p.condition != v1.NodeMemoryPressure }
 
 func (p pressure) reported(n history.Node) bool { return slices.Contains(n.Pressure, p.condition) }
 
@@ -130,12 +142,23 @@ func (p pressure) judge(j *judge.Judge, h *history.History) {
 		c.Given(c.Final(c.Pod(p.users[0].pod)).Terminal(), "the pressure did not last")
 		c.Expect(slices.ContainsFunc(h.Nodes, p.reported), "pressure-unreported", judge.At(pressed.End), "Pods were evicted, and node %s never had the condition %s.", pressed.Node, p.condition)
 	})
-	j.Case(critical, func(c *judge.Case) {
-		c.Needs(history.CriticalPods)
-		if final := c.Final(c.Pod(critical)); c.Expect(!final.Terminal(), "critical-pod-evicted", final, "Pod %q is critical, and was evicted.", critical) {
+	expectSpared := func(c *judge.Case, pod *history.Pod) {
+		if first, ended := pod.States.First(history.State.Terminal); c.Expect(!ended, "critical-pod-evicted", first, "Pod %q is critical or static, and was evicted.", pod.Name) {
 			c.Given(!slices.ContainsFunc(p.users, func(u user) bool { return !c.Final(c.Pod(u.pod)).Terminal() }), "the pressure did not last")
 		}
+	}
+	j.Case(critical, func(c *judge.Case) {
+		c.Needs(history.CriticalPods)
+		expectSpared(c, c.Pod(critical))
 	})
+	j.Case(static, func(c *judge.Case) { expectSpared(c, c.StaticPod(static)) })
+	if p.rejectsAll() {
+		j.EachPod([]string{late}, func(c *judge.Case, pod *history.Pod) {
+			decided, found := pod.States.First(decidedOn)
+			c.Given(found, "the kubelet never decided on pod %q", pod.Name)
+			c.Expect(decided.Terminal(), "wrong-admission", decided, "Pod %q came while its node had %s, and was admitted.", pod.Name, p.condition)
+		})
+	}
 }
 
 func (p pressure) judgeOrder(c *judge.Case, h *history.History) {
@@ -147,9 +170,9 @@ func (p pressure) judgeOrder(c *judge.Case, h *history.History) {
 		uses = append(uses, podorder.Use{Pod: before.Pod, Bytes: u.use << 20})
 	}
 	order := p.order(uses)
-	if late, _ := h.Mark(stillPressed); late.Facts["crossed"] != "" {
-		first := c.StateAt(c.Pod(order[0]), late.At)
-		c.Expect(first.Terminal(), "not-evicted", first, "Pod %q has not been evicted after %.0f s of pressure, although %s.", first.Name, late.At.Time.Sub(began.Time).Seconds(), late.Facts["crossed"])
+	if gaveUp, _ := h.Mark(stillPressed); gaveUp.Facts["crossed"] != "" {
+		first := c.StateAt(c.Pod(order[0]), gaveUp.At)
+		c.Expect(first.Terminal(), "not-evicted", first, "Pod %q has not been evicted after %.0f s of pressure, although %s.", first.Name, gaveUp.At.Time.Sub(began.Time).Seconds(), gaveUp.Facts["crossed"])
 	}
 	for i, name := range order[1:] {
 		first, _ := c.Pod(order[i]).States.First(history.State.Terminal)

@@ -20,19 +20,20 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID:    "eviction.storage-limit",
-	Claim: "A pod over its ephemeral-storage or emptyDir limit is evicted, and stays so through faults. A pod within its limits is not.",
+	Claim: "A pod over the ephemeral-storage limit of one container or of them all, or over that of an emptyDir, is evicted, and stays so through faults. A pod within its limits is not.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "every-fault", Workers: 1, Takes: 90 * time.Second, Waits: 60 * time.Second, Hazards: faults.CutsPower, Needs: history.StorageLimits,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
-		r.Start(ctx, limited(overVolume, inVolume, "8Mi", "1Gi").On(n.Name), limited(overPod, "/fill", "1Gi", "8Mi").On(n.Name), limited(within, inVolume, "64Mi", "64Mi").On(n.Name))
-		for _, pod := range []string{within, overVolume, overPod} {
+		r.Start(ctx, limited(overVolume, inVolume, "8Mi", "1Gi").On(n.Name), limited(overPod, inVolume, "1Gi", "8Mi").On(n.Name), limited(within, inVolume, "64Mi", "64Mi").On(n.Name),
+			limited(overContainer, "/fill", "1Gi", "8Mi").Container("roomy", workload.Requests(storage("1Mi")), workload.Limits(storage("1Gi"))).On(n.Name))
+		for _, pod := range []string{within, overVolume, overPod, overContainer} {
 			n.Fill(ctx, pod, workload.Main, 16)
 		}
 		n.Inject(ctx, node.KubeletRestart())
 		// A kubelet measures volumes only every minute or two.
-		r.AwaitFor(ctx, 2*time.Minute, until.Terminal(overVolume, overPod))
+		r.AwaitFor(ctx, 2*time.Minute, until.Terminal(overVolume, overPod, overContainer))
 		r.Mark(ctx, "measured")
 		n.Flush(ctx)
 		n.Inject(ctx, node.KubeletKill())
@@ -41,7 +42,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		n.Settle(ctx)
 	},
 	Judge: func(j *judge.Judge, h *history.History) {
-		j.EachPod([]string{overVolume, overPod, within}, func(c *judge.Case, pod *history.Pod) {
+		j.EachPod([]string{overVolume, overPod, overContainer, within}, func(c *judge.Case, pod *history.Pod) {
 			faults.Proven(c, h, node.PowerCut().Name)
 			measured, final := c.StateAt(pod, c.Mark("measured").At), c.Final(pod)
 			c.Keeps(pod, lifecycle.TerminalIsFinal, lifecycle.RestartPolicy)
@@ -56,15 +57,16 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 })
 
 const (
-	overVolume, overPod, within = "over-volume-limit", "over-pod-limit", "within-limits"
-	inVolume                    = "/volumes/data/fill"
+	overVolume, overPod, overContainer, within = "over-volume-limit", "over-pod-limit", "over-container-limit", "within-limits"
+	inVolume                                   = "/volumes/data/fill"
 )
 
 // limited describes a pod that fills a file, with limits on its emptyDir and on all its storage.
 func limited(name, file, ofVolume, ofPod string) *workload.Pod {
-	storage := func(size string) v1.ResourceList {
-		return v1.ResourceList{v1.ResourceEphemeralStorage: resource.MustParse(size)}
-	}
 	return workload.New(name, workload.Fills(file), workload.Requests(storage("1Mi")), workload.Limits(storage(ofPod))).EmptyDir("data", v1.StorageMediumDefault).
 		With(func(p *v1.Pod) { p.Spec.Volumes[0].EmptyDir.SizeLimit = new(resource.MustParse(ofVolume)) })
+}
+
+func storage(size string) v1.ResourceList {
+	return v1.ResourceList{v1.ResourceEphemeralStorage: resource.MustParse(size)}
 }

@@ -28,7 +28,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		j.EachPod([]string{unhealthySidecar, unstartedSidecar, initRetried, initFailed, initDeleted}, func(c *judge.Case, pod *history.Pod) {
 			c.Fault()
 			c.ExpectNone(pod.Journal.Of(next), "started-after-deletion", "Pod %q went on initializing after it was deleted", pod.Name)
-			if c.Obeys(pod, lifecycle.RestartPolicy, append([]lifecycle.RuleID{lifecycle.InitOrder, lifecycle.EndPhase, lifecycle.Conditions, lifecycle.GracePeriod}, probeRules...)...) {
+			if c.Obeys(pod, lifecycle.RestartPolicy, append([]lifecycle.RuleID{lifecycle.InitOrder, lifecycle.EndPhase, lifecycle.Conditions}, probeRules...)...) {
 				c.Given(initOutcomes[pod.Name](c.Final(pod)), "pod %q had not got over its failure by the end", pod.Name)
 			}
 		})

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	v1 "k8s.io/api/core/v1"
+
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
@@ -15,7 +17,7 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID:    "lifecycle.probe-thresholds",
-	Claim: "Exec, HTTP, TCP and gRPC probes act after their thresholds, counted in consecutive results.",
+	Claim: "Exec, HTTP, TCP and gRPC probes act after their thresholds, counted in consecutive results. A container that they stop gets its preStop hook, and the probe's own grace period.",
 	Since: 2,
 }, framework.Spec{
 	Name: "every-handler", Workers: 1, Takes: 30 * time.Second, Waits: 15 * time.Second, Cause: failEachProbe,
@@ -52,11 +54,20 @@ func failEachProbe(ctx context.Context, r *framework.Run) {
 	var running, starting []string
 	for _, h := range handlers {
 		running = append(running, r.Create(ctx, probed(h.name, h).On(n.Name))...)
-		starting = append(starting, r.Create(ctx, workload.New(h.starting(), h.probe(history.StartupProbe, workload.Fail), thresholds(3)).On(n.Name))...)
+		starting = append(starting, r.Create(ctx, workload.New(h.starting(), h.probe(history.StartupProbe, workload.Fail), thresholds(3), outlastsOwnGrace).On(n.Name))...)
 	}
-	awaitReplacement(ctx, r, history.StartupProbe, starting...)
+	replaced := awaitStop(ctx, r, history.StartupProbe, starting...)
 	r.Need(ctx, until.Ready(running...))
 	failReadinessThenLiveness(ctx, r, running...)
+	r.Await(ctx, replaced...)
+}
+
+// outlastsOwnGrace gives the exec probe a grace period that is far from both none and the pod's.
+func outlastsOwnGrace(c *v1.Container) {
+	if c.StartupProbe.Exec != nil {
+		workload.Lingers()(c)
+		c.StartupProbe.TerminationGracePeriodSeconds = new(int64(7))
+	}
 }
 
 const flaky, flakyThreshold = "flaky", 8

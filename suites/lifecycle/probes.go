@@ -31,9 +31,9 @@ func thresholds(failures int32) workload.Option {
 	}
 }
 
-// probed describes a pod with a readiness and a liveness probe that pass.
+// probed describes a pod with a readiness and a liveness probe that pass, and a preStop hook.
 func probed(name string, h handler) *workload.Pod {
-	return workload.New(name, h.probe(history.ReadinessProbe, workload.Pass), h.probe(history.LivenessProbe, workload.Pass), thresholds(3))
+	return workload.New(name, h.probe(history.ReadinessProbe, workload.Pass), h.probe(history.LivenessProbe, workload.Pass), thresholds(3), workload.HTTPHook(history.PreStop))
 }
 
 func setProbes(ctx context.Context, r *framework.Run, kind history.Action, answer workload.Answer, pods []string) {
@@ -52,18 +52,17 @@ func failReadinessThenLiveness(ctx context.Context, r *framework.Run, pods ...st
 	setProbes(ctx, r, history.ReadinessProbe, workload.Pass, pods)
 	r.Await(ctx, until.Ready(pods...))
 	setProbes(ctx, r, history.LivenessProbe, workload.Fail, pods)
-	awaitReplacement(ctx, r, history.LivenessProbe, pods...)
+	r.Await(ctx, awaitStop(ctx, r, history.LivenessProbe, pods...)...)
 }
 
-// awaitReplacement waits until a failing probe has had each pod's container replaced, and lets it pass from then on.
-func awaitReplacement(ctx context.Context, r *framework.Run, kind history.Action, pods ...string) {
-	var replaced []until.Condition
+// awaitStop waits until a failing probe has had each pod's container signalled, and lets it pass from then on. It returns what holds once they have been replaced.
+func awaitStop(ctx context.Context, r *framework.Run, kind history.Action, pods ...string) (replaced []until.Condition) {
 	for _, pod := range pods {
 		r.Await(ctx, until.Did(pod, workload.Main, history.Term, 1, history.Moment{}))
 		setProbes(ctx, r, kind, workload.Pass, []string{pod})
 		replaced = append(replaced, until.That(pod+": replaced", func(h *history.History) bool { return wasReplaced(h.Pod(pod)) }))
 	}
-	r.Await(ctx, replaced...)
+	return replaced
 }
 
 func wasReplaced(pod *history.Pod) bool {
@@ -74,7 +73,7 @@ func wasReplaced(pod *history.Pod) bool {
 
 func unready(s history.State) bool { return !s.Ready() }
 
-var probeRules = []lifecycle.RuleID{lifecycle.ProbesRun, lifecycle.ProbesTakeEffect, lifecycle.ProbeTiming, lifecycle.UnreadyHasCause, lifecycle.NoUnexplained}
+var probeRules = []lifecycle.RuleID{lifecycle.ProbesRun, lifecycle.ProbesTakeEffect, lifecycle.ProbeTiming, lifecycle.UnreadyHasCause, lifecycle.NoUnexplained, lifecycle.PreStopHook, lifecycle.GracePeriod}
 
 func judgeKilled(c *judge.Case, pod *history.Pod) {
 	if c.Keeps(pod, probeRules...) && c.Obeys(pod, lifecycle.NoUnexplained) {

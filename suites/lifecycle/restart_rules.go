@@ -31,6 +31,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	{name: "own-always", pod: v1.RestartPolicyNever, own: v1.ContainerRestartPolicyAlways, exit: 0, restarts: true},
 	{name: "rule-matches", pod: v1.RestartPolicyNever, own: v1.ContainerRestartPolicyNever, action: v1.ContainerRestartRuleActionRestart, exit: ruleCode, restarts: true},
 	{name: "rule-misses", pod: v1.RestartPolicyNever, own: v1.ContainerRestartPolicyNever, action: v1.ContainerRestartRuleActionRestart, exit: 1},
+	{name: "rule-excludes", pod: v1.RestartPolicyNever, own: v1.ContainerRestartPolicyNever, action: v1.ContainerRestartRuleActionRestart, notIn: true, exit: 1, restarts: true},
 }), exitWhileDown("power-cut", rulesGate, node.PowerCut(), []ownRules{
 	// Where the one policy would bring a container back and the other would not, a power cut meets known bugs.
 	{name: "own-always", pod: v1.RestartPolicyOnFailure, own: v1.ContainerRestartPolicyAlways, exit: 0, restarts: true},
@@ -50,7 +51,9 @@ type ownRules struct {
 	pod    v1.RestartPolicy
 	own    v1.ContainerRestartPolicy
 	action v1.ContainerRestartRuleAction
-	exit   int
+	// notIn has the rule match every other code.
+	notIn bool
+	exit  int
 	// restarts says what to wait for. The model says what is right.
 	restarts bool
 	// earlierRuns is how many a power cut has ended.
@@ -61,6 +64,9 @@ func (o ownRules) describe() *workload.Pod {
 	pod := workload.New(o.name, func(c *v1.Container) {
 		if c.RestartPolicy = &o.own; o.action != "" {
 			codes := &v1.ContainerRestartRuleOnExitCodes{Operator: v1.ContainerRestartRuleOnExitCodesOpIn, Values: []int32{ruleCode}}
+			if o.notIn {
+				codes.Operator = v1.ContainerRestartRuleOnExitCodesOpNotIn
+			}
 			c.RestartPolicyRules = []v1.ContainerRestartRule{{Action: o.action, ExitCodes: codes}}
 		}
 	}).Restart(o.pod)

@@ -53,8 +53,10 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 
 const atFirst, afterCut, refusedMark = "at-first", "after-power-cut", "refused"
 
-// Commands that work on either version of cgroups. The weight of a CPU request has no one scale on version 2.
+// Commands that work on either version of cgroups.
 const (
+	// Version 2 has no one scale for a request of 200m, but it is above the least weight and below the default.
+	cpuShares   = `cd /sys/fs/cgroup; cat cpu/cpu.shares || { [ $(cat cpu.weight) -gt 1 ] && [ $(cat cpu.weight) -lt 100 ] && echo 204; }`
 	memoryLimit = `cd /sys/fs/cgroup; cat memory.max || cat memory/memory.limit_in_bytes`
 	cpuQuota    = `cd /sys/fs/cgroup; (cat cpu.max || cat cpu/cpu.cfs_quota_us) | cut -d ' ' -f 1`
 )
@@ -106,11 +108,11 @@ containers:
 		`sort /etc/resolv.conf`: "nameserver 192.0.2.53 options ndots:3 search search.test", `ls /var/run/secrets/kubernetes.io | wc -l`: "0",
 		`echo "$GREETING $LIMIT"`: "hello confined 64", `cat /disk/argument`: "hello confined", `readlink /proc/1/cwd`: "/disk",
 		`id -u; id -G | xargs -n 1 | sort -u`: "1005 1002 1003 1004", `stat -c %g /disk`: "1003", `stat -L -c %a /own/name; cat /own/name`: "440 confined",
-		`grep -e CapBnd -e NoNewPrivs -e 'Seccomp:' /proc/1/status`:                                                        "CapBnd: 0000000000000001 NoNewPrivs: 1 Seccomp: 2",
-		`cat /proc/sys/net/ipv4/ip_local_port_range`:                                                                       "2000 3000",
-		`for m in / /locked /disk /proc/sys; do grep " $m " /proc/mounts | tail -n 1 | cut -d ' ' -f 4 | cut -c 1-2; done`: "ro ro rw ro",
-		`echo shared >/part/file; cat /disk/confined/file`:                                                                 "shared", `df -k /memory | awk 'NR == 2 { print $1, $2 }'`: "tmpfs 8192",
-		memoryLimit: "67108864", cpuQuota: "20000", `cat /proc/1/oom_score_adj | grep -c -e '^-' -e '^0$'`: "1",
+		`grep -e CapBnd -e NoNewPrivs -e 'Seccomp:' /proc/1/status`:                                                             "CapBnd: 0000000000000001 NoNewPrivs: 1 Seccomp: 2",
+		`cat /proc/sys/net/ipv4/ip_local_port_range`:                                                                            "2000 3000",
+		`for m in / /locked /disk /proc/sys /own; do grep " $m " /proc/mounts | tail -n 1 | cut -d ' ' -f 4 | cut -c 1-2; done`: "ro ro rw ro ro",
+		`echo shared >/part/file; cat /disk/confined/file`:                                                                      "shared", `df -k /memory | awk 'NR == 2 { print $1, $2 }'`: "tmpfs 8192",
+		memoryLimit: "67108864", cpuQuota: "20000", cpuShares: "204", `cat /proc/1/oom_score_adj | grep -c -e '^-' -e '^0$'`: "1",
 	},
 }, {
 	name: "open", spec: `
@@ -128,14 +130,18 @@ containers:
 hostNetwork: true
 hostPID: true
 hostIPC: true
+volumes: [{name: disk, emptyDir: {}}]
 containers:
   - name: main
     command: [sh, -c, 'trap exit TERM; sleep 1d & wait']
     env: [{name: ADDRESS, valueFrom: {fieldRef: {fieldPath: status.podIP}}}, {name: HOST, valueFrom: {fieldRef: {fieldPath: status.hostIP}}}]
+    resources: {requests: {memory: 64Mi}}
+    volumeMounts: [{name: disk, mountPath: /private}, {name: disk, mountPath: /follows, mountPropagation: HostToContainer}]
     securityContext: {privileged: true}`,
 	shows: map[string]string{
 		`cat /proc/[0-9]*/comm | grep -x kubelet | uniq`: "kubelet", sharesWithFirst: "same same same", `test "$ADDRESS" = "$HOST" && echo same`: "same",
-		`grep -c ' /proc/keys ' /proc/mounts`: "0",
+		`grep -c ' /proc/keys ' /proc/mounts`: "0", `grep -c '^9[0-9][0-9]$' /proc/self/oom_score_adj`: "1",
+		`grep -e master: -e shared: /proc/self/mountinfo | grep -o -e ' /private ' -e ' /follows '`: "/follows",
 	},
 }}
 

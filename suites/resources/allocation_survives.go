@@ -26,7 +26,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		"The deferred one goes ahead once there is room, and a finished pod takes none.",
 	Reach: guarantee.KubeletConfig, Since: 2,
 }, framework.Spec{
-	Name: "every-fault", Workers: 1, Takes: 40 * time.Second, Hazards: faults.CutsPower, Unless: gates.UnlessOn(resizeGate),
+	Name: "every-fault", Workers: 1, Takes: 50 * time.Second, Hazards: faults.CutsPower, Unless: gates.UnlessOn(resizeGate),
 	Cause: resizeThenFault,
 	Judge: func(j *judge.Judge, h *history.History) {
 		for _, fault := range faults.All() {

@@ -15,18 +15,26 @@ import (
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/suites/internal/faults"
+	"github.com/podproof/podproof/suites/internal/stopping"
 )
 
 var _ = framework.Guarantee(guarantee.Guarantee{
-	ID:    "shutdown.admission",
-	Claim: "New pods are rejected during a shutdown, and admitted once it is called off. The node keeps renewing its lease meanwhile.",
+	ID: "shutdown.admission",
+	Claim: "New pods are rejected during a shutdown, and admitted once it is called off. The node keeps renewing its lease meanwhile. " +
+		"The kubelet has logind wait for its whole period, and stops critical pods last.",
 	Reach: guarantee.KubeletConfig, Since: 2,
 }, framework.Spec{
 	Name: "called-off", Workers: 1, Takes: 25 * time.Second, Needs: history.GracefulShutdown,
-	Hazards: []guarantee.Hazard{guarantee.Shutdown, guarantee.KubeletSettings},
+	Hazards: []guarantee.Hazard{guarantee.Shutdown, guarantee.Eviction, guarantee.KubeletSettings},
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
-		n.Configure(ctx, node.KubeletSettings{ShutdownGracePeriod: "5s"})
+		if n.Offers(ctx, history.Disposable) { // For more than logind's 5 s, the kubelet writes to /etc.
+			n.Configure(ctx, node.KubeletSettings{ShutdownGracePeriod: "25s", Fields: []byte(`{"shutdownGracePeriodCriticalPods": "5s"}`)})
+			r.Start(ctx, workload.New("critical").Class("system-cluster-critical").On(n.Name),
+				workload.New("ordinary", workload.Hook(history.PreStop, 3*time.Second, workload.Pass)).On(n.Name))
+		} else {
+			n.Configure(ctx, node.KubeletSettings{ShutdownGracePeriod: "5s"})
+		}
 		n.CallOffShutdown(ctx, func() {
 			r.Await(ctx, until.Decided(r.Create(ctx, workload.New("during").On(n.Name))...))
 			r.Await(ctx, until.Node(n.Name, "not Ready", func(s history.Node) bool { return s.Ready != v1.ConditionTrue }))
@@ -42,6 +50,14 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			if c.ExpectNone(pod.Journal, "admitted", "Pod %q came during a shutdown, yet it ran", pod.Name) {
 				c.Given(s.Terminal(), "the kubelet had not decided on pod %q", pod.Name)
 				c.Expect(s.Status.Reason == "NodeShutdown", "wrong-reason", s, "Pod %q was rejected with the reason %q; expected NodeShutdown.", pod.Name, s.Status.Reason)
+			}
+		})
+		j.Case("critical-last", func(c *judge.Case) {
+			c.Needs(history.Disposable)
+			ordinary, terms := c.Pod("ordinary"), c.Pod("critical").Journal.Did(history.Term)
+			if c.Expect(len(terms) > 0, "no-sigterm", c.Final(c.Pod("critical")), "Pod %q got no SIGTERM in the shutdown.", "critical") {
+				c.Expect(len(ordinary.Journal.Before(terms[0].At).Did(history.Exit)) > 0, "signalled-early", terms[0], "Pod %q got SIGTERM before pod %q had stopped.", "critical", "ordinary")
+				stopping.ExpectHookFirst(c, ordinary)
 			}
 		})
 		j.Case("lease", func(c *judge.Case) {

@@ -14,6 +14,7 @@ import (
 	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/suites/internal/stopping"
 )
 
 // added is the container that only the second version of a manifest has.
@@ -31,7 +32,7 @@ var steps = map[string]string{"changed-live": "edited", "runtime-down": "runtime
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "staticpod.follows-manifest",
 	Claim: "A manifest that is added, changed or removed while the kubelet or the runtime is down takes effect once, and its mirror pod follows. " +
-		"Under a running kubelet, two versions never overlap.",
+		"Under a running kubelet, two versions never overlap, and the old one gets its preStop hook. A mirror that is deleted comes back.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "restarts", Workers: 1, Takes: 40 * time.Second, Needs: history.StaticPods,
@@ -55,12 +56,13 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 				pod := c.StaticPod(name)
 				if runs := pod.Journal.Of(workload.Main).Did(history.Start, history.Exit); expectOnly(c, pod, steps[name], 2) && name == "changed-live" {
 					c.Expect(runs[1].Deed == history.Exit, "versions-overlap", runs[1], "The new version of pod %q started while the old one ran.", pod.Name)
+					stopping.ExpectHookFirst(c, pod)
 				}
 				expectMirror(c, pod, steps[name], 2)
 			})
 		}
 	},
-})
+}, comesBack)
 
 // expectOnly expects one start for each version of a pod, and none that is out of date to be running.
 func expectOnly(c *judge.Case, pod *history.Pod, step string, versions int) bool {

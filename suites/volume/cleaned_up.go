@@ -3,6 +3,7 @@ package volume
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/podproof/podproof/framework"
@@ -29,7 +30,7 @@ const successor = "after-"
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "volume.cleaned-up",
 	Claim: "The volumes of a pod that is deleted while the kubelet is down are unmounted, and the node stops reporting them in use. " +
-		"A pod that takes its place can use them.",
+		"A pod that takes its place finds their data.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "kubelet-kill", Workers: 1, Takes: 50 * time.Second, Needs: history.Drivers,
@@ -53,7 +54,7 @@ func deleteWhileDown(ctx context.Context, r *framework.Run, fault node.Fault) {
 	startWithVolumes(ctx, r, driver, pods...)
 	n.During(ctx, fault, func() {
 		for _, name := range replaced {
-			r.Create(ctx, workload.New(successor+name).VolumeClaim(name).On(n.Name))
+			r.Create(ctx, workload.New(successor+name).VolumeClaim(name).On(n.Name).With(underSubPath))
 		}
 		r.Delete(ctx, "deleted")
 		r.Delete(ctx, "replaced")
@@ -61,9 +62,14 @@ func deleteWhileDown(ctx context.Context, r *framework.Run, fault node.Fault) {
 		r.DeleteWithGrace(ctx, "force-replaced", 0)
 	})
 	driver.Start(ctx)
-	r.Await(ctx, until.Ready(successor+replaced[0], successor+replaced[1]), until.Gone(leavers...), until.Called(protocol.Unstage, abandoned...),
+	r.Await(ctx, until.Ready(successor+replaced[0], successor+replaced[1]), looked(successor+replaced[0]), looked(successor+replaced[1]),
+		until.Gone(leavers...), until.Called(protocol.Unstage, abandoned...),
 		until.Node(n.Name, "has only the successors' volumes in use", func(s history.Node) bool { return slices.Equal(s.VolumesInUse, replaced) }))
 	n.NoteWhenCleanedUp(ctx, calls.Waited, leavers...)
+}
+
+func looked(pod string) until.Condition {
+	return until.Did(pod, workload.Main, history.Volume, 1, history.Moment{})
 }
 
 func judgeCleanUp(j *judge.Judge, h *history.History) {
@@ -80,6 +86,8 @@ func judgeCleanUp(j *judge.Judge, h *history.History) {
 		s := c.StateAt(pod, waited.At)
 		calls.ExpectOrder(c, h, pod)
 		c.Expect(s.Ready(), "not-mounted-again", s, "Pod %q did not get the volume of the pod that it replaces.", pod.Name)
+		c.ExpectNone(pod.Journal.Did(history.Volume).Where(func(e history.Entry) bool { return !strings.HasPrefix(e.Detail, "kept:") }),
+			"data-lost", "Pod %q did not find the data of the pod that it replaces", pod.Name)
 		c.Expect(slices.Contains(c.Node(fault.Node, waited.At).VolumesInUse, s.Claims()[0]), "not-in-use", s, "The node does not report the volume of pod %q in use.", pod.Name)
 	})
 }

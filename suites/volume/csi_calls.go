@@ -23,7 +23,8 @@ import (
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "volume.csi-calls",
 	Claim: "A CSI volume, of files or of blocks, is staged before it is published, stays published while its pod runs, and keeps its data, through faults and a restart of its driver. " +
-		"That holds if its claim is being deleted. In the end it is unpublished, and then unstaged.",
+		"That holds if its claim is being deleted, or if calls fail. It gets its attributes, its options and its pod's fsGroup, and is expanded in use. " +
+		"In the end it is unpublished, and then unstaged, and until then the node reports it in use.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "every-fault", Workers: 1, Takes: 70 * time.Second, Hazards: faults.CutsPower, Needs: history.Drivers,
@@ -106,7 +107,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			calls.ExpectUndone(c, h, pod)
 		})
 	},
-})
+}, refusedCalls, expansion)
 
 // startWithVolumes is Run.Start for pods that have all the claims of a driver between them.
 func startWithVolumes(ctx context.Context, r *framework.Run, driver *framework.CSIDriver, pods ...*workload.Pod) []string {

@@ -31,7 +31,7 @@ var otherKinds = framework.Spec{
 			driver.AddBlockVolumes(ctx, blockPods...)
 			blocks = startWithVolumes(ctx, r, driver, workload.New(blockPods[0]).BlockClaim(blockPods[0]).On(n.Name), workload.New(blockPods[1]).BlockClaim(blockPods[1]).On(n.Name))
 		}
-		n.NeedOfKubelet(ctx, until.Ready(pods...))
+		n.NeedOfKubelet(ctx, until.Ready(pods...), looked(pods[0]), looked(pods[1]))
 		pods = append(pods, blocks...)
 		r.Note(ctx, "running", n.Traces(ctx, pods...))
 		n.During(ctx, node.KubeletKill(), func() {
@@ -45,11 +45,13 @@ var otherKinds = framework.Spec{
 		})
 		r.Await(ctx, until.Gone(pods...), until.Called(protocol.Unstage, blocks...))
 		n.NoteWhenCleanedUp(ctx, calls.Waited, pods...)
+		r.Note(ctx, "files", map[string]string{localPods[0]: n.LocalFiles(ctx, localPods[0]), localPods[1]: n.LocalFiles(ctx, localPods[1])})
 	},
 	Judge: func(j *judge.Judge, h *history.History) {
 		j.EachPod(localPods, func(c *judge.Case, pod *history.Pod) {
 			c.Given(strings.Contains(c.Mark("running").Facts[pod.Name], "mount"), "the node had no mount of pod %q", pod.Name)
 			expectNothingLeft(c, pod)
+			c.Expect(c.Mark("files").Facts[pod.Name] != "", "data-lost", c.Final(pod), "Pod %q was deleted, and its local volume has been emptied.", pod.Name)
 		})
 		for _, name := range blockPods {
 			j.Case(name, func(c *judge.Case) {

@@ -27,7 +27,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "ConfigMap, Secret, downward API and token volumes stay mounted through faults, and the first three keep updating. A pod waits for a ConfigMap that is missing.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
-	Name: "every-fault", Workers: 1, Takes: 35 * time.Second, Hazards: faults.CutsPower, Needs: history.Debugging,
+	Name: "every-fault", Workers: 1, Takes: 45 * time.Second, Waits: 20 * time.Second, Hazards: faults.CutsPower, Needs: history.Debugging,
 	Cause: updateThroughFaults,
 	Judge: func(j *judge.Judge, h *history.History) {
 		for _, fault := range faults.All() {
@@ -49,6 +49,9 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		})
 		j.Case(secret, func(c *judge.Case) {
 			c.Needs(history.Secrets)
+			first := c.Mark(secret)
+			c.Expect(first.Facts["variables"] == "first first", "secret-differs", c.StateAt(c.Pod(reader), first.At),
+				"The variables that pod %q has from its Secret are %q; expected \"first\" in both.", reader, first.Facts["variables"])
 			for _, fault := range faults.All() {
 				found := c.Mark(fault.Name)
 				c.Expect(found.Facts[secret] == fault.Name, "secret-differs", c.StateAt(c.Pod(reader), found.At),
@@ -90,7 +93,10 @@ func mountProjections(p *v1.Pod) {
 
 func mountSecret(p *v1.Pod) {
 	p.Spec.Volumes = append(p.Spec.Volumes, v1.Volume{Name: secret, VolumeSource: v1.VolumeSource{Secret: &v1.SecretVolumeSource{SecretName: reader}}})
-	mount(secret)(&p.Spec.Containers[0])
+	main, named := &p.Spec.Containers[0], v1.LocalObjectReference{Name: reader}
+	mount(secret)(main)
+	main.Env = append(main.Env, v1.EnvVar{Name: "ONE", ValueFrom: &v1.EnvVarSource{SecretKeyRef: &v1.SecretKeySelector{LocalObjectReference: named, Key: file}}})
+	main.EnvFrom = []v1.EnvFromSource{{Prefix: "ALL_", SecretRef: &v1.SecretEnvSource{LocalObjectReference: named}}}
 }
 
 func mount(volume string) workload.Option {
@@ -120,6 +126,9 @@ func updateThroughFaults(ctx context.Context, r *framework.Run) {
 		r.Delete(ctx, early)
 	})
 	n.NeedOfKubelet(ctx, until.Ready(r.Create(ctx, pod)...))
+	if hasSecret {
+		r.Note(ctx, secret, map[string]string{"variables": framework.Fact(r.Exec(ctx, reader, workload.Main, "sh", "-c", `printf %s "$ONE $ALL_`+file+`"`))})
+	}
 	faults.Through(ctx, r, []string{reader}, func(fault node.Fault) bool {
 		supply()
 		_, err := configMaps.Patch(ctx, reader, types.MergePatchType, fmt.Appendf(nil, `{"data": {%q: %q}}`, file, fault.Name), metav1.PatchOptions{})

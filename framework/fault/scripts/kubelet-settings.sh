@@ -1,7 +1,7 @@
 # The spec sets these, and leaves empty what is to stay as it is: $program, another kubelet; $config, the
 # content of its --config; $dropin, that of one more file in the folder $dropins; and $start, its command.
 # more_dropins is a function that writes any further files to the folder dropins.
-# $inhibit is 0, or the seconds that logind is to wait for a shutdown. A kubelet that finds fewer would write to /etc.
+# $inhibit is 0, or the seconds that logind is to wait for a shutdown. A kubelet that finds fewer writes the file $raised.
 # $policy is set if the CPU manager gets another, which it cannot start with beside its checkpoint.
 last="~podproof-$(date +%s%N).conf"
 this_boot() { cat /proc/sys/kernel/random/boot_id; cut -d " " -f 22 /proc/1/stat; }
@@ -11,11 +11,13 @@ cover() {
 	echo "$2" >>covered
 }
 logind=/run/systemd/logind.conf.d/~${PWD##*/}.conf
+raised=/etc/systemd/logind.conf.d/99-kubelet.conf
 inhibit_delay() { busctl get-property org.freedesktop.login1 /org/freedesktop/login1 org.freedesktop.login1.Manager InhibitDelayMaxUSec | cut -d " " -f 2; }
 waits_enough() { [ "$(inhibit_delay)" -ge "${inhibit}000000" ]; }
 inject() {
 	this_boot >boot
 	touch covered made
+	[ -e "$raised" ] || touch unraised
 	[ -z "$program" ] || cover "$program" "$KUBELET_PROGRAM"
 	if [ -n "$config" ]; then
 		printf %s "$config" >config
@@ -57,8 +59,9 @@ undo() {
 		rm -f "$(cat made)"
 		systemctl daemon-reload
 	fi
-	if [ -e "$logind" ]; then
-		rm "$logind"
+	if [ -e "$logind" ] || { [ -e unraised ] && [ -e "$raised" ]; }; then
+		rm -f "$logind"
+		[ ! -e unraised ] || rm -f "$raised"
 		systemctl kill --kill-who=main --signal=HUP systemd-logind
 	fi
 	# A scratch disk that has gone has taken its own with it.

@@ -54,6 +54,10 @@ const (
 	logManager       file = "pkg/kubelet/logs/container_log_manager.go"
 	images           file = "pkg/kubelet/kuberuntime/kuberuntime_image.go"
 	containerLinux   file = "pkg/kubelet/kuberuntime/kuberuntime_container_linux.go"
+	csiMounter       file = "pkg/volume/csi/csi_mounter.go"
+	csiExpander      file = "pkg/volume/csi/expander.go"
+	volumeManager    file = "pkg/kubelet/volumemanager/volume_manager.go"
+	prober           file = "pkg/kubelet/prober/prober.go"
 	csiBlock         file = "pkg/volume/csi/csi_block.go"
 
 	// The kubelet admits pods with a function in the first of these.

@@ -183,6 +183,9 @@ func (s *session) try(ctx context.Context, number byte, o *Outcome) error {
 			return err
 		}
 		_ = run.Alone(ctx, on, specs, dir, progress.New(io.Discard)) // The history says how far it got.
+		if ctx.Err() != nil {
+			return nil
+		}
 		rep := dir.Report(specs)
 		o.Result, o.Specs = Survived, append(o.Specs, text+": "+string(rep.Guarantees[0].Result))
 		if rep.ExitCode() == report.ExitViolated {

@@ -7,10 +7,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/container-storage-interface/spec/lib/go/csi"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	registration "k8s.io/kubelet/pkg/apis/pluginregistration/v1"
 
 	"github.com/podproof/podproof/internal/witness/protocol"
@@ -35,12 +38,54 @@ func (v volumes) NodeGetInfo(context.Context, *csi.NodeGetInfoRequest) (*csi.Nod
 }
 
 func (volumes) NodeGetCapabilities(context.Context, *csi.NodeGetCapabilitiesRequest) (*csi.NodeGetCapabilitiesResponse, error) {
-	stages := &csi.NodeServiceCapability_Rpc{Rpc: &csi.NodeServiceCapability_RPC{Type: csi.NodeServiceCapability_RPC_STAGE_UNSTAGE_VOLUME}}
-	return &csi.NodeGetCapabilitiesResponse{Capabilities: []*csi.NodeServiceCapability{{Type: stages}}}, nil
+	var response csi.NodeGetCapabilitiesResponse
+	for _, can := range []csi.NodeServiceCapability_RPC_Type{csi.NodeServiceCapability_RPC_STAGE_UNSTAGE_VOLUME, csi.NodeServiceCapability_RPC_EXPAND_VOLUME} {
+		response.Capabilities = append(response.Capabilities, &csi.NodeServiceCapability{Type: &csi.NodeServiceCapability_Rpc{Rpc: &csi.NodeServiceCapability_RPC{Type: can}}})
+	}
+	return &response, nil
+}
+
+// answer gives each failure the code of a call that may have done its work, which a kubelet must then undo.
+func (v volumes) answer(ctx context.Context, call protocol.Call, work func() error) error {
+	if err := v.Driver.answer(ctx, call, work); err != nil {
+		return status.Error(codes.Unavailable, err.Error())
+	}
+	return nil
+}
+
+type setUpRequest interface {
+	GetVolumeContext() map[string]string
+	GetPublishContext() map[string]string
+	GetVolumeCapability() *csi.VolumeCapability
+}
+
+// complete fails for a request that lacks what a real driver would need to find its disk and mount it.
+func complete(r setUpRequest) error {
+	switch mount := r.GetVolumeCapability().GetMount(); {
+	case r.GetVolumeContext()[protocol.Passed] == "":
+		return errors.New("the request lacks the volume's attributes")
+	case r.GetPublishContext()[protocol.Passed] == "":
+		return errors.New("the request lacks the attachment's metadata")
+	case mount != nil && (mount.FsType != protocol.FSType || !slices.Contains(mount.MountFlags, protocol.MountOption)):
+		return errors.New("the request lacks the volume's type of file system, or its mount options")
+	}
+	return nil
+}
+
+func (v volumes) NodeExpandVolume(ctx context.Context, r *csi.NodeExpandVolumeRequest) (*csi.NodeExpandVolumeResponse, error) {
+	return &csi.NodeExpandVolumeResponse{CapacityBytes: r.GetCapacityRange().GetRequiredBytes()}, v.answer(ctx, volumeCall(protocol.Expand, r.VolumeId, ""), func() error {
+		if !v.mounted(r.VolumeId, r.VolumePath) {
+			return errors.New("the volume is not at that path")
+		}
+		return nil
+	})
 }
 
 func (v volumes) NodeStageVolume(ctx context.Context, r *csi.NodeStageVolumeRequest) (*csi.NodeStageVolumeResponse, error) {
 	return &csi.NodeStageVolumeResponse{}, v.answer(ctx, volumeCall(protocol.Stage, r.VolumeId, ""), func() error {
+		if err := complete(r); err != nil {
+			return err
+		}
 		if r.GetVolumeCapability().GetBlock() != nil {
 			return v.stageBlock(r.VolumeId)
 		}
@@ -52,7 +97,14 @@ func (v volumes) NodeStageVolume(ctx context.Context, r *csi.NodeStageVolumeRequ
 }
 
 func (v volumes) NodePublishVolume(ctx context.Context, r *csi.NodePublishVolumeRequest) (*csi.NodePublishVolumeResponse, error) {
-	return &csi.NodePublishVolumeResponse{}, v.answer(ctx, volumeCall(protocol.Publish, r.VolumeId, r.TargetPath), func() error {
+	call := volumeCall(protocol.Publish, r.VolumeId, r.TargetPath)
+	return &csi.NodePublishVolumeResponse{}, v.answer(ctx, call, func() error {
+		if r.VolumeContext["csi.storage.k8s.io/pod.uid"] != call.PodUID {
+			return errors.New("the request does not name its pod")
+		}
+		if err := complete(r); err != nil {
+			return err
+		}
 		if r.GetVolumeCapability().GetBlock() != nil {
 			return v.publishBlock(r.VolumeId, r.TargetPath)
 		}

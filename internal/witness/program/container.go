@@ -40,7 +40,7 @@ func runContainer() error {
 	if c.listeners, err = listen(j); err != nil {
 		return err
 	}
-	if err := c.countRun(); err != nil {
+	if err := errors.Join(serveAnswers(), c.countRun()); err != nil {
 		return err
 	}
 	code, err := plannedExit(c.run)

@@ -104,8 +104,12 @@ func (l *listener) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 
 // Check answers a gRPC probe.
 func (l *listener) Check(context.Context, *health.HealthCheckRequest) (*health.HealthCheckResponse, error) {
-	if l.journal.probe(l.Action, l.Answer) {
-		return &health.HealthCheckResponse{Status: health.HealthCheckResponse_SERVING}, nil
+	return healthOf(l.journal.probe(l.Action, l.Answer)), nil
+}
+
+func healthOf(passes bool) *health.HealthCheckResponse {
+	if passes {
+		return &health.HealthCheckResponse{Status: health.HealthCheckResponse_SERVING}
 	}
-	return &health.HealthCheckResponse{Status: health.HealthCheckResponse_NOT_SERVING}, nil
+	return &health.HealthCheckResponse{Status: health.HealthCheckResponse_NOT_SERVING}
 }

@@ -27,6 +27,13 @@ const (
 	DeviceEnv  = "PODPROOF_DEVICE_"
 )
 
+// The CSI driver fails a call that lacks one of these. Passed is a key, and its own value, in a volume's attributes and in its attachment's metadata.
+const (
+	Passed      = "passed"
+	FSType      = "ext4"
+	MountOption = "nodev"
+)
+
 // CallPrefix begins a driver's line in the journal. A Call follows, as JSON.
 const CallPrefix = "call "
 
@@ -63,6 +70,7 @@ const (
 	Unstage      = "NodeUnstageVolume"
 	Publish      = "NodePublishVolume"
 	Unpublish    = "NodeUnpublishVolume"
+	Expand       = "NodeExpandVolume"
 	ListAndWatch = "ListAndWatch"
 	Allocate     = "Allocate"
 	Prepare      = "NodePrepareResources"

@@ -61,9 +61,15 @@ const (
 	VolumesEnv = "PODPROOF_VOLUMES"
 	// WantsDevicesEnv is set for a container that has asked for devices.
 	WantsDevicesEnv = "PODPROOF_WANTS_DEVICES"
+	// AnswersEnv is set for a container that answers at AnswersHTTP and AnswersGRPC.
+	AnswersEnv = "PODPROOF_ANSWERS"
 	// FillEnv moves the file that takes memory.
 	FillEnv = "PODPROOF_FILL"
 )
+
+// The ports at which a request gets the answer that it asks for, and is not journaled. An HTTP request asks with its path:
+// /status/CODE, /after/DURATION, or /header/NAME for a pass only if it has that header. A gRPC one fails if it names a service.
+const AnswersHTTP, AnswersGRPC = 20080, 20081
 
 // What a Listener speaks.
 const (

@@ -1,0 +1,134 @@
+package mutant
+
+var (
+	runProbe     = prober.fn("prober.runProbe")
+	evictPod     = pressureEviction.fn("managerImpl.evictPod")
+	preemptPods  = criticalPods.fn("CriticalPodAdmissionHandler.evictPodsToFreeRequests")
+	publishCSI   = csiMounter.fn("csiMountMgr.SetUpAt")
+	unpublishCSI = csiMounter.fn("csiMountMgr.TearDownAt")
+)
+
+// small is the faults in one field of a pod, or in one branch of the kubelet, that leave an ordinary pod unharmed.
+var small = []Mutant{
+	{
+		Name: "no-hook-for-liveness", Component: kubelet, Guarantee: "lifecycle.probe-thresholds", Spec: "every-handler",
+		Fault: "A container that is restarted for its liveness probe gets no grace period and no preStop hook.",
+		edits: edits{killContainer.Before("m.recordContainerEvent", `if FAULT.In(pod.Namespace) && reason == reasonLivenessProbe { gracePeriod = 0 }`)},
+	},
+	{
+		Name: "probe-grace-ignored", Component: kubelet, Guarantee: "lifecycle.probe-thresholds", Spec: "every-handler",
+		Fault: "A startup probe's own grace period is ignored.",
+		edits: edits{killContainer.AtStart(`if pod != nil && FAULT.In(pod.Namespace) && reason == reasonStartupProbe { reason = reasonUnknown }`)},
+	},
+	{
+		Name: "probes-never-time-out", Component: kubelet, Guarantee: "lifecycle.probe-requests", Spec: "every-field",
+		Fault: "A probe's timeout is taken as minutes.",
+		edits: edits{runProbe.AtStart(`if FAULT.In(pod.Namespace) { p = p.DeepCopy(); p.TimeoutSeconds *= 60 }`)},
+	},
+	{
+		Name: "probe-headers-dropped", Component: kubelet, Guarantee: "lifecycle.probe-requests", Spec: "every-field",
+		Fault: "An HTTP probe is sent without its headers.",
+		edits: edits{runProbe.AtStart(`if FAULT.In(pod.Namespace) && p.HTTPGet != nil { p = p.DeepCopy(); p.HTTPGet.HTTPHeaders = nil }`)},
+	},
+	{
+		Name: "finished-work-repeated", Component: kubelet, Guarantee: "runonce.partly-finished", Spec: "power-cut",
+		Fault: "In a new sandbox, an OnFailure pod runs again the containers that had succeeded.",
+		edits: edits{podActions.Wrap("containerSucceeded", `($ && !FAULT.In(pod.Namespace))`).Nth(1)},
+	},
+	{
+		Name: "sidecars-not-counted", Component: kubelet, Guarantee: "resources.admission", Spec: "every-kind",
+		Fault: "Admission leaves out the requests of init containers and sidecars.",
+		edits: edits{admission.fn("predicateAdmitHandler.Admit").AtStart(`
+			if FAULT.In(attrs.Pod.Namespace) {
+				attrs = &PodAdmitAttributes{Pod: inject.WithoutInitContainers(attrs.Pod), OtherPods: attrs.OtherPods}
+			}`)},
+	},
+	{
+		Name: "preempts-every-pod", Component: kubelet, Guarantee: "resources.admission", Spec: "preemption",
+		Fault: "A critical pod preempts every other pod of its node.",
+		edits: edits{preemptPods.After("getPodsToPreempt", `if FAULT.In(admitPod.Namespace) { podsToPreempt = c.getPodsFunc() }`)},
+	},
+	{
+		Name: "mirror-never-replaced", Component: kubelet, Guarantee: "staticpod.follows-manifest", Spec: "comes-back",
+		Fault: "A mirror pod that is being deleted is not replaced.",
+		edits: edits{kubeletMain.fn("Kubelet.tryReconcileMirrorPods").AtStart(`if FAULT.In(staticPod.Namespace) && mirrorPod != nil && mirrorPod.DeletionTimestamp != nil { return }`)},
+	},
+	{
+		Name: "static-pods-lose-grace", Component: kubelet, Guarantee: "staticpod.follows-manifest", Spec: "restarts",
+		Fault: "A static pod has one second to stop.",
+		edits: edits{killContainer.AtStart(`if pod != nil && FAULT.In(pod.Namespace) && pod.Annotations["kubernetes.io/config.source"] == "file" { gracePeriodOverride = new(int64(1)) }`)},
+	},
+	{
+		Name: "static-pods-evicted", Component: kubelet, Guarantee: "eviction.by-priority", Spec: "pids",
+		Fault: "A static pod is evicted like any other.",
+		edits: edits{evictPod.Wrap("kubelettypes.IsCriticalPod", `($ && !(FAULT.In(pod.Namespace) && kubelettypes.IsStaticPod(pod)))`)},
+	},
+	{
+		Name: "hard-eviction-waits", Component: kubelet, Guarantee: "eviction.by-priority", Spec: "memory",
+		Fault: "A hard threshold gives a pod its whole grace period.",
+		edits: edits{evictPod.AtStart(`if FAULT.In(pod.Namespace) { gracePeriodOverride = *pod.Spec.TerminationGracePeriodSeconds }`)},
+	},
+	{
+		Name: "full-disk-admits", Component: kubelet, Guarantee: "eviction.by-priority", Spec: "disk",
+		Fault: "A node under disk pressure admits new pods.",
+		edits: edits{pressureEviction.fn("managerImpl.Admit").AtStart(`if FAULT.In(attrs.Pod.Namespace) { return lifecycle.PodAdmitResult{Admit: true} }`)},
+	},
+	{
+		Name: "container-limit-ignored", Component: kubelet, Guarantee: "eviction.storage-limit", Spec: "every-fault",
+		Fault: "A container may exceed its own ephemeral-storage limit, within that of its pod.",
+		edits: edits{pressureEviction.fn("managerImpl.containerEphemeralStorageLimitEviction").AtStart(`if FAULT.In(pod.Namespace) { return false }`)},
+	},
+	{
+		Name: "sidecar-device-shared", Component: kubelet, Guarantee: "device.assignment-survives", Spec: "every-restart",
+		Fault: "A sidecar's device is given to the next container too.",
+		edits: edits{deviceManager.fn("ManagerImpl.Allocate").Wrap("podutil.IsRestartableInitContainer", `($ && !FAULT.In(pod.Namespace))`)},
+	},
+	{
+		Name: "publish-error-ignored", Component: kubelet, Guarantee: "volume.csi-calls", Spec: "refused",
+		Fault: "The kubelet takes a CSI volume to be published although the call failed.",
+		edits: edits{publishCSI.After("csi.NodePublishVolume", `if FAULT.In(c.pod.Namespace) { csiRPCError = nil }`)},
+	},
+	{
+		Name: "unpublish-error-ignored", Component: kubelet, Guarantee: "volume.csi-calls", Spec: "refused",
+		Fault: "The kubelet takes a CSI volume to be unpublished although the call failed.",
+		edits: edits{unpublishCSI.Wrap("csi.NodeUnpublishVolume", `inject.Pick(FAULT.In(volID), nil, $)`)},
+	},
+	{
+		Name: "staged-reported-free", Component: kubelet, Guarantee: "volume.csi-calls", Spec: "refused",
+		Fault: "The node reports in use only the volumes that a pod still wants.",
+		edits: edits{volumeManager.fn("volumeManager.GetVolumesInUse").After("vm.actualStateOfWorld.GetAttachedVolumes", `if FAULT.OnNode() { allAttachedVolumes = nil }`)},
+	},
+	{
+		Name: "never-expanded", Component: kubelet, Guarantee: "volume.csi-calls", Spec: "expanded",
+		Fault: "The kubelet reports a CSI volume as expanded without calling its driver.",
+		edits: edits{csiExpander.fn("csiPlugin.NodeExpand").AtStart(`if FAULT.OnNode() { return true, nil }`)},
+	},
+	{
+		Name: "local-volume-wiped", Component: kubelet, Guarantee: "volume.cleaned-up", Spec: "local-and-block",
+		Fault: "The kubelet empties a local volume before it unmounts it.",
+		edits: edits{localVolume.fn("localVolumeUnmounter.TearDownAt").AtStart(`if FAULT.In(u.volName) { _ = os.RemoveAll(dir) }`)},
+	},
+	{
+		Name: "no-inhibitor", Component: kubelet, Guarantee: "shutdown.admission", Spec: "called-off",
+		Fault: "The kubelet takes no shutdown inhibitor.",
+		edits: edits{shutdownLinux.fn("managerImpl.acquireInhibitLock").AtStart(`if FAULT.OnNode() { return nil }`)},
+	},
+	{
+		Name: "critical-period-ignored", Component: kubelet, Guarantee: "shutdown.admission", Spec: "called-off",
+		Fault: "With shutdownGracePeriodCriticalPods, critical pods stop together with the others.",
+		edits: edits{nodeShutdown.fn("migrateConfig").AtStart(`
+			if FAULT.OnNode() && shutdownGracePeriodRequested > 0 {
+				return []kubeletconfig.ShutdownGracePeriodByPodPriority{{ShutdownGracePeriodSeconds: int64(shutdownGracePeriodRequested.Seconds())}}
+			}`)},
+	},
+	{
+		Name: "cpu-request-ignored", Component: kubelet, Guarantee: "lifecycle.spec-applied", Spec: "power-cut",
+		Fault: "A container gets the least weight of CPU, whatever it requests.",
+		edits: edits{containerLinux.fn("kubeGenericRuntimeManager.calculateLinuxResources").AtStart(`if FAULT.OnNode() { cpuRequest = &resource.Quantity{} }`)},
+	},
+	{
+		Name: "panics-after-start", Component: kubelet, Guarantee: "restart.catches-up", Spec: "kubelet-kill",
+		Fault: "A restarted kubelet panics as it first syncs a pod that it has found.",
+		edits: edits{podActions.AtStart(`if FAULT.In(pod.Namespace) && FAULT.OnNode() && pod.DeletionTimestamp == nil && inject.Found(pod) { panic("a pod was found") }`)},
+	},
+}

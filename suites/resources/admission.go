@@ -1,0 +1,62 @@
+package resources
+
+import (
+	"context"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/reference/lifecycle"
+	"github.com/podproof/podproof/suites/internal/stopping"
+)
+
+var _ = framework.Guarantee(guarantee.Guarantee{
+	ID: "resources.admission",
+	Claim: "A kubelet rejects a pod whose containers, init containers or sidecars do not fit, or that selects another node. " +
+		"For a critical pod it preempts no more than it must, and lets preStop hooks run.",
+	Reach: guarantee.WholeNode, Since: 2,
+}, framework.Spec{
+	Name: "every-kind", Workers: 1,
+	Cause: func(ctx context.Context, r *framework.Run) {
+		n := r.Node()
+		most := workload.Requests(n.Most(v1.ResourceCPU))
+		r.Await(ctx, until.Decided(r.Create(ctx,
+			workload.New("two-containers", most).Container("second", most).On(n.Name),
+			workload.New("with-sidecar", most).Sidecar(sidecar, most).On(n.Name),
+			workload.New("init-after-sidecar").Sidecar(sidecar, most).Init("init", most).On(n.Name),
+			workload.New("elsewhere").Selecting(v1.LabelHostname, "elsewhere").On(n.Name))...))
+		// An init container has ended before the others start, so their requests do not add up.
+		r.Await(ctx, until.Decided(r.Create(ctx, workload.New("with-init", most).Init("init", most).On(n.Name))...))
+	},
+	Judge: func(j *judge.Judge, _ *history.History) {
+		j.EachPod([]string{"two-containers", "with-sidecar", "init-after-sidecar", "elsewhere", "with-init"}, func(c *judge.Case, pod *history.Pod) {
+			c.Obeys(pod, lifecycle.Admission)
+		})
+	},
+}, framework.Spec{
+	Name: "preemption", Workers: 1, Needs: history.CriticalPods, Hazards: []guarantee.Hazard{guarantee.Eviction},
+	Cause: func(ctx context.Context, r *framework.Run) {
+		n := r.Node()
+		most, little := workload.Requests(n.Most(v1.ResourceCPU)), workload.Requests(v1.ResourceList{v1.ResourceCPU: resource.MustParse("10m")})
+		r.Start(ctx, workload.New("bystander", little).On(n.Name), workload.New("victim", most, workload.Hook(history.PreStop, 3*time.Second, workload.Pass)).On(n.Name))
+		r.Create(ctx, workload.New("critical", most).On(n.Name).Class("system-cluster-critical"))
+		r.Await(ctx, until.Decided("critical"))
+	},
+	Judge: func(j *judge.Judge, _ *history.History) {
+		j.EachPod([]string{"critical"}, func(c *judge.Case, pod *history.Pod) {
+			final := c.Final(pod)
+			c.Expect(!final.Terminal(), "critical-pod-rejected", final, "Pod %q is critical, and was rejected: %s", pod.Name, final.Status.Message)
+		})
+		j.EachPod([]string{"bystander"}, func(c *judge.Case, pod *history.Pod) {
+			c.ExpectNone(pod.Journal.Did(history.Term), "preempted-needlessly", "There was room without stopping pod %q", pod.Name)
+		})
+		j.EachPod([]string{"victim"}, stopping.ExpectHookFirst)
+	},
+})

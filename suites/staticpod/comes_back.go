@@ -1,0 +1,54 @@
+package staticpod
+
+import (
+	"context"
+	"time"
+
+	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/framework/workload"
+)
+
+const returns, unmirrored = "returns", "unmirrored"
+
+// comesBack puts the same manifest back while its pod is still stopping, and deletes the mirror of another.
+var comesBack = framework.Spec{
+	Name: "comes-back", Workers: 1, Takes: 15 * time.Second, Needs: history.StaticPods,
+	Cause: func(ctx context.Context, r *framework.Run) {
+		n := r.Node()
+		slow := workload.New(returns, workload.Hook(history.PreStop, 3*time.Second, workload.Pass)).Grace(30)
+		pod, mirror := n.AddStaticPod(ctx, slow), n.AddStaticPod(ctx, workload.New(unmirrored, workload.HTTPProbe(history.ReadinessProbe, workload.Pass)))
+		n.NeedOfKubelet(ctx, until.Ready(pod, mirror))
+		n.RemoveStaticPod(ctx, returns)
+		r.Delete(ctx, mirror)
+		n.NeedOfKubelet(ctx, until.Did(pod, workload.Main, history.PreStop, 1, history.Moment{}))
+		n.RestoreStaticPod(ctx, slow)
+		// A kubelet looks at a mirror when it syncs the pod, which is otherwise once a minute.
+		n.SetProbes(ctx, mirror, workload.Main, workload.Fail, history.ReadinessProbe)
+		r.AwaitFor(ctx, nextSync, until.Did(pod, workload.Main, history.Start, 2, history.Moment{}),
+			until.That(mirror+": mirrored anew", func(h *history.History) bool { return mirroredAnew(h.Pod(mirror)) }))
+		r.Mark(ctx, returns)
+	},
+	Judge: func(j *judge.Judge, h *history.History) {
+		j.Case(returns, func(c *judge.Case) {
+			pod := c.Pod(returns + "-" + h.Header.Nodes[0])
+			runs := pod.Journal.Did(history.Start, history.Exit)
+			if c.Expect(runs.Starts(workload.Main) == 2, "manifest-not-followed", c.StateAt(pod, c.Mark(returns).At),
+				"The manifest of pod %q was removed and put back, and the pod has started %d times.", pod.Name, runs.Starts(workload.Main)) {
+				c.Expect(runs[1].Deed == history.Exit, "versions-overlap", runs[1], "Pod %q started again while it still ran.", pod.Name)
+			}
+		})
+		j.Case(unmirrored, func(c *judge.Case) {
+			pod := c.Pod(unmirrored + "-" + h.Header.Nodes[0])
+			c.ExpectNone(pod.Journal.Did(history.Term), "stopped-with-mirror", "Only the mirror of pod %q was deleted", pod.Name)
+			c.Expect(mirroredAnew(pod), "no-new-mirror", c.StateAt(pod, c.Mark(returns).At), "The mirror of pod %q was deleted, and no new one shows it running.", pod.Name)
+		})
+	},
+}
+
+func mirroredAnew(pod *history.Pod) bool {
+	last, _ := pod.States.Last()
+	return last.UID != pod.States[0].UID && last.Container(workload.Main).State.Running != nil
+}
