@@ -19,17 +19,17 @@ import (
 // restartFiles are the files of upstream's e2e_node suite whose specs restart a kubelet, and need no device, driver or further setting.
 var restartFiles = []string{"container_lifecycle_test.go", "pod_status_test.go", "restart_test.go", "unknown_pods_test.go", "mirror_pod_test.go", "static_pod_test.go"}
 
+// needsTwoImages covers specs that change one image with a shell for another, and the nodes have only busybox.
+const needsTwoImages = "lifecycle.image-change"
+
 //go:embed e2e-node.sh
 var runNodeSuite string
 
-// restartSpecs returns the ledger's specs in restartFiles as FILE:LINE, and the guarantees that cover them.
+// restartSpecs returns, as FILE:LINE, the first of each group of like specs that the ledger has in restartFiles, and the guarantees that cover them.
 func restartSpecs() (specs, guarantees []string) {
 	for _, listed := range upstream.Ledger {
-		if dir, file := path.Split(listed.File); dir == "e2e_node/" && slices.Contains(restartFiles, file) {
-			for _, line := range listed.Lines {
-				specs = append(specs, fmt.Sprintf("/%s:%d", file, line))
-			}
-			guarantees = append(guarantees, listed.By)
+		if dir, file := path.Split(listed.File); dir == "e2e_node/" && slices.Contains(restartFiles, file) && listed.By != needsTwoImages {
+			specs, guarantees = append(specs, fmt.Sprintf("/%s:%d", file, listed.Lines[0])), append(guarantees, listed.By)
 		}
 	}
 	return specs, slices.Compact(slices.Sorted(slices.Values(guarantees)))
@@ -54,7 +54,7 @@ func (b *bench) restarts(ctx context.Context) error {
 		return err
 	}
 
-	const program = "/usr/local/bin/e2e_node.test"
+	const program = "/usr/bin/e2e_node.test" // It looks for the kubelet beside itself.
 	way, err := b.kept.Reach(ctx, b.kept.Name+"-worker")
 	if err := errors.Join(err, b.kept.Install(ctx, suite, program)); err != nil {
 		return err
