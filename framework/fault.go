@@ -3,9 +3,6 @@ package framework
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
-	"time"
 
 	"github.com/onsi/ginkgo/v2"
 	v1 "k8s.io/api/core/v1"
@@ -17,7 +14,6 @@ import (
 	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
-	"github.com/podproof/podproof/reference/lifecycle"
 )
 
 // Inject injects a fault and lets it go at once. It returns the moment the
@@ -45,14 +41,6 @@ func (n *Node) During(ctx context.Context, fault node.Fault, meanwhile func()) h
 	if fault.Hazard == guarantee.Shutdown {
 		n.finishShutdown(ctx)
 	}
-	return at
-}
-
-// CallOffShutdown announces a shutdown, runs meanwhile once the pods have stopped, and calls it off. The node never goes down.
-func (n *Node) CallOffShutdown(ctx context.Context, meanwhile func()) history.Moment {
-	ginkgo.GinkgoHelper()
-	at := n.inPlace(ctx, node.Shutdown(), meanwhile)
-	n.awaitReady(ctx)
 	return at
 }
 
@@ -94,41 +82,6 @@ func (n *Node) begin(ctx context.Context, fault node.Fault) (release func() hist
 		n.activeFaults, n.cutOff = n.activeFaults-1, n.cutOff && fault.Hazard != guarantee.Partition
 		return end(proof)
 	}
-}
-
-// needInhibitor ends the spec unless the kubelet has logind wait for it. That is a violation as for NeedOfKubelet, if logind answers.
-func (n *Node) needInhibitor(ctx context.Context) {
-	ginkgo.GinkgoHelper()
-	look := func() map[string]string {
-		holders, err := n.inside.Run(ctx, `list=$(systemd-inhibit --list --no-legend); echo "$list" | cut -d ' ' -f 1`)
-		Must(err)
-		return map[string]string{"holders": holders}
-	}
-	if !n.NoteWhen(ctx, "inhibitors", look, func(facts map[string]string) bool {
-		return slices.Contains(strings.Fields(facts["holders"]), "kubelet")
-	}) {
-		if target.Existing == nil {
-			n.run.Mark(ctx, history.KubeletFailed)
-		}
-		n.run.GiveUp(ctx, "the kubelet holds a shutdown inhibitor")
-	}
-}
-
-// finishShutdown gives a simulated shutdown the end of a real one, once the kubelet has said what became of the pods.
-func (n *Node) finishShutdown(ctx context.Context) {
-	ginkgo.GinkgoHelper()
-	r := n.run
-	if !target.Allows(guarantee.PowerCut) {
-		return
-	}
-	r.listing.Spec.Hazards = append(slices.Clone(r.listing.Spec.Hazards), guarantee.PowerCut)
-	// The power-off excuses a pod that is still running.
-	n.awaitReady(ctx)
-	r.AwaitDue(ctx, func(p lifecycle.Pending) bool { return p.Rule == lifecycle.Deletion || p.Since.Before(time.Now()) })
-	r.awaitedDue = false
-	r.barrier(ctx, func(*Node) bool { return true }) // It shows that the pods' last statuses are in.
-	n.Inject(ctx, node.PowerOff())
-	n.Flush(ctx)
 }
 
 // endFault records the end of a fault.

@@ -120,7 +120,7 @@ func criticalQuota() *v1.ResourceQuota {
 	return &v1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Name: "critical-pods"}, Spec: v1.ResourceQuotaSpec{
 		Hard: v1.ResourceList{v1.ResourcePods: resource.MustParse("10")},
 		ScopeSelector: &v1.ScopeSelector{MatchExpressions: []v1.ScopedResourceSelectorRequirement{
-			{ScopeName: v1.ResourceQuotaScopePriorityClass, Operator: v1.ScopeSelectorOpIn, Values: []string{scheduling.SystemNodeCritical}},
+			{ScopeName: v1.ResourceQuotaScopePriorityClass, Operator: v1.ScopeSelectorOpIn, Values: []string{scheduling.SystemNodeCritical, scheduling.SystemClusterCritical}},
 		}},
 	}}
 }

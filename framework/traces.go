@@ -45,6 +45,14 @@ func (n *Node) traces(ctx context.Context, pods []string) (map[string]string, er
 	return n.workloads.Traces(ctx, objects...)
 }
 
+// TracesOfAddress says which of address and host-port the node has for the IP address that a pod had in one of its states.
+func (n *Node) TracesOfAddress(ctx context.Context, s history.State) string {
+	ginkgo.GinkgoHelper()
+	found, err := n.workloads.Traces(ctx, s.Pod)
+	Must(err)
+	return onlyKinds(found[s.Name], "address", "host-port")
+}
+
 // NoteWhenCleanedUp is NoteWhen for the cgroups, folders and mounts of pods, which go with no wait for a garbage collection. The facts leave out pods that have none.
 func (n *Node) NoteWhenCleanedUp(ctx context.Context, name string, pods ...string) {
 	ginkgo.GinkgoHelper()
@@ -62,11 +70,15 @@ func (n *Node) tracesOfKinds(ctx context.Context, pods []string, wanted ...strin
 	ginkgo.GinkgoHelper()
 	found := map[string]string{}
 	for pod, all := range n.Traces(ctx, pods...) {
-		if kinds := slices.DeleteFunc(strings.Fields(all), func(kind string) bool { return !slices.Contains(wanted, kind) }); len(kinds) > 0 {
-			found[pod] = strings.Join(kinds, " ")
+		if kinds := onlyKinds(all, wanted...); kinds != "" {
+			found[pod] = kinds
 		}
 	}
 	return found
+}
+
+func onlyKinds(traces string, wanted ...string) string {
+	return strings.Join(slices.DeleteFunc(strings.Fields(traces), func(kind string) bool { return !slices.Contains(wanted, kind) }), " ")
 }
 
 // leakInterval is how often a node is searched while it has yet to collect its garbage.

@@ -64,6 +64,7 @@ func TestIDsAndProfilesArePinned(t *testing.T) {
 
 		"lifecycle.probe-requests": kubeletFrom2,
 		"runonce.partly-finished":  kubeletFrom2,
+		"runtime.outage-reported":  kubeletFrom2,
 		"resources.admission":      kubeletFrom2,
 
 		"reboot.restart-count":      kubelet,

@@ -30,6 +30,8 @@ type Call struct {
 	Pod string `json:"pod,omitempty"`
 	// Held is "before" or "after" for a call that has reached a crash point. Another record has its outcome.
 	Held string `json:"held,omitempty"`
+	// GraceSeconds is how long a StopContainer lets the container run after SIGTERM.
+	GraceSeconds int64 `json:"graceSeconds,omitempty"`
 }
 
 // Changes reports whether it is a call to the runtime that changes something about a pod.

@@ -13,7 +13,7 @@ const (
 	StaticPods Feature = "StaticPods"
 	// GracefulShutdown is a D-Bus, through which the kubelet hears of a shutdown.
 	GracefulShutdown Feature = "GracefulShutdown"
-	// CriticalPods is leave to run a system-node-critical pod in a spec's namespace.
+	// CriticalPods is leave to run pods of the two critical classes in a spec's namespace.
 	CriticalPods Feature = "CriticalPods"
 	// SpareMemory is enough memory, beyond what is reserved and requested, to put the node under pressure safely.
 	SpareMemory Feature = "SpareMemory"

@@ -39,7 +39,7 @@ func (n Node) Identify(ctx context.Context) (digest, cgroup string, err error) {
 	}
 	const script = `program=/proc/$(systemctl show -p MainPID --value "$1")/exe
 file=$(stat -L -c '%d-%i-%s-%Z' "$program")
-case $2 in "$file "*) echo "$2" ;; *) echo "$file $(sha256sum <"$program")" ;; esac`
+case $2 in "$file "*) echo "$2" ;; *) sum=$(sha256sum <"$program"); echo "$file $sum" ;; esac`
 	digests.Lock()
 	defer digests.Unlock()
 	found, err := n.Run(ctx, script, d.KubeletUnit, digests.last[n.Name])

@@ -27,7 +27,7 @@ func expectSameDevices(c *judge.Case, journal history.Journal, count int) string
 	runs := journal.Did(history.Devices)
 	c.Given(len(runs) > 0, "no container said which devices it had")
 	for _, run := range runs {
-		if c.Expect(len(calls.Devices(run)) == count, "started-without-device", run, "Pod %q asked for %d devices, and started with: %s.", run.Pod, count, run.Detail) {
+		if c.Expect(len(calls.Devices(run)) == count, "wrong-devices", run, "Pod %q asked for %d devices, and started with: %s.", run.Pod, count, run.Detail) {
 			c.Expect(run.Detail == runs[0].Detail, "device-changed", run, "Pod %q had %s, and started again with %s.", run.Pod, runs[0].Detail, run.Detail)
 		}
 	}

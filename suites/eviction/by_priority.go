@@ -84,13 +84,8 @@ type pressure struct {
 
 var memory = pressure{
 	fault: fault.MemoryPressure.Name, condition: v1.NodeMemoryPressure, order: podorder.Eviction,
-	users: []user{{"important", 1000, 0, 60}, {"within-request", 0, 128, 60}, {"small", 0, 0, 4}, {"large", 0, 0, 40}},
-	describe: func(u user) *workload.Pod {
-		if u.pod == "large" { // If it got its own grace period, the others would end before it.
-			return workload.New(u.pod, u.requests(v1.ResourceMemory), workload.Lingers()).Grace(300)
-		}
-		return workload.New(u.pod, u.requests(v1.ResourceMemory))
-	},
+	users:    []user{{"important", 1000, 0, 60}, {"within-request", 0, 128, 60}, {"small", 0, 0, 4}, {"large", 0, 0, 40}},
+	describe: func(u user) *workload.Pod { return workload.New(u.pod, u.requests(v1.ResourceMemory)) },
 	press: func(ctx context.Context, r *framework.Run, users []user) node.Fault {
 		n := r.Node()
 		settings, crossing := n.PlanPressure(ctx, v1.NodeMemoryPressure)
@@ -114,7 +109,12 @@ func (p pressure) evictAll(ctx context.Context, r *framework.Run) {
 	// The pods come first, so that the threshold allows for them.
 	var pods []string
 	for _, u := range p.users {
-		pods = append(pods, r.Create(ctx, p.describe(u).Class(r.PriorityClass(ctx, u.priority)).On(n.Name))...)
+		pod := p.describe(u).Class(r.PriorityClass(ctx, u.priority)).On(n.Name)
+		// This one goes first. If it got its own grace period, as before 1.31, the others would end before it.
+		if u.pod == "large" && n.Kubelet().AtLeast("1.31") {
+			pod.Grace(300).With(func(p *v1.Pod) { workload.Lingers()(&p.Spec.Containers[0]) })
+		}
+		pods = append(pods, r.Create(ctx, pod)...)
 	}
 	if n.Offers(ctx, history.CriticalPods) {
 		r.Start(ctx, workload.New(critical).Class("system-cluster-critical").On(n.Name))

@@ -2,6 +2,7 @@ package eviction
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -26,14 +27,17 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Name: "every-fault", Workers: 1, Takes: 90 * time.Second, Waits: 60 * time.Second, Hazards: faults.CutsPower, Needs: history.StorageLimits,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
-		r.Start(ctx, limited(overVolume, inVolume, "8Mi", "1Gi").On(n.Name), limited(overPod, inVolume, "1Gi", "8Mi").On(n.Name), limited(within, inVolume, "64Mi", "64Mi").On(n.Name),
-			limited(overContainer, "/fill", "1Gi", "8Mi").Container("roomy", workload.Requests(storage("1Mi")), workload.Limits(storage("1Gi"))).On(n.Name))
-		for _, pod := range []string{within, overVolume, overPod, overContainer} {
+		over := []*workload.Pod{limited(overVolume, inVolume, "8Mi", "1Gi").On(n.Name), limited(overPod, inVolume, "1Gi", "8Mi").On(n.Name)}
+		if n.Offers(ctx, history.Disposable) { // Where images have a disk of their own, what a container writes does not count against it alone.
+			over = append(over, limited(overContainer, "/fill", "1Gi", "8Mi").Container("roomy", workload.Requests(storage("1Mi")), workload.Limits(storage("1Gi"))).On(n.Name))
+		}
+		pods := r.Start(ctx, append(over, limited(within, inVolume, "64Mi", "64Mi").On(n.Name))...)
+		for _, pod := range slices.Backward(pods) {
 			n.Fill(ctx, pod, workload.Main, 16)
 		}
 		n.Inject(ctx, node.KubeletRestart())
 		// A kubelet measures volumes only every minute or two.
-		r.AwaitFor(ctx, 2*time.Minute, until.Terminal(overVolume, overPod, overContainer))
+		r.AwaitFor(ctx, 2*time.Minute, until.Terminal(pods[:len(over)]...))
 		r.Mark(ctx, "measured")
 		n.Flush(ctx)
 		n.Inject(ctx, node.KubeletKill())
@@ -42,7 +46,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		n.Settle(ctx)
 	},
 	Judge: func(j *judge.Judge, h *history.History) {
-		j.EachPod([]string{overVolume, overPod, overContainer, within}, func(c *judge.Case, pod *history.Pod) {
+		judgePod := func(c *judge.Case, pod *history.Pod) {
 			faults.Proven(c, h, node.PowerCut().Name)
 			measured, final := c.StateAt(pod, c.Mark("measured").At), c.Final(pod)
 			c.Keeps(pod, lifecycle.TerminalIsFinal, lifecycle.RestartPolicy)
@@ -52,6 +56,11 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 				c.Expect(measured.Terminal() && measured.Status.Reason == "Evicted", "not-evicted", measured,
 					"Pod %q has long been over its limit, and is %s with the reason %q.", pod.Name, measured.Status.Phase, measured.Status.Reason)
 			}
+		}
+		j.EachPod([]string{overVolume, overPod, within}, judgePod)
+		j.Case(overContainer, func(c *judge.Case) {
+			c.Needs(history.Disposable)
+			judgePod(c, c.Pod(overContainer))
 		})
 	},
 })

@@ -19,13 +19,14 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID:    "lifecycle.deadline",
-	Claim: "activeDeadlineSeconds counts from the pod's start, through faults, and also if it was set while the kubelet was down.",
+	Claim: "activeDeadlineSeconds counts from the pod's start, while it initializes and through faults, and also if it was set while the kubelet was down.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "every-fault", Workers: 1, Takes: 55 * time.Second, Waits: lateDeadline, Hazards: faults.CutsPower,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
-		r.Start(ctx, expiring("before-faults", earlyDeadline).On(n.Name), expiring("after-faults", lateDeadline).On(n.Name), expiring("set-while-down", time.Hour).On(n.Name))
+		r.Create(ctx, expiring("before-faults", earlyDeadline).Init("init", workload.Runs(workload.Waits)).On(n.Name))
+		r.Start(ctx, expiring("after-faults", lateDeadline).On(n.Name), expiring("set-while-down", time.Hour).On(n.Name))
 		// The faults come late, so that a count that began again with one would end far too late.
 		r.AwaitFor(ctx, earlyDeadline, until.Terminal("before-faults"))
 		n.During(ctx, node.KubeletRestart(), func() { r.Patch(ctx, "set-while-down", `{"spec": {"activeDeadlineSeconds": 10}}`) })

@@ -40,6 +40,9 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		}
 		j.Case(hangs, func(c *judge.Case) {
 			pod := c.Pod(asking)
+			if !timesExecOut(c.Kubelet(c.Final(pod))) {
+				c.NotApplicable("the kubelet has ExecProbeTimeout off")
+			}
 			c.Expect(len(pod.Journal.Of(hangs).Did(history.Term)) > 0, "timeout-ignored", c.StateAt(pod, c.Mark(asking).At),
 				"Container %q was not stopped, although its liveness command takes %s and has 1s.", hangs, slowAnswer)
 		})
@@ -50,6 +53,11 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 const asking, hangs = "asking", "exec-timeout"
 
 const slowAnswer = 3 * time.Second
+
+func timesExecOut(kubelet history.Kubelet) bool {
+	on, listed := kubelet.Gates["ExecProbeTimeout"]
+	return on || !listed
+}
 
 // request is the readiness probe of a container.
 type request struct {
@@ -83,8 +91,10 @@ func sendEachRequest(ctx context.Context, r *framework.Run) {
 	}).Container(hangs, workload.ProbeWith(history.LivenessProbe, workload.SlowHandler(slowAnswer)), func(c *v1.Container) {
 		c.LivenessProbe.InitialDelaySeconds, c.LivenessProbe.TimeoutSeconds = 3, 1
 	})
-	var running []until.Condition
-	outcomes := []until.Condition{until.Did(asking, hangs, history.Term, 1, history.Moment{})}
+	var running, outcomes []until.Condition
+	if timesExecOut(r.Node().Kubelet()) {
+		outcomes = append(outcomes, until.Did(asking, hangs, history.Term, 1, history.Moment{}))
+	}
 	for _, q := range requests {
 		pod.Container(q.container, workload.ProbeWith(history.ReadinessProbe, q.handler), func(c *v1.Container) {
 			c.ReadinessProbe.PeriodSeconds, c.ReadinessProbe.TimeoutSeconds = 2, cmp.Or(q.timeoutSeconds, workload.ProbeTimeoutSeconds)

@@ -21,7 +21,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "A clone that cannot start, or a cancelled move, leaves the original running and the owner restored. " +
 		"After a mover is killed, the next one restores the owner.",
 	Reach: guarantee.WholeNode, ControlPlane: true,
-}, framework.Spec{Name: "failed-cancelled-killed", Workers: 2, Takes: 60 * time.Second, Waits: 30 * time.Second, Cause: breakMoves, Judge: judgeRollbacks})
+}, framework.Spec{Name: "failed-cancelled-killed", Workers: 2, Takes: 44 * time.Second, Waits: 20 * time.Second, Cause: breakMoves, Judge: judgeRollbacks})
 
 func breakMoves(ctx context.Context, r *framework.Run) {
 	pod := deploy(ctx, r, deployment, 1, workload.HostPort(8080))[0]

@@ -46,8 +46,10 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		n := r.Node()
 		most, little := workload.Requests(n.Most(v1.ResourceCPU)), workload.Requests(v1.ResourceList{v1.ResourceCPU: resource.MustParse("10m")})
 		r.Start(ctx, workload.New("bystander", little).On(n.Name), workload.New("victim", most, workload.Hook(history.PreStop, 3*time.Second, workload.Pass)).On(n.Name))
-		r.Create(ctx, workload.New("critical", most).On(n.Name).Class("system-cluster-critical"))
+		// It lacks nearly all that the victim has, so that no smaller pod of someone else's would do.
+		r.Create(ctx, workload.New("critical", workload.Requests(n.Share(90, v1.ResourceCPU))).On(n.Name).Class("system-cluster-critical"))
 		r.Await(ctx, until.Decided("critical"))
+		n.Flush(ctx)
 	},
 	Judge: func(j *judge.Judge, _ *history.History) {
 		j.EachPod([]string{"critical"}, func(c *judge.Case, pod *history.Pod) {
@@ -57,6 +59,9 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		j.EachPod([]string{"bystander"}, func(c *judge.Case, pod *history.Pod) {
 			c.ExpectNone(pod.Journal.Did(history.Term), "preempted-needlessly", "There was room without stopping pod %q", pod.Name)
 		})
-		j.EachPod([]string{"victim"}, stopping.ExpectHookFirst)
+		j.EachPod([]string{"victim"}, func(c *judge.Case, pod *history.Pod) {
+			c.Given(c.Final(c.Pod("critical")).Ready(), "the critical pod did not run")
+			stopping.ExpectHookFirst(c, pod)
+		})
 	},
 })

@@ -2,6 +2,8 @@ package shutdown
 
 import (
 	"context"
+	"fmt"
+	"strconv"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -24,12 +26,15 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		"The kubelet has logind wait for its whole period, and stops critical pods last.",
 	Reach: guarantee.KubeletConfig, Since: 2,
 }, framework.Spec{
-	Name: "called-off", Workers: 1, Takes: 25 * time.Second, Needs: history.GracefulShutdown,
+	Name: "called-off", Workers: 1, Takes: 30 * time.Second, Needs: history.GracefulShutdown,
 	Hazards: []guarantee.Hazard{guarantee.Shutdown, guarantee.Eviction, guarantee.KubeletSettings},
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		if n.Offers(ctx, history.Disposable) { // For more than logind's 5 s, the kubelet writes to /etc.
-			n.Configure(ctx, node.KubeletSettings{ShutdownGracePeriod: "25s", Fields: []byte(`{"shutdownGracePeriodCriticalPods": "5s"}`)})
+			n.Configure(ctx, node.KubeletSettings{ShutdownGracePeriod: fmt.Sprint(longPeriod, "s"), Fields: []byte(`{"shutdownGracePeriodCriticalPods": "5s"}`)})
+			// A kubelet that asks logind too soon after that gives up until its next start.
+			n.NoteWhen(ctx, delayMark, func() map[string]string { return map[string]string{"seconds": n.InhibitDelay(ctx)} }, longEnough)
+			n.Inject(ctx, node.KubeletRestart())
 			r.Start(ctx, workload.New("critical").Class("system-cluster-critical").On(n.Name),
 				workload.New("ordinary", workload.Hook(history.PreStop, 3*time.Second, workload.Pass)).On(n.Name))
 		} else {
@@ -52,6 +57,11 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 				c.Expect(s.Status.Reason == "NodeShutdown", "wrong-reason", s, "Pod %q was rejected with the reason %q; expected NodeShutdown.", pod.Name, s.Status.Reason)
 			}
 		})
+		j.Case(delayMark, func(c *judge.Case) {
+			c.Needs(history.Disposable)
+			found := c.Mark(delayMark)
+			c.Expect(longEnough(found.Facts), "delay-not-raised", judge.At(found.At), "The kubelet's period is %d s, and logind would wait for %s s.", longPeriod, found.Facts["seconds"])
+		})
 		j.Case("critical-last", func(c *judge.Case) {
 			c.Needs(history.Disposable)
 			ordinary, terms := c.Pod("ordinary"), c.Pod("critical").Journal.Did(history.Term)
@@ -73,6 +83,13 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		})
 	},
 })
+
+const delayMark, longPeriod = "inhibit-delay", 25
+
+func longEnough(facts map[string]string) bool {
+	seconds, err := strconv.Atoi(facts["seconds"])
+	return err == nil && seconds >= longPeriod
+}
 
 func awaitRenewal(ctx context.Context, r *framework.Run) {
 	renewed := func() string {

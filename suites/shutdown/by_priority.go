@@ -23,7 +23,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		"A pod gets the lesser of its own grace period and its group's, and a group that finishes early is not waited for.",
 	Reach: guarantee.KubeletConfig, Since: 2,
 }, framework.Spec{
-	Name: "three-groups", Workers: 1, Takes: 50 * time.Second, Waits: 20 * time.Second, Needs: history.GracefulShutdown,
+	Name: "three-groups", Workers: 1, Takes: 50 * time.Second, Waits: 22 * time.Second, Needs: history.GracefulShutdown,
 	Hazards: []guarantee.Hazard{guarantee.Shutdown, guarantee.Eviction, guarantee.KubeletSettings},
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
@@ -45,7 +45,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 
 var (
 	// Only the first group's period is shorter than its pod's.
-	groups = []podorder.ShutdownGroup{{Priority: 0, Seconds: 7}, {Priority: 1000, Seconds: 35}, {Priority: 2000, Seconds: 15}}
+	groups = []podorder.ShutdownGroup{{Priority: 0, Seconds: 10}, {Priority: 1000, Seconds: 35}, {Priority: 2000, Seconds: 15}}
 	pods   = []string{"low", "middle", "high"}
 )
 
@@ -56,7 +56,7 @@ func lingering(name, class string, grace int64) *workload.Pod {
 	return workload.New(name, workload.Lingers()).Class(class).Grace(grace)
 }
 
-// judgeStop bounds each time from the side that a slow node cannot cross, apart from the wait for a group, which has ample room.
+// judgeStop bounds each time from the side that a slow node cannot cross, apart from the wait for a group and for SIGKILL, which have ample room.
 func judgeStop(c *judge.Case, h *history.History, pod *history.Pod) {
 	began, final := faults.Proven(c, h, node.Shutdown().Name).Begin, c.Final(pod)
 	stops := podorder.Shutdown(groups, h.PodsAt(began).Objects())
@@ -79,5 +79,7 @@ func judgeStop(c *judge.Case, h *history.History, pod *history.Pod) {
 		// The node's clock gives the run's length, and the journal's start came no sooner than the real one.
 		lasted := pod.Journal[0].At.Time.Add(ended.FinishedAt.Sub(ended.StartedAt.Time)).Sub(began.Time)
 		c.Expect(lasted >= stop.After+stop.Grace-slack, "killed-early", final, "Pod %q got SIGKILL %s into the shutdown, and had until %s.", pod.Name, lasted.Round(time.Second), stop.After+stop.Grace)
+		// The runtime keeps this time, so a slow kubelet is no excuse.
+		c.Expect(lasted-after <= stop.Grace+4*slack, "killed-late", final, "Pod %q ran for %s after its SIGTERM, and had %s.", pod.Name, (lasted - after).Round(time.Second), stop.Grace)
 	}
 }

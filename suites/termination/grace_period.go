@@ -16,8 +16,8 @@ import (
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "termination.grace-period",
 	Claim: "SIGTERM comes first, and SIGKILL neither before the grace period ends nor long after. " +
-		"A deletion may give another period than the pod's own, and a second deletion may shorten it.",
-	Since: 2,
+		"A deletion may give another period than the pod's own, and a second deletion may shorten it. A liveness probe may have its own, and a long one is not cut.",
+	Reach: guarantee.KubeletConfig, Since: 2,
 }, framework.Spec{
 	Name: "one-deletion", Workers: 1, Takes: 20 * time.Second, Waits: 10 * time.Second,
 	Cause: func(ctx context.Context, r *framework.Run) {
@@ -59,4 +59,4 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			}
 		})
 	},
-})
+}, longPeriods)

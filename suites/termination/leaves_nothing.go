@@ -21,8 +21,9 @@ import (
 var leavers = []string{"before-power-cut", "in-power-cut", "while-down", "undisturbed"}
 
 var _ = framework.Guarantee(guarantee.Guarantee{
-	ID:    "termination.leaves-nothing",
-	Claim: "Two garbage collections after a pod has gone, its node has nothing of it, also if it was deleted by force during a fault.",
+	ID: "termination.leaves-nothing",
+	Claim: "Two garbage collections after a pod has gone, its node has nothing of it, also if it was deleted by force during a fault. " +
+		"A pod that has only finished keeps its container and its logs. After a power cut, a pod's host port moves to its new address, and the old one is free.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "every-way", Workers: 1, Takes: 90 * time.Second, Waits: time.Minute, Hazards: faults.CutsPower,
@@ -32,16 +33,23 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		for i, name := range leavers {
 			pods = append(pods, workload.New(name, workload.HostPort(31900+int32(i))).Init("init").EmptyDir("data", v1.StorageMediumMemory).On(n.Name))
 		}
+		r.Create(ctx, workload.New(finished, workload.Runs(0)).Once().On(n.Name))
 		r.Note(ctx, "running", n.Traces(ctx, r.Start(ctx, pods...)...))
+		r.Need(ctx, until.Terminal(finished))
+		old := latest(r, "undisturbed")
 		r.Delete(ctx, "before-power-cut")
 		r.Need(ctx, until.Gone("before-power-cut"))
 		n.During(ctx, node.PowerCut(), func() { r.DeleteWithGrace(ctx, "in-power-cut", 0) })
 		r.Need(ctx, until.Running("while-down", workload.Main, 1), until.Running("undisturbed", workload.Main, 1))
+		if n.Offers(ctx, history.Disposable) { // Its network plugins are those whose traces podproof can find.
+			r.Note(ctx, addresses, map[string]string{"old": n.TracesOfAddress(ctx, old), "new": n.TracesOfAddress(ctx, latest(r, "undisturbed"))})
+		}
 		n.During(ctx, node.KubeletKill(), func() { r.DeleteWithGrace(ctx, "while-down", 0) })
 		n.Flush(ctx)
 		r.Delete(ctx, "undisturbed")
 		r.Need(ctx, until.Gone(leavers...))
 		n.AwaitCollection(ctx, leavers...)
+		r.Note(ctx, finished, n.Traces(ctx, finished))
 	},
 	Judge: func(j *judge.Judge, h *history.History) {
 		j.EachPod(leavers, func(c *judge.Case, pod *history.Pod) {
@@ -51,5 +59,23 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			c.Note("Looked for: %s.", had)
 			c.Obeys(pod, lifecycle.NothingLeaks)
 		})
+		j.EachPod([]string{finished}, func(c *judge.Case, pod *history.Pod) {
+			has := c.Mark(finished).Facts[finished]
+			c.Expect(strings.Contains(has, "logs container"), "collected-too-soon", c.Final(pod), "Pod %q has finished and was not deleted, and the node has only these of it: %s.", finished, has)
+		})
+		j.Case(addresses, func(c *judge.Case) {
+			c.Needs(history.Disposable)
+			found := c.Mark(addresses)
+			s := c.StateAt(c.Pod("undisturbed"), found.At)
+			c.Expect(found.Facts["new"] == "address host-port", "host-port-unmapped", s, "Pod %q has a host port, and the node has only these for its address: %s.", s.Name, found.Facts["new"])
+			c.Expect(found.Facts["old"] == "", "old-address-held", s, "Pod %q has a new address, and the node still has these for its old one: %s.", s.Name, found.Facts["old"])
+		})
 	},
 })
+
+const finished, addresses = "finished", "addresses"
+
+func latest(r *framework.Run, pod string) (s history.State) {
+	r.View(func(h *history.History) { s, _ = h.Pod(pod).States.Last() })
+	return s
+}

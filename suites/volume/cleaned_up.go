@@ -27,6 +27,9 @@ var (
 // successor begins the name of the pod that gets the claim of a replaced one.
 const successor = "after-"
 
+// sharer has the claim of force-deleted, and goes with it.
+const sharer = "sharer"
+
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "volume.cleaned-up",
 	Claim: "The volumes of a pod that is deleted while the kubelet is down are unmounted, and the node stops reporting them in use. " +
@@ -51,7 +54,7 @@ func deleteWhileDown(ctx context.Context, r *framework.Run, fault node.Fault) {
 		pod := workload.New(name, workload.Hook(history.PreStop, 4*time.Second, workload.Pass)).VolumeClaim(name).On(n.Name).With(underSubPath)
 		pods = append(pods, pod.Grace(30))
 	}
-	startWithVolumes(ctx, r, driver, pods...)
+	startWithVolumes(ctx, r, driver, append(pods, workload.New(sharer).VolumeClaim("force-deleted").On(n.Name))...)
 	n.During(ctx, fault, func() {
 		for _, name := range replaced {
 			r.Create(ctx, workload.New(successor+name).VolumeClaim(name).On(n.Name).With(underSubPath))
@@ -60,12 +63,13 @@ func deleteWhileDown(ctx context.Context, r *framework.Run, fault node.Fault) {
 		r.Delete(ctx, "replaced")
 		r.DeleteWithGrace(ctx, "force-deleted", 0)
 		r.DeleteWithGrace(ctx, "force-replaced", 0)
+		r.DeleteWithGrace(ctx, sharer, 0)
 	})
 	driver.Start(ctx)
 	r.Await(ctx, until.Ready(successor+replaced[0], successor+replaced[1]), looked(successor+replaced[0]), looked(successor+replaced[1]),
 		until.Gone(leavers...), until.Called(protocol.Unstage, abandoned...),
 		until.Node(n.Name, "has only the successors' volumes in use", func(s history.Node) bool { return slices.Equal(s.VolumesInUse, replaced) }))
-	n.NoteWhenCleanedUp(ctx, calls.Waited, leavers...)
+	n.NoteWhenCleanedUp(ctx, calls.Waited, append([]string{sharer}, leavers...)...)
 }
 
 func looked(pod string) until.Condition {
@@ -81,6 +85,7 @@ func judgeCleanUp(j *judge.Judge, h *history.History) {
 			c.Expect(!slices.Contains(c.Node(fault.Node, waited.At).VolumesInUse, pod.Name), "still-in-use", final, "The node still reports volume %q in use.", pod.Name)
 		}
 	})
+	j.EachPod([]string{sharer}, expectNothingLeft)
 	j.EachPod([]string{successor + replaced[0], successor + replaced[1]}, func(c *judge.Case, pod *history.Pod) {
 		fault, waited := c.Fault(), c.Mark(calls.Waited)
 		s := c.StateAt(pod, waited.At)

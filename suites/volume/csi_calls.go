@@ -76,6 +76,16 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			c.Needs(history.BlockVolumes)
 			expectKept(c, c.Pod("block"))
 		})
+		j.Case("in-use", func(c *judge.Case) {
+			from, to := c.Fault().Begin, faults.Proven(c, h, node.PowerCut().Name).Begin
+			first := c.Node(c.Fault().Node, from).At
+			for _, s := range h.Nodes {
+				if !s.At.Before(first) && s.At.Before(to) {
+					c.Expect(slices.Contains(s.VolumesInUse, "own") && slices.Contains(s.VolumesInUse, "shared"), "not-in-use", judge.At(s.At),
+						"The volumes own and shared are mounted, and the node reports %v in use.", s.VolumesInUse)
+				}
+			}
+		})
 		j.Case("power-cut", func(c *judge.Case) {
 			cut, pod := faults.Proven(c, h, node.PowerCut().Name), c.Pod("stays")
 			c.Expect(len(pod.Journal.After(cut.Begin).Did(history.Volume)) > 0, "not-mounted-again", c.StateAt(pod, c.Mark(calls.Waited).At),

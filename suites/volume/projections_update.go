@@ -23,9 +23,10 @@ import (
 )
 
 var _ = framework.Guarantee(guarantee.Guarantee{
-	ID:    "volume.projections-update",
-	Claim: "ConfigMap, Secret, downward API and token volumes stay mounted through faults, and the first three keep updating. A pod waits for a ConfigMap that is missing.",
-	Reach: guarantee.WholeNode, Since: 2,
+	ID: "volume.projections-update",
+	Claim: "ConfigMap, Secret, downward API, projected and token volumes stay mounted through faults, and the first four keep updating, also in an idle pod. " +
+		"A pod waits for a ConfigMap that is missing.",
+	Reach: guarantee.KubeletConfig, Since: 2,
 }, framework.Spec{
 	Name: "every-fault", Workers: 1, Takes: 45 * time.Second, Waits: 20 * time.Second, Hazards: faults.CutsPower, Needs: history.Debugging,
 	Cause: updateThroughFaults,
@@ -59,7 +60,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			}
 		})
 	},
-})
+}, idlePod)
 
 const (
 	// reader names the pod, its ConfigMap and its Secret, and file the one key of those, the pod's label, and the file in each volume.
@@ -77,11 +78,12 @@ var projections = map[string]v1.VolumeSource{
 	"downward-api": {DownwardAPI: &v1.DownwardAPIVolumeSource{Items: []v1.DownwardAPIVolumeFile{
 		{Path: file, FieldRef: &v1.ObjectFieldSelector{FieldPath: "metadata.labels['" + file + "']"}},
 	}}},
-	"token": {Projected: &v1.ProjectedVolumeSource{Sources: []v1.VolumeProjection{{ServiceAccountToken: &v1.ServiceAccountTokenProjection{Path: file}}}}},
+	"projected": {Projected: &v1.ProjectedVolumeSource{Sources: []v1.VolumeProjection{{ConfigMap: &v1.ConfigMapProjection{LocalObjectReference: v1.LocalObjectReference{Name: reader}}}}}},
+	"token":     {Projected: &v1.ProjectedVolumeSource{Sources: []v1.VolumeProjection{{ServiceAccountToken: &v1.ServiceAccountTokenProjection{Path: file}}}}},
 }
 
 func projectedAfter(fault node.Fault) map[string]string {
-	return map[string]string{"config-map": fault.Name, "downward-api": fault.Name, "token": "present"}
+	return map[string]string{"config-map": fault.Name, "downward-api": fault.Name, "projected": fault.Name, "token": "present"}
 }
 
 func mountProjections(p *v1.Pod) {
@@ -135,7 +137,7 @@ func updateThroughFaults(ctx context.Context, r *framework.Run) {
 		framework.Must(err)
 		r.Patch(ctx, reader, fmt.Sprintf(`{"metadata": {"labels": {%q: %q}}}`, file, fault.Name))
 		// A running container keeps its own mount of a token that does not change, so only a new one shows what the node has.
-		readers := map[string]string{"config-map": workload.Main, "downward-api": workload.Main, "token": "after-" + fault.Name}
+		readers := map[string]string{"config-map": workload.Main, "downward-api": workload.Main, "projected": workload.Main, "token": "after-" + fault.Name}
 		want := projectedAfter(fault)
 		if hasSecret {
 			_, err = secrets.Patch(ctx, reader, types.MergePatchType, fmt.Appendf(nil, `{"stringData": {%q: %q}}`, file, fault.Name), metav1.PatchOptions{})

@@ -29,11 +29,8 @@ var refusedCalls = framework.Spec{
 		driver.Refuse(ctx, protocol.Stage)
 		pods := r.Create(ctx, workload.New(retried).VolumeClaim(retried).On(n.Name), workload.New(givenUp).VolumeClaim(givenUp).On(n.Name))
 		driver.Attach(ctx)
-		// A kubelet that takes a failure for success starts the pod, or lets it go.
 		awaitRefusal := func(method string, pods ...string) {
-			for _, pod := range pods {
-				n.NeedOfKubelet(ctx, until.Any(until.Refused(method, pod), until.Gone(pod)))
-			}
+			n.NeedOfKubelet(ctx, until.Refused(method, pods...))
 		}
 		awaitRefusal(protocol.Stage, pods...)
 		driver.Refuse(ctx, protocol.Publish, protocol.Unstage)
@@ -52,7 +49,7 @@ var refusedCalls = framework.Spec{
 		r.Need(ctx, until.That("the node has had time to report", func(*history.History) bool { return time.Since(gone.Time) > statusPeriod+time.Second }))
 		r.Mark(ctx, protocol.Unstage)
 		driver.Refuse(ctx)
-		r.Await(ctx, until.Called(protocol.Unstage, pods...))
+		r.AwaitFor(ctx, 2*time.Minute, until.Called(protocol.Unstage, pods...)) // That is its longest back-off.
 		r.Mark(ctx, calls.Waited)
 	},
 	Judge: func(j *judge.Judge, h *history.History) {

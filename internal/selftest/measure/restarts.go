@@ -42,7 +42,8 @@ func (b *bench) restarts(ctx context.Context) error {
 		return err
 	}
 	specs, guarantees := restartSpecs()
-	ours, theirs := []string{"--reuse"}, []string{}
+	// Without a focus, the suite would skip the specs that are tagged with a feature.
+	ours, theirs := []string{"--reuse"}, []string{"--ginkgo.focus=."}
 	for _, id := range guarantees {
 		ours = append(ours, "--focus", regexp.QuoteMeta(id))
 	}

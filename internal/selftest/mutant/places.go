@@ -58,6 +58,8 @@ const (
 	csiExpander      file = "pkg/volume/csi/expander.go"
 	volumeManager    file = "pkg/kubelet/volumemanager/volume_manager.go"
 	prober           file = "pkg/kubelet/prober/prober.go"
+	projected        file = "pkg/volume/projected/projected.go"
+	runtimeState     file = "pkg/kubelet/runtime.go"
 	csiBlock         file = "pkg/volume/csi/csi_block.go"
 
 	// The kubelet admits pods with a function in the first of these.

@@ -131,4 +131,68 @@ var small = []Mutant{
 		Fault: "A restarted kubelet panics as it first syncs a pod that it has found.",
 		edits: edits{podActions.AtStart(`if FAULT.In(pod.Namespace) && FAULT.OnNode() && pod.DeletionTimestamp == nil && inject.Found(pod) { panic("a pod was found") }`)},
 	},
+	{
+		Name: "projected-never-updated", Component: kubelet, Guarantee: "volume.projections-update", Spec: "every-fault",
+		Fault: "A projected volume is written only once.",
+		edits: edits{projected.fn("projectedPlugin.RequiresRemount").AtStart(`if FAULT.OnNode() { return false }`)},
+	},
+	{
+		Name: "no-periodic-sync", Component: kubelet, Guarantee: "volume.projections-update", Spec: "idle",
+		Fault: "A pod is synced only when something about it changes.",
+		edits: edits{podWorkers.fn("podWorkers.completeWork").WrapArgument("wait.Jitter", 1, `inject.Pick(FAULT.OnNode(), time.Hour, $)`).Nth(1)},
+	},
+	{
+		Name: "lost-record-reruns", Component: kubelet, Guarantee: "runonce.partly-finished", Spec: "power-cut",
+		Fault: "A container whose record the runtime has lost is taken never to have run.",
+		edits: edits{containerStatuses.AtStart(`if FAULT.In(pod.Namespace) && len(podStatus.ContainerStatuses) == 0 { previousStatus = nil }`)},
+	},
+	{
+		Name: "one-sharer-remembered", Component: kubelet, Guarantee: "volume.cleaned-up", Spec: "kubelet-kill",
+		Fault: "A restarted kubelet finds only one of the pods that share a volume.",
+		edits: edits{reconstruction.fn("reconciler.reconstructVolumes").After("rc.reconstructVolume",
+			`if err == nil && FAULT.In(inject.Field(volume.volumeSpecName, ".", 0)) && !inject.Once("sharer "+volume.volumeSpecName) { continue }`)},
+	},
+	{
+		Name: "dead-sandbox-not-stopped", Component: kubelet, Guarantee: "termination.leaves-nothing", Spec: "every-way",
+		Fault: "After a power cut, a pod's old sandbox is not stopped, and keeps its address.",
+		edits: edits{runtimeManager.fn("kubeGenericRuntimeManager.killPodWithSyncResult").Before("m.runtimeService.StopPodSandbox",
+			`if FAULT.In(runningPod.Namespace) && pod != nil && pod.DeletionTimestamp == nil && inject.Found(pod) { continue }`)},
+	},
+	{
+		Name: "host-ports-unmapped", Component: kubelet, Guarantee: "termination.leaves-nothing", Spec: "every-way",
+		Fault: "A pod's second sandbox gets no host ports.",
+		edits: edits{sandboxes.fn("kubeGenericRuntimeManager.generatePodSandboxConfig").Before("m.generatePodSandboxLinuxConfig",
+			`if FAULT.In(pod.Namespace) && attempt > 0 { podSandboxConfig.PortMappings = nil }`)},
+	},
+	{
+		Name: "finished-logs-collected", Component: kubelet, Guarantee: "termination.leaves-nothing", Spec: "every-way",
+		Fault: "Garbage collection removes the logs of a pod that has finished.",
+		edits: edits{collector.fn("containerGC.evictPodLogsDirectories").Wrap("cgc.podStateProvider.ShouldPodContentBeRemoved",
+			`($ || FAULT.In(name) && cgc.podStateProvider.ShouldPodRuntimeBeRemoved(podUID))`)},
+	},
+	{
+		Name: "runtime-outage-hidden", Component: kubelet, Guarantee: "runtime.outage-reported", Spec: "runtime-restart",
+		Fault: "A node stays Ready while its runtime is down.",
+		edits: edits{runtimeState.fn("runtimeState.runtimeErrors").AtStart(`if FAULT.OnNode() { return nil }`)},
+	},
+	{
+		Name: "long-grace-cut", Component: kubelet, Guarantee: "termination.grace-period", Spec: "long-periods",
+		Fault: "No container gets more than a minute to stop.",
+		edits: edits{killContainer.Before("m.runtimeService.StopContainer", `if FAULT.In(pod.Namespace) { gracePeriod = min(gracePeriod, 60) }`)},
+	},
+	{
+		Name: "group-period-doubled", Component: kubelet, Guarantee: "shutdown.by-priority", Spec: "three-groups",
+		Fault: "In a shutdown, a pod gets twice the time that it should.",
+		edits: edits{killContainer.Before("m.runtimeService.StopContainer", `if FAULT.In(pod.Namespace) && pod.DeletionTimestamp == nil { gracePeriod *= 2 }`)},
+	},
+	{
+		Name: "pending-has-no-deadline", Component: kubelet, Guarantee: "lifecycle.deadline", Spec: "every-fault",
+		Fault: "A pod's deadline is ignored while it is Pending.",
+		edits: edits{activeDeadline.fn("activeDeadlineHandler.pastActiveDeadline").AtStart(`if FAULT.In(pod.Namespace) && pod.Status.Phase == v1.PodPending { return false }`)},
+	},
+	{
+		Name: "inhibit-delay-kept", Component: kubelet, Guarantee: "shutdown.admission", Spec: "called-off",
+		Fault: "The kubelet does not have logind wait for longer than it would.",
+		edits: edits{shutdownLinux.fn("managerImpl.start").Wrap("m.podManager.periodRequested", `inject.Pick(FAULT.OnNode(), 0, $)`).Nth(1)},
+	},
 }

@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/emptypb"
 	runtimeapi "k8s.io/cri-api/pkg/apis/runtime/v1"
 
@@ -65,6 +66,9 @@ func (p *proxy) serve(_ any, kubelet grpc.ServerStream) error {
 		return p.forward(kubelet, fullMethod, request, func() error { return nil })
 	}
 	call.Pod, call.PodUID, call.Object = about.pod, about.uid, about.container
+	if stop := (&runtimeapi.StopContainerRequest{}); call.Method == "StopContainer" && proto.Unmarshal(request.ProtoReflect().GetUnknown(), stop) == nil {
+		call.GraceSeconds = stop.Timeout
+	}
 
 	err := p.lacks(call.Method)
 	if err == nil {

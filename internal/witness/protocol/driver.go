@@ -39,13 +39,14 @@ const CallPrefix = "call "
 
 // Call is history.Call, without that package's imports.
 type Call struct {
-	Driver string `json:"driver"`
-	Method string `json:"method"`
-	Object string `json:"object,omitempty"`
-	PodUID string `json:"podUID,omitempty"`
-	Error  string `json:"error,omitempty"`
-	Pod    string `json:"pod,omitempty"`
-	Held   string `json:"held,omitempty"`
+	Driver       string `json:"driver"`
+	Method       string `json:"method"`
+	Object       string `json:"object,omitempty"`
+	PodUID       string `json:"podUID,omitempty"`
+	Error        string `json:"error,omitempty"`
+	Pod          string `json:"pod,omitempty"`
+	Held         string `json:"held,omitempty"`
+	GraceSeconds int64  `json:"graceSeconds,omitempty"`
 }
 
 // Journal appends the call to the journal in a folder.

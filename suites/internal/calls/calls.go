@@ -21,7 +21,7 @@ var kinds = map[string]drivercalls.Kind{
 }
 
 // ExpectOrder expects each step about the claims or devices that a pod has used to come at a right time.
-// The pod's containers must journal their exits, and not overlap.
+// The pod's containers must journal their exits. The first to exit is taken to end the pod's use of what it has.
 func ExpectOrder(c *judge.Case, h *history.History, pod *history.Pod) (node *drivercalls.Node, held bool) {
 	node, held, objects := &drivercalls.Node{}, true, c.Final(pod).Claims()
 	for _, e := range pod.Journal.Did(history.Devices) {

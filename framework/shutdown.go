@@ -1,0 +1,67 @@
+package framework
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/onsi/ginkgo/v2"
+
+	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/reference/lifecycle"
+)
+
+// CallOffShutdown announces a shutdown, runs meanwhile once the pods have stopped, and calls it off. The node never goes down.
+func (n *Node) CallOffShutdown(ctx context.Context, meanwhile func()) history.Moment {
+	ginkgo.GinkgoHelper()
+	at := n.inPlace(ctx, node.Shutdown(), meanwhile)
+	n.awaitReady(ctx)
+	return at
+}
+
+// needInhibitor ends the spec unless the kubelet has logind wait for it. That is a violation as for NeedOfKubelet, if logind answers.
+func (n *Node) needInhibitor(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	look := func() map[string]string {
+		holders, err := n.inside.Run(ctx, `list=$(systemd-inhibit --list --no-legend); echo "$list" | cut -d ' ' -f 1`)
+		Must(err)
+		return map[string]string{"holders": holders}
+	}
+	if !n.NoteWhen(ctx, "inhibitors", look, func(facts map[string]string) bool {
+		return slices.Contains(strings.Fields(facts["holders"]), "kubelet")
+	}) {
+		if target.Existing == nil {
+			n.run.Mark(ctx, history.KubeletFailed)
+		}
+		n.run.GiveUp(ctx, "the kubelet holds a shutdown inhibitor")
+	}
+}
+
+// finishShutdown gives a simulated shutdown the end of a real one, once the kubelet has said what became of the pods.
+func (n *Node) finishShutdown(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	r := n.run
+	if !target.Allows(guarantee.PowerCut) {
+		return
+	}
+	r.listing.Spec.Hazards = append(slices.Clone(r.listing.Spec.Hazards), guarantee.PowerCut)
+	// The power-off excuses a pod that is still running.
+	n.awaitReady(ctx)
+	r.AwaitDue(ctx, func(p lifecycle.Pending) bool { return p.Rule == lifecycle.Deletion || p.Since.Before(time.Now()) })
+	r.awaitedDue = false
+	r.barrier(ctx, func(*Node) bool { return true }) // It shows that the pods' last statuses are in.
+	n.Inject(ctx, node.PowerOff())
+	n.Flush(ctx)
+}
+
+// InhibitDelay returns the whole seconds for which logind lets the kubelet hold up a shutdown.
+func (n *Node) InhibitDelay(ctx context.Context) string {
+	ginkgo.GinkgoHelper()
+	const script = `delay=$(busctl get-property org.freedesktop.login1 /org/freedesktop/login1 org.freedesktop.login1.Manager InhibitDelayMaxUSec); echo $((${delay#* } / 1000000))`
+	seconds, err := n.inside.Run(ctx, script)
+	Must(err)
+	return seconds
+}
