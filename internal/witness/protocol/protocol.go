@@ -69,7 +69,10 @@ const (
 
 // The ports at which a request gets the answer that it asks for, and is not journaled. An HTTP request asks with its path:
 // /status/CODE, /after/DURATION, or /header/NAME for a pass only if it has that header. A gRPC one fails if it names a service.
-const AnswersHTTP, AnswersGRPC = 20080, 20081
+const (
+	AnswersHTTP = 20080
+	AnswersGRPC = 20081
+)
 
 // What a Listener speaks.
 const (
