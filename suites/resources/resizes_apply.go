@@ -36,8 +36,8 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			for turn, l := range rounds[1:] {
 				found := c.Mark(fmt.Sprint(pod.Name, " ", turn+1))
 				s, p := c.StateAt(pod, found.At), resizable[pod.Name]
-				if !c.Expect(p.shows(l, turn+1)(s), "not-resized", s, "Pod %q was resized to %+v, and expected to have restarted %d times. It has %v, and has restarted %d times.",
-					pod.Name, l, p.restarts(turn+1), s.Container(p.container).Resources, s.Container(p.container).RestartCount) ||
+				if !c.Expect(p.shows(l, turn+1)(s), "not-resized", s, "Pod %q was resized to %s, and expected to have restarted %d times. Its limits are %s, and it has restarted %d times.",
+					pod.Name, limitsOf(new(l.resources(true))), p.restarts(turn+1), limitsOf(s.Container(p.container).Resources), s.Container(p.container).RestartCount) ||
 					!c.Expect(maps.Equal(found.Facts, p.cgroups(l)), "cgroup-differs", s, "The memory limits and CPU quotas of pod %q are %v; expected %v.", pod.Name, found.Facts, p.cgroups(l)) {
 					return
 				}
@@ -77,6 +77,13 @@ func (l limits) resources(asRequests bool) v1.ResourceRequirements {
 }
 
 func (l limits) String() string { return fmt.Sprint(l.MiB<<20, " ", l.MilliCPU*100) }
+
+func limitsOf(r *v1.ResourceRequirements) string {
+	if r == nil {
+		return "not shown"
+	}
+	return fmt.Sprintf("%s of CPU and %s of memory", r.Limits.Cpu(), r.Limits.Memory())
+}
 
 // resizedPod has the container that is resized, and one beside it.
 type resizedPod struct {

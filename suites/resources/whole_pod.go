@@ -49,7 +49,7 @@ var wholePod = framework.Spec{
 			for turn, l := range rounds {
 				found := c.Mark(fmt.Sprint(whole, " ", turn))
 				s, want := c.StateAt(pod, found.At), map[string]string{"container": l.String(), "pod": l.String()}
-				if !c.Expect(l.shownForPod(s), "not-resized", s, "Pod %q was resized to %+v, with no restart. It has %v.", whole, l, s.Status.Resources) ||
+				if !c.Expect(l.shownForPod(s), "not-resized", s, "Pod %q was resized to %s, with no restart. Its limits are %s.", whole, limitsOf(new(l.resources(true))), limitsOf(s.Status.Resources)) ||
 					!c.Expect(maps.Equal(found.Facts, want), "cgroup-differs", s, "The memory limits and CPU quotas of pod %q are %v; expected %v.", whole, found.Facts, want) {
 					return
 				}
