@@ -16,8 +16,9 @@ import (
 	"github.com/podproof/podproof/reference/podorder"
 )
 
-// contenders ask for their resizes in this order, which is not that of their creation. Only one of them fits at a time.
-var contenders = []string{"first", "second", guaranteed, "important"}
+// contenders ask for their resizes in this order, which is not that of their creation. The important one has to pass one and not be passed by two.
+// Only one of them fits at a time.
+var contenders = []string{"first", "important", "second", guaranteed}
 
 var deferredOrder = framework.Spec{
 	Name: "deferred-order", Workers: 1, Takes: 20 * time.Second, Unless: unlessMemoryFalls, UnlessNode: framework.UnlessKubelet(unlessMemoryFalls),
