@@ -64,7 +64,7 @@ func (n *Node) RemoveContainer(ctx context.Context, pod, container string) {
 	}))
 }
 
-// PodLimits returns the memory limit in bytes and the CPU quota of a pod's own cgroup, with a space between them.
+// PodLimits returns the memory limit in bytes, the CPU quota and the CPU weight of a pod's own cgroup, with spaces between them.
 func (n *Node) PodLimits(ctx context.Context, pod string) string {
 	ginkgo.GinkgoHelper()
 	var s history.State

@@ -44,8 +44,14 @@ func (r *Run) forbidden(ctx context.Context, role string, needs ...string) strin
 // AddEphemeral adds an ephemeral container that keeps a journal to a pod. It needs history.Debugging.
 func (r *Run) AddEphemeral(ctx context.Context, pod, name string, options ...workload.Option) {
 	ginkgo.GinkgoHelper()
+	r.AddEphemeralFor(ctx, pod, "", name, options...)
+}
+
+// AddEphemeralFor is AddEphemeral for one that sees the processes of a target container.
+func (r *Run) AddEphemeralFor(ctx context.Context, pod, targetContainer, name string, options ...workload.Option) {
+	ginkgo.GinkgoHelper()
 	container := r.Build(workload.New(pod).Container(name, options...)).Spec.Containers[1]
-	added, err := json.Marshal(v1.EphemeralContainerCommon(container))
+	added, err := json.Marshal(v1.EphemeralContainer{EphemeralContainerCommon: v1.EphemeralContainerCommon(container), TargetContainerName: targetContainer})
 	Must(err)
 	r.Patch(ctx, pod, fmt.Sprintf(`{"spec": {"ephemeralContainers": [%s]}}`, added), "ephemeralcontainers")
 }

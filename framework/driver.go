@@ -74,7 +74,7 @@ func (d Driver) CutPower(ctx context.Context) {
 	d.Start(ctx)
 }
 
-// Refuse has the driver fail the calls of these methods from now on, and no others.
+// Refuse has the driver fail the calls of these methods from now on, and no others. METHOD:OBJECT stands for those about one object.
 func (d Driver) Refuse(ctx context.Context, methods ...string) {
 	ginkgo.GinkgoHelper()
 	Must(d.inside.Refuse(ctx, methods...))
@@ -96,6 +96,7 @@ func (n *Node) AddDevicePlugin(ctx context.Context) Driver {
 }
 
 // PodResources returns the CPUs and devices that the kubelet's pod-resources API has for each of the spec's pods, with commas between them.
+// The bytes that the memory manager has set aside for one are under POD/memory.
 func (n *Node) PodResources(ctx context.Context) map[string]string {
 	ginkgo.GinkgoHelper()
 	held, err := n.workloads.PodResources(ctx, n.run.Namespace)

@@ -25,7 +25,9 @@ type CSIDriver struct {
 func (n *Node) AddCSIDriver(ctx context.Context, claims ...string) *CSIDriver {
 	ginkgo.GinkgoHelper()
 	r, d := n.run, &CSIDriver{Driver: n.addDriver(ctx, protocol.CSI)}
-	create(ctx, r, r.Client.StorageV1().CSIDrivers(), &storagev1.CSIDriver{ObjectMeta: metav1.ObjectMeta{Name: d.inside.Name}, Spec: storagev1.CSIDriverSpec{PodInfoOnMount: new(true)}})
+	create(ctx, r, r.Client.StorageV1().CSIDrivers(), &storagev1.CSIDriver{ObjectMeta: metav1.ObjectMeta{Name: d.inside.Name}, Spec: storagev1.CSIDriverSpec{
+		PodInfoOnMount: new(true), VolumeLifecycleModes: []storagev1.VolumeLifecycleMode{storagev1.VolumeLifecyclePersistent, storagev1.VolumeLifecycleEphemeral},
+	}})
 	d.addVolumes(ctx, v1.PersistentVolumeFilesystem, claims)
 	return d
 }
@@ -34,6 +36,17 @@ func (n *Node) AddCSIDriver(ctx context.Context, claims ...string) *CSIDriver {
 func (d *CSIDriver) AddBlockVolumes(ctx context.Context, claims ...string) {
 	ginkgo.GinkgoHelper()
 	d.addVolumes(ctx, v1.PersistentVolumeBlock, claims)
+}
+
+// Inline returns the source of a volume that needs no claim. A spec may have one such volume.
+func (d *CSIDriver) Inline() v1.VolumeSource {
+	return v1.VolumeSource{CSI: &v1.CSIVolumeSource{Driver: d.inside.Name}}
+}
+
+// MakeFinal has the driver say, of the calls about these claims that it refuses, that it has done nothing.
+func (d *CSIDriver) MakeFinal(ctx context.Context, claims ...string) {
+	ginkgo.GinkgoHelper()
+	Must(d.inside.MakeFinal(ctx, claims...))
 }
 
 // AlsoOn runs the same driver on another node, where its volumes are empty.

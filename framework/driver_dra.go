@@ -3,10 +3,10 @@ package framework
 import (
 	"context"
 	"errors"
+	"github.com/podproof/podproof/framework/workload"
 	"slices"
 
 	"github.com/onsi/ginkgo/v2"
-	v1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -28,24 +28,25 @@ func (n *Node) AddDRADriver(ctx context.Context, claims ...string) Driver {
 		_, err := api.UpdateStatus(ctx, claim, metav1.UpdateOptions{})
 		Must(err)
 	}
-	n.run.claims = append(n.run.claims, claims...)
 	return d
 }
 
-// awaitReservations has the kubelet look at a pod again once a controller has reserved its claims for it. One that looked too soon would wait a minute.
-func (r *Run) awaitReservations(ctx context.Context, pod *v1.Pod) {
+// CreateWithClaims is Create for pods that have claims of AddDRADriver's. It has the kubelet look at each again once
+// a controller has reserved them for it. One that looked too soon would wait a minute.
+func (r *Run) CreateWithClaims(ctx context.Context, pods ...*workload.Pod) []string {
 	ginkgo.GinkgoHelper()
-	for _, wanted := range pod.Spec.ResourceClaims {
-		if wanted.ResourceClaimName == nil || !slices.Contains(r.claims, *wanted.ResourceClaimName) {
-			continue
+	names := r.Create(ctx, pods...)
+	for _, pod := range pods {
+		for _, wanted := range r.Build(pod).Spec.ResourceClaims {
+			Must(poll(ctx, "claim "+wanted.Name+" is reserved for pod "+pod.Name(), func(ctx context.Context) error {
+				claim, err := r.Client.ResourceV1().ResourceClaims(r.Namespace).Get(ctx, *wanted.ResourceClaimName, metav1.GetOptions{})
+				if err == nil && !slices.ContainsFunc(claim.Status.ReservedFor, func(c resourcev1.ResourceClaimConsumerReference) bool { return c.Name == pod.Name() }) {
+					return errors.New("it is not")
+				}
+				return err
+			}))
 		}
-		Must(poll(ctx, "claim "+wanted.Name+" is reserved for pod "+pod.Name, func(ctx context.Context) error {
-			claim, err := r.Client.ResourceV1().ResourceClaims(r.Namespace).Get(ctx, *wanted.ResourceClaimName, metav1.GetOptions{})
-			if err == nil && !slices.ContainsFunc(claim.Status.ReservedFor, func(c resourcev1.ResourceClaimConsumerReference) bool { return c.UID == pod.UID }) {
-				return errors.New("it is not")
-			}
-			return err
-		}))
-		r.Bump(ctx, pod.Name)
+		r.Bump(ctx, pod.Name())
 	}
+	return names
 }

@@ -72,6 +72,9 @@ func (n *Node) begin(ctx context.Context, fault node.Fault) (release func() hist
 	if fault.Hazard == guarantee.Shutdown {
 		n.needInhibitor(ctx)
 	}
+	if fault.Hazard == guarantee.Pressure && n.activeFaults == 0 {
+		n.Flush(ctx) // A kubelet that has only just started would reject its pods, and not evict them.
+	}
 	end := n.recordFault(ctx, fault)
 	held := n.hold(ctx, endFaults, fault.Change)
 	n.activeFaults, n.cutOff = n.activeFaults+1, n.cutOff || fault.Hazard == guarantee.Partition

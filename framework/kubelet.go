@@ -76,7 +76,12 @@ func (n *Node) refusesExclusiveCPUs(ctx context.Context) string {
 
 // Settings returns the fields of the running kubelet's configuration, each as JSON, or nil if it does not show them.
 func (n *Node) Settings(ctx context.Context) map[string]json.RawMessage {
-	settings, _ := configz[map[string]json.RawMessage](ctx, n)
+	ginkgo.GinkgoHelper()
+	if n.configUnread != nil {
+		return nil
+	}
+	settings, err := configz[map[string]json.RawMessage](ctx, n)
+	Must(err)
 	return settings
 }
 
@@ -107,7 +112,8 @@ func (n *Node) Kubelet() history.Kubelet { return n.kubelet }
 // awaitKubelet waits until a kubelet that has just started answers.
 func (n *Node) awaitKubelet(ctx context.Context) error {
 	return poll(ctx, "the kubelet of "+n.Name+" answers", func(ctx context.Context) error {
-		return n.run.Client.CoreV1().RESTClient().Get().AbsPath(n.proxy("/healthz")).Do(ctx).Error()
+		_, err := n.page(ctx, "/healthz")
+		return err
 	})
 }
 

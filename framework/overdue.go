@@ -112,6 +112,9 @@ func (r *Run) AwaitDue(ctx context.Context, worthIt func(lifecycle.Pending) bool
 	}
 }
 
+// dueJitter is how far two readings of one due time may differ.
+const dueJitter = 100 * time.Millisecond
+
 func sameDue(was, now lifecycle.Pending) bool {
-	return was.Rule == now.Rule && was.Symptom == now.Symptom && was.Pod == now.Pod && now.Since.Sub(was.Since) < pollInterval/2
+	return was.Rule == now.Rule && was.Symptom == now.Symptom && was.Pod == now.Pod && now.Since.Sub(was.Since) < dueJitter
 }

@@ -43,9 +43,8 @@ func (r *Run) Create(ctx context.Context, pods ...*workload.Pod) []string {
 		}
 		r.MindPreemption(ctx, object)
 		ginkgo.By("Creating pod " + pod.Name())
-		created, err := r.Pods().Create(ctx, object, metav1.CreateOptions{})
+		_, err := r.Pods().Create(ctx, object, metav1.CreateOptions{})
 		Must(err)
-		r.awaitReservations(ctx, created)
 		names = append(names, pod.Name())
 	}
 	return names

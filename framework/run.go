@@ -50,8 +50,6 @@ type Run struct {
 	kubeletLost bool
 	// counted are the nodes whose kubelets have counters.
 	counted []*Node
-	// claims are those of AddDRADriver.
-	claims []string
 	// ports maps the host ports that the spec asks for to those that it gets.
 	ports map[int32]int32
 }

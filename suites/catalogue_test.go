@@ -109,6 +109,8 @@ func TestIDsAndProfilesArePinned(t *testing.T) {
 		"generation.resize-infeasible":    kubeletFrom2,
 		"runonce.bare-pod-node-loss":      "default@2 gate@2",
 		"termination.grace-period":        kubeletFrom2,
+		"termination.long-grace-periods":  kubeletFrom2,
+		"volume.idle-pod-updates":         kubeletFrom2,
 		"termination.prestop-first":       kubeletFrom2,
 		"termination.sidecars-last":       kubeletFrom2,
 		"termination.through-faults":      kubeletFrom2,

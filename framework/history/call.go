@@ -55,11 +55,13 @@ func (c Call) source() string {
 	return "driver"
 }
 
-// Claims returns the names of the pod's PersistentVolumeClaims and ResourceClaims.
+// Claims returns the names of the pod's PersistentVolumeClaims and ResourceClaims, and "inline" for a CSI volume that has no claim.
 func (s State) Claims() (names []string) {
 	for _, v := range s.Spec.Volumes {
 		if v.PersistentVolumeClaim != nil {
 			names = append(names, v.PersistentVolumeClaim.ClaimName)
+		} else if v.CSI != nil {
+			names = append(names, protocol.Inline)
 		}
 	}
 	for _, claim := range s.Spec.ResourceClaims {

@@ -26,11 +26,12 @@ func (n Node) SetPodsMemoryLimit(ctx context.Context, bytes string) error {
 
 // podLimits takes a pod's UID. The cgroup driver systemd writes its dashes as underscores.
 const podLimits = `pod=$(echo "pod$1" | tr - .)
-for file in 'memory\.(max|limit_in_bytes)' 'cpu\.(max|cfs_quota_us)'; do
-	cut -d ' ' -f 1 "$(find /sys/fs/cgroup/ -path '*kubepods*' 2>/dev/null | grep -E "$pod(\.slice)?/$file$" | head -n 1)"
+files=$(find /sys/fs/cgroup/ -path "*kubepods*pod${1%%-*}*" 2>/dev/null || true)
+for file in 'memory\.(max|limit_in_bytes)' 'cpu\.(max|cfs_quota_us)' 'cpu\.(weight|shares)'; do
+	cut -d ' ' -f 1 "$(echo "$files" | grep -E "$pod(\.slice)?/$file$" | head -n 1)"
 done | xargs`
 
-// PodLimits returns the memory limit and the CPU quota of a pod's own cgroup, with a space between them.
+// PodLimits returns the memory limit, the CPU quota and the CPU weight of a pod's own cgroup, with spaces between them.
 func (n Node) PodLimits(ctx context.Context, uid types.UID) (string, error) {
 	return n.Run(ctx, podLimits, string(uid))
 }

@@ -74,7 +74,7 @@ func (d Driver) Stop(ctx context.Context) error {
 	return err
 }
 
-// Refuse has the driver fail the calls of these methods from now on, and no others.
+// Refuse has the driver fail the calls of these methods from now on, and no others. METHOD:OBJECT stands for those about one object.
 func (d Driver) Refuse(ctx context.Context, methods ...string) error {
 	return d.workloads.write(ctx, d.Name+protocol.RefusalsFile, methods)
 }
@@ -82,6 +82,11 @@ func (d Driver) Refuse(ctx context.Context, methods ...string) error {
 // Hang has the driver give no answer at all to the calls about these objects that it refuses.
 func (d Driver) Hang(ctx context.Context, objects ...string) error {
 	return d.workloads.write(ctx, d.Name+protocol.HangsFile, objects)
+}
+
+// MakeFinal has a CSI driver say, of the calls about these objects that it refuses, that it has done nothing.
+func (d Driver) MakeFinal(ctx context.Context, objects ...string) error {
+	return d.workloads.write(ctx, d.Name+protocol.FinalFile, objects)
 }
 
 // LocalFolder makes a folder for a local volume, and returns its path.

@@ -35,7 +35,7 @@ type KubeletSettings struct {
 	// ShutdownGracePeriodByPodPriority also has logind wait for that long.
 	ShutdownGracePeriodByPodPriority []podorder.ShutdownGroup `json:"-"`
 	CrashLoopBackOff                 BackOff                  `json:"crashLoopBackOff,omitzero"`
-	// CPUManagerPolicy needs CPU in KubeReserved. The CPU manager's checkpoint is deleted before and after.
+	// CPUManagerPolicy needs CPU in KubeReserved. The checkpoints of the CPU and memory managers are deleted before and after.
 	CPUManagerPolicy         string            `json:"cpuManagerPolicy,omitempty"`
 	KubeReserved             map[string]string `json:"kubeReserved,omitempty"`
 	ContainerRuntimeEndpoint string            `json:"containerRuntimeEndpoint,omitempty"`

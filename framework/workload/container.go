@@ -73,6 +73,11 @@ func Runs(codes ...int) Option {
 	return func(c *v1.Container) { setEnv(c, protocol.RunsEnv, strings.Trim(fmt.Sprint(codes), "[]")) }
 }
 
+// OwnPolicy gives the container a restart policy that outranks its pod's.
+func OwnPolicy(policy v1.ContainerRestartPolicy) Option {
+	return func(c *v1.Container) { c.RestartPolicy = &policy }
+}
+
 // Lingers makes the container outlive SIGTERM, with its readiness probe failing.
 func Lingers() Option {
 	return func(c *v1.Container) { setEnv(c, protocol.LingerEnv, "yes") }

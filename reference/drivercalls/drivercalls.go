@@ -38,6 +38,8 @@ type Step struct {
 	Object, Pod string
 	// Failed is set for a call that did not succeed. It must still come at a right time.
 	Failed bool
+	// Inline is set for a volume that a pod's own spec describes, which is never staged.
+	Inline bool
 }
 
 // Breach is a step that should not have come when it did.
@@ -90,7 +92,7 @@ func (n *Node) Take(s Step) (b Breach, broken bool) {
 func (n *Node) judge(s Step) Breach {
 	breach := func(symptom, format string, args ...any) Breach { return Breach{symptom, fmt.Sprintf(format, args...)} }
 	switch o := n.object(s.Object); {
-	case s.Kind == Publish && !o.setUp:
+	case s.Kind == Publish && !o.setUp && !s.Inline:
 		return breach("published-unstaged", "Volume %q was published for pod %q without being staged.", s.Object, s.Pod)
 	case s.Kind == UseVolume && !o.published[s.Pod]:
 		return breach("started-unpublished", "Pod %q started, and its volume %q was not published.", s.Pod, s.Object)

@@ -30,6 +30,7 @@ func TestOrder(t *testing.T) {
 		"one of two pods leaves":          {[][]calls.Step{mounted, by("b", calls.Publish, calls.UseVolume, calls.Exit, calls.Unpublish)}, "", false},
 		"a stage that failed":             {[][]calls.Step{failed(calls.Stage), failed(calls.Publish)}, "published-unstaged", false},
 		"a publish that failed":           {[][]calls.Step{by("a", calls.Stage), failed(calls.Publish), by("a", calls.Unstage)}, "unstaged-while-published", false},
+		"an inline volume":                {[][]calls.Step{{{Kind: calls.Publish, Object: "it", Pod: "a", Inline: true}}, by("a", calls.UseVolume, calls.Exit, calls.Unpublish)}, "", true},
 		"no stage after a cut":            {[][]calls.Step{mounted, by("a", calls.PowerCut, calls.Publish)}, "published-unstaged", false},
 		"no publish after a cut":          {[][]calls.Step{mounted, by("a", calls.PowerCut, calls.Stage, calls.UseVolume)}, "started-unpublished", false},
 		"another pod's publish":           {[][]calls.Step{mounted, by("b", calls.UseVolume)}, "started-unpublished", false},

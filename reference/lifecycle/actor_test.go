@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -141,9 +142,11 @@ func (a *actor) change(change func(*v1.PodSpec)) *actor {
 	return a.record()
 }
 
+const noPlugin = "no healthy devices present"
+
 // reject has the kubelet refuse the pod, whose containers get no grace.
-func (a *actor) reject(reason string) *actor {
-	a.Status = v1.PodStatus{Phase: v1.PodFailed, Reason: reason, QOSClass: a.Status.QOSClass, StartTime: a.Status.StartTime, ObservedGeneration: a.Generation}
+func (a *actor) reject(reason string, message ...string) *actor {
+	a.Status = v1.PodStatus{Phase: v1.PodFailed, Reason: reason, Message: strings.Join(message, " "), QOSClass: a.Status.QOSClass, StartTime: a.Status.StartTime, ObservedGeneration: a.Generation}
 	a.ended, a.mute = true, true
 	a.record()
 	for _, b := range a.boxes {

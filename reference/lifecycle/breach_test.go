@@ -489,14 +489,20 @@ var breaches = map[string]func(s *timeline){
 		s.fault(CutsPower)
 		s.wait(15)
 		s.fault(RestartsKubelet)
-		a.reject("UnexpectedAdmissionError")
+		a.reject("UnexpectedAdmissionError", noPlugin)
 	},
 	"containers-kept rejected-for-device-after-power-cut: its plugin is away": func(s *timeline) {
 		a := s.run(withDevice).pause()
 		s.fault(CutsPower)
-		a.reject("UnexpectedAdmissionError")
+		a.reject("UnexpectedAdmissionError", noPlugin)
 	},
-	"no-unexplained-restart stopped: by another patch of the release": func(s *timeline) { replacedBy(s, "v1.37.1") },
+	"containers-kept rejected: for its device, after a power cut, with the plugin there": func(s *timeline) {
+		a := s.run(withDevice).pause()
+		s.fault(CutsPower)
+		a.reject("UnexpectedAdmissionError", "its devices are no longer healthy")
+	},
+	"ready-is-earned not-running: it has exited, and had never passed": func(s *timeline) { s.failing(StartupProbe).main().exit(1).flags(true, false) },
+	"no-unexplained-restart stopped: by another patch of the release":  func(s *timeline) { replacedBy(s, "v1.37.1") },
 	"no-unexplained-restart stopped: in a partition": func(s *timeline) {
 		a := s.run()
 		s.fault(CutsOff, func() { a.main().sigterm().start() })
@@ -782,6 +788,12 @@ var breaches = map[string]func(s *timeline){
 	},
 	"post-start skipped: after a power cut": func(s *timeline) {
 		a := s.run(hooked(PostStart))
+		s.fault(CutsPower)
+		a.main().begin().show()
+	},
+	"post-start skipped: after a power cut that followed a runtime restart": func(s *timeline) {
+		a := s.run(hooked(PostStart))
+		s.fault(RestartsRuntime)
 		s.fault(CutsPower)
 		a.main().begin().show()
 	},

@@ -46,8 +46,12 @@ func expectPostStart(c check, p *pod, k *container) {
 	}
 	symptom := "shown-running-first"
 	// A restart can lose the hook only of a pod that was there, and a power cut leaves no start under way.
-	met := func(s span) bool { return s.since(p.arrived) && s.near(i.began(p)) }
-	if n := p.node; met(n.runtimeRestart) || met(n.restart) && (n.restart.begin != n.cut.begin || n.cut.since(i.began(p))) {
+	n := p.node
+	met := func(s span) bool {
+		endedByCut := !n.cut.begin.before(s.begin) && !s.since(n.cut.end) && !n.cut.since(i.began(p))
+		return s.since(p.arrived) && s.near(i.began(p)) && !endedByCut
+	}
+	if met(n.runtimeRestart) || met(n.restart) {
 		symptom = "lost-in-restart"
 	}
 	if !k.journals(PostStart) {

@@ -55,7 +55,7 @@ func expectEarned(c check, p *pod, k *container) {
 		c.expect(t != nil && t.ExitCode == 0, p, k, "ready-before-done", "turned Ready while %s.", Describe(k.status.State))
 		return
 	case !k.shownRunning() && i != nil && i.shownRunning.happened() && (k.probes[readiness] != nil || k.probes[startup] != nil):
-		c.broken(p, k, "probe-result-after-exit", "turned Started or Ready after it had ended.")
+		expectLateResult(c, p, k, i, ready)
 		return
 	case !c.expect(k.shownRunning(), p, k, "not-running", "turned Started or Ready while %s.", Describe(k.status.State)), i == nil:
 		return
@@ -102,6 +102,20 @@ func expectEarned(c check, p *pod, k *container) {
 		}
 		return "readiness-not-passed"
 	})
+}
+
+// expectLateResult tells a probe that passed just before its container ended from one that never did.
+func expectLateResult(c check, p *pod, k *container, i *instance, ready bool) {
+	late := claim{kind: startup, verdict: pass, at: c.now, began: i.began(p).Time.Add(-slack)}
+	if k.probes[startup] == nil || ready && k.probes[readiness] != nil {
+		late.kind = readiness
+	}
+	c.expectEventually(p, k, question{what: "turned Started or Ready after it had ended.", ask: func() answer {
+		if k.evidenceFor(p, i.run, late) == refuted {
+			return answer{symptom: "not-running"}
+		}
+		return answer{symptom: "probe-result-after-exit"}
+	}})
 }
 
 // lag is how much longer than usual a status may take on a crowded node.

@@ -58,6 +58,10 @@ const notCreated = "a container could not be created"
 
 const ownPolicyOverruled = "own-policy-overruled-by-power-cut"
 
+func (k *containerSpec) ownPolicyIsNever() bool {
+	return k.ownPolicy != nil && *k.ownPolicy == v1.ContainerRestartPolicyNever
+}
+
 // failedCode stands for the exit code of a container that was killed or lost, and sigtermCode is that of one that SIGTERM ended.
 const failedCode, sigtermCode = 137, 143
 
@@ -66,7 +70,7 @@ func expectMayRestart(c check, p *pod, k *container, r *run, i *instance) {
 	d := k.deathOf(p, r, i)
 	at, began, symptom := c.now, d.began, "ran-again"
 	// Only the first start in the new sandbox is the known bug's.
-	if p.node.cut.begin.happened() && k.ownPolicy != nil && p.spec.policy != v1.RestartPolicyNever && (p.node.cut.open() || began.Time.Before(p.node.cut.end.Time)) {
+	if p.node.cut.begin.happened() && k.ownPolicyIsNever() && p.spec.policy != v1.RestartPolicyNever && (p.node.cut.open() || began.Time.Before(p.node.cut.end.Time)) {
 		symptom = ownPolicyOverruled
 	}
 	c.expectEventually(p, k, question{what: "ran again, which its restart policy does not allow after how it ended.", ask: func() answer {

@@ -299,7 +299,7 @@ func (p *pod) rerunUnseen() *container {
 		i, r := k.instance(), k.run()
 		switch {
 		case !cut.since(p.arrived) || i == nil || k.status == nil || k.status.State.Terminated == nil || k.restartsAfter(k.status.State.Terminated.ExitCode):
-		case k.role == plainInit && p.spec.policy == v1.RestartPolicyAlways || k.role == regular && k.ownPolicy == nil:
+		case k.role == plainInit && p.spec.policy == v1.RestartPolicyAlways || k.role == regular && !k.ownPolicyIsNever():
 		case k.journals(Start) && r != nil && r.instance == nil && cut.begin.before(r.began) && r.alive(p, k),
 			!k.journals(Start) && k.hidden(),
 			!k.journals(Start) && k.role == plainInit && p.spec.policy == v1.RestartPolicyOnFailure && i.shown.before(cut.end) && k.notInRuntime.Seq <= max(k.inRuntime.Seq, cut.end.Seq):

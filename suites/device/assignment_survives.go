@@ -19,7 +19,7 @@ import (
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "device.assignment-survives",
 	Claim: "A pod keeps its device plugin's devices through a restart of the kubelet, the runtime or the plugin, and no device has two holders, even in one pod. " +
-		"Those of a pod that has finished or gone are free again, and one that is unhealthy is not offered.",
+		"Those of a pod that has finished or gone are free again, and none is offered that is unhealthy, or whose plugin has stopped.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "every-restart", Workers: 1, Takes: 55 * time.Second, Needs: history.Drivers,
@@ -34,6 +34,8 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			calls.ExpectRegistered(c, h, c.Mark(framework.DriverRestarted).At)
 		})
 		j.Case(offered, expectOffer)
+		j.Case(withdrawn, expectWithdrawal)
+		j.EachPod([]string{"leaves"}, func(c *judge.Case, pod *history.Pod) { expectSameDevices(c, pod.Journal, 1) })
 		j.EachPod([]string{"holder"}, func(c *judge.Case, pod *history.Pod) {
 			calls.ExpectOrder(c, h, pod)
 			if held := expectSameDevices(c, pod.Journal, 1); c.Keeps(pod, lifecycle.ContainersKept, lifecycle.NoUnexplained, lifecycle.RestartPolicy) {
@@ -95,11 +97,15 @@ func restartUnderHolders(ctx context.Context, r *framework.Run) {
 	}
 	n.Exit(ctx, "holder", workload.Main, 1)
 	r.Await(ctx, ran(2, "holder"))
-	if !awaitOffer(ctx, r) {
+	// Nothing is stale at this restart, so the kubelet has no cause to count the devices in use again.
+	n.During(ctx, node.KubeletKill(), func() { down = r.Mark(ctx, "down-again") })
+	if !r.Await(ctx, until.Registered(down)) || !awaitOffer(ctx, r) {
 		return
 	}
 	// It takes both that are free, if that of its init container is used again.
 	r.Create(ctx, workload.New("newcomer", one).Init("init", one).Sidecar(sidecar, one).On(n.Name))
 	r.Await(ctx, until.Any(ran(1, "newcomer"), until.Terminal("newcomer")), until.Decided("newcomer"))
 	r.Note(ctx, "at-the-end", n.PodResources(ctx))
+	plugin.Stop(ctx)
+	awaitWithdrawal(ctx, r)
 }

@@ -52,7 +52,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			if strings.HasPrefix(c.Kubelet(c.Final(pod)).Machine.Runtime, "containerd://1.") {
 				c.NotApplicable("containerd 1 has CDI off by default")
 			}
-			expectSameDevices(c, pod.Journal, 1)
+			expectSameDevices(c, pod.Journal, 2)
 			expectSameDevices(c, c.Pod("leaves").Journal.Of(unclaimed), 0)
 			c.Given(len(pod.Journal.Did(history.Devices)) == 3, "pod %q did not start again both before the power cut and after", pod.Name)
 		})
@@ -96,9 +96,10 @@ func retries(kubelet history.Kubelet, method string) bool {
 
 func faultUnderClaims(ctx context.Context, r *framework.Run) {
 	n := r.Node()
-	driver := n.AddDRADriver(ctx, "shared")
-	n.NeedOfKubelet(ctx, until.Ready(r.Create(ctx, workload.New("stays").ResourceClaim("shared").On(n.Name),
-		workload.New("leaves").ResourceClaim("shared").Container(unclaimed, workload.ListsDevices()).On(n.Name))...))
+	driver := n.AddDRADriver(ctx, "shared", "own")
+	n.NeedOfKubelet(ctx, until.Ready(r.CreateWithClaims(ctx, workload.New("leaves").ResourceClaim("shared").Container(unclaimed, workload.ListsDevices()).On(n.Name))...))
+	// Its own claim is the last to be prepared, so no later write of the checkpoint can make up for a lost one.
+	n.NeedOfKubelet(ctx, until.Ready(r.CreateWithClaims(ctx, workload.New("stays").ResourceClaim("shared").ResourceClaim("own").On(n.Name))...))
 	var kubelet history.Kubelet
 	r.View(func(h *history.History) { kubelet = h.Kubelets[0] })
 	for i, method := range registration {
@@ -125,7 +126,7 @@ func faultUnderClaims(ctx context.Context, r *framework.Run) {
 	driver.CutPower(ctx)
 	r.Await(ctx, ran(3, "stays"))
 	r.Delete(ctx, "stays")
-	r.Await(ctx, until.Gone("stays"), until.Called(protocol.Unprepare, "shared"))
+	r.Await(ctx, until.Gone("stays"), until.Called(protocol.Unprepare, "shared", "own"))
 	r.Mark(ctx, calls.Waited)
 }
 
@@ -134,16 +135,17 @@ func changeWhileDown(ctx context.Context, r *framework.Run) {
 	n := r.Node()
 	driver := n.AddDRADriver(ctx, "deleted", "force-deleted", "unprepare-failed", "unprepare-hung", "never-ran", "created", "prepare-failed", "prepare-hung")
 	pod := func(name string) *workload.Pod { return workload.New(name).ResourceClaim(name).On(n.Name) }
-	ended := r.Start(ctx, pod("deleted"), pod("force-deleted"), pod("unprepare-failed"), pod("unprepare-hung"))
+	ended := r.CreateWithClaims(ctx, pod("deleted"), pod("force-deleted"), pod("unprepare-failed"), pod("unprepare-hung"))
+	r.Need(ctx, until.Ready(ended...))
 	driver.Hang(ctx, "prepare-hung", "unprepare-hung")
 	driver.Refuse(ctx, protocol.Prepare, protocol.Unprepare)
 	r.Delete(ctx, "unprepare-failed")
 	r.Delete(ctx, "unprepare-hung")
-	r.Need(ctx, until.Refused(protocol.Prepare, r.Create(ctx, pod("prepare-failed"), pod("prepare-hung"), pod("never-ran"))...),
+	r.Need(ctx, until.Refused(protocol.Prepare, r.CreateWithClaims(ctx, pod("prepare-failed"), pod("prepare-hung"), pod("never-ran"))...),
 		until.Refused(protocol.Unprepare, "unprepare-failed", "unprepare-hung"))
 	n.During(ctx, node.KubeletKill(), func() {
 		driver.Refuse(ctx)
-		r.Create(ctx, pod("created"))
+		r.CreateWithClaims(ctx, pod("created"))
 		r.Delete(ctx, "deleted")
 		r.DeleteWithGrace(ctx, "force-deleted", 0)
 		r.DeleteWithGrace(ctx, "never-ran", 0)

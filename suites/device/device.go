@@ -3,6 +3,7 @@ package device
 
 import (
 	"context"
+	"slices"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/history"
@@ -27,6 +28,7 @@ func expectSameDevices(c *judge.Case, journal history.Journal, count int) string
 	runs := journal.Did(history.Devices)
 	c.Given(len(runs) > 0, "no container said which devices it had")
 	for _, run := range runs {
+		c.Expect(!slices.Contains(calls.Devices(run), protocol.BrokenDevice), "unhealthy-device", run, "Pod %q was given a device that its plugin has as unhealthy.", run.Pod)
 		if c.Expect(len(calls.Devices(run)) == count, "wrong-devices", run, "Pod %q asked for %d devices, and started with: %s.", run.Pod, count, run.Detail) {
 			c.Expect(run.Detail == runs[0].Detail, "device-changed", run, "Pod %q had %s, and started again with %s.", run.Pod, runs[0].Detail, run.Detail)
 		}
@@ -51,4 +53,20 @@ func expectOffer(c *judge.Case) {
 	allocatable := c.Node(c.Fault().Node, at).Allocatable
 	count := allocatable.Name(protocol.DeviceResource, "").Value()
 	c.Expect(count == int64(len(protocol.Devices)), "not-offered", judge.At(at), "The plugin is back with %d devices, and the node offers %d.", len(protocol.Devices), count)
+}
+
+// withdrawn names the mark of awaitWithdrawal.
+const withdrawn = "withdrawn"
+
+func offersNone(s history.Node) bool { return s.Allocatable.Name(protocol.DeviceResource, "").IsZero() }
+
+// awaitWithdrawal waits until a node whose plugin has stopped offers no device.
+func awaitWithdrawal(ctx context.Context, r *framework.Run) {
+	r.Await(ctx, until.Node(r.Node().Name, "offers no device", offersNone))
+	r.Mark(ctx, withdrawn)
+}
+
+func expectWithdrawal(c *judge.Case) {
+	at := c.Mark(withdrawn).At
+	c.Expect(offersNone(c.Node(c.Fault().Node, at)), "still-offered", judge.At(at), "The plugin has stopped, and the node still offers its devices.")
 }

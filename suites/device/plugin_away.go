@@ -28,8 +28,10 @@ var pluginAway = framework.Spec{
 		r.Need(ctx, ran(2, withExited[1:]...), until.Ready(withExited...))
 		n.During(ctx, node.KubeletRestart(), func() { plugin.Stop(ctx) })
 		n.Settle(ctx)
+		awaitWithdrawal(ctx, r)
 	},
 	Judge: func(j *judge.Judge, _ *history.History) {
+		j.Case(withdrawn, expectWithdrawal)
 		j.EachPod(withExited, func(c *judge.Case, pod *history.Pod) {
 			c.Fault()
 			c.Obeys(pod, lifecycle.ContainersKept, lifecycle.NoUnexplained)

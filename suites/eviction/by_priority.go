@@ -64,6 +64,8 @@ type user struct {
 	pod          string
 	priority     int32
 	request, use int64
+	// lingers is for the pod that goes first. If it got its own grace period, as before 1.31, the others would end before it.
+	lingers bool
 }
 
 func (u user) requests(name v1.ResourceName) workload.Option {
@@ -84,7 +86,7 @@ type pressure struct {
 
 var memory = pressure{
 	fault: fault.MemoryPressure.Name, condition: v1.NodeMemoryPressure, order: podorder.Eviction,
-	users:    []user{{"important", 1000, 0, 60}, {"within-request", 0, 128, 60}, {"small", 0, 0, 4}, {"large", 0, 0, 40}},
+	users:    []user{{pod: "important", priority: 1000, use: 60}, {pod: "within-request", request: 128, use: 60}, {pod: "small", use: 4}, {pod: "large", use: 40, lingers: true}},
 	describe: func(u user) *workload.Pod { return workload.New(u.pod, u.requests(v1.ResourceMemory)) },
 	press: func(ctx context.Context, r *framework.Run, users []user) node.Fault {
 		n := r.Node()
@@ -110,8 +112,7 @@ func (p pressure) evictAll(ctx context.Context, r *framework.Run) {
 	var pods []string
 	for _, u := range p.users {
 		pod := p.describe(u).Class(r.PriorityClass(ctx, u.priority)).On(n.Name)
-		// This one goes first. If it got its own grace period, as before 1.31, the others would end before it.
-		if u.pod == "large" && n.Kubelet().AtLeast("1.31") {
+		if u.lingers && n.Kubelet().AtLeast("1.31") {
 			pod.Grace(300).With(func(p *v1.Pod) { workload.Lingers()(&p.Spec.Containers[0]) })
 		}
 		pods = append(pods, r.Create(ctx, pod)...)
@@ -171,8 +172,7 @@ func (p pressure) judgeOrder(c *judge.Case, h *history.History) {
 	}
 	order := p.order(uses)
 	if gaveUp, _ := h.Mark(stillPressed); gaveUp.Facts["crossed"] != "" {
-		first := c.StateAt(c.Pod(order[0]), gaveUp.At)
-		c.Expect(first.Terminal(), "not-evicted", first, "Pod %q has not been evicted after %.0f s of pressure, although %s.", first.Name, gaveUp.At.Time.Sub(began.Time).Seconds(), gaveUp.Facts["crossed"])
+		expectNextEvicted(c, order, began, gaveUp)
 	}
 	for i, name := range order[1:] {
 		first, _ := c.Pod(order[i]).States.First(history.State.Terminal)
@@ -182,5 +182,20 @@ func (p pressure) judgeOrder(c *judge.Case, h *history.History) {
 	}
 	for _, name := range order {
 		c.Obeys(c.Pod(name), lifecycle.EvictionHasCause)
+	}
+}
+
+// nextEviction allows for a kubelet that waits 30 s for the clean-up of one pod, and then 10 s for its next look.
+const nextEviction = 45 * time.Second
+
+// expectNextEvicted judges the first pod that was still there when the wait ran out.
+func expectNextEvicted(c *judge.Case, order []string, since history.Moment, gaveUp history.Mark) {
+	for _, name := range order {
+		ended, evicted := c.Pod(name).States.First(history.State.Terminal)
+		if waited := gaveUp.At.Time.Sub(since.Time); !evicted || gaveUp.At.Before(ended.At) {
+			c.Expect(waited < nextEviction, "not-evicted", c.StateAt(c.Pod(name), gaveUp.At), "Pod %q has been next for %.0f s, and has not been evicted, although %s.", name, waited.Seconds(), gaveUp.Facts["crossed"])
+			return
+		}
+		since = ended.At
 	}
 }

@@ -16,7 +16,7 @@ import (
 
 var disk = pressure{
 	fault: fault.DiskPressure.Name, condition: v1.NodeDiskPressure, order: podorder.DiskEviction,
-	users: []user{{"important", 1000, 0, 6}, {"within-request", 0, 16, 6}, {"small", 0, 0, 2}, {"large", 0, 0, 4}},
+	users: []user{{pod: "important", priority: 1000, use: 6}, {pod: "within-request", request: 16, use: 6}, {pod: "small", use: 2}, {pod: "large", use: 4, lingers: true}},
 	describe: func(u user) *workload.Pod {
 		return workload.New(u.pod, workload.Fills(inVolume), u.requests(v1.ResourceEphemeralStorage)).EmptyDir("data", v1.StorageMediumDefault)
 	},
@@ -34,7 +34,7 @@ var disk = pressure{
 
 var pids = pressure{
 	fault: fault.PIDPressure.Name, condition: v1.NodePIDPressure, order: podorder.PIDEviction,
-	users:    []user{{"important", 1000, 0, 0}, {"unimportant", -10, 0, 0}, {"ordinary", 0, 0, 0}},
+	users:    []user{{pod: "important", priority: 1000}, {pod: "unimportant", priority: -10}, {pod: "ordinary"}},
 	describe: func(u user) *workload.Pod { return workload.New(u.pod) },
 	press: func(ctx context.Context, r *framework.Run, users []user) node.Fault {
 		n := r.Node()

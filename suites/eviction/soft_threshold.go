@@ -27,6 +27,7 @@ import (
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "eviction.soft-threshold",
 	Claim: "A soft threshold evicts a pod only once it has been crossed for its grace period, gives it the node's longest grace, and says what it used. " +
+		"It evicts no other once the memory is free. " +
 		"While a node is under memory pressure, and only then, it rejects the BestEffort pods that do not tolerate that.",
 	Reach: guarantee.KubeletConfig, Since: 2,
 }, framework.Spec{
@@ -45,6 +46,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			c.Expect(admitted == want, "wrong-admission", decided, "Pod %q is %s (%s); expected it to be %s.",
 				pod.Name, decided.Status.Phase, decided.Status.Message, map[bool]string{true: "admitted", false: "rejected"}[want])
 		})
+		j.Case("spared", func(c *judge.Case) { expectOthersSpared(c, h) })
 		j.Case("relieved", func(c *judge.Case) {
 			at := ample(c, relieved)
 			name := faults.Proven(c, h, fault.MemoryPressure.Name).Node
@@ -63,7 +65,12 @@ const softSettings = `{"evictionSoft": {"memory.available": "%.3f%%"}, "eviction
 func decidedOn(s history.State) bool { return s.Terminal() || len(s.Containers()) > 0 }
 
 // The marks at which the node should have memory to spare.
-const unpressed, relieved = "unpressed", "relieved"
+const unpressed, freed, relieved = "unpressed", "freed", "relieved"
+
+// ended names the mark by which the victim should have.
+const ended = "ended"
+
+const minimumReclaim = 16 << 20
 
 // ample returns the moment of a mark, given that the node was above its threshold then.
 func ample(c *judge.Case, name string) history.Moment {
@@ -97,6 +104,7 @@ func pressSoftly(ctx context.Context, r *framework.Run) {
 		r.Create(ctx, pods...)
 	}
 	noteCrossed(unpressed, 0)
+	signalled := false
 	n.During(ctx, node.MemoryPressure(takeMiB), func() {
 		if r.AwaitFor(ctx, 10*time.Second, until.Node(n.Name, "under pressure", memory.reported)) {
 			arrive(workload.New("best-effort"), workload.New("burstable", user{request: 64}.requests(v1.ResourceMemory)), workload.New("tolerant").With(func(p *v1.Pod) {
@@ -104,15 +112,17 @@ func pressSoftly(ctx context.Context, r *framework.Run) {
 			}))
 		}
 		// A pod that the kubelet has no figures for goes first, whatever its priority.
-		if !r.AwaitFor(ctx, softGrace+time.Minute, until.Did(victim.pod, workload.Main, history.Term, 1, history.Moment{})) {
+		if signalled = r.AwaitFor(ctx, softGrace+time.Minute, until.Did(victim.pod, workload.Main, history.Term, 1, history.Moment{})); !signalled {
 			noteCrossed(stillPressed, 0)
-			return
 		}
+	})
+	if noteCrossed(freed, minimumReclaim); signalled {
 		n.AwaitDeath(ctx, victim.pod, workload.Main)
 		r.Await(ctx, until.Terminal(victim.pod))
-	})
+	}
+	r.Mark(ctx, ended)
 	r.AwaitFor(ctx, 30*time.Second, until.Node(n.Name, "free of pressure", func(s history.Node) bool { return !memory.reported(s) }))
-	noteCrossed(relieved, 16<<20)
+	noteCrossed(relieved, minimumReclaim)
 	arrive(workload.New("afterwards"))
 	r.Need(ctx, until.Pods("decided on", decidedOn, "afterwards"))
 }
@@ -134,20 +144,30 @@ func judgeSoftEviction(c *judge.Case, h *history.History, pod *history.Pod) {
 	if late, gaveUp := h.Mark(stillPressed); gaveUp {
 		c.Given(late.Facts["crossed"] == "true", "the pressure did not last")
 	}
-	ended, terms := c.StateAt(pod, pressed.End), pod.Journal.Did(history.Term)
-	if !c.Expect(ended.Terminal() && len(terms) > 0, "not-evicted", ended, "Pod %q has not ended after %.0f s of pressure; expected SIGTERM after %s, and SIGKILL %s later.",
+	s, terms := c.StateAt(pod, c.Mark(ended).At), pod.Journal.Did(history.Term)
+	if !c.Expect(s.Terminal() && len(terms) > 0, "not-evicted", s, "Pod %q has not ended after %.0f s of pressure; expected SIGTERM after %s, and SIGKILL %s later.",
 		pod.Name, pressed.End.Time.Sub(pressed.Begin.Time).Seconds(), softGrace, podGrace) {
 		return
 	}
 	c.Keeps(pod, lifecycle.EvictionHasCause)
-	c.Expect(slices.ContainsFunc(h.Nodes, memory.reported), "pressure-unreported", ended, "Pod %q was evicted, and its node never reported pressure.", pod.Name)
+	c.Expect(slices.ContainsFunc(h.Nodes, memory.reported), "pressure-unreported", s, "Pod %q was evicted, and its node never reported pressure.", pod.Name)
 	waited := terms[0].At.Time.Sub(pressed.Begin.Time)
 	c.Expect(waited >= softGrace, "evicted-too-soon", terms[0], "Pod %q was evicted after %.0f s of pressure; expected at least %s.", pod.Name, waited.Seconds(), softGrace)
 	// An evicted pod's container may be removed before its status is read, so that cannot say when it ended.
 	lived := c.Mark(pod.Name).At.Time.Sub(terms[0].At.Time)
-	c.Expect(lived >= podGrace/2 && lived <= podGrace+lifecycle.Prompt, "wrong-grace", ended,
+	c.Expect(lived >= podGrace/2 && lived <= podGrace+lifecycle.Prompt, "wrong-grace", s,
 		"Pod %q lived for %.0f s after its SIGTERM; expected %s.", pod.Name, lived.Seconds(), podGrace)
-	message := ended.Status.Message
-	c.Expect(strings.Contains(message, "memory") && strings.Contains(message, "Container "+workload.Main), "cause-not-named", ended,
+	message := s.Status.Message
+	c.Expect(strings.Contains(message, "memory") && strings.Contains(message, "Container "+workload.Main), "cause-not-named", s,
 		"Pod %q has the message %q; expected it to name memory, and the container that used more than it requested.", pod.Name, message)
+}
+
+// expectOthersSpared takes the memory to have been freed while the victim was using its grace period, and so before the kubelet could look again.
+func expectOthersSpared(c *judge.Case, h *history.History) {
+	at, terms := ample(c, freed), c.Pod(victim.pod).Journal.Did(history.Term)
+	c.Given(len(terms) > 0 && at.Time.Sub(terms[0].At.Time) < podGrace, "the memory was not free before the victim's time was up")
+	ample(c, relieved)
+	for _, name := range []string{"burstable", "tolerant"} {
+		c.ExpectNone(h.Pod(name).Journal.After(at).Did(history.Term), "evicted-needlessly", "The memory was free again, and pod %q was stopped too", name)
+	}
 }

@@ -21,7 +21,7 @@ import (
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "lifecycle.probe-requests",
 	Claim: "A probe goes to the port, the path or the service that it names, with its headers and its variables. " +
-		"It fails if it outlasts its timeout, or if its HTTP status is 400 or more.",
+		"It fails if it outlasts its timeout, or if its HTTP status is 400 or more, and not for a lower one.",
 	Since: 2,
 }, framework.Spec{
 	Name: "every-field", Workers: 1, Takes: 20 * time.Second, Waits: 3 * slowAnswer, Cause: sendEachRequest,
@@ -80,6 +80,7 @@ var requests = []request{
 		handler: get(intstr.FromString("answers"), "/header/Wanted", v1.HTTPHeader{Name: "Wanted", Value: "yes"})},
 	{container: "variable", does: "compares one of its variables with the right value", passes: true,
 		handler: v1.ProbeHandler{Exec: &v1.ExecAction{Command: []string{"test", "$(" + protocol.ContainerEnv + ")", "=", "variable"}}}},
+	{container: "status-304", does: "gets the status 304", passes: true, handler: get(answersPort, "/status/304")},
 	{container: "status-400", does: "gets the status 400", handler: get(answersPort, "/status/400")},
 	{container: "http-timeout", does: "gets its answer after its timeout", handler: get(answersPort, "/after/"+slowAnswer.String()), timeoutSeconds: 1},
 	{container: "grpc-service", does: "names a service that is not serving", handler: v1.ProbeHandler{GRPC: &v1.GRPCAction{Port: protocol.AnswersGRPC, Service: new("other")}}},

@@ -19,7 +19,7 @@ type refusal struct {
 	reasons   []string
 }
 
-var badConfig = []string{"CreateContainerConfigError"}
+var badConfig, notPulled = []string{"CreateContainerConfigError"}, []string{"ErrImagePull", "ImagePullBackOff", "RegistryUnavailable"}
 
 // absentImage is at a port of the node itself that nothing listens on.
 const absentImage = "localhost:1/absent"
@@ -38,7 +38,7 @@ var refused = []struct {
 	{v1.Container{Name: "map-is-missing", EnvFrom: []v1.EnvFromSource{{ConfigMapRef: &v1.ConfigMapEnvSource{LocalObjectReference: v1.LocalObjectReference{Name: "absent"}}}}}, badConfig},
 }}, {"no-image", history.Disposable, []refusal{
 	{v1.Container{Name: "never-pulled", Image: absentImage, ImagePullPolicy: v1.PullNever}, []string{"ErrImageNeverPull"}},
-	{v1.Container{Name: "not-found", Image: absentImage}, []string{"ErrImagePull", "ImagePullBackOff", "RegistryUnavailable"}},
+	{v1.Container{Name: "not-found", Image: absentImage}, notPulled},
 	{v1.Container{Name: "misnamed", Image: "localhost:1/UPPER"}, []string{"InvalidImageName"}},
 }}}
 

@@ -19,7 +19,7 @@ import (
 	"github.com/podproof/podproof/suites/internal/gates"
 )
 
-const rulesGate, restartAllGate = "ContainerRestartRules", "RestartAllContainersOnContainerExits"
+const rulesGate, restartAllGate = gates.OwnPolicies, "RestartAllContainersOnContainerExits"
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "lifecycle.restart-rules",

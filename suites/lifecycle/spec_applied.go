@@ -24,7 +24,7 @@ import (
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "lifecycle.spec-applied",
 	Claim: "A container gets the environment, names, mounts, identity, privileges and limits of its spec, and so does the one that replaces it after a power cut. " +
-		"One that may not run does not, and its status says why. One that ends has its termination message.",
+		"Its pod's status has its addresses and its image. One that may not run does not, and its status says why. One that ends has its termination message.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "power-cut", Workers: 1, Takes: 20 * time.Second, Hazards: faults.CutsPower, Needs: history.Debugging,
@@ -42,6 +42,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 						c.Expect(found.Facts[look] == p.shows[look], "spec-not-applied", c.StateAt(c.Pod(p.name), found.At),
 							"In pod %q, `%s` gives %q; expected %q.", p.name, look, found.Facts[look], p.shows[look])
 					}
+					expectDetails(c, c.StateAt(c.Pod(p.name), found.At))
 					faults.Proven(c, h, node.PowerCut().Name)
 				})
 			}
@@ -100,13 +101,14 @@ containers:
       - {name: disk, mountPath: /locked, readOnly: true}
       - {name: memory, mountPath: /memory}
       - {name: absent, mountPath: /absent}
+      - {name: own, mountPath: /single, subPath: name}
       - {name: own, mountPath: /own}`,
 	shows: map[string]string{
 		`hostname`: "named", `grep -c "^$ADDRESS.*named.group.*svc" /etc/hosts`: "1", `grep -c ' /proc/timer_list \| /proc/keys ' /proc/mounts | grep -c '[12]'`: "1",
 		`ps | grep -c 'kubele[t] '`: "0", `ls /absent | wc -l; echo "$FROM_KEY$ABSENT"`: "0 value",
 		`grep -c '^192.0.2.7.*alias.test' /etc/hosts`: "1", `grep -c "^$ADDRESS.*named" /etc/hosts`: "1", `ip address | grep -c "inet $ADDRESS/"`: "1",
 		`sort /etc/resolv.conf`: "nameserver 192.0.2.53 options ndots:3 search search.test", `ls /var/run/secrets/kubernetes.io | wc -l`: "0",
-		`echo "$GREETING $LIMIT"`: "hello confined 64", `cat /disk/argument`: "hello confined", `readlink /proc/1/cwd`: "/disk",
+		`echo "$GREETING $LIMIT"`: "hello confined 64", `cat /disk/argument`: "hello confined", `readlink /proc/1/cwd`: "/disk", `cat /single`: "confined",
 		`id -u; id -G | xargs -n 1 | sort -u`: "1005 1002 1003 1004", `stat -c %g /disk`: "1003", `stat -L -c %a /own/name; cat /own/name`: "440 confined",
 		`grep -e CapBnd -e NoNewPrivs -e 'Seccomp:' /proc/1/status`:                                                             "CapBnd: 0000000000000001 NoNewPrivs: 1 Seccomp: 2",
 		`cat /proc/sys/net/ipv4/ip_local_port_range`:                                                                            "2000 3000",

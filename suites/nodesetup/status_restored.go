@@ -65,7 +65,10 @@ func falsifyWhileDown(ctx context.Context, r *framework.Run) {
 		facts := map[string]string{v1.LabelOSStable: object.Labels[v1.LabelOSStable], v1.LabelArchStable: object.Labels[v1.LabelArchStable]}
 		for _, pages := range []v1.ResourceName{oddPages, usualPages} {
 			if amount, has := object.Status.Capacity[pages]; has {
-				facts[string(pages)] = amount.String()
+				facts[string(pages)] = amount.String() + " in all"
+			}
+			if amount, has := object.Status.Allocatable[pages]; has {
+				facts[string(pages)] += ", " + amount.String() + " allocatable"
 			}
 		}
 		for _, name := range []string{ownSlice, otherSlice} {

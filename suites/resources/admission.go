@@ -2,6 +2,7 @@ package resources
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -19,7 +20,7 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "resources.admission",
-	Claim: "A kubelet rejects a pod whose containers, init containers or sidecars do not fit, or that selects another node. " +
+	Claim: "A kubelet rejects a pod whose containers, init containers or sidecars do not fit, that selects another node, or that does not tolerate a NoExecute taint. " +
 		"For a critical pod it preempts no more than it must, and lets preStop hooks run.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
@@ -50,18 +51,36 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		r.Create(ctx, workload.New("critical", workload.Requests(n.Share(90, v1.ResourceCPU))).On(n.Name).Class("system-cluster-critical"))
 		r.Await(ctx, until.Decided("critical"))
 		n.Flush(ctx)
+		r.Mark(ctx, "preempted")
+		n.Taint(ctx, v1.TaintEffectNoExecute)
+		n.Flush(ctx)
+		// The control plane deletes it as well, but the kubelet meets it first.
+		r.Create(ctx, workload.New(intolerant).On(n.Name))
+		r.Await(ctx, repelled)
+		r.Mark(ctx, intolerant)
 	},
-	Judge: func(j *judge.Judge, _ *history.History) {
+	Judge: func(j *judge.Judge, h *history.History) {
 		j.EachPod([]string{"critical"}, func(c *judge.Case, pod *history.Pod) {
-			final := c.Final(pod)
+			final := c.StateAt(pod, c.Mark("preempted").At)
 			c.Expect(!final.Terminal(), "critical-pod-rejected", final, "Pod %q is critical, and was rejected: %s", pod.Name, final.Status.Message)
 		})
 		j.EachPod([]string{"bystander"}, func(c *judge.Case, pod *history.Pod) {
-			c.ExpectNone(pod.Journal.Did(history.Term), "preempted-needlessly", "There was room without stopping pod %q", pod.Name)
+			c.ExpectNone(pod.Journal.Before(c.Mark("preempted").At).Did(history.Term), "preempted-needlessly", "There was room without stopping pod %q", pod.Name)
 		})
 		j.EachPod([]string{"victim"}, func(c *judge.Case, pod *history.Pod) {
-			c.Given(c.Final(c.Pod("critical")).Ready(), "the critical pod did not run")
+			c.Given(c.StateAt(c.Pod("critical"), c.Mark("preempted").At).Ready(), "the critical pod did not run")
 			stopping.ExpectHookFirst(c, pod)
 		})
+		j.EachPod([]string{intolerant}, func(c *judge.Case, pod *history.Pod) {
+			c.Expect(repelled.Met(h), "taint-ignored", c.StateAt(pod, c.Mark(intolerant).At), "Pod %q does not tolerate its node's NoExecute taint, and was not rejected for that.", pod.Name)
+		})
 	},
+})
+
+const intolerant, forTaint = "intolerant", "TaintToleration"
+
+// repelled takes an event too, since the pod may have gone before its status is written.
+var repelled = until.That(intolerant+": rejected", func(h *history.History) bool {
+	return slices.ContainsFunc(h.Events, func(e history.Event) bool { return e.Name == intolerant && e.Reason == forTaint }) ||
+		slices.ContainsFunc(h.Pod(intolerant).States, func(s history.State) bool { return s.Status.Reason == forTaint })
 })

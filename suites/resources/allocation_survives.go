@@ -4,6 +4,7 @@ package resources
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -22,7 +23,7 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "resources.allocation-survives",
-	Claim: "A resize that is done, under way or deferred keeps its allocation through faults, and the container's cgroup agrees with its status. " +
+	Claim: "A resize that is done, under way or deferred keeps its allocation through faults, and the cgroups of the container and of its pod agree with its status. " +
 		"The deferred one goes ahead once there is room, and a finished pod takes none.",
 	Reach: guarantee.KubeletConfig, Since: 2,
 }, framework.Spec{
@@ -37,6 +38,10 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 				for _, pod := range kept {
 					s, want := c.StateAt(c.Pod(pod), c.Mark(fault.Name).At), granted[pod]
 					c.Expect(want.shownIn(s), "allocation-changed", s, "After the %s, pod %q shows %+v; expected %+v.", fault.Name, pod, sizeOf(s), want)
+				}
+				if found := c.Mark(fault.Name); slices.Contains(kept, done) {
+					c.Expect(found.Facts[ofPod] == large.bytes(), "cgroup-differs", c.StateAt(c.Pod(done), found.At),
+						"After the %s, the cgroup of all of pod %q limits memory to %q; expected %q.", fault.Name, done, found.Facts[ofPod], large.bytes())
 				}
 			})
 		}
@@ -88,7 +93,9 @@ func resizeThenFault(ctx context.Context, r *framework.Run) {
 	faults.Through(ctx, r, pods, func(fault node.Fault) bool {
 		n.Settle(ctx)
 		kept := r.Await(ctx, asGranted)
-		r.Note(ctx, fault.Name, cgroupLimits(ctx, r, canExec, done, deferred))
+		found := cgroupLimits(ctx, r, canExec, done, deferred)
+		found[ofPod], _, _ = strings.Cut(n.PodLimits(ctx, done), " ")
+		r.Note(ctx, fault.Name, found)
 		return kept
 	})
 	r.Delete(ctx, blocker)

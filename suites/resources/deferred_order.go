@@ -27,7 +27,7 @@ var deferredOrder = framework.Spec{
 		most := n.Most(v1.ResourceCPU)
 		r.Start(ctx, workload.New(blocker, workload.Requests(most)).On(n.Name),
 			smallPod("second").On(n.Name), smallPod("important").Class(r.PriorityClass(ctx, 1000)).On(n.Name), smallPod("first").On(n.Name),
-			workload.New(guaranteed, func(k *v1.Container) { k.Resources = limits{100, 64}.resources(true) }).On(n.Name))
+			workload.New(guaranteed, func(k *v1.Container) { k.Resources = limits{MilliCPU: 100, MiB: 64}.resources(true) }).On(n.Name))
 		waiting := resizedHere(ctx, r, contenders)
 		for _, pod := range waiting {
 			resources := fmt.Sprintf(`"requests": {"cpu": %q}`, most.Cpu())

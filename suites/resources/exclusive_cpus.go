@@ -23,7 +23,7 @@ import (
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "resources.exclusive-cpus",
 	Claim: "A container keeps its exclusive CPU through faults, no other runs on it, and the pod-resources API agrees. " +
-		"The CPU of a pod that is deleted while the kubelet is down is free again.",
+		"It keeps what the memory manager has set aside for it too. The CPU of a pod that is deleted while the kubelet is down is free again.",
 	Reach: guarantee.KubeletConfig, Since: 2,
 }, framework.Spec{
 	Name: "every-fault", Workers: 1, Takes: 50 * time.Second, Hazards: []guarantee.Hazard{guarantee.PowerCut, guarantee.KubeletSettings}, Needs: history.ExclusiveCPUs,
@@ -40,6 +40,16 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 				}
 			})
 		}
+		j.Case("memory", func(c *judge.Case) {
+			if _, static := h.Mark(memoryPinned); !static {
+				c.NotApplicable("the node does not say what memory its first NUMA node has")
+			}
+			for _, fault := range faults.All() {
+				found := c.Mark(fault.Name)
+				c.Expect(found.Facts[setAside] == small.bytes(), "memory-not-set-aside", c.StateAt(c.Pod("pinned"), found.At),
+					"After the %s, the pod-resources API has %q bytes of memory for pod %q; expected %s.", fault.Name, found.Facts[setAside], "pinned", small.bytes())
+			}
+		})
 		j.EachPod([]string{"successor"}, func(c *judge.Case, pod *history.Pod) {
 			s := c.StateAt(pod, c.Mark("decided").At)
 			if c.Expect(s.Ready(), "not-freed", s, "Pod %q did not get the CPU of a pod that has gone: %s", pod.Name, s.Status.Message) {
@@ -53,6 +63,13 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 
 // The facts of a look at the CPUs: those that the pinned container may run on, those that another may, and those that the pod-resources API has for the first.
 const own, others, listed = "own", "others", "listed"
+
+// setAside is the fact that has that container's memory, and memoryPinned the mark which says that the memory manager has its static policy.
+const setAside, memoryPinned = "memory", "memory-pinned"
+
+// staticMemory reserves as much as the other settings do between them, which that policy demands.
+const staticMemory = `{"memoryManagerPolicy": "Static", "reservedMemory": [{"numaNode": 0, "limits": {"memory": "100Mi"}}],
+	"kubeReserved": {"memory": "50Mi"}, "systemReserved": {"memory": "0"}, "evictionHard": {"memory.available": "50Mi"}}`
 
 func cpusIn(facts map[string]string) (pinned, shared cpuset.CPUSet, read bool) {
 	pinned, pinnedErr := cpuset.Parse(facts[own])
@@ -71,8 +88,13 @@ func expectExclusive(c *judge.Case, pod *history.Pod, look history.Mark) {
 
 func pinThenFault(ctx context.Context, r *framework.Run) {
 	n := r.Node()
-	n.Configure(ctx, node.KubeletSettings{CPUManagerPolicy: "static", KubeReserved: map[string]string{"cpu": "1m"}})
-	whole := v1.ResourceList{v1.ResourceCPU: resource.MustParse("1"), v1.ResourceMemory: resource.MustParse("64Mi")}
+	settings := node.KubeletSettings{CPUManagerPolicy: "static", KubeReserved: map[string]string{"cpu": "1m"}}
+	if n.Has(ctx, "/sys/devices/system/node/node0/meminfo") {
+		settings.Fields = []byte(staticMemory)
+		r.Mark(ctx, memoryPinned)
+	}
+	n.Configure(ctx, settings)
+	whole := v1.ResourceList{v1.ResourceCPU: resource.MustParse("1"), v1.ResourceMemory: resource.MustParse(small.Limit)}
 	pinned := func(name string) *workload.Pod {
 		return workload.New(name, workload.Requests(whole), workload.Limits(whole)).On(n.Name)
 	}
@@ -82,7 +104,8 @@ func pinThenFault(ctx context.Context, r *framework.Run) {
 	// A new pod shows at once what the kubelet takes to be shared. An older one is only brought into line every ten seconds.
 	look := func(name, pod string) {
 		other := r.Start(ctx, workload.New("beside-"+name).On(n.Name))[0]
-		r.Note(ctx, name, map[string]string{own: cpusOf(pod), others: cpusOf(other), listed: n.PodResources(ctx)[pod]})
+		held := n.PodResources(ctx)
+		r.Note(ctx, name, map[string]string{own: cpusOf(pod), others: cpusOf(other), listed: held[pod], setAside: held[pod+"/memory"]})
 	}
 	r.Start(ctx, workload.New("older").On(n.Name))
 	pods := r.Start(ctx, pinned("pinned"))

@@ -29,6 +29,8 @@ func sizeOf(s history.State) size {
 	return found
 }
 
+func (want size) bytes() string { return fmt.Sprint(new(resource.MustParse(want.Limit)).Value()) }
+
 func (want size) shownIn(s history.State) bool { return sizeOf(s) == want }
 
 func (want size) shownBy(pod string) until.Condition {
@@ -60,6 +62,6 @@ func cgroupLimits(ctx context.Context, r *framework.Run, canExec bool, pods ...s
 
 // expectCgroup takes a mark that has the facts of cgroupLimits.
 func (want size) expectCgroup(c *judge.Case, pod *history.Pod, found history.Mark) {
-	bytes := fmt.Sprint(new(resource.MustParse(want.Limit)).Value())
+	bytes := want.bytes()
 	c.Expect(found.Facts[pod.Name] == bytes, "cgroup-differs", c.StateAt(pod, found.At), "The cgroup of pod %q limits memory to %q; expected %q.", pod.Name, found.Facts[pod.Name], bytes)
 }

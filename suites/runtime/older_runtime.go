@@ -66,7 +66,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 				if !c.Kubelet(c.Final(c.Pod("web"))).AtLeast("1.34") {
 					c.NotApplicable("the metric came with 1.34")
 				}
-				want := strconv.FormatBool(lacked(runtimeConfig, found.At))
+				want := strconv.FormatBool(runtime == "older" || lacked(runtimeConfig, found.At))
 				c.Expect(found.Facts["warns"] == want, "wrong-warning", judge.At(found.At), "The runtime lacks %s: %s. The kubelet warns: %s.", runtimeConfig, want, found.Facts["warns"])
 			})
 		}

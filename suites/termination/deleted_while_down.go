@@ -31,7 +31,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		ran := r.Start(ctx,
 			workload.New("unsuited").EmptyDir("data", v1.StorageMediumMemory).Selecting(n.Label(ctx)).On(n.Name),
 			workload.New("deleted").EmptyDir("data", v1.StorageMediumMemory).On(n.Name),
-			workload.New("force-deleted", workload.Lingers()).EmptyDir("data", v1.StorageMediumMemory).On(n.Name).Grace(600))
+			workload.New("force-deleted", workload.Lingers(), workload.Limits(modest)).EmptyDir("data", v1.StorageMediumMemory).On(n.Name).Grace(600))
 		r.Need(ctx, until.Terminal("rejected"))
 		r.Note(ctx, "running", n.Traces(ctx, ran...))
 		n.During(ctx, node.KubeletKill(), func() {

@@ -2,6 +2,7 @@ package termination
 
 import (
 	"context"
+	v1 "k8s.io/api/core/v1"
 	"time"
 
 	"github.com/podproof/podproof/framework"
@@ -16,17 +17,18 @@ import (
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "termination.grace-period",
 	Claim: "SIGTERM comes first, and SIGKILL neither before the grace period ends nor long after. " +
-		"A deletion may give another period than the pod's own, and a second deletion may shorten it. A liveness probe may have its own, and a long one is not cut.",
-	Reach: guarantee.KubeletConfig, Since: 2,
+		"A deletion may give another period than the pod's own, and a second deletion may shorten it. No liveness probe is run meanwhile.",
+	Since: 2,
 }, framework.Spec{
 	Name: "one-deletion", Workers: 1, Takes: 20 * time.Second, Waits: 10 * time.Second,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		pods := r.Start(ctx,
 			workload.New("exits").On(n.Name).Grace(600),
-			workload.New("own-period", workload.Lingers()).On(n.Name).Grace(10),
+			workload.New("own-period", workload.Lingers(), workload.HTTPProbe(history.LivenessProbe, workload.Pass), probedPatiently).On(n.Name).Grace(10),
 			workload.New("longer-period", workload.Lingers()).On(n.Name).Grace(1),
 			workload.New("shorter-period", workload.Lingers()).On(n.Name).Grace(40))
+		r.Need(ctx, did(history.LivenessProbe, "own-period"))
 		deleteAll(ctx, r, "exits", "own-period")
 		r.DeleteWithGrace(ctx, "longer-period", 10)
 		r.DeleteWithGrace(ctx, "shorter-period", 8)
@@ -34,6 +36,14 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	},
 	Judge: func(j *judge.Judge, _ *history.History) {
 		j.EachPod([]string{"exits", "own-period", "longer-period", "shorter-period"}, stoppedBy(lifecycle.GracePeriod))
+		j.Case("liveness", func(c *judge.Case) {
+			journal := c.Pod("own-period").Journal
+			terms := journal.Did(history.Term)
+			c.Given(len(terms) > 0, "the container got no SIGTERM")
+			// One may be under way, and the kubelet's worker may pick a tick that is due before its order to stop.
+			later := journal.After(terms[0].At).Did(history.LivenessProbe)
+			c.ExpectNone(later[min(len(later), 5):], "probed-while-stopping", "Pod %q went on getting its liveness probe after SIGTERM", "own-period")
+		})
 	},
 }, framework.Spec{
 	Name: "second-deletion", Workers: 1, Takes: 20 * time.Second, Waits: 14 * time.Second,
@@ -59,4 +69,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			}
 		})
 	},
-}, longPeriods)
+})
+
+// probedPatiently keeps a probe that comes before the container listens from stopping it.
+func probedPatiently(c *v1.Container) { c.LivenessProbe.FailureThreshold = 100 }

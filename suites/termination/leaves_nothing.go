@@ -23,7 +23,7 @@ var leavers = []string{"before-power-cut", "in-power-cut", "while-down", "undist
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "termination.leaves-nothing",
 	Claim: "Two garbage collections after a pod has gone, its node has nothing of it, also if it was deleted by force during a fault. " +
-		"A pod that has only finished keeps its container and its logs. After a power cut, a pod's host port moves to its new address, and the old one is free.",
+		"A pod that has only finished keeps its folder, its container and its logs. After a power cut, a pod's host port moves to its new address, and the old one is free.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "every-way", Workers: 1, Takes: 90 * time.Second, Waits: time.Minute, Hazards: faults.CutsPower,
@@ -31,7 +31,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		n := r.Node()
 		var pods []*workload.Pod
 		for i, name := range leavers {
-			pods = append(pods, workload.New(name, workload.HostPort(31900+int32(i))).Init("init").EmptyDir("data", v1.StorageMediumMemory).On(n.Name))
+			pods = append(pods, workload.New(name, workload.HostPort(31900+int32(i)), workload.Requests(modest)).Init("init").EmptyDir("data", v1.StorageMediumMemory).On(n.Name))
 		}
 		r.Create(ctx, workload.New(finished, workload.Runs(0)).Once().On(n.Name))
 		r.Note(ctx, "running", n.Traces(ctx, r.Start(ctx, pods...)...))
@@ -61,7 +61,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		})
 		j.EachPod([]string{finished}, func(c *judge.Case, pod *history.Pod) {
 			has := c.Mark(finished).Facts[finished]
-			c.Expect(strings.Contains(has, "logs container"), "collected-too-soon", c.Final(pod), "Pod %q has finished and was not deleted, and the node has only these of it: %s.", finished, has)
+			c.Expect(strings.Contains(has, "folder") && strings.Contains(has, "logs container"), "collected-too-soon", c.Final(pod), "Pod %q has finished and was not deleted, and the node has only these of it: %s.", finished, has)
 		})
 		j.Case(addresses, func(c *judge.Case) {
 			c.Needs(history.Disposable)

@@ -4,6 +4,8 @@ package termination
 
 import (
 	"context"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"slices"
 
 	"github.com/podproof/podproof/framework"
@@ -14,7 +16,8 @@ import (
 	"github.com/podproof/podproof/reference/lifecycle"
 )
 
-// grace sets a pod's own grace period.
+// modest makes a pod Burstable as its requests, and Guaranteed as its limits. Each class has its cgroups in a place of its own.
+var modest = v1.ResourceList{v1.ResourceCPU: resource.MustParse("100m"), v1.ResourceMemory: resource.MustParse("64Mi")}
 
 func deleteAll(ctx context.Context, r *framework.Run, pods ...string) {
 	for _, pod := range pods {

@@ -2,6 +2,7 @@ package volume
 
 import (
 	"context"
+	v1 "k8s.io/api/core/v1"
 	"slices"
 	"time"
 
@@ -22,7 +23,7 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "volume.csi-calls",
-	Claim: "A CSI volume, of files or of blocks, is staged before it is published, stays published while its pod runs, and keeps its data, through faults and a restart of its driver. " +
+	Claim: "A CSI volume, of files or of blocks, is staged before it is published, unless it is inline. It stays published while its pod runs, and keeps its data, through faults and a restart of its driver. " +
 		"That holds if its claim is being deleted, or if calls fail. It gets its attributes, its options and its pod's fsGroup, and is expanded in use. " +
 		"In the end it is unpublished, and then unstaged, and until then the node reports it in use.",
 	Reach: guarantee.WholeNode, Since: 2,
@@ -34,7 +35,9 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		described := []*workload.Pod{
 			workload.New("leaves").VolumeClaim("shared").On(n.Name),
 			workload.New("stays").VolumeClaim("shared").On(n.Name).With(underSubPath),
-			workload.New("alone").VolumeClaim("own").On(n.Name),
+			workload.New("alone", mount(protocol.Inline)).VolumeClaim("own").On(n.Name).With(func(p *v1.Pod) {
+				p.Spec.Volumes = append(p.Spec.Volumes, v1.Volume{Name: protocol.Inline, VolumeSource: driver.Inline()})
+			}),
 		}
 		claims := []string{"own", "shared"}
 		if n.Offers(ctx, history.BlockVolumes) {
@@ -117,7 +120,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			calls.ExpectUndone(c, h, pod)
 		})
 	},
-}, refusedCalls, expansion)
+}, refusedCalls, refusedAfterRestart, expansion)
 
 // startWithVolumes is Run.Start for pods that have all the claims of a driver between them.
 func startWithVolumes(ctx context.Context, r *framework.Run, driver *framework.CSIDriver, pods ...*workload.Pod) []string {

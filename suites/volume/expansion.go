@@ -3,6 +3,7 @@ package volume
 import (
 	"context"
 	"fmt"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"slices"
 	"strings"
 	"time"
@@ -38,7 +39,11 @@ var expansion = framework.Spec{
 				r.Bump(ctx, grows) // Volumes are looked at when a pod is synced, which is otherwise once a minute.
 				claim, err := r.Client.CoreV1().PersistentVolumeClaims(r.Namespace).Get(ctx, grows, metav1.GetOptions{})
 				framework.Must(err)
-				return map[string]string{"capacity": claim.Status.Capacity.Storage().String()}
+				facts := map[string]string{"capacity": claim.Status.Capacity.Storage().String()}
+				if facts["capacity"] == size {
+					facts["bytes"] = framework.Fact(r.Exec(ctx, grows, workload.Main, "cat", "/volumes/"+grows+"/"+protocol.SizeFile))
+				}
+				return facts
 			}, func(facts map[string]string) bool { return facts["capacity"] == size })
 		}
 		if driver.Expand(ctx, grows, sizes[0]); awaitSize(sizes[0]) {
@@ -55,9 +60,10 @@ var expansion = framework.Spec{
 				called := slices.ContainsFunc(h.Calls, func(call history.Call) bool {
 					return call.Method == protocol.Expand && call.Error == "" && last.At.Before(call.At) && call.At.Before(found.At)
 				})
-				s := c.StateAt(pod, found.At)
+				s, bytes := c.StateAt(pod, found.At), fmt.Sprint(new(resource.MustParse(size)).Value())
 				if !c.Expect(called, "not-expanded", s, "The volume of pod %q grew to %s, and the driver was not told to expand it.", grows, size) ||
-					!c.Expect(found.Facts["capacity"] == size, "size-unreported", s, "The volume of pod %q was expanded to %s, and its claim says %s.", grows, size, found.Facts["capacity"]) {
+					!c.Expect(found.Facts["capacity"] == size, "size-unreported", s, "The volume of pod %q was expanded to %s, and its claim says %s.", grows, size, found.Facts["capacity"]) ||
+					!c.Expect(found.Facts["bytes"] == bytes, "wrong-size", s, "The volume of pod %q grew to %s bytes, and the driver was told %q.", grows, bytes, found.Facts["bytes"]) {
 					return
 				}
 				last = found

@@ -19,9 +19,13 @@ import (
 	"github.com/podproof/podproof/framework/workload"
 )
 
-// idlePod changes a ConfigMap, and nothing about the pod, so that only the kubelet's periodic sync can update the volume.
-var idlePod = framework.Spec{
-	Name: "idle", Workers: 1, Takes: 15 * time.Second, Waits: syncPeriod, Hazards: []guarantee.Hazard{guarantee.KubeletSettings}, Needs: history.Debugging,
+// The spec changes a ConfigMap, and nothing about the pod, so that only the kubelet's periodic sync can update the volume.
+var _ = framework.Guarantee(guarantee.Guarantee{
+	ID:    "volume.idle-pod-updates",
+	Claim: "A ConfigMap volume keeps updating in a pod to which nothing else happens.",
+	Reach: guarantee.KubeletConfig, Since: 2,
+}, framework.Spec{
+	Name: "config-map", Workers: 1, Takes: 15 * time.Second, Waits: syncPeriod, Hazards: []guarantee.Hazard{guarantee.KubeletSettings}, Needs: history.Debugging,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n, configMaps := r.Node(), r.Client.CoreV1().ConfigMaps(r.Namespace)
 		n.Configure(ctx, node.KubeletSettings{Fields: fmt.Appendf(nil, `{"syncFrequency": %q}`, syncPeriod)})
@@ -52,7 +56,7 @@ var idlePod = framework.Spec{
 			}
 		})
 	},
-}
+})
 
 const syncPeriod = 5 * time.Second
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -24,9 +23,9 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "volume.projections-update",
-	Claim: "ConfigMap, Secret, downward API, projected and token volumes stay mounted through faults, and the first four keep updating, also in an idle pod. " +
-		"A pod waits for a ConfigMap that is missing.",
-	Reach: guarantee.KubeletConfig, Since: 2,
+	Claim: "ConfigMap, Secret, downward API, projected and token volumes stay mounted through faults, and the first four keep updating. " +
+		"A pod waits for a ConfigMap that is missing, and keeps the files of one that has gone.",
+	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "every-fault", Workers: 1, Takes: 45 * time.Second, Waits: 20 * time.Second, Hazards: faults.CutsPower, Needs: history.Debugging,
 	Cause: updateThroughFaults,
@@ -42,12 +41,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 				}
 			})
 		}
-		j.EachPod([]string{early}, func(c *judge.Case, pod *history.Pod) {
-			if c.ExpectNone(pod.Journal.Before(c.Mark(supplied).At), "ran-without-volume", "Pod %q ran before its ConfigMap was there", early) {
-				s := c.StateAt(pod, c.Mark(early).At)
-				c.Expect(s.Ready(), "still-waits", s, "The ConfigMap of pod %q has come, and the pod has not started.", early)
-			}
-		})
+		j.EachPod([]string{early}, judgeMissingMap)
 		j.Case(secret, func(c *judge.Case) {
 			c.Needs(history.Secrets)
 			first := c.Mark(secret)
@@ -60,15 +54,13 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			}
 		})
 	},
-}, idlePod)
+})
 
 const (
 	// reader names the pod, its ConfigMap and its Secret, and file the one key of those, the pod's label, and the file in each volume.
 	reader, file = "reader", "value"
 	// secret names the volume of the pod's Secret.
 	secret = "secret"
-	// early names a pod and its ConfigMap, which comes after the first fault, at the mark supplied.
-	early, supplied = "early", "supplied"
 	// readFile prints a file, or only that it is not empty if it is a token.
 	readFile = `case $1 in */token/*) test -s "$1" && printf present ;; *) cat "$1" ;; esac`
 )
@@ -117,22 +109,13 @@ func updateThroughFaults(ctx context.Context, r *framework.Run) {
 		framework.Must(err)
 		pod.With(mountSecret)
 	}
-	r.Create(ctx, workload.New(early, mount(early)).On(n.Name).With(func(p *v1.Pod) {
-		p.Spec.Volumes = []v1.Volume{{Name: early, VolumeSource: v1.VolumeSource{ConfigMap: &v1.ConfigMapVolumeSource{LocalObjectReference: v1.LocalObjectReference{Name: early}}}}}
-	}))
-	supply := sync.OnceFunc(func() {
-		r.Mark(ctx, supplied)
-		framework.CreateObject(ctx, r, configMaps, &v1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: early}})
-		r.AwaitFor(ctx, time.Minute, until.Ready(early)) // Tries to mount it back off.
-		r.Mark(ctx, early)
-		r.Delete(ctx, early)
-	})
+	createWithoutMap(ctx, r)
 	n.NeedOfKubelet(ctx, until.Ready(r.Create(ctx, pod)...))
 	if hasSecret {
 		r.Note(ctx, secret, map[string]string{"variables": framework.Fact(r.Exec(ctx, reader, workload.Main, "sh", "-c", `printf %s "$ONE $ALL_`+file+`"`))})
 	}
 	faults.Through(ctx, r, []string{reader}, func(fault node.Fault) bool {
-		supply()
+		changeMissingMap(ctx, r, fault)
 		_, err := configMaps.Patch(ctx, reader, types.MergePatchType, fmt.Appendf(nil, `{"data": {%q: %q}}`, file, fault.Name), metav1.PatchOptions{})
 		framework.Must(err)
 		r.Patch(ctx, reader, fmt.Sprintf(`{"metadata": {"labels": {%q: %q}}}`, file, fault.Name))

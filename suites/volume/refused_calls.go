@@ -2,6 +2,7 @@ package volume
 
 import (
 	"context"
+	"github.com/podproof/podproof/framework/node"
 	"slices"
 	"time"
 
@@ -45,22 +46,77 @@ var refusedCalls = framework.Spec{
 		r.Mark(ctx, protocol.Unpublish)
 		driver.Refuse(ctx, protocol.Unstage)
 		n.NeedOfKubelet(ctx, until.Gone(retried))
-		gone := r.Mark(ctx, "gone")
-		r.Need(ctx, until.That("the node has had time to report", func(*history.History) bool { return time.Since(gone.Time) > statusPeriod+time.Second }))
-		r.Mark(ctx, protocol.Unstage)
-		driver.Refuse(ctx)
-		r.AwaitFor(ctx, 2*time.Minute, until.Called(protocol.Unstage, pods...)) // That is its longest back-off.
-		r.Mark(ctx, calls.Waited)
+		letGoInTurn(ctx, r, driver, retried, givenUp)
 	},
 	Judge: func(j *judge.Judge, h *history.History) {
 		j.EachPod([]string{retried, givenUp}, func(c *judge.Case, pod *history.Pod) {
 			calls.ExpectUndone(c, h, pod)
-			staged, final := c.Mark(protocol.Unstage).At, c.Final(pod)
-			c.Expect(slices.Contains(c.Node(final.Spec.NodeName, staged).VolumesInUse, pod.Name), "not-in-use", judge.At(staged),
-				"Volume %q is still staged, and the node does not report it in use.", pod.Name)
+			expectInUseWhileStaged(c, h, pod.Name)
 			if s := c.StateAt(pod, c.Mark(protocol.Unpublish).At); pod.Name == retried {
 				c.Expect(!s.Deleted, "gone-while-published", s, "Pod %q has gone, and its volume is still published.", pod.Name)
 			}
 		})
 	},
+}
+
+// The claims of the pod denied, each named after the call that fails for good, and the pod that is deleted by force, with its claim.
+const denied, unstageable, unpublishable, orphan = "denied", "unstageable", "unpublishable", "orphan"
+
+// refusedAfterRestart fails the calls by which a restarted kubelet takes up, or lets go of, the volumes that it has found.
+var refusedAfterRestart = framework.Spec{
+	Name: "refused-after-restart", Workers: 1, Takes: 30 * time.Second, Waits: 2 * statusPeriod, Needs: history.Drivers,
+	Cause: func(ctx context.Context, r *framework.Run) {
+		n := r.Node()
+		driver := n.AddCSIDriver(ctx, unstageable, unpublishable, orphan)
+		startWithVolumes(ctx, r, driver, workload.New(denied).VolumeClaim(unstageable).VolumeClaim(unpublishable).On(n.Name), workload.New(orphan).VolumeClaim(orphan).On(n.Name))
+		n.During(ctx, node.KubeletKill(), func() {
+			driver.MakeFinal(ctx, unstageable, unpublishable)
+			driver.Refuse(ctx, protocol.About(protocol.Stage, unstageable), protocol.About(protocol.Publish, unpublishable), protocol.Unstage)
+			r.DeleteWithGrace(ctx, orphan, 0)
+		})
+		r.Await(ctx, refusedOnce(unstageable), refusedOnce(unpublishable), refusedOnce(orphan))
+		r.Delete(ctx, denied)
+		r.Await(ctx, until.Gone(denied))
+		letGoInTurn(ctx, r, driver, orphan, unstageable, unpublishable)
+	},
+	Judge: func(j *judge.Judge, h *history.History) {
+		j.EachPod([]string{denied, orphan}, func(c *judge.Case, pod *history.Pod) {
+			c.Fault()
+			if calls.ExpectUndone(c, h, pod) {
+				for _, claim := range c.Final(pod).Claims() {
+					c.Given(refusedOnce(claim).Met(h), "no call about volume %q was refused", claim)
+					expectInUseWhileStaged(c, h, claim)
+				}
+			}
+		})
+	},
+}
+
+func refusedOnce(claim string) until.Condition {
+	return until.That(claim+": a call has been refused", func(h *history.History) bool {
+		return slices.ContainsFunc(h.Calls, func(c history.Call) bool { return c.Object == claim && c.Error != "" })
+	})
+}
+
+// letGoInTurn lets the volumes of pods that have gone be unstaged. The last has to wait until the node has reported
+// the others free, so that there is a report from while it was staged. Each gets a mark of its name before its turn.
+func letGoInTurn(ctx context.Context, r *framework.Run, driver *framework.CSIDriver, last string, first ...string) {
+	const longestBackOff = 2 * time.Minute
+	for _, claim := range first {
+		r.Mark(ctx, claim)
+	}
+	driver.Refuse(ctx, protocol.About(protocol.Unstage, last))
+	r.AwaitFor(ctx, longestBackOff, until.Node(r.Node().Name, "reports the first volumes free", func(s history.Node) bool {
+		return !slices.ContainsFunc(first, func(claim string) bool { return slices.Contains(s.VolumesInUse, claim) })
+	}))
+	r.Mark(ctx, last)
+	driver.Refuse(ctx)
+	r.AwaitFor(ctx, longestBackOff, until.Called(protocol.Unstage, append(first, last)...))
+	r.Mark(ctx, calls.Waited)
+}
+
+// expectInUseWhileStaged takes a claim of letGoInTurn's.
+func expectInUseWhileStaged(c *judge.Case, h *history.History, claim string) {
+	staged := c.Mark(claim).At
+	c.Expect(slices.Contains(c.Node(h.Header.Nodes[0], staged).VolumesInUse, claim), "not-in-use", judge.At(staged), "Volume %q is still staged, and the node does not report it in use.", claim)
 }

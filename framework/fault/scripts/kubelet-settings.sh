@@ -2,7 +2,7 @@
 # content of its --config; $dropin, that of one more file in the folder $dropins; and $start, its command.
 # more_dropins is a function that writes any further files to the folder dropins.
 # $inhibit is 0, or the seconds that logind is to wait for a shutdown. A kubelet that finds fewer writes the file $raised.
-# $policy is set if the CPU manager gets another, which it cannot start with beside its checkpoint.
+# $policy is set if the managers of CPUs and memory may get others, which they cannot start with beside their checkpoints.
 last="~podproof-$(date +%s%N).conf"
 this_boot() { cat /proc/sys/kernel/random/boot_id; cut -d " " -f 22 /proc/1/stat; }
 # Each step leaves a note, so that only what was done is undone.
@@ -14,6 +14,7 @@ logind=/run/systemd/logind.conf.d/~${PWD##*/}.conf
 raised=/etc/systemd/logind.conf.d/99-kubelet.conf
 inhibit_delay() { busctl get-property org.freedesktop.login1 /org/freedesktop/login1 org.freedesktop.login1.Manager InhibitDelayMaxUSec | cut -d " " -f 2; }
 waits_enough() { [ "$(inhibit_delay)" -ge "${inhibit}000000" ]; }
+forget_policies() { rm -f "$KUBELET_ROOT/cpu_manager_state" "$KUBELET_ROOT/memory_manager_state"; }
 inject() {
 	this_boot >boot
 	touch covered made
@@ -44,7 +45,7 @@ inject() {
 		await "logind waits for $inhibit s" waits_enough
 	fi
 	stop_unit "$KUBELET_UNIT" TERM
-	[ -z "$policy" ] || rm -f "$KUBELET_ROOT/cpu_manager_state"
+	[ -z "$policy" ] || forget_policies
 	start_unit "$KUBELET_UNIT"
 }
 undo() {
@@ -53,7 +54,7 @@ undo() {
 	trap 'systemctl restart "$KUBELET_UNIT"' EXIT
 	if [ -n "$policy" ]; then
 		systemctl stop "$KUBELET_UNIT"
-		rm -f "$KUBELET_ROOT/cpu_manager_state"
+		forget_policies
 	fi
 	if [ -s made ]; then
 		rm -f "$(cat made)"

@@ -72,7 +72,7 @@ func (b *bench) restarts(ctx context.Context) error {
 		return err
 	}
 	f.UpstreamSeconds, f.UpstreamSlowestSeconds = tenths(took.Seconds()), tenths(slowest.Seconds())
-	f.Speedup, f.SpeedupWithoutSlowest = tenths(took.Seconds()/f.Seconds), tenths((took-slowest).Seconds()/f.Seconds)
+	f.Speedup, f.SpeedupWithoutSlowest = speedups(f.Seconds, took, slowest)
 	b.Restarts = &f
 	return nil
 }

@@ -58,9 +58,12 @@ func (b *bench) upstream(ctx context.Context) error {
 		return err
 	}
 	b.UpstreamSeconds, b.UpstreamSlowestSeconds = tenths(took.Seconds()), tenths(slowest.Seconds())
-	b.SpeedupVsUpstream = tenths(took.Seconds() / b.SameBehavioursSeconds)
-	b.SpeedupWithoutSlowest = tenths((took - slowest).Seconds() / b.SameBehavioursSeconds)
+	b.SpeedupVsUpstream, b.SpeedupWithoutSlowest = speedups(b.SameBehavioursSeconds, took, slowest)
 	return nil
+}
+
+func speedups(ourSeconds float64, theirs, slowest time.Duration) (ofAll, withoutSlowest float64) {
+	return tenths(theirs.Seconds() / ourSeconds), tenths((theirs - slowest).Seconds() / ourSeconds)
 }
 
 // upstreamSuite returns the program of one of upstream's suites, and gives the workers a local image under each name that its specs would pull.

@@ -92,7 +92,7 @@ var harder = []Mutant{
 	{
 		Name: "resize-taken-as-done", Component: kubelet, Guarantee: "resources.allocation-survives", Spec: "under-way",
 		Fault: "A restarted kubelet does not finish a resize that was under way.",
-		edits: edits{runtimeManager.fn("kubeGenericRuntimeManager.computePodResizeAction").AtStart(
+		edits: edits{resizeAction.AtStart(
 			`if FAULT.In(pod.Namespace) && inject.Inherited(kubeContainerStatus.CreatedAt) { return true }`)},
 	},
 	{

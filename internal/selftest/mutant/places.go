@@ -61,6 +61,11 @@ const (
 	projected        file = "pkg/volume/projected/projected.go"
 	runtimeState     file = "pkg/kubelet/runtime.go"
 	csiBlock         file = "pkg/volume/csi/csi_block.go"
+	csiPlugin        file = "pkg/volume/csi/csi_plugin.go"
+	volumeOperations file = "pkg/volume/util/operationexecutor/operation_generator.go"
+	subPaths         file = "pkg/volume/util/subpath/subpath_linux.go"
+	podCgroups       file = "pkg/kubelet/cm/pod_container_manager_linux.go"
+	memoryState      file = "pkg/kubelet/cm/memorymanager/state/state_checkpoint.go"
 
 	// The kubelet admits pods with a function in the first of these.
 	schedulerEvents file = "pkg/scheduler/eventhandlers.go"

@@ -137,7 +137,7 @@ var small = []Mutant{
 		edits: edits{projected.fn("projectedPlugin.RequiresRemount").AtStart(`if FAULT.OnNode() { return false }`)},
 	},
 	{
-		Name: "no-periodic-sync", Component: kubelet, Guarantee: "volume.projections-update", Spec: "idle",
+		Name: "no-periodic-sync", Component: kubelet, Guarantee: "volume.idle-pod-updates", Spec: "config-map",
 		Fault: "A pod is synced only when something about it changes.",
 		edits: edits{podWorkers.fn("podWorkers.completeWork").WrapArgument("wait.Jitter", 1, `inject.Pick(FAULT.OnNode(), time.Hour, $)`).Nth(1)},
 	},
@@ -176,7 +176,7 @@ var small = []Mutant{
 		edits: edits{runtimeState.fn("runtimeState.runtimeErrors").AtStart(`if FAULT.OnNode() { return nil }`)},
 	},
 	{
-		Name: "long-grace-cut", Component: kubelet, Guarantee: "termination.grace-period", Spec: "long-periods",
+		Name: "long-grace-cut", Component: kubelet, Guarantee: "termination.long-grace-periods", Spec: "runtime-calls",
 		Fault: "No container gets more than a minute to stop.",
 		edits: edits{killContainer.Before("m.runtimeService.StopContainer", `if FAULT.In(pod.Namespace) { gracePeriod = min(gracePeriod, 60) }`)},
 	},

@@ -45,12 +45,16 @@ func (volumes) NodeGetCapabilities(context.Context, *csi.NodeGetCapabilitiesRequ
 	return &response, nil
 }
 
-// answer gives each failure the code of a call that may have done its work, which a kubelet must then undo.
+// answer gives a failure the code of a call that may have done its work, which a kubelet must then undo, unless a spec has it final.
 func (v volumes) answer(ctx context.Context, call protocol.Call, work func() error) error {
-	if err := v.Driver.answer(ctx, call, work); err != nil {
+	switch err := v.Driver.answer(ctx, call, work); {
+	case err == nil:
+		return nil
+	case v.lists(protocol.FinalFile, call.Object):
+		return status.Error(codes.Internal, err.Error())
+	default:
 		return status.Error(codes.Unavailable, err.Error())
 	}
-	return nil
 }
 
 type setUpRequest interface {
@@ -73,11 +77,12 @@ func complete(r setUpRequest) error {
 }
 
 func (v volumes) NodeExpandVolume(ctx context.Context, r *csi.NodeExpandVolumeRequest) (*csi.NodeExpandVolumeResponse, error) {
-	return &csi.NodeExpandVolumeResponse{CapacityBytes: r.GetCapacityRange().GetRequiredBytes()}, v.answer(ctx, volumeCall(protocol.Expand, r.VolumeId, ""), func() error {
+	size := r.GetCapacityRange().GetRequiredBytes()
+	return &csi.NodeExpandVolumeResponse{CapacityBytes: size}, v.answer(ctx, volumeCall(protocol.Expand, r.VolumeId, ""), func() error {
 		if !v.mounted(r.VolumeId, r.VolumePath) {
 			return errors.New("the volume is not at that path")
 		}
-		return nil
+		return os.WriteFile(filepath.Join(v.data(r.VolumeId), protocol.SizeFile), fmt.Append(nil, size), 0o644)
 	})
 }
 
@@ -89,10 +94,7 @@ func (v volumes) NodeStageVolume(ctx context.Context, r *csi.NodeStageVolumeRequ
 		if r.GetVolumeCapability().GetBlock() != nil {
 			return v.stageBlock(r.VolumeId)
 		}
-		if err := os.MkdirAll(v.data(r.VolumeId), 0o755); err != nil {
-			return err
-		}
-		return v.mount(r.VolumeId, v.data(r.VolumeId), r.StagingTargetPath)
+		return v.mountData(r.VolumeId, r.StagingTargetPath)
 	})
 }
 
@@ -101,6 +103,9 @@ func (v volumes) NodePublishVolume(ctx context.Context, r *csi.NodePublishVolume
 	return &csi.NodePublishVolumeResponse{}, v.answer(ctx, call, func() error {
 		if r.VolumeContext["csi.storage.k8s.io/pod.uid"] != call.PodUID {
 			return errors.New("the request does not name its pod")
+		}
+		if call.Object == protocol.Inline {
+			return v.mountData(r.VolumeId, r.TargetPath)
 		}
 		if err := complete(r); err != nil {
 			return err
@@ -138,7 +143,10 @@ func (v volumes) NodeUnstageVolume(ctx context.Context, r *csi.NodeUnstageVolume
 
 // volumeCall takes the pod from the path that a volume is published at.
 func volumeCall(method, id, target string) protocol.Call {
-	_, name, _ := strings.Cut(id, ".")
+	_, name, named := strings.Cut(id, ".")
+	if !named {
+		name = protocol.Inline // The kubelet has made its ID up.
+	}
 	_, inPods, _ := strings.Cut(target, "/pods/")
 	uid, _, _ := strings.Cut(inPods, "/")
 	if strings.Contains(target, "/volumeDevices/publish/") {
@@ -155,6 +163,13 @@ func (v volumes) mounted(id, at string) bool {
 	data, dataErr := os.Stat(v.data(id))
 	there, thereErr := os.Stat(at)
 	return dataErr == nil && thereErr == nil && os.SameFile(data, there)
+}
+
+func (v volumes) mountData(id, at string) error {
+	if err := os.MkdirAll(v.data(id), 0o755); err != nil {
+		return err
+	}
+	return v.mount(id, v.data(id), at)
 }
 
 func (v volumes) mount(id, from, at string) error {

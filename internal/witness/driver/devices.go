@@ -64,7 +64,7 @@ func (devices) GetDevicePluginOptions(context.Context, *plugin.Empty) (*plugin.D
 
 func (d devices) ListAndWatch(_ *plugin.Empty, stream plugin.DevicePlugin_ListAndWatchServer) error {
 	// A kubelet must neither count this one as allocatable nor offer it, and GetPreferredAllocation would pick it first.
-	list := plugin.ListAndWatchResponse{Devices: []*plugin.Device{{ID: "broken", Health: plugin.Unhealthy}}}
+	list := plugin.ListAndWatchResponse{Devices: []*plugin.Device{{ID: protocol.BrokenDevice, Health: plugin.Unhealthy}}}
 	for _, id := range protocol.Devices {
 		list.Devices = append(list.Devices, &plugin.Device{ID: id, Health: plugin.Healthy})
 	}

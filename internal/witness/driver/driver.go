@@ -41,7 +41,7 @@ func (d Driver) Serve() error {
 
 // answer does the work of a call, unless a spec has it refused, and journals the outcome before the kubelet hears it.
 func (d Driver) answer(ctx context.Context, call protocol.Call, work func() error) error {
-	refused, err := d.lists(protocol.RefusalsFile, call.Method), errors.New("the spec has this call fail")
+	refused, err := d.lists(protocol.RefusalsFile, call.Method) || d.lists(protocol.RefusalsFile, protocol.About(call.Method, call.Object)), errors.New("the spec has this call fail")
 	if !refused {
 		err = work()
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // PodResources asks the kubelet, as a monitor of devices does, what the pods of a namespace hold.
-// It returns each one's CPUs and devices, with commas between them, and leaves out those that hold none.
+// It returns each one's CPUs and devices, with commas between them, and leaves out those that hold none. Bytes of memory are under POD/memory.
 func PodResources(ctx context.Context, kubeletRoot, namespace string) (map[string]string, error) {
 	kubelet, err := cri.Connect(filepath.Join(kubeletRoot, "pod-resources", "kubelet.sock"))
 	if err != nil {
@@ -30,6 +30,11 @@ func PodResources(ctx context.Context, kubeletRoot, namespace string) (map[strin
 		for _, c := range pod.Containers {
 			for _, cpu := range c.CpuIds {
 				held = append(held, fmt.Sprint(cpu))
+			}
+			for _, block := range c.Memory {
+				if pod.Namespace == namespace {
+					byPod[pod.Name+"/"+block.MemoryType] = fmt.Sprint(block.Size)
+				}
 			}
 			for _, resource := range c.Devices {
 				held = append(held, resource.DeviceIds...)

@@ -21,6 +21,9 @@ const DeviceResource = "podproof.io/device"
 // Devices are those of the device plugin. It prefers the first that it is offered.
 var Devices = []string{"device0", "device1", "device2"}
 
+// BrokenDevice is one more, which is unhealthy. It would come first.
+const BrokenDevice = "broken"
+
 // A container that has been given a device has a node and a variable for it. Its name follows these.
 const (
 	DeviceNode = "/dev/podproof-"
@@ -33,6 +36,12 @@ const (
 	FSType      = "ext4"
 	MountOption = "nodev"
 )
+
+// Inline is the object of the calls about a CSI volume that a pod's own spec describes.
+const Inline = "inline"
+
+// SizeFile is where, in a volume, the CSI driver writes the bytes that it was last told to expand it to.
+const SizeFile = "size"
 
 // CallPrefix begins a driver's line in the journal. A Call follows, as JSON.
 const CallPrefix = "call "
@@ -78,9 +87,13 @@ const (
 	Unprepare    = "NodeUnprepareResources"
 )
 
-// After a driver's name, these are files beside the journal. RefusalsFile lists the methods which the driver is to fail,
-// and HangsFile the objects about which it does so by never answering.
+// After a driver's name, these are files beside the journal. RefusalsFile lists the calls which the driver is to fail, each as a method or
+// as About gives it. HangsFile has the objects about which it does so by never answering, and FinalFile those with a code that says that nothing was done.
 const (
 	RefusalsFile = ".refuses"
 	HangsFile    = ".hangs"
+	FinalFile    = ".final"
 )
+
+// About names the calls of a method about one object.
+func About(method, object string) string { return method + ":" + object }

@@ -62,7 +62,7 @@ func ExpectRegistered(c *judge.Case, h *history.History, after history.Moment) b
 func steps(h *history.History, r history.Record) (steps []drivercalls.Step) {
 	switch {
 	case r.Call != nil && kinds[r.Call.Method] != 0:
-		return []drivercalls.Step{{Kind: kinds[r.Call.Method], Object: r.Call.Object, Pod: podOf(h, r.Call.PodUID), Failed: r.Call.Error != ""}}
+		return []drivercalls.Step{{Kind: kinds[r.Call.Method], Object: r.Call.Object, Pod: podOf(h, r.Call.PodUID), Failed: r.Call.Error != "", Inline: r.Call.Object == protocol.Inline}}
 	case r.Fault != nil && !r.Fault.Ended && r.Fault.Name == fault.PowerCut.Name:
 		return []drivercalls.Step{{Kind: drivercalls.PowerCut}}
 	case r.Pod != nil && r.Pod.Deleted:

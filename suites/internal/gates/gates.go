@@ -2,6 +2,7 @@
 package gates
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/podproof/podproof/framework/history"
@@ -16,4 +17,12 @@ func UnlessOn(gate string) func(history.Component) string {
 		}
 		return fmt.Sprintf("%s does not have %s on", apiServer.Version, gate)
 	}
+}
+
+// OwnPolicies is the gate that lets a container have a restart policy, and rules, of its own.
+const OwnPolicies = "ContainerRestartRules"
+
+// LacksOwnPolicies says why a history's API server or first kubelet does not have that on, or "".
+func LacksOwnPolicies(h *history.History) string {
+	return cmp.Or(UnlessOn(OwnPolicies)(h.APIServer), UnlessOn(OwnPolicies)(h.Kubelets[0].Component))
 }
