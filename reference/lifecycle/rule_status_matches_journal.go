@@ -85,7 +85,11 @@ func expectStatusCurrent(c check, p *pod) {
 		switch {
 		case !k.journals(Start):
 		case k.shownRunning() && i != nil && i.run != nil && i.run.exit.happened():
-			expectReported(c, p, k, i.run.exit.Time, "exit-not-shown", "has exited, and is still shown as running.")
+			what := "has exited, and is still shown as running."
+			if r == i.run && k.inRuntime.Time.Sub(r.exit.Time) > CatchUp {
+				what += " The runtime has it as running too, so look there before the kubelet."
+			}
+			expectReported(c, p, k, i.run.exit.Time, "exit-not-shown", what)
 		case k.shownRunning() && i != nil && p.node.cut.since(i.shown) && !p.node.cut.open() && !i.mayFollowCut(p):
 			expectReported(c, p, k, p.node.cut.end.Time.Add(Unhurried), "exit-not-shown", "died in a power cut, and is still shown as running.")
 		case r != nil && r.alive(p, k) && !k.shownRunning() && !r.asked.happened() && !p.postStartRunning() && !p.stopping(c.now):

@@ -47,7 +47,8 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			n.SetProbes(ctx, "replaced", workload.Main, workload.Fail, history.ReadinessProbe)
 			n.Exit(ctx, "replaced", workload.Main, 1)
 			r.Need(ctx, startedAgain("replaced"))
-			r.Need(ctx, until.Did("replaced", workload.Main, history.ReadinessProbe, int(lifecycle.Young.Seconds())+1, r.Mark(ctx, "replaced")))
+			// A new container gets its first probes at once, so two of them do not count.
+			r.Need(ctx, until.Did("replaced", workload.Main, history.ReadinessProbe, int(lifecycle.Young.Seconds())+3, r.Mark(ctx, "replaced")))
 			restarted := n.During(ctx, node.KubeletRestart(), func() { added = n.AddStaticPods(ctx, probed("new")) })
 			alone := []until.Condition{until.That("the kubelet has had its time", func(*history.History) bool { return time.Since(restarted.Time) > housekeeping })}
 			for _, pod := range append(old, added...) {
