@@ -180,7 +180,10 @@ func (p *pod) applyVersion(v PodVersion, now Moment) {
 // applyEvent returns the container that the event says is being killed, if any.
 func (p *pod) applyEvent(e Event, now Moment) *container {
 	switch {
-	case isRejection(e.Reason), e.Reason == evicted, e.Reason == preempting:
+	case isRejection(e.Reason):
+		p.rejection = cmp.Or(p.rejection, e.Message)
+		p.giveUp(e.Reason, now)
+	case e.Reason == evicted, e.Reason == preempting:
 		p.giveUp(e.Reason, now)
 	case e.Reason == "SandboxChanged":
 		p.sandboxChanged = true

@@ -20,6 +20,10 @@ var containersKept = Rule{
 // pluginIsAway matches the words in which a kubelet says that no plugin has told it of any device.
 var pluginIsAway = regexp.MustCompile(`no healthy devices present|unregistered device`)
 
+func (p *pod) missesPlugin() bool {
+	return p.lacksDevice(p.why) && pluginIsAway.MatchString(p.rejection)
+}
+
 func expectStillAdmitted(c check, p *pod) {
 	wiped, n := len(p.status.ContainerStatuses) == 0 && len(p.was.ContainerStatuses) > 0, p.node
 	if !wiped && (!p.newlyTerminal() || !p.rejected) || isTerminal(p.was) || p.abandoned || p.deleted.happened() || !p.has((*container).created) {
@@ -28,17 +32,16 @@ func expectStillAdmitted(c check, p *pod) {
 	if _, done := p.workDone(); done && n.cut.since(p.arrived) && n.status != nil && p.selects(n.status) {
 		return
 	}
-	pluginAway := pluginIsAway.MatchString(p.status.Message)
 	c.expectEventually(p, nil, question{what: "had been admitted and had run, and was put through admission again and failed it.", ask: func() answer {
 		switch restarted := n.restart.since(p.arrived); {
 		case n.status == nil || !restarted:
 		case n.kubelet.Gates[priorityOrderGate], p.repelledBy(n.status), n.shutdown.since(n.restart.begin) && p.why == "NodeShutdown":
 			return answer{}
-		case n.cut.since(n.restart.begin) && pluginAway && p.lacksDevice(p.why):
+		case n.cut.since(n.restart.begin) && p.missesPlugin():
 			return answer{symptom: "rejected-for-device-after-power-cut"}
-		case pluginAway && p.lacksDevice(p.why) && p.has(func(k *container) bool { return k.role == plainInit && k.wantsDevice }):
+		case p.missesPlugin() && p.has(func(k *container) bool { return k.role == plainInit && k.wantsDevice }):
 			return answer{symptom: "rejected-for-device-of-init"}
-		case pluginAway && p.lacksDevice(p.why) && p.has(func(k *container) bool { return k.wantsDevice && len(k.instances) > 1 }):
+		case p.missesPlugin() && p.has(func(k *container) bool { return k.wantsDevice && len(k.instances) > 1 }):
 			return answer{symptom: "rejected-for-device-of-old-run"}
 		case !p.selects(n.status) && cmp.Or(p.why, "NodeAffinity") == "NodeAffinity":
 			return answer{symptom: "rejected-for-node-affinity"}

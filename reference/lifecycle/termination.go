@@ -22,6 +22,8 @@ type termination struct {
 	givenUp  Moment
 	why      string
 	rejected bool
+	// rejection is the message with which it was first rejected.
+	rejection string
 	// shutDown is the beginning of a graceful shutdown that found it running.
 	shutDown Moment
 	// abandoned is set if the control plane failed it without its kubelet.
@@ -76,6 +78,9 @@ func (p *pod) applyTermination(v PodVersion, now Moment) {
 		} else if grace < p.grace && !p.terminal() {
 			p.shortened, p.grace = now, grace
 		}
+	}
+	if isRejection(p.status.Reason) {
+		p.rejection = cmp.Or(p.rejection, p.status.Message)
 	}
 	disruption := ""
 	if i := indexOf(p.status, v1.DisruptionTarget); i >= 0 {

@@ -41,7 +41,7 @@ var branches = []Mutant{
 	{
 		Name: "never-pod-keeps-image", Component: kubelet, Guarantee: "lifecycle.image-change", Spec: "kubelet-restart",
 		Fault: "A Never pod's container is stopped for a new image, and not started again.",
-		edits: edits{podActions.Before("containerToKillInfo", `if FAULT.In(pod.Namespace) && pod.Spec.RestartPolicy == v1.RestartPolicyNever && len(changes.ContainersToStart) > 0 { changes.ContainersToStart = nil }`)},
+		edits: edits{podActions.Wrap("restart", `($ && !(FAULT.In(pod.Namespace) && pod.Spec.RestartPolicy == v1.RestartPolicyNever))`).Nth(4)},
 	},
 	{
 		Name: "first-image-kept", Component: kubelet, Guarantee: "lifecycle.image-change", Spec: "kubelet-restart",
