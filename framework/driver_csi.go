@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"github.com/podproof/podproof/framework/history"
 
 	"github.com/onsi/ginkgo/v2"
 	v1 "k8s.io/api/core/v1"
@@ -40,7 +41,23 @@ func (d *CSIDriver) AddBlockVolumes(ctx context.Context, claims ...string) {
 
 // Inline returns the source of a volume that needs no claim. A spec may have one such volume.
 func (d *CSIDriver) Inline() v1.VolumeSource {
-	return v1.VolumeSource{CSI: &v1.CSIVolumeSource{Driver: d.inside.Name}}
+	return v1.VolumeSource{CSI: &v1.CSIVolumeSource{Driver: d.inside.Name, ReadOnly: new(true), VolumeAttributes: map[string]string{protocol.Passed: protocol.Passed}}}
+}
+
+// Guarded adds a claim that the driver serves only read-only, and only with its Secret if the node offers history.Secrets. It returns a source for it.
+func (d *CSIDriver) Guarded(ctx context.Context) v1.VolumeSource {
+	ginkgo.GinkgoHelper()
+	r, spec := d.node.run, d.specOf(protocol.Guarded, v1.PersistentVolumeFilesystem)
+	if d.node.Offers(ctx, history.Secrets) {
+		secret := &v1.Secret{ObjectMeta: metav1.ObjectMeta{Name: protocol.Guarded}, StringData: map[string]string{protocol.Passed: protocol.Passed}}
+		_, err := r.Client.CoreV1().Secrets(r.Namespace).Create(ctx, secret, metav1.CreateOptions{})
+		Must(err)
+		named := &v1.SecretReference{Namespace: r.Namespace, Name: secret.Name}
+		spec.CSI.NodeStageSecretRef, spec.CSI.NodePublishSecretRef, spec.CSI.VolumeAttributes[protocol.HasSecret] = named, named, "yes"
+	}
+	r.bindVolume(ctx, protocol.Guarded, d.volumeOf(protocol.Guarded), spec)
+	d.claims = append(d.claims, protocol.Guarded)
+	return v1.VolumeSource{PersistentVolumeClaim: &v1.PersistentVolumeClaimVolumeSource{ClaimName: protocol.Guarded, ReadOnly: true}}
 }
 
 // MakeFinal has the driver say, of the calls about these claims that it refuses, that it has done nothing.
@@ -58,13 +75,15 @@ func (d *CSIDriver) AlsoOn(ctx context.Context, n *Node) *CSIDriver {
 func (d *CSIDriver) addVolumes(ctx context.Context, mode v1.PersistentVolumeMode, claims []string) {
 	ginkgo.GinkgoHelper()
 	for _, claim := range claims {
-		d.node.run.bindVolume(ctx, claim, d.volumeOf(claim), v1.PersistentVolumeSpec{
-			VolumeMode: &mode, MountOptions: []string{protocol.MountOption}, PersistentVolumeSource: v1.PersistentVolumeSource{CSI: &v1.CSIPersistentVolumeSource{
-				Driver: d.inside.Name, VolumeHandle: d.node.run.Namespace + "." + claim, FSType: protocol.FSType, VolumeAttributes: map[string]string{protocol.Passed: protocol.Passed},
-			}},
-		})
+		d.node.run.bindVolume(ctx, claim, d.volumeOf(claim), d.specOf(claim, mode))
 	}
 	d.claims = append(d.claims, claims...)
+}
+
+func (d *CSIDriver) specOf(claim string, mode v1.PersistentVolumeMode) v1.PersistentVolumeSpec {
+	return v1.PersistentVolumeSpec{VolumeMode: &mode, MountOptions: []string{protocol.MountOption}, PersistentVolumeSource: v1.PersistentVolumeSource{CSI: &v1.CSIPersistentVolumeSource{
+		Driver: d.inside.Name, VolumeHandle: d.node.run.Namespace + "." + claim, FSType: protocol.FSType, VolumeAttributes: map[string]string{protocol.Passed: protocol.Passed},
+	}}}
 }
 
 // volumeOf has the driver's name in it. The kubelet's paths for a block volume have only this one, and a clean-up looks for the driver's.

@@ -5,8 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"regexp"
-	"slices"
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
@@ -243,7 +243,7 @@ func (c kubeletConfig) has(settings node.KubeletSettings) bool {
 	if settings.CrashLoopBackOff != (node.BackOff{}) && c.CrashLoopBackOff != settings.CrashLoopBackOff {
 		return false
 	}
-	if len(settings.ShutdownGracePeriodByPodPriority) > 0 && !slices.Equal(c.ShutdownGracePeriodByPodPriority, settings.ShutdownGracePeriodByPodPriority) {
+	if groups := settings.ShutdownGracePeriodByPodPriority; len(groups) > 0 && !sets.New(groups...).Equal(sets.New(c.ShutdownGracePeriodByPodPriority...)) {
 		return false
 	}
 	if settings.CPUManagerPolicy != "" && c.CPUManagerPolicy != settings.CPUManagerPolicy {

@@ -58,6 +58,8 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 				given := pod.Journal.Did(history.Devices)
 				own, beside := expectSameDevices(c, given.Of(workload.Main), 1), expectSameDevices(c, given.Of(sidecar), 1)
 				c.Expect(own != beside, "two-holders", s, "Two running containers of pod %q were both given %s.", pod.Name, own)
+				listed, held := c.Mark("at-the-end").Facts[pod.Name], min(own, beside)+","+max(own, beside)
+				c.Expect(listed == held || !c.Kubelet(s).AtLeast("1.30"), "listed-wrongly", s, "Pod %q and its sidecar have %s, and the pod-resources API says %q.", pod.Name, held, listed)
 			}
 		})
 	},

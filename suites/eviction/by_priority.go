@@ -24,7 +24,7 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "eviction.by-priority",
-	Claim: "Under memory or disk pressure, pods that use more than they request are evicted first, then those of lower priority, then those that use more. " +
+	Claim: "Under memory or disk pressure, pods that use more than they request are evicted first, then those of lower priority, then those that are further over. " +
 		"Under PID pressure, those of lower priority are. Critical and static pods are never evicted. " +
 		"The node reports the pressure, and under that of its disk or PIDs it rejects new pods.",
 	Reach: guarantee.KubeletConfig, Since: 2,
@@ -86,7 +86,7 @@ type pressure struct {
 
 var memory = pressure{
 	fault: fault.MemoryPressure.Name, condition: v1.NodeMemoryPressure, order: podorder.Eviction,
-	users:    []user{{pod: "important", priority: 1000, use: 60}, {pod: "within-request", request: 128, use: 60}, {pod: "small", use: 4}, {pod: "large", use: 40, lingers: true}},
+	users:    []user{{pod: "important", priority: 1000, use: 60}, {pod: "within-request", request: 128, use: 60}, {pod: "little-over", request: 48, use: 56}, {pod: "far-over", use: 40, lingers: true}},
 	describe: func(u user) *workload.Pod { return workload.New(u.pod, u.requests(v1.ResourceMemory)) },
 	press: func(ctx context.Context, r *framework.Run, users []user) node.Fault {
 		n := r.Node()

@@ -16,7 +16,7 @@ import (
 
 var disk = pressure{
 	fault: fault.DiskPressure.Name, condition: v1.NodeDiskPressure, order: podorder.DiskEviction,
-	users: []user{{pod: "important", priority: 1000, use: 6}, {pod: "within-request", request: 16, use: 6}, {pod: "small", use: 2}, {pod: "large", use: 4, lingers: true}},
+	users: []user{{pod: "important", priority: 1000, use: 6}, {pod: "within-request", request: 16, use: 6}, {pod: "little-over", request: 4, use: 5}, {pod: "far-over", use: 4, lingers: true}},
 	describe: func(u user) *workload.Pod {
 		return workload.New(u.pod, workload.Fills(inVolume), u.requests(v1.ResourceEphemeralStorage)).EmptyDir("data", v1.StorageMediumDefault)
 	},

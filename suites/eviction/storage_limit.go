@@ -27,11 +27,13 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Name: "every-fault", Workers: 1, Takes: 90 * time.Second, Waits: 60 * time.Second, Hazards: faults.CutsPower, Needs: history.StorageLimits,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
-		over := []*workload.Pod{limited(overVolume, inVolume, "8Mi", "1Gi").On(n.Name), limited(overPod, inVolume, "1Gi", "8Mi").On(n.Name)}
+		over := []*workload.Pod{limited(overVolume, inVolume, tooLittle, "1Gi").On(n.Name), limited(overPod, inVolume, "1Gi", tooLittle).On(n.Name)}
 		if n.Offers(ctx, history.Disposable) { // Where images have a disk of their own, what a container writes does not count against it alone.
-			over = append(over, limited(overContainer, "/fill", "1Gi", "8Mi").Container("roomy", workload.Requests(storage("1Mi")), workload.Limits(storage("1Gi"))).On(n.Name))
+			over = append(over, limited(overContainer, "/fill", "1Gi", tooLittle).Container("roomy", workload.Requests(storage("1Mi")), workload.Limits(storage("1Gi"))).On(n.Name))
 		}
-		pods := r.Start(ctx, append(over, limited(within, inVolume, "64Mi", "64Mi").On(n.Name))...)
+		// Only its two containers' limits together are enough.
+		fits := limited(within, inVolume, "20Mi", "10Mi").Container("second", workload.Requests(storage("1Mi")), workload.Limits(storage("10Mi")))
+		pods := r.Start(ctx, append(over, fits.On(n.Name))...)
 		for _, pod := range slices.Backward(pods) {
 			n.Fill(ctx, pod, workload.Main, 16)
 		}
@@ -68,12 +70,15 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 const (
 	overVolume, overPod, overContainer, within = "over-volume-limit", "over-pod-limit", "over-container-limit", "within-limits"
 	inVolume                                   = "/volumes/data/fill"
+	// tooLittle is for the 16 MiB that each pod writes.
+	tooLittle = "14Mi"
 )
 
-// limited describes a pod that fills a file, with limits on its emptyDir and on all its storage.
+// limited describes a pod that fills a file, with limits on its second emptyDir and on all its storage.
 func limited(name, file, ofVolume, ofPod string) *workload.Pod {
-	return workload.New(name, workload.Fills(file), workload.Requests(storage("1Mi")), workload.Limits(storage(ofPod))).EmptyDir("data", v1.StorageMediumDefault).
-		With(func(p *v1.Pod) { p.Spec.Volumes[0].EmptyDir.SizeLimit = new(resource.MustParse(ofVolume)) })
+	return workload.New(name, workload.Fills(file), workload.Requests(storage("1Mi")), workload.Limits(storage(ofPod))).
+		EmptyDir("unlimited", v1.StorageMediumDefault).EmptyDir("data", v1.StorageMediumDefault).
+		With(func(p *v1.Pod) { p.Spec.Volumes[1].EmptyDir.SizeLimit = new(resource.MustParse(ofVolume)) })
 }
 
 func storage(size string) v1.ResourceList {

@@ -17,11 +17,12 @@ import (
 	"github.com/podproof/podproof/suites/internal/faults"
 )
 
-const gate v1.PodConditionType = "podproof.io/gate"
+// gate stands between two that are always true.
+const openBefore, gate, openAfter v1.PodConditionType = "podproof.io/before", "podproof.io/gate", "podproof.io/after"
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "generation.readiness-gates",
-	Claim: "A pod with a readiness gate is Ready only while the gate is true, through faults. " +
+	Claim: "A pod with readiness gates is Ready only while each is true, through faults. " +
 		"Ready=False with ReadinessGatesNotReady carries the generation, and the kubelet leaves the gate's condition alone.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
@@ -47,21 +48,21 @@ type gated struct {
 
 // gatesAt returns the gates as they are to be after a fault. Turn -1 is the start.
 func gatesAt(turn int) []gated {
-	flipped := v1.ConditionFalse
-	if turn%2 == 0 {
-		flipped = v1.ConditionTrue
-	}
+	flipped := []v1.ConditionStatus{v1.ConditionFalse, v1.ConditionTrue, v1.ConditionUnknown, v1.ConditionTrue, v1.ConditionFalse}[turn+1]
 	return []gated{{"flipped", flipped}, {"open", v1.ConditionTrue}, {"unset", ""}}
 }
 
 func flipGates(ctx context.Context, r *framework.Run) {
 	n := r.Node()
 	for _, g := range gatesAt(-1) {
-		r.Create(ctx, workload.New(g.pod).On(n.Name).With(func(p *v1.Pod) { p.Spec.ReadinessGates = []v1.PodReadinessGate{{ConditionType: gate}} }))
+		r.Create(ctx, workload.New(g.pod).On(n.Name).With(func(p *v1.Pod) {
+			p.Spec.ReadinessGates = []v1.PodReadinessGate{{ConditionType: openBefore}, {ConditionType: gate}, {ConditionType: openAfter}}
+		}))
 	}
 	for _, g := range gatesAt(-1) {
 		r.Need(ctx, until.Running(g.pod, workload.Main, 0))
 		raise(ctx, r, g.pod, 3)
+		r.Patch(ctx, g.pod, fmt.Sprintf(`{"status": {"conditions": [{"type": %q, "status": "True"}, {"type": %q, "status": "True"}]}}`, openBefore, openAfter), "status")
 		g.set(ctx, r)
 	}
 	awaitGates(ctx, r, gatesAt(-1), 0)

@@ -19,21 +19,25 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID:    "lifecycle.back-off",
-	Claim: "After an immediate first restart, the delay of a container that crashes doubles, up to the node's cap. A kubelet restart resets it.",
+	Claim: "After an immediate first restart, the delay of a container of any kind that keeps exiting doubles, up to the node's cap. A kubelet restart resets it.",
 	Reach: guarantee.KubeletConfig, Since: 2,
 }, framework.Spec{
 	Name: "crash-loop", Workers: 1, Takes: 60 * time.Second, Waits: 40 * time.Second,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		crashes := workload.Runs(1, 1, 1, 1, 1, workload.Waits)
-		r.Create(ctx, workload.New("main", crashes).On(n.Name), workload.New("init").Init(crashing, crashes).On(n.Name))
-		r.AwaitFor(ctx, 30*time.Second, crashed("main", workload.Main), crashed("init", crashing))
+		r.Create(ctx, workload.New("main", workload.Runs(1, 0, 2, 0, 1, workload.Waits)).On(n.Name),
+			workload.New("init").Init(crashing, crashes).On(n.Name), workload.New(sidecar).Sidecar(crashing, crashes).On(n.Name))
+		r.AwaitFor(ctx, 30*time.Second, crashed("main", workload.Main), crashed("init", crashing), crashed(sidecar, crashing))
 		n.Inject(ctx, node.KubeletRestart())
-		r.AwaitFor(ctx, 10*time.Second, until.Running("main", workload.Main, runsBefore+1), until.Running("init", crashing, runsBefore+1))
+		r.AwaitFor(ctx, 10*time.Second, until.Running("main", workload.Main, runsBefore+1), until.Running("init", crashing, runsBefore+1), until.Running(sidecar, crashing, runsBefore+1))
 	},
 	Judge: func(j *judge.Judge, _ *history.History) {
-		j.EachPod([]string{"main", "init"}, func(c *judge.Case, pod *history.Pod) {
+		j.EachPod([]string{"main", "init", sidecar}, func(c *judge.Case, pod *history.Pod) {
 			restart, starts := c.Fault(), pod.Journal.Did(history.Start)
+			if pod.Name == sidecar {
+				starts = starts.Of(crashing)
+			}
 			if c.Obeys(pod, lifecycle.BackOff, lifecycle.RestartPolicy) {
 				c.Given(len(starts.Before(restart.Begin)) >= runsBefore && len(starts) == runsBefore+2, "pod %q did not crash both before the restart and after", pod.Name)
 			}

@@ -2,6 +2,8 @@ package lifecycle
 
 import (
 	"context"
+	"github.com/podproof/podproof/suites/internal/gates"
+	v1 "k8s.io/api/core/v1"
 	"time"
 
 	"github.com/podproof/podproof/framework"
@@ -20,13 +22,23 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "A postStart hook runs once for each start, and not again on a restart of the kubelet or the runtime. A container whose hook fails is killed.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
-	Name: "every-fault", Workers: 1, Takes: 35 * time.Second, Hazards: faults.CutsPower,
+	Name: "every-fault", Workers: 1, Takes: 40 * time.Second, Waits: 7 * time.Second, Hazards: faults.CutsPower,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n, hook := r.Node(), workload.Hook(history.PostStart, time.Second, workload.Pass)
+		var sleeps bool
 		r.Create(ctx, workload.New("fails", workload.Hook(history.PostStart, time.Second, workload.Fail)).On(n.Name).Once())
+		r.View(func(h *history.History) { sleeps = h.APIServer.AtLeast(gates.SleepHooksSince) })
+		if sleeps {
+			r.Create(ctx, workload.New("sleeps", func(c *v1.Container) {
+				c.Lifecycle = &v1.Lifecycle{PostStart: &v1.LifecycleHandler{Sleep: &v1.SleepAction{Seconds: 7}}}
+			}).On(n.Name).Once())
+		}
 		r.Start(ctx, workload.New("restarts", hook).On(n.Name), workload.New("sidecar").Sidecar("sidecar", hook).On(n.Name))
 		n.Exit(ctx, "restarts", workload.Main, 1)
 		r.Await(ctx, until.Running("restarts", workload.Main, 1), until.Terminal("fails"))
+		if sleeps {
+			r.Await(ctx, until.Ready("sleeps"))
+		}
 		for _, fault := range faults.Restarts() {
 			n.Inject(ctx, fault)
 			n.Settle(ctx)
@@ -39,6 +51,12 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			if cut := faults.Proven(c, h, node.PowerCut().Name); c.Obeys(pod, lifecycle.PostStartHook, lifecycle.NoUnexplained) {
 				c.Given(pod.Journal.After(cut.Begin).Starts(workload.Main) > 0, "pod %q had not started again after the power cut", pod.Name)
 			}
+		})
+		j.Case("sleeps", func(c *judge.Case) {
+			if !h.APIServer.AtLeast(gates.SleepHooksSince) {
+				c.NotApplicable("a hook can sleep only from " + gates.SleepHooksSince)
+			}
+			c.Obeys(c.Pod("sleeps"), lifecycle.PostStartHook)
 		})
 		j.EachPod([]string{"fails"}, func(c *judge.Case, pod *history.Pod) {
 			if c.Obeys(pod, lifecycle.PostStartHook, lifecycle.RestartPolicy) {

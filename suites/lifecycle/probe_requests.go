@@ -75,6 +75,10 @@ func get(port intstr.IntOrString, path string, headers ...v1.HTTPHeader) v1.Prob
 
 var answersPort = intstr.FromInt32(protocol.AnswersHTTP)
 
+func answersProbes(c *v1.Container) {
+	c.Env = append(c.Env, v1.EnvVar{Name: protocol.AnswersEnv, Value: "yes"})
+}
+
 var requests = []request{
 	{container: "named-port", does: "names an open port, and has the header that is wanted there", passes: true,
 		handler: get(intstr.FromString("answers"), "/header/Wanted", v1.HTTPHeader{Name: "Wanted", Value: "yes"})},
@@ -87,9 +91,7 @@ var requests = []request{
 }
 
 func sendEachRequest(ctx context.Context, r *framework.Run) {
-	pod := workload.New(asking, workload.HTTPProbe(history.ReadinessProbe, workload.Pass), func(c *v1.Container) {
-		c.Env = append(c.Env, v1.EnvVar{Name: protocol.AnswersEnv, Value: "yes"})
-	}).Container(hangs, workload.ProbeWith(history.LivenessProbe, workload.SlowHandler(slowAnswer)), func(c *v1.Container) {
+	pod := workload.New(asking, workload.HTTPProbe(history.ReadinessProbe, workload.Pass), answersProbes).Container(hangs, workload.ProbeWith(history.LivenessProbe, workload.SlowHandler(slowAnswer)), func(c *v1.Container) {
 		c.LivenessProbe.InitialDelaySeconds, c.LivenessProbe.TimeoutSeconds = 3, 1
 	})
 	var running, outcomes []until.Condition

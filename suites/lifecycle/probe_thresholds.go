@@ -17,7 +17,7 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "lifecycle.probe-thresholds",
-	Claim: "Exec, HTTP, TCP and gRPC probes act after their thresholds, counted in consecutive results and anew for each container. " +
+	Claim: "Exec, HTTP, TCP and gRPC probes act after exactly their thresholds, counted in consecutive results and anew for each container. " +
 		"Ready gets a new time when they turn it. A container that they stop gets its preStop hook, and the probe's own grace period.",
 	Since: 2,
 }, framework.Spec{
@@ -40,6 +40,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 				c.Given(len(failures) >= flakyThreshold && pod.Journal.Starts(workload.Main) == 1, "the probe did not fail as often as its threshold, with passes between")
 			}
 		})
+		j.EachPod([]string{counted}, judgeCounted)
 		j.EachPod([]string{doomed}, func(c *judge.Case, pod *history.Pod) {
 			if c.Obeys(pod, lifecycle.NoUnexplained, probeRules...) {
 				c.Given(len(pod.Journal.Did(history.Term)) > 1, "the container of pod %q had not been stopped twice by the end", pod.Name)
@@ -97,6 +98,7 @@ func slowToTurnReady(c *v1.Container) { c.ReadinessProbe.SuccessThreshold = 5 }
 // interruptFailures fails the probes in three runs. Each is well short of the threshold, and together they pass it.
 func interruptFailures(ctx context.Context, r *framework.Run) {
 	n, kinds := r.Node(), []history.Action{history.LivenessProbe, history.ReadinessProbe}
+	createCounted(ctx, r)
 	r.Create(ctx, workload.New(doomed, workload.Probe(history.LivenessProbe, workload.Fail), thresholds(4)).On(n.Name))
 	r.Start(ctx, workload.New(flaky, workload.HTTPProbe(kinds[0], workload.Pass), workload.HTTPProbe(kinds[1], workload.Pass), thresholds(flakyThreshold), slowToTurnReady).On(n.Name))
 	answer := func(answer workload.Answer, times int) {
@@ -110,4 +112,5 @@ func interruptFailures(ctx context.Context, r *framework.Run) {
 	}
 	r.Await(ctx, until.Did(doomed, workload.Main, history.Term, 2, history.Moment{}))
 	n.Flush(ctx)
+	awaitCounted(ctx, r)
 }

@@ -63,11 +63,12 @@ type ownRules struct {
 func (o ownRules) describe() *workload.Pod {
 	pod := workload.New(o.name, func(c *v1.Container) {
 		if c.RestartPolicy = &o.own; o.action != "" {
-			codes := &v1.ContainerRestartRuleOnExitCodes{Operator: v1.ContainerRestartRuleOnExitCodesOpIn, Values: []int32{ruleCode}}
+			codes := &v1.ContainerRestartRuleOnExitCodes{Operator: v1.ContainerRestartRuleOnExitCodesOpIn, Values: []int32{ruleCode - 1, ruleCode, ruleCode + 1}}
 			if o.notIn {
 				codes.Operator = v1.ContainerRestartRuleOnExitCodesOpNotIn
 			}
-			c.RestartPolicyRules = []v1.ContainerRestartRule{{Action: o.action, ExitCodes: codes}}
+			unused := &v1.ContainerRestartRuleOnExitCodes{Operator: v1.ContainerRestartRuleOnExitCodesOpIn, Values: []int32{7}}
+			c.RestartPolicyRules = []v1.ContainerRestartRule{{Action: v1.ContainerRestartRuleActionRestart, ExitCodes: unused}, {Action: o.action, ExitCodes: codes}}
 		}
 	}).Restart(o.pod)
 	if o.action == v1.ContainerRestartRuleActionRestartAllContainers {

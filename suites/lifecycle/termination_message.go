@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
@@ -23,9 +24,18 @@ var endings = []struct {
 }{
 	{name: workload.Main, script: "echo logged; echo written >/dev/termination-log", want: "written"},
 	{name: "own-path", script: "echo written >/reason; exit 1", path: "/reason", policy: v1.TerminationMessageFallbackToLogsOnError, want: "written"},
+	// A container of this pod may have 2 KiB.
+	{name: "long", script: "seq 1000 1380 >/dev/termination-log", want: numbersUpTo(1380)},
 	{name: "falls-back", script: "echo logged; exit 1", policy: v1.TerminationMessageFallbackToLogsOnError, want: "logged"},
 	{name: "succeeds", script: "echo logged", policy: v1.TerminationMessageFallbackToLogsOnError},
 	{name: "file-only", script: "echo logged; exit 1"},
+}
+
+func numbersUpTo(last int) (lines string) {
+	for i := 1000; i <= last; i++ {
+		lines += fmt.Sprintln(i)
+	}
+	return strings.TrimSpace(lines)
 }
 
 // leaveMessages creates the pod, and returns what holds once it has ended.
@@ -47,7 +57,8 @@ func judgeMessages(j *judge.Judge) {
 		for _, e := range endings {
 			ended := s.Container(e.name).State.Terminated
 			c.Given(ended != nil, "container %q has not ended", e.name)
-			c.Expect(strings.TrimSpace(ended.Message) == e.want, "wrong-message", s, "Container %q has the termination message %q; expected %q.", e.name, ended.Message, e.want)
+			c.Expect(strings.TrimSpace(ended.Message) == e.want, "wrong-message", s,
+				"Container %q has a termination message of %d bytes that begins %.40q; expected %d and %.40q.", e.name, len(strings.TrimSpace(ended.Message)), ended.Message, len(e.want), e.want)
 		}
 	})
 }

@@ -2,7 +2,9 @@
 package resources
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -38,6 +40,10 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 				for _, pod := range kept {
 					s, want := c.StateAt(c.Pod(pod), c.Mark(fault.Name).At), granted[pod]
 					c.Expect(want.shownIn(s), "allocation-changed", s, "After the %s, pod %q shows %+v; expected %+v.", fault.Name, pod, sizeOf(s), want)
+				}
+				if s := c.StateAt(c.Pod(deferred), c.Mark(fault.Name).At); slices.Contains(kept, deferred) {
+					limit := cmp.Or(s.Container(sidecar).Resources, &v1.ResourceRequirements{}).Limits.Memory().String()
+					c.Expect(limit == small.Limit, "allocation-changed", s, "After the %s, the resize of pod %q is deferred, and its sidecar has a limit of %s; expected %s.", fault.Name, deferred, limit, small.Limit)
 				}
 				if found := c.Mark(fault.Name); slices.Contains(kept, done) {
 					c.Expect(found.Facts[ofPod] == large.bytes(), "cgroup-differs", c.StateAt(c.Pod(done), found.At),
@@ -83,9 +89,11 @@ func resizeThenFault(ctx context.Context, r *framework.Run) {
 	// A restarted kubelet that counted this pod, which is the oldest, would find no room for the blocker.
 	r.Need(ctx, until.Terminal(r.Create(ctx, workload.New("finished", workload.Runs(0), workload.Requests(most)).On(n.Name).Once())...))
 	r.NextSecond(ctx)
-	pods := r.Start(ctx, workload.New(blocker, workload.Requests(most)).On(n.Name), smallPod(done).On(n.Name), smallPod(deferred).On(n.Name))
+	pods := r.Start(ctx, workload.New(blocker, workload.Requests(most)).On(n.Name), smallPod(done).On(n.Name), smallPod(deferred).Sidecar(sidecar, smallSize).On(n.Name))
 	enlarge(ctx, r, done, "20m")
 	enlarge(ctx, r, deferred, most.Cpu().String())
+	// This would fit, but a pod's resize is granted as a whole.
+	r.Patch(ctx, deferred, fmt.Sprintf(`{"spec": {"initContainers": [{"name": %q, "resources": {"limits": {"memory": %q}}}]}}`, sidecar, large.Limit), "resize")
 	asGranted := until.All(granted[done].shownBy(done), granted[deferred].shownBy(deferred))
 	r.Need(ctx, asGranted)
 

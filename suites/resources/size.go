@@ -37,10 +37,12 @@ func (want size) shownBy(pod string) until.Condition {
 	return until.Pods(fmt.Sprintf("showing %+v", want), want.shownIn, pod)
 }
 
-func smallPod(name string) *workload.Pod {
-	return workload.New(name, workload.Requests(v1.ResourceList{v1.ResourceCPU: resource.MustParse("10m"), v1.ResourceMemory: resource.MustParse(small.Allocated)}),
-		workload.Limits(v1.ResourceList{v1.ResourceMemory: resource.MustParse(small.Limit)}))
+func smallSize(c *v1.Container) {
+	c.Resources.Requests = v1.ResourceList{v1.ResourceCPU: resource.MustParse("10m"), v1.ResourceMemory: resource.MustParse(small.Allocated)}
+	c.Resources.Limits = v1.ResourceList{v1.ResourceMemory: resource.MustParse(small.Limit)}
 }
+
+func smallPod(name string) *workload.Pod { return workload.New(name, smallSize) }
 
 func enlarge(ctx context.Context, r *framework.Run, pod, cpu string) {
 	const patch = `{"spec": {"containers": [{"name": %q, "resources": {"requests": {"cpu": %q, "memory": %q}, "limits": {"memory": %q}}}]}}`

@@ -64,7 +64,8 @@ func mixes() []*workload.Pod {
 		workload.New("both", starts, passes),
 		workload.New("two-plain").Container("second"),
 		workload.New("two-startup", starts).Container("second", starts),
-		workload.New("two-readiness", passes).Container("second", passes),
+		// It takes three passes, so that a result which was reset lasts for long enough to reach the API.
+		workload.New("two-readiness", passes).Container("second", passes, func(c *v1.Container) { c.ReadinessProbe.SuccessThreshold = 3 }),
 		workload.New("two-both", starts, passes).Container("second", starts, passes),
 		workload.New("sidecar-startup").Sidecar("sidecar", starts),
 		workload.New("sidecar-both").Sidecar("sidecar", starts, passes),

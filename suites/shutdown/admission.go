@@ -22,7 +22,7 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "shutdown.admission",
-	Claim: "New pods are rejected during a shutdown, and admitted once it is called off. The node keeps renewing its lease meanwhile. " +
+	Claim: "New pods, critical ones too, are rejected during a shutdown, and admitted once it is called off. The node keeps renewing its lease meanwhile. " +
 		"The kubelet has logind wait for its whole period, and stops critical pods last.",
 	Reach: guarantee.KubeletConfig, Since: 2,
 }, framework.Spec{
@@ -41,7 +41,11 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			n.Configure(ctx, node.KubeletSettings{ShutdownGracePeriod: "5s"})
 		}
 		n.CallOffShutdown(ctx, func() {
-			r.Await(ctx, until.Decided(r.Create(ctx, workload.New("during").On(n.Name))...))
+			during := r.Create(ctx, workload.New("during").On(n.Name))
+			if n.Offers(ctx, history.Disposable) {
+				during = append(during, r.Create(ctx, workload.New("critical-during").Class("system-node-critical").On(n.Name))...)
+			}
+			r.Await(ctx, until.Decided(during...))
 			r.Await(ctx, until.Node(n.Name, "not Ready", func(s history.Node) bool { return s.Ready != v1.ConditionTrue }))
 			if n.Offers(ctx, history.Disposable) { // Others may not read that lease.
 				awaitRenewal(ctx, r)
@@ -50,12 +54,17 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		r.Await(ctx, until.Decided(r.Create(ctx, workload.New("after").On(n.Name))...))
 	},
 	Judge: func(j *judge.Judge, h *history.History) {
-		j.EachPod([]string{"during"}, func(c *judge.Case, pod *history.Pod) {
+		expectRejected := func(c *judge.Case, pod *history.Pod) {
 			s := c.StateAt(pod, faults.Proven(c, h, node.Shutdown().Name).End)
 			if c.ExpectNone(pod.Journal, "admitted", "Pod %q came during a shutdown, yet it ran", pod.Name) {
 				c.Given(s.Terminal(), "the kubelet had not decided on pod %q", pod.Name)
 				c.Expect(s.Status.Reason == "NodeShutdown", "wrong-reason", s, "Pod %q was rejected with the reason %q; expected NodeShutdown.", pod.Name, s.Status.Reason)
 			}
+		}
+		j.EachPod([]string{"during"}, expectRejected)
+		j.Case("critical-during", func(c *judge.Case) {
+			c.Needs(history.Disposable)
+			expectRejected(c, c.Pod("critical-during"))
 		})
 		j.Case(delayMark, func(c *judge.Case) {
 			c.Needs(history.Disposable)

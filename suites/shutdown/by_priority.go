@@ -19,7 +19,7 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "shutdown.by-priority",
-	Claim: "In a graceful shutdown, pods stop in order of priority, critical ones last. " +
+	Claim: "In a graceful shutdown, pods stop in order of priority, those of one group together, and critical ones last. " +
 		"A pod gets the lesser of its own grace period and its group's, and a group that finishes early is not waited for.",
 	Reach: guarantee.KubeletConfig, Since: 2,
 }, framework.Spec{
@@ -27,27 +27,37 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Hazards: []guarantee.Hazard{guarantee.Shutdown, guarantee.Eviction, guarantee.KubeletSettings},
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
-		n.Configure(ctx, node.KubeletSettings{ShutdownGracePeriodByPodPriority: groups})
+		n.Configure(ctx, node.KubeletSettings{ShutdownGracePeriodByPodPriority: []podorder.ShutdownGroup{groups[1], groups[2], groups[0]}})
 		last := r.PriorityClass(ctx, groups[2].Priority)
 		if n.Offers(ctx, history.CriticalPods) {
 			last = "system-node-critical"
 		}
 		// The oldest is the last to stop. A class of 0 overrides any default that the cluster has.
 		r.Start(ctx, lingering("high", last, 5).On(n.Name))
-		r.Start(ctx, lingering("middle", r.PriorityClass(ctx, groups[1].Priority), 7).On(n.Name), lingering("low", r.PriorityClass(ctx, 0), 600).On(n.Name))
+		r.Start(ctx, lingering("middle", r.PriorityClass(ctx, groups[1].Priority+500), 7).On(n.Name),
+			lingering("low", r.PriorityClass(ctx, 0), 600).On(n.Name), lingering(alsoLow, r.PriorityClass(ctx, 999), 600).On(n.Name))
 		n.During(ctx, node.Shutdown(), func() {})
 		r.Await(ctx, until.Pods("stopped", func(s history.State) bool { return s.Terminal() && s.Container(workload.Main).State.Running == nil }, pods...))
 	},
 	Judge: func(j *judge.Judge, h *history.History) {
 		j.EachPod(pods, func(c *judge.Case, pod *history.Pod) { judgeStop(c, h, pod) })
+		j.Case("together", func(c *judge.Case) {
+			one, other := c.Pod(pods[0]).Journal.Did(history.Term), c.Pod(alsoLow).Journal.Did(history.Term)
+			c.Given(len(one) > 0 && len(other) > 0, "a pod of the first group got no SIGTERM")
+			apart := other[0].Since(one[0]).Abs()
+			c.Expect(apart < time.Duration(groups[0].Seconds)*time.Second-slack, "stopped-in-turn", other[0], "Two pods of one group got SIGTERM %s apart.", apart.Round(time.Second))
+		})
 	},
 })
 
 var (
 	// Only the first group's period is shorter than its pod's.
 	groups = []podorder.ShutdownGroup{{Priority: 0, Seconds: 10}, {Priority: 1000, Seconds: 35}, {Priority: 2000, Seconds: 15}}
-	pods   = []string{"low", "middle", "high"}
+	pods   = []string{"low", "middle", "high", alsoLow}
 )
+
+// alsoLow shares the first group, and each other pod has the group of its place in pods.
+const alsoLow = "also-low"
 
 // slack covers timestamps in whole seconds, and the kubelet's rounding of periods.
 const slack = 2 * time.Second

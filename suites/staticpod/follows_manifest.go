@@ -2,6 +2,7 @@ package staticpod
 
 import (
 	"context"
+	v1 "k8s.io/api/core/v1"
 	"maps"
 	"slices"
 	"strings"
@@ -17,7 +18,7 @@ import (
 	"github.com/podproof/podproof/suites/internal/stopping"
 )
 
-// added is the container that only the second version of a manifest has.
+// added is the container, or the variable, that only the second version of a manifest has.
 const added = "added"
 
 // nextSync is how long an idle pod may wait for a sync. A new mirror is sometimes deleted along with
@@ -73,13 +74,16 @@ func expectOnly(c *judge.Case, pod *history.Pod, step string, versions int) bool
 	return c.Expect(starts == versions, "manifest-not-followed", s, "Pod %q has had %d manifests, and has started %d times.", pod.Name, versions, starts)
 }
 
-func expectMirror(c *judge.Case, pod *history.Pod, step string, containers int) {
+func expectMirror(c *judge.Case, pod *history.Pod, step string, version int) {
 	s := c.StateAt(pod, c.Mark(step).At)
-	c.Expect(mirrors(containers)(s), "mirror-differs", s, "The mirror of pod %q does not show its latest manifest running.", pod.Name)
+	c.Expect(mirrors(version)(s), "mirror-differs", s, "The mirror of pod %q does not show its latest manifest running.", pod.Name)
 }
 
-func mirrors(containers int) func(history.State) bool {
-	return func(s history.State) bool { return !s.Deleted && s.Ready() && len(s.Spec.Containers) == containers }
+func mirrors(version int) func(history.State) bool {
+	return func(s history.State) bool {
+		second := len(s.Spec.Containers) > 1 || slices.ContainsFunc(s.Spec.Containers[0].Env, func(e v1.EnvVar) bool { return e.Name == added })
+		return !s.Deleted && s.Ready() && second == (version == 2)
+	}
 }
 
 func editManifests(ctx context.Context, r *framework.Run) {
@@ -116,7 +120,7 @@ func editManifests(ctx context.Context, r *framework.Run) {
 	awaitStop(steps["runtime-down"], stranded)
 	var fresh string
 	n.During(ctx, node.KubeletRestart(), func() {
-		n.ChangeStaticPod(ctx, workload.New("changed").Container(added))
+		n.ChangeStaticPod(ctx, workload.New("changed", func(c *v1.Container) { c.Env = append(c.Env, v1.EnvVar{Name: added}) }))
 		n.RemoveStaticPod(ctx, "removed")
 		fresh = n.AddStaticPod(ctx, workload.New("new"))
 	})

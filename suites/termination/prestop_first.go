@@ -2,6 +2,7 @@ package termination
 
 import (
 	"context"
+	"github.com/podproof/podproof/suites/internal/gates"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -32,7 +33,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			workload.New("takes-all", preStop(time.Hour)).On(n.Name).Grace(6),
 		}
 		r.View(func(h *history.History) {
-			if h.APIServer.AtLeast(sleepHooksSince) {
+			if h.APIServer.AtLeast(gates.SleepHooksSince) {
 				pods = append(pods, workload.New("sleep", sleepsFirst).On(n.Name))
 			}
 		})
@@ -44,15 +45,13 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Judge: func(j *judge.Judge, h *history.History) {
 		j.EachPod([]string{"exec", "http", "fails", "takes-most", "takes-all", "unhealthy"}, stoppedBy(lifecycle.PreStopHook))
 		j.Case("sleep", func(c *judge.Case) {
-			if !h.APIServer.AtLeast(sleepHooksSince) {
-				c.NotApplicable("a hook can sleep only from " + sleepHooksSince)
+			if !h.APIServer.AtLeast(gates.SleepHooksSince) {
+				c.NotApplicable("a hook can sleep only from " + gates.SleepHooksSince)
 			}
 			stoppedBy(lifecycle.PreStopHook)(c, c.Pod("sleep"))
 		})
 	},
 })
-
-const sleepHooksSince = "1.30"
 
 func preStop(takes time.Duration) workload.Option {
 	return workload.Hook(history.PreStop, takes, workload.Pass)

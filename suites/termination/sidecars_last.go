@@ -26,7 +26,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			return workload.New(name, main).Sidecar("first").Sidecar("second", preStop(2*time.Second)).On(n.Name)
 		}
 		r.Start(ctx,
-			withSidecars("deleted", preStop(4*time.Second)),
+			withSidecars("deleted", preStop(4*time.Second)).Container("quick"),
 			withSidecars("finished", workload.Runs(workload.Waits)).Once(),
 			withSidecars("out-of-time", workload.Lingers()).Grace(8))
 		deleteAll(ctx, r, "deleted", "out-of-time")

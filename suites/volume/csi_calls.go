@@ -24,8 +24,8 @@ import (
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "volume.csi-calls",
 	Claim: "A CSI volume, of files or of blocks, is staged before it is published, unless it is inline. It stays published while its pod runs, and keeps its data, through faults and a restart of its driver. " +
-		"That holds if its claim is being deleted, or if calls fail. It gets its attributes, its options and its pod's fsGroup, and is expanded in use. " +
-		"In the end it is unpublished, and then unstaged, and until then the node reports it in use.",
+		"That holds if its claim is being deleted, or if calls fail. It gets its attributes, options, secrets, read-only flag and its pod's fsGroup, and is expanded in use. " +
+		"Once its pod has finished or gone it is unpublished, and then unstaged, and until then the node reports it in use.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "every-fault", Workers: 1, Takes: 70 * time.Second, Hazards: faults.CutsPower, Needs: history.Drivers,
@@ -35,11 +35,11 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		described := []*workload.Pod{
 			workload.New("leaves").VolumeClaim("shared").On(n.Name),
 			workload.New("stays").VolumeClaim("shared").On(n.Name).With(underSubPath),
-			workload.New("alone", mount(protocol.Inline)).VolumeClaim("own").On(n.Name).With(func(p *v1.Pod) {
-				p.Spec.Volumes = append(p.Spec.Volumes, v1.Volume{Name: protocol.Inline, VolumeSource: driver.Inline()})
+			workload.New("alone", mountReadOnly(protocol.Inline), mountReadOnly(protocol.Guarded)).VolumeClaim("own").On(n.Name).With(func(p *v1.Pod) {
+				p.Spec.Volumes = append(p.Spec.Volumes, v1.Volume{Name: protocol.Inline, VolumeSource: driver.Inline()}, v1.Volume{Name: protocol.Guarded, VolumeSource: driver.Guarded(ctx)})
 			}),
 		}
-		claims := []string{"own", "shared"}
+		claims := []string{"own", "shared", protocol.Guarded}
 		if n.Offers(ctx, history.BlockVolumes) {
 			driver.AddBlockVolumes(ctx, "block")
 			described, claims = append(described, workload.New("block").BlockClaim("block").On(n.Name)), append(claims, "block")
@@ -121,6 +121,13 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		})
 	},
 }, refusedCalls, refusedAfterRestart, expansion)
+
+func mountReadOnly(volume string) workload.Option {
+	return func(c *v1.Container) {
+		mount(volume)(c)
+		c.VolumeMounts[len(c.VolumeMounts)-1].ReadOnly = true
+	}
+}
 
 // startWithVolumes is Run.Start for pods that have all the claims of a driver between them.
 func startWithVolumes(ctx context.Context, r *framework.Run, driver *framework.CSIDriver, pods ...*workload.Pod) []string {

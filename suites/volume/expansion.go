@@ -3,6 +3,8 @@ package volume
 import (
 	"context"
 	"fmt"
+	"github.com/podproof/podproof/framework/until"
+	"github.com/podproof/podproof/suites/internal/calls"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"slices"
 	"strings"
@@ -30,7 +32,7 @@ var expansion = framework.Spec{
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		driver := n.AddCSIDriver(ctx, grows)
-		startWithVolumes(ctx, r, driver, workload.New(grows).VolumeClaim(grows).On(n.Name).With(func(p *v1.Pod) {
+		startWithVolumes(ctx, r, driver, workload.New(grows).VolumeClaim(grows).Once().On(n.Name).With(func(p *v1.Pod) {
 			p.Spec.SecurityContext = &v1.PodSecurityContext{FSGroup: new(int64(fsGroup))}
 		}))
 		r.Note(ctx, grows, map[string]string{"group": strings.TrimSpace(framework.Fact(r.Exec(ctx, grows, workload.Main, "stat", "-c", "%g", "/volumes/"+grows)))})
@@ -50,6 +52,9 @@ var expansion = framework.Spec{
 			n.During(ctx, node.KubeletKill(), func() { driver.Expand(ctx, grows, sizes[1]) })
 			awaitSize(sizes[1])
 		}
+		n.Exit(ctx, grows, workload.Main, 0)
+		r.Await(ctx, until.Terminal(grows), until.Called(protocol.Unstage, grows))
+		r.Mark(ctx, calls.Waited)
 	},
 	Judge: func(j *judge.Judge, h *history.History) {
 		j.EachPod([]string{grows}, func(c *judge.Case, pod *history.Pod) {
@@ -70,6 +75,7 @@ var expansion = framework.Spec{
 			}
 			c.Fault()
 			c.Keeps(pod, lifecycle.ContainersKept, lifecycle.EmptyDirKept)
+			calls.ExpectUndone(c, h, pod)
 		})
 	},
 }

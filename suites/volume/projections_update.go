@@ -23,7 +23,7 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "volume.projections-update",
-	Claim: "ConfigMap, Secret, downward API, projected and token volumes stay mounted through faults, and the first four keep updating. " +
+	Claim: "ConfigMap, Secret, downward API, projected and token volumes stay mounted, read-only, through faults, and the first four keep updating. " +
 		"A pod waits for a ConfigMap that is missing, and keeps the files of one that has gone.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
@@ -61,8 +61,11 @@ const (
 	reader, file = "reader", "value"
 	// secret names the volume of the pod's Secret.
 	secret = "secret"
-	// readFile prints a file, or only that it is not empty if it is a token.
-	readFile = `case $1 in */token/*) test -s "$1" && printf present ;; *) cat "$1" ;; esac`
+	// audience is the token's.
+	audience = "podproof.io/audience"
+	// readFile prints a file, or only the audience if it is a token, and says so if its folder can be written to.
+	readFile = `! touch "$1.new" 2>/dev/null || printf 'writable '
+case $1 in */token/*) cut -d . -f 2 "$1" | tr _- /+ | base64 -d 2>/dev/null | cut -d '"' -f 4 | tr -d '\n' ;; *) cat "$1" ;; esac`
 )
 
 var projections = map[string]v1.VolumeSource{
@@ -71,11 +74,11 @@ var projections = map[string]v1.VolumeSource{
 		{Path: file, FieldRef: &v1.ObjectFieldSelector{FieldPath: "metadata.labels['" + file + "']"}},
 	}}},
 	"projected": {Projected: &v1.ProjectedVolumeSource{Sources: []v1.VolumeProjection{{ConfigMap: &v1.ConfigMapProjection{LocalObjectReference: v1.LocalObjectReference{Name: reader}}}}}},
-	"token":     {Projected: &v1.ProjectedVolumeSource{Sources: []v1.VolumeProjection{{ServiceAccountToken: &v1.ServiceAccountTokenProjection{Path: file}}}}},
+	"token":     {Projected: &v1.ProjectedVolumeSource{Sources: []v1.VolumeProjection{{ServiceAccountToken: &v1.ServiceAccountTokenProjection{Path: file, Audience: audience}}}}},
 }
 
 func projectedAfter(fault node.Fault) map[string]string {
-	return map[string]string{"config-map": fault.Name, "downward-api": fault.Name, "projected": fault.Name, "token": "present"}
+	return map[string]string{"config-map": fault.Name, "downward-api": fault.Name, "projected": fault.Name, "token": audience}
 }
 
 func mountProjections(p *v1.Pod) {

@@ -61,6 +61,8 @@ const (
 	projected        file = "pkg/volume/projected/projected.go"
 	runtimeState     file = "pkg/kubelet/runtime.go"
 	csiBlock         file = "pkg/volume/csi/csi_block.go"
+	evictionHelpers  file = "pkg/kubelet/eviction/helpers.go"
+	populator        file = "pkg/kubelet/volumemanager/populator/desired_state_of_world_populator.go"
 	csiPlugin        file = "pkg/volume/csi/csi_plugin.go"
 	volumeOperations file = "pkg/volume/util/operationexecutor/operation_generator.go"
 	subPaths         file = "pkg/volume/util/subpath/subpath_linux.go"

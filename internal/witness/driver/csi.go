@@ -60,6 +60,7 @@ func (v volumes) answer(ctx context.Context, call protocol.Call, work func() err
 type setUpRequest interface {
 	GetVolumeContext() map[string]string
 	GetPublishContext() map[string]string
+	GetSecrets() map[string]string
 	GetVolumeCapability() *csi.VolumeCapability
 }
 
@@ -68,6 +69,9 @@ func complete(r setUpRequest) error {
 	switch mount := r.GetVolumeCapability().GetMount(); {
 	case r.GetVolumeContext()[protocol.Passed] == "":
 		return errors.New("the request lacks the volume's attributes")
+	case r.GetVolumeContext()["csi.storage.k8s.io/ephemeral"] == "true":
+	case r.GetVolumeContext()[protocol.HasSecret] != "" && r.GetSecrets()[protocol.Passed] == "":
+		return errors.New("the request lacks the volume's secret")
 	case r.GetPublishContext()[protocol.Passed] == "":
 		return errors.New("the request lacks the attachment's metadata")
 	case mount != nil && (mount.FsType != protocol.FSType || !slices.Contains(mount.MountFlags, protocol.MountOption)):
@@ -104,11 +108,14 @@ func (v volumes) NodePublishVolume(ctx context.Context, r *csi.NodePublishVolume
 		if r.VolumeContext["csi.storage.k8s.io/pod.uid"] != call.PodUID {
 			return errors.New("the request does not name its pod")
 		}
-		if call.Object == protocol.Inline {
-			return v.mountData(r.VolumeId, r.TargetPath)
+		if want := call.Object == protocol.Inline || call.Object == protocol.Guarded; r.Readonly != want {
+			return fmt.Errorf("the request has readonly=%t", r.Readonly)
 		}
 		if err := complete(r); err != nil {
 			return err
+		}
+		if call.Object == protocol.Inline {
+			return v.mountData(r.VolumeId, r.TargetPath)
 		}
 		if r.GetVolumeCapability().GetBlock() != nil {
 			return v.publishBlock(r.VolumeId, r.TargetPath)

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"os"
 	"strconv"
+	"sync"
+	"sync/atomic"
 
 	"google.golang.org/grpc"
 	health "google.golang.org/grpc/health/grpc_health_v1"
@@ -32,6 +34,16 @@ func serveAnswers() error {
 	pages.HandleFunc("/header/{name}", func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get(r.PathValue("name")) == "" {
 			w.WriteHeader(http.StatusBadRequest)
+		}
+	})
+	var asked sync.Map
+	// Each letter of a script, p or f, is the result of one request. After those, the results alternate, a pass first.
+	pages.HandleFunc("/script/{letters}", func(w http.ResponseWriter, r *http.Request) {
+		letters := r.PathValue("letters")
+		count, _ := asked.LoadOrStore(letters, new(atomic.Int64))
+		turn := int(count.(*atomic.Int64).Add(1)) - 1
+		if turn < len(letters) && letters[turn] == 'f' || turn >= len(letters) && (turn-len(letters))%2 == 1 {
+			w.WriteHeader(http.StatusServiceUnavailable)
 		}
 	})
 	services := grpc.NewServer()

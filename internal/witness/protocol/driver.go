@@ -40,6 +40,9 @@ const (
 // Inline is the object of the calls about a CSI volume that a pod's own spec describes.
 const Inline = "inline"
 
+// Guarded is a claim whose volume is read-only, as an inline one is. It has a Secret with the key Passed if it has the attribute HasSecret.
+const Guarded, HasSecret = "guarded", "has-secret"
+
 // SizeFile is where, in a volume, the CSI driver writes the bytes that it was last told to expand it to.
 const SizeFile = "size"
 

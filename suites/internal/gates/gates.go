@@ -26,3 +26,6 @@ const OwnPolicies = "ContainerRestartRules"
 func LacksOwnPolicies(h *history.History) string {
 	return cmp.Or(UnlessOn(OwnPolicies)(h.APIServer), UnlessOn(OwnPolicies)(h.Kubelets[0].Component))
 }
+
+// SleepHooksSince is the first release in which a hook can sleep by default.
+const SleepHooksSince = "1.30"
