@@ -3,13 +3,13 @@ package framework
 import (
 	"context"
 	"errors"
-	"github.com/podproof/podproof/framework/workload"
 	"slices"
 
 	"github.com/onsi/ginkgo/v2"
 	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/internal/witness/protocol"
 )
 

@@ -5,13 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"regexp"
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/prometheus/common/model"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/guarantee"

@@ -187,6 +187,8 @@ func (p *pod) applyEvent(e Event, now Moment) *container {
 		p.giveUp(e.Reason, now)
 	case e.Reason == "SandboxChanged":
 		p.sandboxChanged = true
+	case e.Reason == "Failed" && slices.Contains([]string{"Error: ErrImagePull", "Error: ImagePullBackOff"}, e.Message):
+		// These follow the event of a failed pull, and are no tries of their own.
 	case e.Reason == "Failed", e.Reason == "FailedPostStartHook":
 		// The event does not say which container it is about.
 		for _, k := range p.containers {

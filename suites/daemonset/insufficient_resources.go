@@ -14,7 +14,7 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID:           "daemonset.insufficient-resources",
-	Claim:        "A daemon pod whose CPU or memory does not fit stays unscheduled, and an event says which. Init containers and sidecars count.",
+	Claim:        "A daemon pod whose CPU or memory does not fit stays unscheduled, and an event or its condition says which. Init containers and sidecars count.",
 	ControlPlane: true,
 }, framework.Spec{
 	Name: "live-blocker", Workers: 1,

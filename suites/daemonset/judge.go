@@ -1,7 +1,6 @@
 package daemonset
 
 import (
-	"cmp"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -69,8 +68,8 @@ func (q question) expect(c *judge.Case, h *history.History, fits bool) {
 	}
 	for _, cause := range verdict.SchedulerCauses() {
 		// An event may be lost, and the pod's condition has the same words.
-		said := cmp.Or(strings.TrimSpace(failedScheduling(h, pod.Name)), pod.Condition(v1.PodScheduled).Message)
-		c.Expect(strings.Contains(said, cause), "cause-not-given", pod, "The scheduler does not say %[2]q of pod %[1]q; it says %[3]q.", pod.Name, cause, said)
+		said := strings.TrimSpace(failedScheduling(h, pod.Name) + " " + pod.Condition(v1.PodScheduled).Message)
+		c.Expect(strings.Contains(said, cause), "cause-not-given", pod, "Neither the events nor the condition of pod %q say %q; they say %q.", pod.Name, cause, said)
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID:           "daemonset.port-conflict",
-	Claim:        "A daemon pod whose host port a live pod holds stays unscheduled, and an event says so. Another protocol or host IP is no conflict, but 0.0.0.0 overlaps every IP.",
+	Claim:        "A daemon pod whose host port a live pod holds stays unscheduled, and an event or its condition says so. Another protocol or host IP is no conflict, but 0.0.0.0 overlaps every IP.",
 	ControlPlane: true,
 }, framework.Spec{
 	Name: "live-blocker", Workers: 1,

@@ -65,7 +65,7 @@ const softSettings = `{"evictionSoft": {"memory.available": "%.3f%%"}, "eviction
 func decidedOn(s history.State) bool { return s.Terminal() || len(s.Containers()) > 0 }
 
 // The marks at which the node should have memory to spare.
-const unpressed, freed, relieved = "unpressed", "freed", "relieved"
+const unpressed, relieved = "unpressed", "relieved"
 
 // ended names the mark by which the victim should have.
 const ended = "ended"
@@ -116,7 +116,7 @@ func pressSoftly(ctx context.Context, r *framework.Run) {
 			noteCrossed(stillPressed, 0)
 		}
 	})
-	if noteCrossed(freed, minimumReclaim); signalled {
+	if signalled {
 		n.AwaitDeath(ctx, victim.pod, workload.Main)
 		r.Await(ctx, until.Terminal(victim.pod))
 	}
@@ -164,7 +164,7 @@ func judgeSoftEviction(c *judge.Case, h *history.History, pod *history.Pod) {
 
 // expectOthersSpared takes the memory to have been freed while the victim was using its grace period, and so before the kubelet could look again.
 func expectOthersSpared(c *judge.Case, h *history.History) {
-	at, terms := ample(c, freed), c.Pod(victim.pod).Journal.Did(history.Term)
+	at, terms := faults.Proven(c, h, fault.MemoryPressure.Name).End, c.Pod(victim.pod).Journal.Did(history.Term)
 	c.Given(len(terms) > 0 && at.Time.Sub(terms[0].At.Time) < podGrace, "the memory was not free before the victim's time was up")
 	ample(c, relieved)
 	for _, name := range []string{"burstable", "tolerant"} {

@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"context"
-	"github.com/podproof/podproof/suites/internal/stopping"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -16,6 +15,7 @@ import (
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/reference/lifecycle"
 	"github.com/podproof/podproof/suites/internal/faults"
+	"github.com/podproof/podproof/suites/internal/stopping"
 )
 
 var _ = framework.Guarantee(guarantee.Guarantee{

@@ -2,11 +2,11 @@ package lifecycle
 
 import (
 	"context"
-	"github.com/podproof/podproof/internal/witness/protocol"
-	v1 "k8s.io/api/core/v1"
 	"slices"
 	"strings"
 	"time"
+
+	v1 "k8s.io/api/core/v1"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
@@ -15,6 +15,7 @@ import (
 	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/internal/witness/protocol"
 	"github.com/podproof/podproof/reference/lifecycle"
 	"github.com/podproof/podproof/suites/internal/faults"
 )

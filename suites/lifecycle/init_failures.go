@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"context"
-	"github.com/podproof/podproof/suites/internal/gates"
 	"maps"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/reference/lifecycle"
+	"github.com/podproof/podproof/suites/internal/gates"
 )
 
 var _ = framework.Guarantee(guarantee.Guarantee{

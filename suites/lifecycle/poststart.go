@@ -2,9 +2,9 @@ package lifecycle
 
 import (
 	"context"
-	"github.com/podproof/podproof/suites/internal/gates"
-	v1 "k8s.io/api/core/v1"
 	"time"
+
+	v1 "k8s.io/api/core/v1"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
@@ -15,6 +15,7 @@ import (
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/reference/lifecycle"
 	"github.com/podproof/podproof/suites/internal/faults"
+	"github.com/podproof/podproof/suites/internal/gates"
 )
 
 var _ = framework.Guarantee(guarantee.Guarantee{

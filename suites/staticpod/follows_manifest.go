@@ -2,11 +2,12 @@ package staticpod
 
 import (
 	"context"
-	v1 "k8s.io/api/core/v1"
 	"maps"
 	"slices"
 	"strings"
 	"time"
+
+	v1 "k8s.io/api/core/v1"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"

@@ -4,9 +4,10 @@ package termination
 
 import (
 	"context"
+	"slices"
+
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"slices"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/history"

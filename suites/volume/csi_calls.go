@@ -2,10 +2,10 @@ package volume
 
 import (
 	"context"
-	v1 "k8s.io/api/core/v1"
 	"slices"
 	"time"
 
+	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podproof/podproof/framework"

@@ -3,23 +3,23 @@ package volume
 import (
 	"context"
 	"fmt"
-	"github.com/podproof/podproof/framework/until"
-	"github.com/podproof/podproof/suites/internal/calls"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"slices"
 	"strings"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/judge"
 	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/internal/witness/protocol"
 	"github.com/podproof/podproof/reference/lifecycle"
+	"github.com/podproof/podproof/suites/internal/calls"
 )
 
 // grows names a pod and its claim, and sizes are what that grows to: first under a running kubelet, and then while it is down.

@@ -2,13 +2,13 @@ package volume
 
 import (
 	"context"
-	"github.com/podproof/podproof/framework/node"
 	"slices"
 	"time"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/internal/witness/protocol"

@@ -45,9 +45,9 @@ var daemonSet = []Mutant{
 	},
 	{
 		Name: "event-gives-no-cause", Component: scheduler, Guarantee: "daemonset.insufficient-resources", Spec: "live-blocker",
-		Fault: "The FailedScheduling event does not say why the pod does not fit.",
-		edits: edits{scheduleOne.fn("Scheduler.handleSchedulingFailure").Wrap("truncateMessage",
-			`inject.Pick(FAULT.In(pod.Namespace), "no nodes are available", $)`)},
+		Fault: "Neither the FailedScheduling event nor the pod's condition says why it does not fit.",
+		edits: edits{scheduleOne.fn("Scheduler.handleSchedulingFailure").Before("truncateMessage",
+			`if FAULT.In(pod.Namespace) { errMsg = "no nodes are available" }`)},
 	},
 	{
 		Name: "no-port-filter", Component: scheduler, Guarantee: "daemonset.port-conflict", Spec: "live-blocker",

@@ -41,7 +41,10 @@ const (
 const Inline = "inline"
 
 // Guarded is a claim whose volume is read-only, as an inline one is. It has a Secret with the key Passed if it has the attribute HasSecret.
-const Guarded, HasSecret = "guarded", "has-secret"
+const (
+	Guarded   = "guarded"
+	HasSecret = "has-secret"
+)
 
 // SizeFile is where, in a volume, the CSI driver writes the bytes that it was last told to expand it to.
 const SizeFile = "size"
