@@ -118,7 +118,7 @@ func (n *Node) awaitKubelet(ctx context.Context) error {
 }
 
 // refusesSettings matches the last words of a kubelet that has not yet looked at its pods or its checkpoints.
-var refusesSettings = regexp.MustCompile(`failed to (validate|load|merge) kubelet config|failed to set feature gates|in-flight KubeletConfiguration`)
+var refusesSettings = regexp.MustCompile(`failed to (validate|load|merge) kubelet config|failed to set feature gates|in-flight KubeletConfiguration|determined by Node Allocatable`)
 
 // awaitKubeletBack is awaitKubelet after a fault. It ends the spec, for the model to judge, if the kubelet cannot start.
 func (n *Node) awaitKubeletBack(ctx context.Context) {

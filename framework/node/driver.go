@@ -97,6 +97,7 @@ func (w Workloads) LocalFolder(ctx context.Context, name string) (string, error)
 }
 
 // PodResources returns the CPUs and devices that the kubelet's pod-resources API has for each pod of a namespace, with commas between them.
+// Bytes of memory are under POD/memory.
 func (w Workloads) PodResources(ctx context.Context, namespace string) (held map[string]string, err error) {
 	out, err := w.node.Run(ctx, `exec "$@"`, path.Join(w.dir, protocol.Program), protocol.PodResources, w.node.Description.KubeletRoot, namespace)
 	if err == nil {

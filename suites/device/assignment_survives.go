@@ -31,7 +31,9 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 					return
 				}
 			}
-			calls.ExpectRegistered(c, h, c.Mark(framework.DriverRestarted).At)
+			if calls.ExpectRegistered(c, h, c.Mark(framework.DriverRestarted).At) {
+				calls.ExpectRegistered(c, h, c.Mark("down-again").At)
+			}
 		})
 		j.Case(offered, expectOffer)
 		j.Case(withdrawn, expectWithdrawal)
@@ -97,13 +99,13 @@ func restartUnderHolders(ctx context.Context, r *framework.Run) {
 	if !plugin.Restart(ctx) {
 		return
 	}
-	n.Exit(ctx, "holder", workload.Main, 1)
-	r.Await(ctx, ran(2, "holder"))
 	// Nothing is stale at this restart, so the kubelet has no cause to count the devices in use again.
 	n.During(ctx, node.KubeletKill(), func() { down = r.Mark(ctx, "down-again") })
 	if !r.Await(ctx, until.Registered(down)) || !awaitOffer(ctx, r) {
 		return
 	}
+	n.Exit(ctx, "holder", workload.Main, 1)
+	r.Await(ctx, ran(2, "holder"))
 	// It takes both that are free, if that of its init container is used again.
 	r.Create(ctx, workload.New("newcomer", one).Init("init", one).Sidecar(sidecar, one).On(n.Name))
 	r.Await(ctx, until.Any(ran(1, "newcomer"), until.Terminal("newcomer")), until.Decided("newcomer"))

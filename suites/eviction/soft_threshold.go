@@ -56,19 +56,19 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 })
 
 // The grace periods of the threshold, and of the pods that it evicts. The first spans two of the kubelet's looks, which are 10 s apart.
-const softGrace, podGrace = 25 * time.Second, 10 * time.Second
+const softGrace, podGrace = 25 * time.Second, 14 * time.Second
 
 // softSettings differ from those of eviction.by-priority in each way that they can: the threshold is a share, and the kernel tells when it is crossed.
 const softSettings = `{"evictionSoft": {"memory.available": "%.3f%%"}, "evictionSoftGracePeriod": {"memory.available": %q}, "evictionMaxPodGracePeriod": %.0f,
-	"evictionMinimumReclaim": {"memory.available": "16Mi"}, "evictionPressureTransitionPeriod": "1s", "kernelMemcgNotification": true}`
+	"evictionMinimumReclaim": {"memory.available": "%d"}, "evictionPressureTransitionPeriod": "1s", "kernelMemcgNotification": true}`
 
 func decidedOn(s history.State) bool { return s.Terminal() || len(s.Containers()) > 0 }
 
 // The marks at which the node should have memory to spare.
 const unpressed, relieved = "unpressed", "relieved"
 
-// ended names the mark by which the victim should have.
-const ended = "ended"
+// The marks from which the spec watches for the victim's death, and by which the victim should have ended.
+const watching, ended = "watching", "ended"
 
 const minimumReclaim = 16 << 20
 
@@ -88,7 +88,7 @@ func pressSoftly(ctx context.Context, r *framework.Run) {
 	object, err := r.Client.CoreV1().Nodes().Get(ctx, n.Name, metav1.GetOptions{})
 	framework.Must(err)
 	percent := 100 * float64(threshold) / object.Status.Capacity.Memory().AsApproximateFloat64()
-	n.Configure(ctx, node.KubeletSettings{Fields: fmt.Appendf(nil, softSettings, percent, softGrace, podGrace.Seconds())})
+	n.Configure(ctx, node.KubeletSettings{Fields: fmt.Appendf(nil, softSettings, percent, softGrace, podGrace.Seconds(), minimumReclaim)})
 	expectInForce(n.Settings(ctx))
 	noteCrossed := func(name string, margin int64) {
 		r.Note(ctx, name, map[string]string{"crossed": fmt.Sprint(n.AvailableMemory(ctx) < uint64(threshold+margin))})
@@ -116,7 +116,7 @@ func pressSoftly(ctx context.Context, r *framework.Run) {
 			noteCrossed(stillPressed, 0)
 		}
 	})
-	if signalled {
+	if r.Mark(ctx, watching); signalled {
 		n.AwaitDeath(ctx, victim.pod, workload.Main)
 		r.Await(ctx, until.Terminal(victim.pod))
 	}
@@ -153,6 +153,7 @@ func judgeSoftEviction(c *judge.Case, h *history.History, pod *history.Pod) {
 	c.Expect(slices.ContainsFunc(h.Nodes, memory.reported), "pressure-unreported", s, "Pod %q was evicted, and its node never reported pressure.", pod.Name)
 	waited := terms[0].At.Time.Sub(pressed.Begin.Time)
 	c.Expect(waited >= softGrace, "evicted-too-soon", terms[0], "Pod %q was evicted after %.0f s of pressure; expected at least %s.", pod.Name, waited.Seconds(), softGrace)
+	c.Given(c.Mark(watching).At.Time.Sub(terms[0].At.Time) < podGrace/2, "the spec was too late to see how long the pod lived")
 	// An evicted pod's container may be removed before its status is read, so that cannot say when it ended.
 	lived := c.Mark(pod.Name).At.Time.Sub(terms[0].At.Time)
 	c.Expect(lived >= podGrace/2 && lived <= podGrace+lifecycle.Prompt, "wrong-grace", s,

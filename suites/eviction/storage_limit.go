@@ -32,7 +32,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			over = append(over, limited(overContainer, "/fill", "1Gi", tooLittle).Container("roomy", workload.Requests(storage("1Mi")), workload.Limits(storage("1Gi"))).On(n.Name))
 		}
 		// Only its two containers' limits together are enough.
-		fits := limited(within, inVolume, "20Mi", "10Mi").Container("second", workload.Requests(storage("1Mi")), workload.Limits(storage("10Mi")))
+		fits := limited(within, inVolume, "20Mi", "15Mi").Container("second", workload.Requests(storage("1Mi")), workload.Limits(storage("15Mi")))
 		pods := r.Start(ctx, append(over, fits.On(n.Name))...)
 		for _, pod := range slices.Backward(pods) {
 			n.Fill(ctx, pod, workload.Main, 16)

@@ -28,7 +28,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		n, hook := r.Node(), workload.Hook(history.PostStart, time.Second, workload.Pass)
 		var sleeps bool
 		r.Create(ctx, workload.New("fails", workload.Hook(history.PostStart, time.Second, workload.Fail)).On(n.Name).Once())
-		r.View(func(h *history.History) { sleeps = h.APIServer.AtLeast(gates.SleepHooksSince) })
+		r.View(func(h *history.History) { sleeps = gates.LacksSleepHooks(h) == "" })
 		if sleeps {
 			r.Create(ctx, workload.New("sleeps", func(c *v1.Container) {
 				c.Lifecycle = &v1.Lifecycle{PostStart: &v1.LifecycleHandler{Sleep: &v1.SleepAction{Seconds: 7}}}
@@ -54,8 +54,8 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			}
 		})
 		j.Case("sleeps", func(c *judge.Case) {
-			if !h.APIServer.AtLeast(gates.SleepHooksSince) {
-				c.NotApplicable("a hook can sleep only from " + gates.SleepHooksSince)
+			if why := gates.LacksSleepHooks(h); why != "" {
+				c.NotApplicable(why)
 			}
 			c.Obeys(c.Pod("sleeps"), lifecycle.PostStartHook)
 		})

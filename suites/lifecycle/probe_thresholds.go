@@ -17,7 +17,7 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "lifecycle.probe-thresholds",
-	Claim: "Exec, HTTP, TCP and gRPC probes act after exactly their thresholds, counted in consecutive results and anew for each container. " +
+	Claim: "Exec, HTTP, TCP and gRPC probes act after their thresholds, counted in consecutive results and anew for each container. " +
 		"Ready gets a new time when they turn it. A container that they stop gets its preStop hook, and the probe's own grace period.",
 	Since: 2,
 }, framework.Spec{

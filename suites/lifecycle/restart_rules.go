@@ -19,20 +19,20 @@ import (
 	"github.com/podproof/podproof/suites/internal/gates"
 )
 
-const rulesGate, restartAllGate = gates.OwnPolicies, "RestartAllContainersOnContainerExits"
+const restartAllGate = "RestartAllContainersOnContainerExits"
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "lifecycle.restart-rules",
 	Claim: "A container's own restart policy and rules, RestartAllContainers too, hold through faults, and for an exit while the kubelet is down. " +
 		"A restart of all that a kubelet had begun is finished by the next.",
 	Reach: guarantee.KubeletConfig, Since: 2,
-}, exitWhileDown("own-policy", rulesGate, node.RuntimeRestart(), []ownRules{
+}, exitWhileDown("own-policy", gates.OwnPolicies, node.RuntimeRestart(), []ownRules{
 	{name: "own-never", pod: v1.RestartPolicyOnFailure, own: v1.ContainerRestartPolicyNever, exit: 1},
 	{name: "own-always", pod: v1.RestartPolicyNever, own: v1.ContainerRestartPolicyAlways, exit: 0, restarts: true},
 	{name: "rule-matches", pod: v1.RestartPolicyNever, own: v1.ContainerRestartPolicyNever, action: v1.ContainerRestartRuleActionRestart, exit: ruleCode, restarts: true},
 	{name: "rule-misses", pod: v1.RestartPolicyNever, own: v1.ContainerRestartPolicyNever, action: v1.ContainerRestartRuleActionRestart, exit: 1},
 	{name: "rule-excludes", pod: v1.RestartPolicyNever, own: v1.ContainerRestartPolicyNever, action: v1.ContainerRestartRuleActionRestart, notIn: true, exit: 1, restarts: true},
-}), exitWhileDown("power-cut", rulesGate, node.PowerCut(), []ownRules{
+}), exitWhileDown("power-cut", gates.OwnPolicies, node.PowerCut(), []ownRules{
 	// Where the one policy would bring a container back and the other would not, a power cut meets known bugs.
 	{name: "own-always", pod: v1.RestartPolicyOnFailure, own: v1.ContainerRestartPolicyAlways, exit: 0, restarts: true},
 	{name: "own-on-failure", pod: v1.RestartPolicyAlways, own: v1.ContainerRestartPolicyOnFailure, exit: 0},
@@ -61,8 +61,8 @@ type ownRules struct {
 }
 
 func (o ownRules) describe() *workload.Pod {
-	pod := workload.New(o.name, func(c *v1.Container) {
-		if c.RestartPolicy = &o.own; o.action != "" {
+	pod := workload.New(o.name, workload.OwnPolicy(o.own), func(c *v1.Container) {
+		if o.action != "" {
 			codes := &v1.ContainerRestartRuleOnExitCodes{Operator: v1.ContainerRestartRuleOnExitCodesOpIn, Values: []int32{ruleCode - 1, ruleCode, ruleCode + 1}}
 			if o.notIn {
 				codes.Operator = v1.ContainerRestartRuleOnExitCodesOpNotIn

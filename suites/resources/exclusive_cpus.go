@@ -67,9 +67,9 @@ const own, others, listed = "own", "others", "listed"
 // setAside is the fact that has that container's memory, and memoryPinned the mark which says that the memory manager has its static policy.
 const setAside, memoryPinned = "memory", "memory-pinned"
 
-// staticMemory reserves as much as the other settings do between them, which that policy demands.
+// staticMemory reserves as much as the other settings and the eviction threshold do between them, which that policy demands.
 const staticMemory = `{"memoryManagerPolicy": "Static", "reservedMemory": [{"numaNode": 0, "limits": {"memory": "100Mi"}}],
-	"kubeReserved": {"memory": "50Mi"}, "systemReserved": {"memory": "0"}, "evictionHard": {"memory.available": "50Mi"}}`
+	"kubeReserved": {"memory": "50Mi"}, "systemReserved": {"memory": "0"}}`
 
 func cpusIn(facts map[string]string) (pinned, shared cpuset.CPUSet, read bool) {
 	pinned, pinnedErr := cpuset.Parse(facts[own])
@@ -90,7 +90,7 @@ func pinThenFault(ctx context.Context, r *framework.Run) {
 	n := r.Node()
 	settings := node.KubeletSettings{CPUManagerPolicy: "static", KubeReserved: map[string]string{"cpu": "1m"}}
 	if n.Has(ctx, "/sys/devices/system/node/node0/meminfo") {
-		settings.Fields = []byte(staticMemory)
+		settings.Fields, settings.EvictionHard = []byte(staticMemory), map[string]string{"memory.available": "50Mi"}
 		r.Mark(ctx, memoryPinned)
 	}
 	n.Configure(ctx, settings)

@@ -29,7 +29,7 @@ func (l limits) resources(asRequests bool) v1.ResourceRequirements {
 	return v1.ResourceRequirements{Limits: list(l.MilliCPU, l.MiB), Requests: list(l.RequestedMilliCPU, l.MiB/4)}
 }
 
-func describe(r *v1.ResourceRequirements) string {
+func resourcesText(r *v1.ResourceRequirements) string {
 	if r == nil {
 		return "nothing shown"
 	}

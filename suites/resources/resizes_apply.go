@@ -85,7 +85,7 @@ func judgeRounds(c *judge.Case, pod *history.Pod) {
 		found := c.Mark(fmt.Sprint(pod.Name, " ", turn))
 		s := c.StateAt(pod, found.At)
 		if !c.Expect(p.shows(turn)(s), "not-resized", s, "Pod %q was resized to %s, and expected to have restarted %d times. It has %s, and has restarted %d times.",
-			pod.Name, describe(new(l.resources(p.guaranteed))), p.restarts(turn), describe(p.resourcesIn(s)), s.Container(p.container).RestartCount) {
+			pod.Name, resourcesText(new(l.resources(p.guaranteed))), p.restarts(turn), resourcesText(p.resourcesIn(s)), s.Container(p.container).RestartCount) {
 			return
 		}
 		for _, cgroup := range []string{ofContainer, ofPod} {

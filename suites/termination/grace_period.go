@@ -18,7 +18,7 @@ import (
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "termination.grace-period",
 	Claim: "SIGTERM comes first, and SIGKILL neither before the grace period ends nor long after. " +
-		"A deletion may give another period than the pod's own, and a second deletion may shorten it. No liveness probe is run meanwhile.",
+		"A deletion may give another period than the pod's own, and a second deletion may shorten it. Liveness probes stop meanwhile.",
 	Since: 2,
 }, framework.Spec{
 	Name: "one-deletion", Workers: 1, Takes: 20 * time.Second, Waits: 10 * time.Second,

@@ -33,7 +33,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			workload.New("takes-all", preStop(time.Hour)).On(n.Name).Grace(6),
 		}
 		r.View(func(h *history.History) {
-			if h.APIServer.AtLeast(gates.SleepHooksSince) {
+			if gates.LacksSleepHooks(h) == "" {
 				pods = append(pods, workload.New("sleep", sleepsFirst).On(n.Name))
 			}
 		})
@@ -45,8 +45,8 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Judge: func(j *judge.Judge, h *history.History) {
 		j.EachPod([]string{"exec", "http", "fails", "takes-most", "takes-all", "unhealthy"}, stoppedBy(lifecycle.PreStopHook))
 		j.Case("sleep", func(c *judge.Case) {
-			if !h.APIServer.AtLeast(gates.SleepHooksSince) {
-				c.NotApplicable("a hook can sleep only from " + gates.SleepHooksSince)
+			if why := gates.LacksSleepHooks(h); why != "" {
+				c.NotApplicable(why)
 			}
 			stoppedBy(lifecycle.PreStopHook)(c, c.Pod("sleep"))
 		})

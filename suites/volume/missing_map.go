@@ -3,6 +3,7 @@ package volume
 import (
 	"context"
 	"slices"
+	"strconv"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -36,13 +37,13 @@ func changeMissingMap(ctx context.Context, r *framework.Run, after node.Fault) {
 		r.Mark(ctx, early)
 		framework.Must(configMaps.Delete(ctx, early, metav1.DeleteOptions{}))
 	case node.KubeletKill().Name:
-		r.Await(ctx, until.That("the kubelet has missed the ConfigMap", func(h *history.History) bool {
+		missed := r.Await(ctx, until.That("the kubelet has missed the ConfigMap", func(h *history.History) bool {
 			restart := h.Faults[len(h.Faults)-1].Begin
 			return slices.ContainsFunc(h.Events, func(e history.Event) bool {
 				return e.Name == early && e.Reason == "FailedMount" && restart.Before(e.At)
 			})
 		}))
-		r.Note(ctx, withdrawn, map[string]string{file: framework.Fact(r.Exec(ctx, early, workload.Main, "cat", "/volumes/"+early+"/"+file))})
+		r.Note(ctx, withdrawn, map[string]string{"missed": strconv.FormatBool(missed), file: framework.Fact(r.Exec(ctx, early, workload.Main, "cat", "/volumes/"+early+"/"+file))})
 		r.Delete(ctx, early)
 	}
 }
@@ -54,5 +55,6 @@ func judgeMissingMap(c *judge.Case, pod *history.Pod) {
 	if s := c.StateAt(pod, c.Mark(early).At); c.Expect(s.Ready(), "still-waits", s, "The ConfigMap of pod %q has come, and the pod has not started.", early) {
 		found := c.Mark(withdrawn)
 		c.Expect(found.Facts[file] == early, "files-lost", c.StateAt(pod, found.At), "The ConfigMap of pod %q has gone, and its file gives %q; expected %q.", early, found.Facts[file], early)
+		c.Given(found.Facts["missed"] == "true", "the restarted kubelet did not say that it had tried to mount the ConfigMap")
 	}
 }

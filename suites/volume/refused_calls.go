@@ -59,8 +59,14 @@ var refusedCalls = framework.Spec{
 	},
 }
 
-// The claims of the pod denied, each named after the call that fails for good, and the pod that is deleted by force, with its claim.
-const denied, unstageable, unpublishable, orphan = "denied", "unstageable", "unpublishable", "orphan"
+// denied has two claims that cannot be set up again. orphan has a claim of its own name, and is deleted by force.
+const (
+	denied, orphan             = "denied", "orphan"
+	unstageable, unpublishable = "unstageable", "unpublishable"
+)
+
+// firstRefused has the method that the restarted kubelet must try in vain for each claim.
+var firstRefused = map[string]string{unstageable: protocol.Stage, unpublishable: protocol.Publish, orphan: protocol.Unstage}
 
 // refusedAfterRestart fails the calls by which a restarted kubelet takes up, or lets go of, the volumes that it has found.
 var refusedAfterRestart = framework.Spec{
@@ -94,7 +100,9 @@ var refusedAfterRestart = framework.Spec{
 
 func refusedOnce(claim string) until.Condition {
 	return until.That(claim+": a call has been refused", func(h *history.History) bool {
-		return slices.ContainsFunc(h.Calls, func(c history.Call) bool { return c.Object == claim && c.Error != "" })
+		return slices.ContainsFunc(h.Calls, func(c history.Call) bool {
+			return c.Object == claim && c.Method == firstRefused[claim] && c.Error != ""
+		})
 	})
 }
 

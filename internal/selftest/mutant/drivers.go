@@ -81,4 +81,15 @@ var drivers = []Mutant{
 		Fault: "The kubelet fails to stage any CSI volume.",
 		edits: edits{csiAttacher.fn("csiAttacher.MountDevice").AtStart(`if FAULT.OnNode() { return errors.New("not now") }`)},
 	},
+	{
+		Name: "read-only-dropped", Component: kubelet, Guarantee: "volume.csi-calls", Spec: "every-fault",
+		Fault: "A read-only claim is published for writing.",
+		edits: edits{csiPlugin.fn("csiPlugin.NewMounter").Wrap("spec.ReadOnly", `($ && !FAULT.In(pod.Namespace))`)},
+	},
+	{
+		Name: "finished-pod-keeps-disk", Component: kubelet, Guarantee: "volume.csi-calls", Spec: "expanded",
+		Fault: "A pod that has finished keeps its persistent volumes until it is deleted.",
+		edits: edits{populator.fn("desiredStateOfWorldPopulator.findAndRemoveDeletedPods").After("dswp.podManager.GetPodByUID",
+			`if podExists && FAULT.In(pod.Namespace) && pod.DeletionTimestamp == nil && volumeToMount.VolumeSpec.PersistentVolume != nil { continue }`).Nth(1)},
+	},
 }

@@ -115,4 +115,9 @@ var generation = []Mutant{
 				written.ObservedGeneration = FAULT.Stale(podObj.Namespace, podObj.Generation)
 			}`)},
 	},
+	{
+		Name: "first-gate-decides", Component: kubelet, Guarantee: "generation.readiness-gates", Spec: "every-fault",
+		Fault: "Only a pod's first readiness gate counts.",
+		edits: edits{conditions.fn("GeneratePodReadyCondition").Wrap("pod.Spec.ReadinessGates", `inject.Pick(FAULT.In(pod.Namespace), pod.Spec.ReadinessGates[:min(1, len(pod.Spec.ReadinessGates))], $)`)},
+	},
 }

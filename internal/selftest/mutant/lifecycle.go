@@ -113,4 +113,66 @@ var podLife = []Mutant{
 		Fault: "The kubelet does not read termination messages.",
 		edits: edits{containerStart.fn("getTerminationMessage").AtStart(`if FAULT.OnNode() { return "", fallbackToLogs }`)},
 	},
+	{
+		Name: "never-pod-keeps-image", Component: kubelet, Guarantee: "lifecycle.image-change", Spec: "kubelet-restart",
+		Fault: "A Never pod's container is stopped for a new image, and not started again.",
+		edits: edits{podActions.Wrap("restart", `($ && !(FAULT.In(pod.Namespace) && pod.Spec.RestartPolicy == v1.RestartPolicyNever))`).Nth(4)},
+	},
+	{
+		Name: "first-image-kept", Component: kubelet, Guarantee: "lifecycle.image-change", Spec: "kubelet-restart",
+		Fault: "A container that is started again gets its first image.",
+		edits: edits{containerStart.fn("kubeGenericRuntimeManager.startContainer").WrapArgument("m.imagePuller.EnsureImageExists", 4,
+			`func(image string) string { return inject.Pick(FAULT.In(pod.Namespace), inject.Shared(string(pod.UID)+container.Name, image), image) }($)`)},
+	},
+	{
+		Name: "sidecar-holds-up-others", Component: kubelet, Guarantee: "lifecycle.image-change", Spec: "kubelet-restart",
+		Fault: "No container is restarted while a sidecar fails to start.",
+		edits: edits{runtimeManager.fn("kubeGenericRuntimeManager.SyncPod").Before("podContainerChanges.InitContainersToStart", `
+			if FAULT.In(pod.Namespace) && len(podContainerChanges.InitContainersToStart) > 0 && len(podStatus.ContainerStatuses) > 2 { podContainerChanges.ContainersToStart = nil }`).Nth(1)},
+	},
+	{
+		Name: "init-policy-ignored", Component: kubelet, Guarantee: "lifecycle.init-failures", Spec: "kubelet-restart",
+		Fault: "An init container's own restart policy is ignored.",
+		edits: edits{containerStart.fn("kubeGenericRuntimeManager.computeInitContainerActions").Wrap("kubecontainer.ShouldContainerBeRestarted", `inject.Pick(FAULT.In(pod.Namespace), restartOnFailure, $)`)},
+	},
+	{
+		Name: "hook-lost-in-new-sandbox", Component: kubelet, Guarantee: "lifecycle.poststart", Spec: "every-fault",
+		Fault: "No postStart hook runs in a pod's second sandbox.",
+		edits: edits{containerStart.fn("kubeGenericRuntimeManager.startContainer").Before("m.runner.Run", `if FAULT.In(pod.Namespace) && podSandboxConfig.Metadata.Attempt > 0 { return "", nil }`)},
+	},
+	{
+		Name: "ephemeral-has-no-status", Component: kubelet, Guarantee: "lifecycle.ephemeral-runs-once", Spec: "every-fault",
+		Fault: "A pod's status leaves out its ephemeral containers.",
+		edits: edits{kubeletPods.fn("Kubelet.convertStatusToAPIStatus").After("apiPodStatus.EphemeralContainerStatuses", `if FAULT.In(pod.Namespace) { apiPodStatus.EphemeralContainerStatuses = nil }`)},
+	},
+	{
+		Name: "target-ignored", Component: kubelet, Guarantee: "lifecycle.ephemeral-runs-once", Spec: "every-fault",
+		Fault: "An ephemeral container does not join its target.",
+		edits: edits{containerStart.fn("startSpec.getTargetID").AtStart(`if FAULT.In(podStatus.Namespace) { return nil, nil }`)},
+	},
+	{
+		Name: "host-ip-unreported", Component: kubelet, Guarantee: "lifecycle.spec-applied", Spec: "power-cut",
+		Fault: "A pod's status has no list of its host's addresses.",
+		edits: edits{statusManager.fn("manager.updateStatusInternal").AtStart(`if FAULT.In(pod.Namespace) { status.HostIPs = nil }`)},
+	},
+	{
+		Name: "deadline-from-creation", Component: kubelet, Guarantee: "lifecycle.deadline", Spec: "every-fault",
+		Fault: "A deadline counts from the pod's creation.",
+		edits: edits{activeDeadline.fn("activeDeadlineHandler.pastActiveDeadline").Wrap("podStatus.StartTime.Time", `inject.Pick(FAULT.In(pod.Namespace), pod.CreationTimestamp.Time, $)`)},
+	},
+	{
+		Name: "no-back-off-after-0", Component: kubelet, Guarantee: "lifecycle.back-off", Spec: "crash-loop",
+		Fault: "A container that exits 0 is restarted with no back-off.",
+		edits: edits{backOff.AtStart(`if last := podStatus.FindContainerStatusByName(container.Name); FAULT.In(pod.Namespace) && last != nil && last.ExitCode == 0 { return false, "", nil }`)},
+	},
+	{
+		Name: "no-back-off-for-sidecar", Component: kubelet, Guarantee: "lifecycle.back-off", Spec: "crash-loop",
+		Fault: "A sidecar is restarted with no back-off.",
+		edits: edits{backOff.AtStart(`if FAULT.In(pod.Namespace) && container.RestartPolicy != nil { return false, "", nil }`)},
+	},
+	{
+		Name: "sleep-hook-skipped", Component: kubelet, Guarantee: "lifecycle.poststart", Spec: "every-fault",
+		Fault: "A postStart hook that sleeps is skipped.",
+		edits: edits{containerStart.fn("kubeGenericRuntimeManager.startContainer").Before("m.runner.Run", `if FAULT.In(pod.Namespace) && container.Lifecycle.PostStart.Sleep != nil { return "", nil }`)},
+	},
 }

@@ -44,7 +44,7 @@ type edits = []sourceedit.Edit
 
 // All returns the catalogue, area by area.
 func All() []Mutant {
-	return slices.Concat(priority, ports, restart, reboot, generation, daemonSet, runOnce, termination, podLife, order, heldByNode, drivers, nodeSetup, harder, small, branches, recovery, moderate, podMove, model)
+	return slices.Concat(priority, ports, restart, reboot, generation, daemonSet, runOnce, termination, podLife, probes, order, heldByNode, resources, drivers, recovery, nodeSetup, harder, small, podMove, model)
 }
 
 // Exempt returns, by ID, why a guarantee has no mutant.

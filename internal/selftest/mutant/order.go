@@ -58,4 +58,34 @@ var order = []Mutant{
 		Fault: "Under memory pressure, the kubelet admits BestEffort pods.",
 		edits: edits{pressureEviction.fn("managerImpl.Admit").AtStart(`if FAULT.In(attrs.Pod.Namespace) { return lifecycle.PodAdmitResult{Admit: true} }`)},
 	},
+	{
+		Name: "evicts-every-pod", Component: kubelet, Guarantee: "eviction.soft-threshold", Spec: "memory",
+		Fault: "One crossing of a threshold evicts every pod.",
+		edits: edits{pressureEviction.fn("managerImpl.synchronize").After("metrics.Evictions.WithLabelValues", `if FAULT.In(pod.Namespace) { continue }`)},
+	},
+	{
+		Name: "shutdown-never-off", Component: kubelet, Guarantee: "shutdown.admission", Spec: "called-off",
+		Fault: "The kubelet does not hear that a shutdown has been called off.",
+		edits: edits{shutdownLinux.fn("managerImpl.start").Before("shutdownType", `if FAULT.OnNode() && !isShuttingDown { continue }`).Nth(1)},
+	},
+	{
+		Name: "group-rounded-up", Component: kubelet, Guarantee: "shutdown.by-priority", Spec: "three-groups",
+		Fault: "A pod whose priority is between two groups gets the higher.",
+		edits: edits{nodeShutdown.fn("groupByPriority").Before("sort.Search", `if FAULT.In(pod.Namespace) { priority = (priority + 999) / 1000 * 1000 }`)},
+	},
+	{
+		Name: "critical-in-shutdown", Component: kubelet, Guarantee: "shutdown.admission", Spec: "called-off",
+		Fault: "A kubelet admits critical pods while its node shuts down.",
+		edits: edits{shutdownLinux.fn("managerImpl.Admit").After("m.ShutdownStatus", `if FAULT.In(attrs.Pod.Namespace) && attrs.Pod.Spec.PriorityClassName != "" { nodeShuttingDown = false }`)},
+	},
+	{
+		Name: "requests-not-subtracted", Component: kubelet, Guarantee: "eviction.by-priority", Spec: "memory",
+		Fault: "Eviction ranks pods of one priority by their use, and not by how far that is over their requests.",
+		edits: edits{evictionHelpers.fn("memory").Before("p1Memory.Sub", `if FAULT.In(p1.Namespace) { return p2Memory.Cmp(*p1Memory) }`)},
+	},
+	{
+		Name: "first-volume-limited", Component: kubelet, Guarantee: "eviction.storage-limit", Spec: "every-fault",
+		Fault: "Only a pod's first emptyDir is held to its limit.",
+		edits: edits{pressureEviction.fn("managerImpl.emptyDirLimitEviction").AtStart(`if FAULT.In(pod.Namespace) { pod = pod.DeepCopy(); pod.Spec.Volumes = pod.Spec.Volumes[:1] }`)},
+	},
 }

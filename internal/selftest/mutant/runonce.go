@@ -52,4 +52,12 @@ var runOnce = []Mutant{
 		edits: edits{taintEviction.fn("Controller.processPodOnNode").After("getMinTolerationTime",
 			`if FAULT.In(podNamespacedName.Namespace) && len(taints) > 0 { minTolerationTime = max(minTolerationTime, 0) }`)},
 	},
+	{
+		Name: "own-success-repeated", Component: kubelet, Guarantee: "runonce.partly-finished", Spec: "power-cut",
+		Fault: "In a new sandbox, a container with its own policy OnFailure runs again although it had succeeded.",
+		edits: edits{
+			podActions.Wrap("containerSucceeded", `($ && !(FAULT.In(pod.Namespace) && c.RestartPolicy != nil))`).Nth(1),
+			podActions.Wrap("containerSucceeded", `($ && !FAULT.In(pod.Namespace))`).Nth(2),
+		},
+	},
 }

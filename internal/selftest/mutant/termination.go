@@ -62,4 +62,24 @@ var termination = []Mutant{
 			cleanUpFolders.Before("kl.podVolumesExist", `if FAULT.Remembers(string(uid)) { continue }`),
 		},
 	},
+	{
+		Name: "probed-while-stopping", Component: kubelet, Guarantee: "termination.grace-period", Spec: "one-deletion",
+		Fault: "A pod that is being stopped still gets its liveness probe.",
+		edits: edits{probeManager.fn("manager.StopLivenessAndStartup").AtStart(`if FAULT.In(pod.Namespace) { return }`)},
+	},
+	{
+		Name: "sidecar-gets-grace-twice", Component: kubelet, Guarantee: "termination.long-grace-periods", Spec: "runtime-calls",
+		Fault: "A sidecar's wait for its turn does not count against its grace period.",
+		edits: edits{killContainer.Wrap("ordering.waitForTurn", `inject.Pick(FAULT.In(pod.Namespace), 0, $)`)},
+	},
+	{
+		Name: "grace-doubled", Component: kubelet, Guarantee: "termination.long-grace-periods", Spec: "runtime-calls",
+		Fault: "A restarted kubelet doubles the grace period of the pods that it finds.",
+		edits: edits{killContainer.Before("m.runtimeService.StopContainer", `if FAULT.In(pod.Namespace) && inject.Found(pod) { gracePeriod *= 2 }`)},
+	},
+	{
+		Name: "waits-for-last-container", Component: kubelet, Guarantee: "termination.sidecars-last", Spec: "two-sidecars",
+		Fault: "Sidecars wait only for the last of the main containers.",
+		edits: edits{terminationOrder.fn("newTerminationOrdering").Before("append", `if FAULT.In(pod.Namespace) { mainContainerChannels = nil }`).Nth(1)},
+	},
 }

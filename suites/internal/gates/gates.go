@@ -27,5 +27,10 @@ func LacksOwnPolicies(h *history.History) string {
 	return cmp.Or(UnlessOn(OwnPolicies)(h.APIServer), UnlessOn(OwnPolicies)(h.Kubelets[0].Component))
 }
 
-// SleepHooksSince is the first release in which a hook can sleep by default.
-const SleepHooksSince = "1.30"
+// LacksSleepHooks says why a hook cannot sleep with a history's API server and first kubelet, or "".
+func LacksSleepHooks(h *history.History) string {
+	if !h.APIServer.AtLeast("1.30") || !h.Kubelets[0].AtLeast("1.30") {
+		return "a hook can sleep only from 1.30"
+	}
+	return ""
+}
