@@ -66,7 +66,6 @@ func (n *Node) UnderPressure(ctx context.Context, kind v1.NodeConditionType, mea
 	settings, crossing := n.PlanPressure(ctx, kind)
 	toggle := func() {
 		n.toggle(ctx, fault.KubeletSettings, settings, func() map[string]string { return map[string]string{"kubelet.digest": n.kubelet.Digest} })
-		n.Flush(ctx)
 	}
 	toggle()
 	n.During(ctx, crossing, func() {
@@ -74,6 +73,7 @@ func (n *Node) UnderPressure(ctx context.Context, kind v1.NodeConditionType, mea
 		meanwhile()
 	})
 	toggle()
+	n.Flush(ctx)
 	n.run.Need(ctx, until.Node(n.Name, "free of pressure", func(s history.Node) bool { return len(s.Pressure) == 0 }))
 }
 

@@ -81,7 +81,7 @@ var order = []Mutant{
 	{
 		Name: "requests-not-subtracted", Component: kubelet, Guarantee: "eviction.by-priority", Spec: "memory",
 		Fault: "Eviction ranks pods of one priority by their use, and not by how far that is over their requests.",
-		edits: edits{evictionHelpers.fn("memory").Before("p1Memory.Sub", `if FAULT.In(p1.Namespace) { return p2Memory.Cmp(*p1Memory) }`)},
+		edits: edits{evictionHelpers.fn("memory").Before("p1Memory.Sub", `if FAULT.In(p1.Namespace) { return memoryUsage(p2Stats.Memory).Cmp(*p1Memory) }`)},
 	},
 	{
 		Name: "first-volume-limited", Component: kubelet, Guarantee: "eviction.storage-limit", Spec: "every-fault",
