@@ -22,11 +22,16 @@ var statusSettles = Rule{
 		if p.was.Phase == "" || equality.Semantic.DeepEqual(p.was, p.status) {
 			return // Only its spec or metadata changed.
 		}
-		if p.idleWrites++; p.node.fault.since(p.wasAt) || !equality.Semantic.DeepEqual(withoutTimes(p.was), withoutTimes(p.status)) {
+		if p.idleWrites++; p.node.fault.since(p.wasAt) || !SameButForTimes(p.was, p.status) {
 			p.idleWrites = 0
 		}
 		c.expect(p.idleWrites <= maxIdleWrites, p, nil, "written-again", "had its status written %d times in a row, with no news in it.", p.idleWrites)
 	},
+}
+
+// SameButForTimes reports whether two statuses differ at most in the times and the order of their conditions.
+func SameButForTimes(a, b *v1.PodStatus) bool {
+	return equality.Semantic.DeepEqual(withoutTimes(a), withoutTimes(b))
 }
 
 func withoutTimes(s *v1.PodStatus) v1.PodStatus {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -16,6 +17,7 @@ import (
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/internal/scenario"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
 
 const (
@@ -91,7 +93,7 @@ func (t *trial) settle(ctx context.Context) {
 		waitingFor = ""
 		for _, s := range h.PodsAt(h.Last) {
 			if !settled[s.UID] {
-				if settled[s.UID], last = isSettled(s), time.Now(); !settled[s.UID] {
+				if settled[s.UID], last = isSettled(s, lastChange(h.Pod(s.Name).States)), time.Now(); !settled[s.UID] {
 					waitingFor = s.Name
 				}
 			}
@@ -104,7 +106,16 @@ func (t *trial) settle(ctx context.Context) {
 	framework.Must(err)
 }
 
-func isSettled(s history.State) bool {
+// lastChange is when a pod last changed. One that is only written again, with new times in its conditions, has not.
+func lastChange(states history.States) time.Time {
+	changes := slices.CompactFunc(slices.Clone(states), func(a, b history.State) bool {
+		return a.UID == b.UID && a.DeletionTimestamp.Equal(b.DeletionTimestamp) && equality.Semantic.DeepEqual(a.Spec, b.Spec) &&
+			lifecycle.SameButForTimes(&a.Status, &b.Status)
+	})
+	return changes[len(changes)-1].At.Time
+}
+
+func isSettled(s history.State, changed time.Time) bool {
 	if s.Terminal() || s.Ready() && s.DeletionTimestamp == nil {
 		return true
 	}
@@ -128,7 +139,7 @@ func isSettled(s history.State) bool {
 	if s.Spec.NodeName != "" && !begun {
 		steady = max(steady, steadyCreating)
 	}
-	return time.Since(s.At.Time) > steady
+	return time.Since(changed) > steady
 }
 
 // watch waits for something that may come about with no new record. It ends at
