@@ -16,6 +16,7 @@ func TestWhatAStockKubeletDoesIsNoViolation(t *testing.T) {
 		"late-unstarted":     "a container that a fault left unstarted shows long after the fault",
 		"collected-early":    "a run ends in a partition, is collected, and the kubelet restarts",
 		"young-in-partition": "a kubelet restarts in a partition, just after a container has started",
+		"late-mirror":        "a mirror is replaced only after the container of its new manifest has started",
 	} {
 		t.Run(name, func(t *testing.T) {
 			if rep := judged(recorded(t, "sound/"+name)); rep.Count(guarantee.Violated) > 0 || rep.Count(guarantee.Held) == 0 {

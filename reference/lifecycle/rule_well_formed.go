@@ -14,7 +14,7 @@ var statusIsWellFormed = Rule{
 	Needs: "a status from a kubelet",
 	status: func(c check, p *pod) {
 		if p.hasNewerStatus {
-			c.broken(p, nil, statusOfNewManifest, "has the status of its new manifest, with a container that its spec lacks.")
+			c.broken(p, nil, statusOfNewManifest, "has the status of its new manifest, with a later start time or a container that its spec lacks.")
 		} else if flaw := flaw(p); flaw != "" {
 			c.broken(p, nil, "malformed", "has a status that %s.", flaw)
 		} else if len(p.status.ContainerStatuses) > 0 {
@@ -27,8 +27,9 @@ const statusOfNewManifest = "status-of-new-manifest"
 
 // ofNewManifest reports whether a restarted kubelet has given a mirror pod the status of the static pod that replaces its own.
 func (p *pod) ofNewManifest(s *v1.PodStatus) bool {
+	startedAnew := !p.manifestRestored && p.status.StartTime.Before(s.StartTime)
 	return p.manifestDropped.happened() && p.node.restart.since(p.manifestDropped) &&
-		slices.ContainsFunc(s.ContainerStatuses, func(c v1.ContainerStatus) bool { return p.container(c.Name) == nil })
+		(startedAnew || slices.ContainsFunc(s.ContainerStatuses, func(c v1.ContainerStatus) bool { return p.container(c.Name) == nil }))
 }
 
 // flaw says how a status breaks the API's field docs, or is empty.
