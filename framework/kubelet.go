@@ -184,11 +184,13 @@ func (n *Node) identifyKubelet(ctx context.Context, candidate bool) {
 	n.run.recorder.Record(history.Record{Kubelet: new(n.kubelet)})
 }
 
+const clientRequests = "rest_client_requests_total"
+
 // Patches returns how many PATCH requests the running kubelet has sent. One
 // that changes nothing shows in no watch.
 func (n *Node) Patches(ctx context.Context) int {
 	ginkgo.GinkgoHelper()
-	samples, err := scrape(ctx, n.run.Client, n.proxy("/metrics"), "rest_client_requests_total")
+	samples, err := scrape(ctx, n.run.Client, n.proxy("/metrics"), clientRequests)
 	Must(err)
 	total := 0
 	for _, s := range samples {

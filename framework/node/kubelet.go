@@ -46,6 +46,8 @@ type KubeletSettings struct {
 	DropIns map[string]string `json:"-"`
 	// Standalone takes its kubeconfig away. It then stops every pod but the static ones, and obeys any client with a certificate.
 	Standalone bool `json:"-"`
+	// Kubeconfig is the path, on the node, of one to use in place of its own.
+	Kubeconfig string `json:"-"`
 }
 
 // BackOff is the kubelet's settings for containers that crash.
@@ -82,6 +84,17 @@ func (n Node) KubeletChange(ctx context.Context, settings KubeletSettings) (Chan
 	return change, nil
 }
 
+// KubeconfigForPort returns the path of a copy of the kubelet's kubeconfig that names another port of the API server's host, and the change that makes it.
+func KubeconfigForPort(port int) (string, Change) {
+	const file = "/run/podproof-kubeconfig"
+	return file, Change{
+		Name:  "kubeconfig",
+		Do:    fmt.Sprintf(`(umask 077; sed -E '/^ *server:/s/:[0-9]+$/:%d/' "$KUBELET_KUBECONFIG" >%s)`, port, file),
+		Undo:  "rm -f " + file,
+		Limit: changeLimit,
+	}
+}
+
 // ownDropIns is the --config-dir of a kubelet that has only flags.
 const ownDropIns = "/run/podproof-kubelet.conf.d"
 
@@ -108,6 +121,9 @@ func (s KubeletSettings) layers(config string, args []string) (l layers, err err
 	}
 	if s.ContainerRuntimeEndpoint != "" {
 		asFlags["container-runtime-endpoint"] = []string{s.ContainerRuntimeEndpoint}
+	}
+	if s.Kubeconfig != "" {
+		asFlags["kubeconfig"] = []string{s.Kubeconfig}
 	}
 	if s.Standalone {
 		asFlags["kubeconfig"], asFlags["bootstrap-kubeconfig"] = nil, nil

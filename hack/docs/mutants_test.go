@@ -13,24 +13,18 @@ import (
 
 func TestFaultyBuildsPage(t *testing.T) {
 	p := newPage("Faulty builds", "`internal/selftest/mutant`")
-	p.paragraph("`make mutants` compiles these %d defects into one build of Kubernetes %s. Each acts only in namespaces that are named after it, so they share a cluster. "+
+	p.paragraph("`make mutants` compiles these %d defects into Kubernetes %s, or into the release that is named. Each acts only in namespaces that are named after it, so they share a cluster. "+
 		"Each must turn its guarantee or invariant to `violated`, and the same specs and scenarios must pass with no defect on.", len(mutant.All()), kubebuild.Version)
 	p.paragraph("`make mutants ARGS='NAME…'` picks some, and `no-fault` names the run with none. The reports go to `_artifacts/mutants/`. " +
 		"[Measurements](measurements.md#faulty-builds) has the latest result.")
 	byArea := map[string][]string{}
 	for _, m := range mutant.All() {
 		area, _, _ := strings.Cut(m.Guarantee, ".")
-		byArea[area] = append(byArea[area], fmt.Sprintf("**%s** (%s) must break %s. %s", m.Name, m.Component, code(m.Guarantee), m.Fault))
+		byArea[area] = append(byArea[area], fmt.Sprintf("**%s** (%s) must break %s. %s", m.Name, strings.TrimSpace(m.Component+" "+m.Release), code(m.Guarantee), m.Fault))
 	}
 	for _, area := range slices.Sorted(maps.Keys(byArea)) {
 		p.heading(2, area)
 		p.list(byArea[area]...)
 	}
-	var exempt []string
-	for _, id := range slices.Sorted(maps.Keys(mutant.Exempt())) {
-		exempt = append(exempt, code(id)+": "+mutant.Exempt()[id])
-	}
-	p.heading(2, "Guarantees with no faulty build")
-	p.list(exempt...)
 	p.expect(t, "faulty-builds.md")
 }

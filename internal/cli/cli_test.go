@@ -165,15 +165,15 @@ func TestListShowsEveryGuarantee(t *testing.T) {
 
 func TestAClusterHasOnlyTheWorkersThatAreNeeded(t *testing.T) {
 	for args, want := range map[string]string{
-		"run":                            "8 workers",
+		"run":                            "12 workers",
 		"run --focus conflict-rules":     "1 worker",
 		"run --focus policy-validation":  "1 worker",
 		"run --focus rolls-node-by-node": "2 workers",
 		"run --focus conflict-rules --focus rolls-node-by-node":                    "3 workers",
 		"run --focus conflict-rules --keep":                                        "2 workers",
-		"run --focus conflict-rules --kind-config ../../kind-configs/default.yaml": "8 workers",
+		"run --focus conflict-rules --kind-config ../../kind-configs/default.yaml": "12 workers",
 		"run --profile node": "1 worker",
-		"explore":            "8 workers",
+		"explore":            "12 workers",
 	} {
 		if code, stdout, stderr := disarmed(t, append(strings.Fields(args), "--dry-run")...); code != 0 || !strings.Contains(stdout, "with "+want+",") {
 			t.Errorf("%s exited %d, and does not make %s: %s%s", args, code, want, stdout, stderr)

@@ -96,7 +96,7 @@ func addClusterFlags(cmd *cobra.Command, o *run.Options) {
 	f.StringVar(&o.NodeImage, "node-image", "", "use the node image `REF` instead of building one; with --kubernetes, put that into it")
 	f.StringVar((*string)(&o.Runtime), "runtime", "", "give the nodes the runtime `NAME`: containerd-2 with runc (the default), or containerd-1.7 with crun")
 	f.BoolVar(&o.VM, "vm", false, "make each worker a virtual machine, whose power cuts and shutdowns are real")
-	f.StringVar(&o.KindConfig, "kind-config", "", "kind `FILE` that describes the cluster (default as many workers as the specs can use, up to eight)")
+	f.StringVar(&o.KindConfig, "kind-config", "", "kind `FILE` that describes the cluster (default as many workers as the specs can use, up to twelve)")
 	f.StringVar(&o.FeatureGates, "feature-gates", "", "gates for every component, as `K=V,...`")
 	f.StringVar(&o.UpgradeFrom, "upgrade-from", "", "swap the kubelet with `X`: a file or as for --kubernetes; on an existing cluster, a path on the nodes")
 	f.StringSliceVar(&o.FlipGates, "flip-gate", nil, "flip the kubelet's feature gate `NAME`, in place of the usual ones (repeatable)")

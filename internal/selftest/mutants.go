@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
 	"slices"
 	"time"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/report"
+	"github.com/podproof/podproof/internal/base/cache"
 	"github.com/podproof/podproof/internal/base/progress"
 	"github.com/podproof/podproof/internal/base/usage"
 	"github.com/podproof/podproof/internal/build/kubebuild"
@@ -35,37 +37,38 @@ const noFault = "no-fault"
 const timeout = time.Hour
 
 // Mutants runs each named mutant's spec with its fault on, and every spec with
-// no fault on, all on one cluster of the faulty build. No names means all.
-func Mutants(ctx context.Context, names []string, dir string, out io.Writer) (int, error) {
+// no fault on, on one cluster for each release that has faults. No names means all.
+func Mutants(ctx context.Context, names []string, dir string, out io.Writer) (code int, err error) {
 	mutants, err := chooseMutants(names)
 	if err != nil {
 		return 0, usage.Wrap(err)
 	}
-	j, err := run.New(ctx, run.Options{Options: provision.Options{UpgradeFrom: kubebuild.Version}, Timeout: timeout, Artifacts: filepath.Join(dir, noFault)})
-	if err != nil {
-		return 0, err
+	withNoFault := len(names) == 0 || slices.Contains(names, noFault)
+	byRelease := map[string][]mutant.Mutant{}
+	if withNoFault {
+		byRelease[""] = nil
 	}
-	// As with any build of the user's, its own kubelet serves for the priority gates.
-	j.Request.Kubernetes, j.Request.Source.Release = "mutants", mutant.Build
-	provider, err := j.Request.Provider(ctx)
-	if err != nil {
-		return 0, err
+	for _, m := range mutants {
+		byRelease[m.Release] = append(byRelease[m.Release], m)
 	}
-	defer provider.Close()
-	defer func() { _ = provider.TearDown(ctx) }()
+	results := map[string]report.Entry{}
 	log := progress.New(out)
-	on, err := provider.SetUp(ctx, log)
-	if err != nil {
-		return 0, err
-	}
-
-	results := runMutants(ctx, on, mutants, dir, log)
-	// A scenario that fails with no fault would catch any.
-	code := tryWithNoFault(ctx, on, mutants, dir, out)
-	if len(names) == 0 || slices.Contains(names, noFault) {
-		rep := runSpecs(ctx, on, j.Specs, j.Artifacts, log)
-		_, _ = fmt.Fprintf(out, "\nWith no fault:\n%s", rep.Summary(j.Artifacts))
-		code = cmp.Or(code, rep.ExitCode())
+	for _, release := range slices.Sorted(maps.Keys(byRelease)) {
+		err := onFaultyBuild(ctx, release, byRelease[release], dir, log, func(on provision.ReadyCluster, j *run.Job) {
+			for i, result := range runMutants(ctx, on, byRelease[release], dir, log) {
+				results[byRelease[release][i].Name] = result
+			}
+			// A scenario that fails with no fault would catch any.
+			code = cmp.Or(code, tryWithNoFault(ctx, on, byRelease[release], dir, out))
+			if withNoFault || release != "" {
+				rep := runSpecs(ctx, on, j.Specs, j.Artifacts, log)
+				_, _ = fmt.Fprintf(out, "\nWith no fault:\n%s", rep.Summary(j.Artifacts))
+				code = cmp.Or(code, rep.ExitCode())
+			}
+		})
+		if err != nil {
+			return 0, err
+		}
 	}
 	table, survivors := mutantTable(mutants, results)
 	_, _ = fmt.Fprintf(out, "\n%s\nCaught %d of %s. Reports: %s\n", table, len(mutants)-survivors, english.Plural(len(mutants), "fault", ""), dir)
@@ -73,6 +76,38 @@ func Mutants(ctx context.Context, names []string, dir string, out io.Writer) (in
 		code = report.ExitViolated
 	}
 	return code, context.Cause(ctx)
+}
+
+// onFaultyBuild lends a cluster of a release with its faults, and the job of running it with none.
+// That job has every spec on the pinned release, and only the mutants' guarantees on another.
+func onFaultyBuild(ctx context.Context, release string, mutants []mutant.Mutant, dir string, log *progress.Log, use func(provision.ReadyCluster, *run.Job)) error {
+	options := run.Options{Options: provision.Options{UpgradeFrom: kubebuild.Version}, Timeout: timeout, Artifacts: filepath.Join(dir, noFault)}
+	if release != "" {
+		options.Options, options.Artifacts = provision.Options{Kubernetes: release}, options.Artifacts+"-"+release
+		for _, m := range mutants {
+			options.Focus = append(options.Focus, m.Guarantee)
+		}
+	}
+	j, err := run.New(ctx, options)
+	if err != nil {
+		return err
+	}
+	// As with any build of the user's, its own kubelet serves for the priority gates.
+	j.Request.Kubernetes = "mutants"
+	j.Request.Source.Release = func(ctx context.Context, store cache.Dir, log *progress.Log) (kubebuild.Release, error) {
+		return mutant.Build(ctx, release, store, log)
+	}
+	provider, err := j.Request.Provider(ctx)
+	if err != nil {
+		return err
+	}
+	defer provider.Close()
+	defer func() { _ = provider.TearDown(ctx) }()
+	on, err := provider.SetUp(ctx, log)
+	if err == nil {
+		use(on, j)
+	}
+	return err
 }
 
 func chooseMutants(names []string) ([]mutant.Mutant, error) {
@@ -146,13 +181,13 @@ func runSpecs(ctx context.Context, on provision.ReadyCluster, specs []testbed.Li
 }
 
 // mutantTable is the Markdown table of the docs.
-func mutantTable(mutants []mutant.Mutant, results []report.Entry) (table string, survivors int) {
+func mutantTable(mutants []mutant.Mutant, results map[string]report.Entry) (table string, survivors int) {
 	table = "| Mutant | In | Fault | Guarantee | Result | Symptom |\n|---|---|---|---|---|---|\n"
-	for i, m := range mutants {
-		if results[i].Result != guarantee.Violated {
+	for _, m := range mutants {
+		if results[m.Name].Result != guarantee.Violated {
 			survivors++
 		}
-		table += fmt.Sprintf("| `%s` | %s | %s | `%s` | %s | %s |\n", m.Name, m.Component, m.Fault, m.Guarantee, results[i].Result, firstSymptom(results[i]))
+		table += fmt.Sprintf("| `%s` | %s | %s | `%s` | %s | %s |\n", m.Name, m.Component, m.Fault, m.Guarantee, results[m.Name].Result, firstSymptom(results[m.Name]))
 	}
 	return table, survivors
 }

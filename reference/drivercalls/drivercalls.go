@@ -21,6 +21,8 @@ const (
 	Unprepare
 	// ListDevices is a device plugin telling the kubelet what it has.
 	ListDevices
+	// ResetDevice is the call that a device plugin has asked for before each start of a container.
+	ResetDevice
 	// UseVolume, UseClaim and UseDevice are the start of a container that has the object.
 	UseVolume
 	UseClaim
@@ -59,6 +61,8 @@ type Node struct {
 type object struct {
 	// setUp is whether it is staged or prepared, and owed whether that has yet to be undone, as it has after a power cut too.
 	setUp, owed bool
+	// reset is whether no container has had the device since it was last reset.
+	reset bool
 	// published has the pods that it has yet to be unpublished for, and is false where the call failed or a power cut has unmounted it.
 	published map[string]bool
 	users     []string
@@ -108,6 +112,10 @@ func (n *Node) judge(s Step) Breach {
 		return breach("started-before-plugin", "Pod %q started before the plugin of its device had come up.", s.Pod)
 	case s.Kind == UseDevice && len(o.users) > 0 && o.users[0] != s.Pod:
 		return breach("two-holders", "Pod %q was given %s, which pod %q holds.", s.Pod, s.Object, o.users[0])
+	case s.Kind == UseDevice && !o.reset:
+		return breach("started-without-reset", "Pod %q started, and the plugin had not been told to reset %s for it.", s.Pod, s.Object)
+	case s.Kind == ResetDevice && len(o.users) > 0:
+		return breach("reset-in-use", "The plugin was told to reset %s while pod %q was running with it.", s.Object, o.users[0])
 	}
 	return Breach{}
 }
@@ -124,8 +132,10 @@ func (n *Node) apply(s Step) {
 		delete(o.published, s.Pod)
 	case ListDevices:
 		n.listed = true
+	case ResetDevice:
+		o.reset = true
 	case UseVolume, UseClaim, UseDevice:
-		o.users = append(o.users, s.Pod)
+		o.users, o.reset = append(o.users, s.Pod), false
 	case Exit:
 		for _, o := range n.objects {
 			o.users = slices.DeleteFunc(o.users, func(pod string) bool { return pod == s.Pod })
@@ -133,7 +143,7 @@ func (n *Node) apply(s Step) {
 	case PowerCut:
 		n.listed = false
 		for _, o := range n.objects {
-			o.setUp, o.users = false, nil
+			o.setUp, o.reset, o.users = false, false, nil
 			for pod := range o.published {
 				o.published[pod] = false
 			}

@@ -20,7 +20,7 @@ func failed(kind calls.Kind) []calls.Step {
 
 func TestOrder(t *testing.T) {
 	mounted, prepared := by("a", calls.Stage, calls.Publish, calls.UseVolume), by("a", calls.Prepare, calls.UseClaim)
-	holds := by("a", calls.ListDevices, calls.UseDevice)
+	holds := by("a", calls.ListDevices, calls.ResetDevice, calls.UseDevice)
 	for name, c := range map[string]struct {
 		steps   [][]calls.Step
 		symptom string
@@ -41,7 +41,9 @@ func TestOrder(t *testing.T) {
 		"a claim's life":                  {[][]calls.Step{prepared, by("a", calls.Exit, calls.Unprepare)}, "", true},
 		"no prepare after a cut":          {[][]calls.Step{prepared, by("a", calls.PowerCut, calls.UseClaim)}, "started-unprepared", false},
 		"a shared claim":                  {[][]calls.Step{prepared, by("b", calls.UseClaim, calls.Exit, calls.Unprepare)}, "unprepared-in-use", true},
-		"a device changes hands":          {[][]calls.Step{holds, by("a", calls.Exit), by("b", calls.UseDevice)}, "", true},
+		"a device changes hands":          {[][]calls.Step{holds, by("a", calls.Exit), by("b", calls.ResetDevice, calls.UseDevice)}, "", true},
+		"a second run with no reset":      {[][]calls.Step{holds, by("a", calls.Exit, calls.UseDevice)}, "started-without-reset", true},
+		"a reset under a container":       {[][]calls.Step{holds, by("a", calls.ResetDevice)}, "reset-in-use", true},
 		"a device is handed out twice":    {[][]calls.Step{holds, by("b", calls.UseDevice)}, "two-holders", true},
 		"a start before the plugin is up": {[][]calls.Step{holds, by("a", calls.PowerCut, calls.UseDevice)}, "started-before-plugin", true},
 	} {

@@ -18,6 +18,13 @@ func withCondition(kind v1.PodConditionType, on bool) func(*v1.PodStatus) {
 	return func(s *v1.PodStatus) { setCondition(s, kind, on) }
 }
 
+func withReason(kind v1.PodConditionType, reason, message string) func(*v1.PodStatus) {
+	return func(s *v1.PodStatus) {
+		c := &s.Conditions[indexOf(s, kind)]
+		c.Reason, c.Message = reason, message
+	}
+}
+
 func ofMain(change func(*v1.ContainerStatus)) func(*v1.PodStatus) {
 	return func(s *v1.PodStatus) { change(&s.ContainerStatuses[0]) }
 }
@@ -635,6 +642,13 @@ var breaches = map[string]func(s *timeline){
 	},
 	"container-end-is-final last-state-changed: 1 becomes 2": func(s *timeline) {
 		s.run(foreign).main().exit(1).start().a.lies(ofMain(func(c *v1.ContainerStatus) { c.LastTerminationState.Terminated.ExitCode = 2 }))
+	},
+	"status-fields-agree wrong-reason: it has succeeded": func(s *timeline) {
+		s.run(never).lies(withReason(v1.ContainersReady, "ContainersNotReady", "[main]")).main().exit(0)
+		s.wait(5)
+	},
+	"status-fields-agree not-in-message: an init container runs": func(s *timeline) {
+		s.create(withInit("setup", holds)).lies(withReason(v1.PodInitialized, "ContainersNotInitialized", "[main]"))
 	},
 	"status-fields-agree completed-in-failure: exit 1": func(s *timeline) { s.run(foreign).main().die(1, "Completed") },
 	"deadline wrong-outcome: long after a restart": func(s *timeline) {

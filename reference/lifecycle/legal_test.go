@@ -477,6 +477,10 @@ var legal = map[RuleID][]func(s *timeline){
 			a.main().die(137, statusUnknown).flags(true, true).a.mute = false
 			a.write().main().flags(false, false).a.paused = false
 		},
+		func(s *timeline) {
+			s.run(deadlineOf(5)).lies(withReason(v1.ContainersReady, "ContainersNotReady", "[main]"))
+			s.wait(20)
+		},
 	},
 	EndedStaysEnded: {func(s *timeline) {
 		a := s.run(never)

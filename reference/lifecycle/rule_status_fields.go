@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"net/netip"
 	"slices"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
 )
@@ -10,17 +11,19 @@ import (
 var statusFieldsAgree = Rule{
 	ID: FieldsAgree, Source: podAPI, anyFault: true,
 	Claim: "A pod with a running container has its conditions and a start time. A container that has ended is not ready or started, and its fields fit its state. " +
-		"A condition that changes does not get an earlier time than it had.",
+		"A condition that changes does not get an earlier time than it had. One that is false names the containers that it waits for, or how the pod ended.",
 	Needs: "a status from a kubelet",
 	Exceptions: []string{
 		"A plain init container is ready once it has succeeded.",
 		"The kubelet leaves the flags of a container whose end it only guesses.",
+		"A pod that is made to stop may keep the reasons that its conditions had.",
 	},
 	status: expectWholeStatus, container: expectFieldsFitState,
 }
 
 func expectWholeStatus(c check, p *pod) {
 	s := p.status
+	expectReasons(c, p)
 	if !p.has((*container).shownRunning) {
 		return
 	}
@@ -40,6 +43,35 @@ func expectWholeStatus(c check, p *pod) {
 		first, _ := netip.ParseAddr(ips[0].IP) // What is no address is of neither family.
 		sameFamily := func(other v1.PodIP) bool { ip, _ := netip.ParseAddr(other.IP); return ip.Is4() == first.Is4() }
 		c.expect(len(ips) == 2 && !slices.ContainsFunc(ips[1:], sameFamily), p, nil, "two-ips-of-a-family", "has the addresses %v.", ips)
+	}
+}
+
+// endReasons are what ContainersReady says of a pod that has run to its end.
+var endReasons = map[v1.PodPhase]string{v1.PodSucceeded: "PodCompleted", v1.PodFailed: "PodFailed"}
+
+func expectReasons(c check, p *pod) {
+	if p.interrupted(c.now) || p.abandoned || p.status.Reason != "" {
+		return
+	}
+	for _, condition := range p.status.Conditions {
+		namesEach := func(kind role) {
+			for _, k := range p.containers {
+				if k.role == kind && k.status != nil && !k.ready() && !strings.Contains(condition.Message, k.name) {
+					c.broken(p, k, "not-in-message", "is not ready, and the message of %s leaves it out: %q.", condition.Type, condition.Message)
+				}
+			}
+		}
+		switch {
+		case condition.Status != v1.ConditionFalse || condition.Reason == "":
+		case condition.Type == v1.ContainersReady && p.terminal():
+			want := endReasons[p.status.Phase]
+			c.expect(condition.Reason == want, p, nil, "wrong-reason", "is %s, and the reason of ContainersReady is %s, not %s.", p.status.Phase, condition.Reason, want)
+		case p.terminal():
+		case condition.Type == v1.ContainersReady && condition.Reason == "ContainersNotReady":
+			namesEach(regular)
+		case condition.Type == v1.PodInitialized && condition.Reason == "ContainersNotInitialized":
+			namesEach(plainInit)
+		}
 	}
 }
 

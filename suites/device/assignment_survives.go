@@ -19,7 +19,8 @@ import (
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "device.assignment-survives",
 	Claim: "A pod keeps its device plugin's devices through a restart of the kubelet, the runtime or the plugin, and no device has two holders, even in one pod. " +
-		"Those of a pod that has finished or gone are free again, and none is offered that is unhealthy, or whose plugin has stopped.",
+		"Those of a pod that has finished or gone are free again, and none is offered that is unhealthy, or whose plugin has stopped. " +
+		"A plugin that asks for it is called before each start of a container.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "every-restart", Workers: 1, Takes: 55 * time.Second, Needs: history.Drivers,

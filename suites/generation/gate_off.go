@@ -27,14 +27,33 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Hazards: []guarantee.Hazard{guarantee.KubeletSettings},
 	Cause: func(ctx context.Context, r *framework.Run) {
 		startAt(ctx, r, workload.New("had-one").On(r.Node().Name), 3)
-		r.Node().Configure(ctx, node.KubeletSettings{FeatureGates: map[string]bool{history.GenerationGate: false}})
+		turnKubeletOff(ctx, r)
+	},
+	Judge: judgeTurnedOff,
+}, framework.Spec{
+	// The API server goes first, and for a while has a kubelet that still sends the field.
+	Name: "api-server-turned-off", Workers: 1, Takes: 40 * time.Second, Unless: unlessGateIs(true), Needs: history.Disposable, Uncertified: true,
+	Hazards: []guarantee.Hazard{guarantee.KubeletSettings},
+	Cause: func(ctx context.Context, r *framework.Run) {
+		n := r.Node()
+		startAt(ctx, r, workload.New("had-one").On(n.Name), 3)
+		r.Mark(ctx, "tracked")
+		n.UseAPIServerWith(ctx, history.GenerationGate, false)
+		r.Start(ctx, workload.New("between").On(n.Name))
+		raise(ctx, r, "between", 3)
 		r.Bump(ctx, "had-one")
 		r.Await(ctx, until.Observed("had-one"))
-		runUntracked(ctx, r)
+		n.Flush(ctx)
+		r.Mark(ctx, "between")
+		turnKubeletOff(ctx, r)
 	},
-	Judge: func(j *judge.Judge, _ *history.History) {
-		j.EachPod([]string{"had-one", "new"}, judgeUntracked)
-		j.Case("no-write-loop", judgeWrites)
+	Judge: func(j *judge.Judge, h *history.History) {
+		j.Case("api-server-alone", func(c *judge.Case) {
+			for _, name := range []string{"had-one", "between"} {
+				standing(c, h.Pod(name), "between").expectUntracked(c, h.Pod(name), c.Mark("tracked").At)
+			}
+		})
+		judgeTurnedOff(j, h)
 	},
 }, framework.Spec{
 	Name: "cluster-off", Workers: 1, Takes: 30 * time.Second, Unless: unlessGateIs(false),
@@ -61,6 +80,18 @@ func unlessGateIs(on bool) func(history.Component) string {
 	}
 }
 
+func turnKubeletOff(ctx context.Context, r *framework.Run) {
+	r.Node().Configure(ctx, node.KubeletSettings{FeatureGates: map[string]bool{history.GenerationGate: false}})
+	r.Bump(ctx, "had-one")
+	r.Await(ctx, until.Observed("had-one"))
+	runUntracked(ctx, r)
+}
+
+func judgeTurnedOff(j *judge.Judge, _ *history.History) {
+	j.EachPod([]string{"had-one", "new"}, judgeUntracked)
+	j.Case("no-write-loop", judgeWrites)
+}
+
 // quietTime covers two of the kubelet's passes over every status, 10 s apart.
 const quietTime = 21 * time.Second
 
@@ -81,13 +112,16 @@ func runUntracked(ctx context.Context, r *framework.Run) {
 
 func judgeUntracked(c *judge.Case, pod *history.Pod) {
 	w := standing(c, pod, "counted")
-	gate := c.Kubelet(w.after).TracksGeneration()
-	c.Given(!gate, "the kubelet has the gate on")
-	// The reference goes by what the pod had before this kubelet wrote to it.
+	c.Given(!c.Kubelet(w.after).TracksGeneration(), "the kubelet has the gate on")
+	w.expectUntracked(c, pod, c.Kubelet(w.after).At)
+}
+
+// expectUntracked goes by what the pod had when the gate went off.
+func (w write) expectUntracked(c *judge.Case, pod *history.Pod, turned history.Moment) {
 	w.before.Pod = w.before.DeepCopy()
-	w.before.Status = pod.States.From(c.Kubelet(w.after).At)[0].Status
-	w.expectStatus(c, gate)
-	w.expectCondition(c, v1.PodReady, gate)
+	w.before.Status = pod.States.From(turned)[0].Status
+	w.expectStatus(c, false)
+	w.expectCondition(c, v1.PodReady, false)
 }
 
 func judgeWrites(c *judge.Case) {

@@ -43,12 +43,24 @@ type Module struct {
 // lacks it, with a scratch module that has podproof's pins. A build is known by
 // the pins, the compiler, its flags and further inputs.
 func Cached(ctx context.Context, store cache.Dir, name string, inputs []string, build func(m Module, dir string) error) (string, error) {
+	return cached(ctx, store, name, inputs, pinnedIn, build)
+}
+
+// CachedRelease is Cached with a scratch module that requires any release.
+func CachedRelease(ctx context.Context, store cache.Dir, version, name string, inputs []string, build func(m Module, dir string) error) (string, error) {
+	if version == Version {
+		return Cached(ctx, store, name, inputs, build)
+	}
+	return cached(ctx, store, name+"-"+version, inputs, func(dir string) (Module, error) { return releaseIn(ctx, version, dir) }, build)
+}
+
+func cached(ctx context.Context, store cache.Dir, name string, inputs []string, moduleIn func(dir string) (Module, error), build func(m Module, dir string) error) (string, error) {
 	entry, err := EntryName(ctx, name, inputs)
 	if err != nil {
 		return "", err
 	}
 	return store.Ensure(ctx, entry, func(dir string) error {
-		m, err := pinnedIn(filepath.Join(dir, "module"))
+		m, err := moduleIn(filepath.Join(dir, "module"))
 		if err != nil {
 			return err
 		}

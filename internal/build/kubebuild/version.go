@@ -74,17 +74,26 @@ func installFromConda(ctx context.Context, version, dir string) error {
 const resolving = "GOFLAGS=" + gobuild.Flags + " -mod=mod"
 
 func compileModules(ctx context.Context, log *progress.Log, version, dir string) error {
-	m := Module{Dir: filepath.Join(dir, "module"), Version: version, env: []string{resolving}}
-	if err := m.WriteFile("go.mod", "module release\n"); err != nil {
+	m, err := releaseIn(ctx, version, filepath.Join(dir, "module"))
+	if err != nil {
 		return err
-	}
-	if err := m.requireRelease(ctx); err != nil {
-		return fmt.Errorf("getting Kubernetes %s: %w", version, err)
 	}
 	if err := m.buildAll(ctx, log, kubernetesPrograms, dir); err != nil {
 		return err
 	}
 	return os.RemoveAll(m.Dir)
+}
+
+// releaseIn makes a scratch module for a release other than the pinned one. It is named as the pinned one's is.
+func releaseIn(ctx context.Context, version, dir string) (Module, error) {
+	m := Module{Dir: dir, Version: version, env: []string{resolving}}
+	if err := m.WriteFile("go.mod", "module github.com/podproof/podproof\n"); err != nil {
+		return m, err
+	}
+	if err := m.requireRelease(ctx); err != nil {
+		return m, fmt.Errorf("getting Kubernetes %s: %w", version, err)
+	}
+	return m, nil
 }
 
 // requireRelease requires Kubernetes at m.Version, with its language version.

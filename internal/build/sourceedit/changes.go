@@ -1,6 +1,7 @@
 package sourceedit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -17,8 +18,10 @@ import (
 // copyDir is where a scratch module keeps its copy of Kubernetes.
 const copyDir = "kubernetes"
 
-// Changes are all that sets a build apart from the pinned Kubernetes.
+// Changes are all that sets a build apart from a release of Kubernetes.
 type Changes struct {
+	// Release is empty for the pinned one.
+	Release string
 	// Own is source for Kubernetes to import, by its path in podproof's module.
 	Own map[string]string
 	// Added is new files, by their path in the Kubernetes module.
@@ -33,7 +36,7 @@ func (c Changes) key() string {
 
 // Cached is kubebuild.Cached, with the changes made in the module that build gets.
 func (c Changes) Cached(ctx context.Context, store cache.Dir, name string, inputs []string, build func(m kubebuild.Module, dir string) error) (string, error) {
-	return kubebuild.Cached(ctx, store, name, append([]string{c.key()}, inputs...), func(m kubebuild.Module, dir string) error {
+	return kubebuild.CachedRelease(ctx, store, cmp.Or(c.Release, kubebuild.Version), name, append([]string{c.key()}, inputs...), func(m kubebuild.Module, dir string) error {
 		if err := c.apply(ctx, m); err != nil {
 			return err
 		}

@@ -1,4 +1,4 @@
-// Package sourceedit changes a scratch copy of the pinned Kubernetes module. An
+// Package sourceedit changes a scratch copy of the Kubernetes module. An
 // edit finds its place by names alone, so it needs no copy of the code around it.
 package sourceedit
 

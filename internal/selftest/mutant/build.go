@@ -28,47 +28,64 @@ const (
 // switchName stands for a mutant's switch in the code of its edits.
 const switchName = "FAULT"
 
-var components = []string{kubelet, scheduler, controllerManager, apiServer}
-
-// Build returns the pinned release with every fault in it, from the cache if it
-// is there. Its kubelet has the priority gates, so it is also the candidate.
-func Build(ctx context.Context, store cache.Dir, log *progress.Log) (kubebuild.Release, error) {
-	changes, err := allChanges()
+// Build returns a release with all its faults in it, from the cache if it is there. The empty
+// string is the pinned release, whose kubelet has the priority gates and so is also the candidate.
+func Build(ctx context.Context, release string, store cache.Dir, log *progress.Log) (kubebuild.Release, error) {
+	changes, faulty, err := changesTo(release)
 	if err != nil {
 		return kubebuild.Release{}, err
 	}
-	stock, err := kubebuild.Pinned(ctx, store, log)
+	stock, err := stockOf(ctx, release, store, log)
 	if err != nil {
 		return kubebuild.Release{}, err
 	}
 	dir, err := changes.Cached(ctx, store, "mutants", []string{filepath.Base(stock.Dir)}, func(m kubebuild.Module, dir string) error {
-		if err := linkUnchanged(stock.Dir, dir); err != nil {
+		if err := linkUnchanged(stock.Dir, dir, faulty); err != nil {
 			return err
 		}
-		return compile(ctx, m, dir, log)
+		return compile(ctx, m, dir, faulty, log)
 	})
 	return kubebuild.Release{Version: stock.Version, Dir: dir}, err
 }
 
-// allChanges returns the candidate's changes, and every mutant's on top.
-func allChanges() (sourceedit.Changes, error) {
-	changes, err := candidate.Changes()
+func stockOf(ctx context.Context, release string, store cache.Dir, log *progress.Log) (kubebuild.Release, error) {
+	if release == "" {
+		return kubebuild.Pinned(ctx, store, log)
+	}
+	source, err := kubebuild.Resolve(ctx, release)
 	if err != nil {
-		return changes, err
+		return kubebuild.Release{}, err
+	}
+	return source.Release(ctx, store, log)
+}
+
+// changesTo returns the changes of a release's mutants, and the components that have them. The pinned release has the candidate's too.
+func changesTo(release string) (changes sourceedit.Changes, faulty []string, err error) {
+	changes = sourceedit.Changes{Release: release, Own: map[string]string{}}
+	if release == "" {
+		if changes, err = candidate.Changes(); err != nil {
+			return changes, nil, err
+		}
 	}
 	changes.Own[injectFile] = injectSource
 	for _, m := range All() {
+		if m.Release != release {
+			continue
+		}
+		if !slices.Contains(faulty, m.Component) {
+			faulty = append(faulty, m.Component)
+		}
 		for _, e := range m.edits {
 			e.Code = strings.ReplaceAll(e.Code, switchName, fmt.Sprintf("inject.Fault(%q)", m.NamespacePrefix()))
 			changes.Edits = append(changes.Edits, e.Importing(injectPackage))
 		}
 	}
-	return changes, nil
+	return changes, faulty, nil
 }
 
-func compile(ctx context.Context, m kubebuild.Module, dir string, log *progress.Log) error {
-	for i, name := range components {
-		step := fmt.Sprintf("Compiling the faulty %s (%d of %d)", name, i+1, len(components))
+func compile(ctx context.Context, m kubebuild.Module, dir string, faulty []string, log *progress.Log) error {
+	for i, name := range faulty {
+		step := fmt.Sprintf("Compiling the faulty %s %s (%d of %d)", name, m.Version, i+1, len(faulty))
 		pkg := kubebuild.KubernetesModule + "/cmd/" + name
 		if err := log.Step(step, func() error { return m.Build(ctx, pkg, filepath.Join(dir, name)) }); err != nil {
 			return err
@@ -78,13 +95,13 @@ func compile(ctx context.Context, m kubebuild.Module, dir string, log *progress.
 }
 
 // linkUnchanged gives a release folder the programs that have no fault.
-func linkUnchanged(stock, dir string) error {
+func linkUnchanged(stock, dir string, faulty []string) error {
 	programs, err := os.ReadDir(stock)
 	if err != nil {
 		return err
 	}
 	for _, program := range programs {
-		if name := program.Name(); !slices.Contains(components, name) {
+		if name := program.Name(); !slices.Contains(faulty, name) {
 			if err := linkOrCopy(filepath.Join(stock, name), filepath.Join(dir, name)); err != nil {
 				return err
 			}

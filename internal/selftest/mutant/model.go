@@ -162,6 +162,11 @@ var model = []Mutant{
 			}`)},
 	},
 	{
+		Name: "ended-as-unready", Component: kubelet, Guarantee: invariant.ID(lifecycle.FieldsAgree), Scenario: "status",
+		Fault: "The conditions of a pod that has ended say only that its containers are not ready.",
+		edits: edits{conditions.fn("GenerateContainersReadyCondition").AtStart(`if FAULT.In(pod.Namespace) { podPhase = v1.PodRunning }`)},
+	},
+	{
 		Name: "status-never-settles", Component: kubelet, Guarantee: invariant.ID(lifecycle.StatusSettles), Scenario: "status",
 		Fault: "A pod is synced every second, and each status has a new time in a condition.",
 		edits: edits{

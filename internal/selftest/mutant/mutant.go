@@ -1,5 +1,5 @@
-// Package mutant is a catalogue of small faults, and the one Kubernetes build
-// that has them all. They measure the suites: each must turn a guarantee to
+// Package mutant is a catalogue of small faults, and the Kubernetes builds
+// that have them. They measure the suites: each must turn a guarantee to
 // violated.
 //
 // A fault acts only in the namespaces that begin with its prefix. So one cluster
@@ -34,6 +34,8 @@ type Mutant struct {
 	// Scenario, if it is set in place of Spec, is the file that `podproof try` runs.
 	// Guarantee is then an invariant, so the model alone must catch the fault.
 	Scenario string
+	// Release is set if the spec does not apply to the pinned one.
+	Release string
 
 	edits edits
 }
@@ -44,14 +46,7 @@ type edits = []sourceedit.Edit
 
 // All returns the catalogue, area by area.
 func All() []Mutant {
-	return slices.Concat(priority, ports, restart, reboot, generation, daemonSet, runOnce, termination, podLife, probes, order, heldByNode, resources, drivers, recovery, nodeSetup, harder, small, podMove, model)
-}
-
-// Exempt returns, by ID, why a guarantee has no mutant.
-func Exempt() map[string]string {
-	return map[string]string{
-		"generation.gate-off": "The faulty build is of the pinned release, where the gate is locked on, so the spec does not apply to it.",
-	}
+	return slices.Concat(priority, ports, restart, reboot, generation, gateOff, daemonSet, runOnce, termination, podLife, probes, order, heldByNode, resources, drivers, recovery, nodeSetup, harder, small, podMove, model)
 }
 
 // NamespacePrefix begins the name of every namespace that the fault acts in.

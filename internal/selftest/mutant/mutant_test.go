@@ -16,6 +16,8 @@ import (
 	_ "github.com/podproof/podproof/suites"
 )
 
+var components = []string{kubelet, scheduler, controllerManager, apiServer}
+
 func TestEachMutantIsWellFormed(t *testing.T) {
 	validName := regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
 	for _, m := range All() {
@@ -54,20 +56,14 @@ func TestANamespaceHasOneFault(t *testing.T) {
 	}
 }
 
-func TestEachGuaranteeHasAMutantOrAReason(t *testing.T) {
+func TestEachGuaranteeHasAMutant(t *testing.T) {
 	for _, entry := range guarantee.All() {
 		// An invariant is judged on the histories of other specs.
 		if entry.Area() == "invariant" {
 			continue
 		}
-		targeted := slices.ContainsFunc(All(), func(m Mutant) bool { return m.Guarantee == entry.ID })
-		if exempt := Exempt()[entry.ID] != ""; targeted == exempt {
-			t.Errorf("%s has a mutant: %t; it is exempt: %t", entry.ID, targeted, exempt)
-		}
-	}
-	for id := range Exempt() {
-		if _, found := guarantee.Find(id); !found {
-			t.Errorf("%s is exempt, but is no guarantee", id)
+		if !slices.ContainsFunc(All(), func(m Mutant) bool { return m.Guarantee == entry.ID }) {
+			t.Errorf("%s has no mutant", entry.ID)
 		}
 	}
 }
@@ -77,7 +73,7 @@ func TestEachEditFindsItsPlaceInThePinnedRelease(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	changes, err := allChanges()
+	changes, _, err := changesTo("")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -94,7 +90,7 @@ func TestOnlyUnchangedProgramsAreLinked(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if err := linkUnchanged(stock, faulty); err != nil {
+	if err := linkUnchanged(stock, faulty, components); err != nil {
 		t.Fatal(err)
 	}
 	if linked, _ := os.ReadDir(faulty); len(linked) != 1 || linked[0].Name() != "etcd" {

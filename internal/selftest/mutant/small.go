@@ -84,6 +84,14 @@ var small = []Mutant{
 		edits: edits{deviceManager.fn("ManagerImpl.Allocate").Wrap("podutil.IsRestartableInitContainer", `($ && !FAULT.In(pod.Namespace))`)},
 	},
 	{
+		Name: "device-reset-once", Component: kubelet, Guarantee: "device.assignment-survives", Spec: "every-restart",
+		Fault: "A restarted kubelet does not call PreStartContainer for the pods that it found.",
+		edits: edits{deviceManager.fn("ManagerImpl.GetDeviceRunContainerOptions").AtStart(`
+			if FAULT.In(pod.Namespace) && inject.Found(pod) {
+				return m.podDevices.deviceRunContainerOptions(klog.FromContext(ctx), string(pod.UID), container.Name), nil
+			}`)},
+	},
+	{
 		Name: "publish-error-ignored", Component: kubelet, Guarantee: "volume.csi-calls", Spec: "refused",
 		Fault: "The kubelet takes a CSI volume to be published although the call failed.",
 		edits: edits{publishCSI.After("csi.NodePublishVolume", `if FAULT.In(c.pod.Namespace) { csiRPCError = nil }`)},

@@ -21,7 +21,7 @@ type devices struct {
 	Driver
 }
 
-var pluginOptions = &plugin.DevicePluginOptions{GetPreferredAllocationAvailable: true}
+var pluginOptions = &plugin.DevicePluginOptions{GetPreferredAllocationAvailable: true, PreStartRequired: true}
 
 // serveDevices registers anew each time that its socket goes, which is how a plugin learns that the kubelet has restarted.
 func (d Driver) serveDevices() error {
@@ -108,4 +108,9 @@ func (d devices) Allocate(_ context.Context, r *plugin.AllocateRequest) (*plugin
 	}
 	slices.Sort(all)
 	return &response, protocol.Call{Driver: d.Kind, Method: protocol.Allocate, Object: strings.Join(all, ",")}.Journal(d.Dir)
+}
+
+func (d devices) PreStartContainer(_ context.Context, r *plugin.PreStartContainerRequest) (*plugin.PreStartContainerResponse, error) {
+	all := slices.Sorted(slices.Values(r.DevicesIds))
+	return &plugin.PreStartContainerResponse{}, protocol.Call{Driver: d.Kind, Method: protocol.PreStart, Object: strings.Join(all, ",")}.Journal(d.Dir)
 }

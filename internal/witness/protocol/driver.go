@@ -89,6 +89,7 @@ const (
 	Expand       = "NodeExpandVolume"
 	ListAndWatch = "ListAndWatch"
 	Allocate     = "Allocate"
+	PreStart     = "PreStartContainer"
 	Prepare      = "NodePrepareResources"
 	Unprepare    = "NodeUnprepareResources"
 )

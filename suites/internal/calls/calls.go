@@ -63,6 +63,11 @@ func steps(h *history.History, r history.Record) (steps []drivercalls.Step) {
 	switch {
 	case r.Call != nil && kinds[r.Call.Method] != 0:
 		return []drivercalls.Step{{Kind: kinds[r.Call.Method], Object: r.Call.Object, Pod: podOf(h, r.Call.PodUID), Failed: r.Call.Error != "", Inline: r.Call.Object == protocol.Inline}}
+	case r.Call != nil && r.Call.Method == protocol.PreStart:
+		for device := range strings.SplitSeq(r.Call.Object, ",") {
+			steps = append(steps, drivercalls.Step{Kind: drivercalls.ResetDevice, Object: device})
+		}
+		return steps
 	case r.Fault != nil && !r.Fault.Ended && r.Fault.Name == fault.PowerCut.Name:
 		return []drivercalls.Step{{Kind: drivercalls.PowerCut}}
 	case r.Pod != nil && r.Pod.Deleted:
