@@ -86,6 +86,12 @@ func (d Driver) Hang(ctx context.Context, claims ...string) {
 	Must(d.inside.Hang(ctx, claims...))
 }
 
+// SetUnhealthy has a device plugin report these devices as unhealthy from now on, and no others.
+func (d Driver) SetUnhealthy(ctx context.Context, devices ...string) {
+	ginkgo.GinkgoHelper()
+	Must(d.inside.SetUnhealthy(ctx, devices...))
+}
+
 // AddDevicePlugin returns once the node offers the three devices that workload.Devices asks for.
 func (n *Node) AddDevicePlugin(ctx context.Context) Driver {
 	ginkgo.GinkgoHelper()

@@ -113,7 +113,7 @@ func TestKnownBugRangesArePinned(t *testing.T) {
 		"probe-streak-carried-over":  "xxxxxxxxxx",
 		"ended-pod-rewritten":        "xxxxxxxxxx",
 		"runtime-restart-loses-exit": "xxxxxxxxxx",
-		"134338":                     "xxxxxxxxxx",
+		"134338":                     ".xxxxxxxxx",
 		"125579":                     "xxxxxxxxxx",
 		"138446":                     "xxxxxxxxxx",
 		"133382":                     "xxxxxx....",

@@ -16,6 +16,7 @@ func TestWhatAStockKubeletDoesIsNoViolation(t *testing.T) {
 		"late-unstarted":     "a container that a fault left unstarted shows long after the fault",
 		"collected-early":    "a run ends in a partition, is collected, and the kubelet restarts",
 		"young-in-partition": "a kubelet restarts in a partition, just after a container has started",
+		"manifest-back":      "a static pod's containers are removed before its manifest is read again",
 		"late-mirror":        "a mirror is replaced only after the container of its new manifest has started",
 	} {
 		t.Run(name, func(t *testing.T) {

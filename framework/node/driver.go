@@ -89,6 +89,11 @@ func (d Driver) MakeFinal(ctx context.Context, objects ...string) error {
 	return d.workloads.write(ctx, d.Name+protocol.FinalFile, objects)
 }
 
+// SetUnhealthy has a device plugin report these devices as unhealthy, and the others as healthy.
+func (d Driver) SetUnhealthy(ctx context.Context, devices ...string) error {
+	return d.workloads.write(ctx, d.Name+protocol.UnhealthyFile, devices)
+}
+
 // LocalFolder makes a folder for a local volume, and returns its path.
 func (w Workloads) LocalFolder(ctx context.Context, name string) (string, error) {
 	folder := path.Join(w.dir, "local-volumes", name)

@@ -188,8 +188,9 @@ var bugs = []Bug{{
 	Title:    "A container that has not passed its probes can turn started and ready as its pod's deadline passes",
 	Symptoms: shows(ReadyIsEarned, readyAtDeadline),
 }, {
-	ID: "134338", Title: "A deleted pod waits for its preStop sleep, although its container has exited",
-	Symptoms: append(shows(RestartPolicy, sleepOutlastsContainer), shows(StatusIsTrue, sleepOutlastsContainer)...),
+	ID: "134338", Title: "A deleted pod waits for its preStop sleep, although its container has exited", Since: in("1.30.0"),
+	Symptoms:  append(shows(RestartPolicy, sleepOutlastsContainer), shows(StatusIsTrue, sleepOutlastsContainer)...),
+	Guarantee: "termination.prestop-first", Cases: []string{"exits-in-sleep"},
 }, {
 	ID: "125579", Title: "A power cut fails a pod for good whose device plugin is not back in time", Symptoms: shows(ContainersKept, "rejected-for-device-after-power-cut"),
 	Guarantee: "device.after-power-cut", Cases: []string{"plugin-down"},
@@ -207,7 +208,7 @@ var bugs = []Bug{{
 	Symptoms: shows(RestartPolicy, "on-failure-pod-pending-after-power-cut"), Guarantee: "crashpoint.pod-life", Cases: []string{"retries-before-startcontainer-main"},
 }, {
 	ID: "140309", Title: "After a power cut, a main container that was created and not started makes the kubelet skip init containers", FixedIn: in("1.37.0"),
-	Symptoms: shows(InitOrder, "init-skipped-beside-created-container"), Guarantee: "crashpoint.pod-life", Cases: []string{"starts-before-startcontainer-main"},
+	Symptoms: shows(InitOrder, "init-skipped-beside-created-container"), Guarantee: "crashpoint.pod-life", Cases: []string{"sidecar-before-startcontainer-main"},
 }, {
 	ID: "137710", Title: "After a power cut, an old init container that could not be removed counts as done", FixedIn: in("1.37.0"),
 	Symptoms: shows(InitOrder, "init-skipped-after-failed-removal"), Guarantee: "runtime.calls-fail", Cases: []string{"two-inits"},

@@ -246,7 +246,7 @@ func (k *container) link(p *pod) {
 
 // mayCountAnew reports whether the kubelet may have removed the old container that carried the restart count.
 func (k *container) mayCountAnew(p *pod) bool {
-	return p.restartedAll.happened() || k.role != regular && p.initializesAgain(p.arrived)
+	return p.restartedAll.happened() || p.manifestRestored || k.role != regular && p.initializesAgain(p.arrived)
 }
 
 // began returns when an instance started, as well as it is known.

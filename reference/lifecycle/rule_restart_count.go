@@ -12,7 +12,7 @@ var restartCount = Rule{
 	Exceptions: []string{
 		"The kubelet lost a container, or failed to start one.",
 		"Each fault, and the stopping of a pod, may have ended one start before its first line.",
-		"Init containers and sidecars may count anew in a new sandbox, and every container after RestartAllContainers.",
+		"Init containers and sidecars may count anew in a new sandbox, and every container after RestartAllContainers, or once a manifest that was removed is back.",
 		"A pod that is rejected loses its statuses.",
 	},
 	CodeOnly:  map[string]string{miscountedAfterCut: "The count goes on through a power cut. The API lets it start again when a node restarts."},

@@ -54,9 +54,9 @@ func expectReasons(c check, p *pod) {
 		return
 	}
 	for _, condition := range p.status.Conditions {
-		namesEach := func(kind role) {
+		namesEach := func(roles ...role) {
 			for _, k := range p.containers {
-				if k.role == kind && k.status != nil && !k.ready() && !strings.Contains(condition.Message, k.name) {
+				if slices.Contains(roles, k.role) && k.status != nil && !k.ready() && !strings.Contains(condition.Message, k.name) {
 					c.broken(p, k, "not-in-message", "is not ready, and the message of %s leaves it out: %q.", condition.Type, condition.Message)
 				}
 			}
@@ -68,7 +68,7 @@ func expectReasons(c check, p *pod) {
 			c.expect(condition.Reason == want, p, nil, "wrong-reason", "is %s, and the reason of ContainersReady is %s, not %s.", p.status.Phase, condition.Reason, want)
 		case p.terminal():
 		case condition.Type == v1.ContainersReady && condition.Reason == "ContainersNotReady":
-			namesEach(regular)
+			namesEach(regular, sidecar)
 		case condition.Type == v1.PodInitialized && condition.Reason == "ContainersNotInitialized":
 			namesEach(plainInit)
 		}

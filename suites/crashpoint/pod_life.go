@@ -25,6 +25,6 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	},
 	Fault: func(*framework.Node) node.Fault { return node.KubeletKill() },
 }.Spec("kubelet-kill", 30*time.Second), podlife.Case{
-	Points: []podlife.Point{podlife.Starts.Before("StartContainer", workload.Main), podlife.Retries.Before("StartContainer", workload.Main)},
+	Points: []podlife.Point{podlife.Sidecar.Before("StartContainer", workload.Main), podlife.Retries.Before("StartContainer", workload.Main)},
 	Fault:  func(*framework.Node) node.Fault { return node.PowerCut() },
 }.Spec("power-cut", 25*time.Second, guarantee.PowerCut))

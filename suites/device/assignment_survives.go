@@ -66,7 +66,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			}
 		})
 	},
-}, pluginAway)
+}, pluginAway, healthChanges)
 
 const sidecar = "sidecar"
 

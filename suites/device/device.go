@@ -50,15 +50,18 @@ func awaitOffer(ctx context.Context, r *framework.Run) bool {
 
 func expectOffer(c *judge.Case) {
 	at := c.Mark(offered).At
-	allocatable := c.Node(c.Fault().Node, at).Allocatable
-	count := allocatable.Name(protocol.DeviceResource, "").Value()
-	c.Expect(count == int64(len(protocol.Devices)), "not-offered", judge.At(at), "The plugin is back with %d devices, and the node offers %d.", len(protocol.Devices), count)
+	count := offeredBy(c.Node(c.Fault().Node, at))
+	c.Expect(count == len(protocol.Devices), "not-offered", judge.At(at), "The plugin is back with %d devices, and the node offers %d.", len(protocol.Devices), count)
 }
 
 // withdrawn names the mark of awaitWithdrawal.
 const withdrawn = "withdrawn"
 
-func offersNone(s history.Node) bool { return s.Allocatable.Name(protocol.DeviceResource, "").IsZero() }
+func offeredBy(s history.Node) int {
+	return int(s.Allocatable.Name(protocol.DeviceResource, "").Value())
+}
+
+func offersNone(s history.Node) bool { return offeredBy(s) == 0 }
 
 // awaitWithdrawal waits until a node whose plugin has stopped offers no device.
 func awaitWithdrawal(ctx context.Context, r *framework.Run) {

@@ -1,5 +1,5 @@
 # The spec sets $dir, as for the crash points that must be in force.
-none_held() { ! ls "$dir"/held-* >/dev/null 2>&1; }
+none_held() { ! ls "$dir" | grep -q ^held-; }
 inject() {
 	prove callsFailed "$(ls "$dir" | grep -c ^held- || true)"
 	touch "$dir/fail"

@@ -138,6 +138,16 @@ var model = []Mutant{
 			}`)},
 	},
 	{
+		Name: "exit-code-changed", Component: kubelet, Guarantee: invariant.ID(lifecycle.RuntimeAgrees), Scenario: "status",
+		Fault: "Every container that fails is reported to have exited 1.",
+		edits: edits{podStatus.After("kl.convertStatusToAPIStatus", `
+			for _, c := range s.ContainerStatuses {
+				if FAULT.In(pod.Namespace) && c.State.Terminated != nil {
+					c.State.Terminated.ExitCode = min(1, c.State.Terminated.ExitCode)
+				}
+			}`)},
+	},
+	{
 		Name: "failure-is-success", Component: kubelet, Guarantee: invariant.ID(lifecycle.StatusIsTrue), Scenario: "status",
 		Fault: "Every container is reported to have exited 0.",
 		edits: edits{podStatus.After("kl.convertStatusToAPIStatus", `

@@ -39,6 +39,7 @@ const (
 	collector        file = "pkg/kubelet/kuberuntime/kuberuntime_gc.go"
 	csiAttacher      file = "pkg/volume/csi/csi_attacher.go"
 	reconstruction   file = "pkg/kubelet/volumemanager/reconciler/reconstruct.go"
+	podCertificates  file = "pkg/kubelet/podcertificate/podcertificatemanager.go"
 	deviceManager    file = "pkg/kubelet/cm/devicemanager/manager.go"
 	draManager       file = "pkg/kubelet/cm/dra/manager.go"
 	cpuManager       file = "pkg/kubelet/cm/cpumanager/cpu_manager.go"

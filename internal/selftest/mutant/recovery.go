@@ -26,6 +26,16 @@ var recovery = []Mutant{
 			`if FAULT.OnNode() { available = available.Union(m.unhealthyDevices[resource].Difference(devicesInUse)) }`)},
 	},
 	{
+		Name: "health-never-changes", Component: kubelet, Guarantee: "device.assignment-survives", Spec: "health-changes",
+		Fault: "The kubelet ignores each list of devices that a plugin sends after its first.",
+		edits: edits{deviceManager.fn("ManagerImpl.PluginListAndWatchReceiver").AtStart(`if FAULT.OnNode() && !inject.Once("devices listed") { return }`)},
+	},
+	{
+		Name: "certificate-not-renewed", Component: kubelet, Guarantee: "volume.pod-certificates", Spec: "every-fault",
+		Fault: "A restarted kubelet asks for no certificate for the pods that it found.",
+		edits: edits{podCertificates.fn("IssuingManager.TrackPod").AtStart(`if FAULT.In(pod.Namespace) && inject.Found(pod) { return }`)},
+	},
+	{
 		Name: "devices-refused-at-boot", Component: kubelet, Guarantee: "device.after-power-cut", Spec: "either-first",
 		Fault: "After a power cut, the kubelet rejects each pod that has a device.",
 		edits: edits{allocateDevices.AtStart(`if FAULT.In(pod.Namespace) && inject.Found(pod) { return fmt.Errorf("its devices have changed") }`)},

@@ -63,20 +63,34 @@ func (devices) GetDevicePluginOptions(context.Context, *plugin.Empty) (*plugin.D
 }
 
 func (d devices) ListAndWatch(_ *plugin.Empty, stream plugin.DevicePlugin_ListAndWatchServer) error {
-	// A kubelet must neither count this one as allocatable nor offer it, and GetPreferredAllocation would pick it first.
-	list := plugin.ListAndWatchResponse{Devices: []*plugin.Device{{ID: protocol.BrokenDevice, Health: plugin.Unhealthy}}}
-	for _, id := range protocol.Devices {
-		list.Devices = append(list.Devices, &plugin.Device{ID: id, Health: plugin.Healthy})
-	}
 	// The line comes first, so that it is before the start of any container that the list lets run.
 	if err := (protocol.Call{Driver: d.Kind, Method: protocol.ListAndWatch}).Journal(d.Dir); err != nil {
 		return err
 	}
-	if err := stream.Send(&list); err != nil {
-		return err
+	var sent []*plugin.Device
+	for tick := time.Tick(200 * time.Millisecond); stream.Context().Err() == nil; <-tick {
+		now := d.health()
+		if slices.EqualFunc(sent, now, func(a, b *plugin.Device) bool { return a.Health == b.Health }) {
+			continue
+		}
+		if sent = now; stream.Send(&plugin.ListAndWatchResponse{Devices: sent}) != nil {
+			break // The kubelet has gone.
+		}
 	}
-	<-stream.Context().Done()
 	return nil
+}
+
+func (d devices) health() []*plugin.Device {
+	// A kubelet must neither count this one as allocatable nor offer it, and GetPreferredAllocation would pick it first.
+	list := []*plugin.Device{{ID: protocol.BrokenDevice, Health: plugin.Unhealthy}}
+	for _, id := range protocol.Devices {
+		device := &plugin.Device{ID: id, Health: plugin.Healthy}
+		if d.lists(protocol.UnhealthyFile, id) {
+			device.Health = plugin.Unhealthy
+		}
+		list = append(list, device)
+	}
+	return list
 }
 
 // GetPreferredAllocation picks the first devices, so that a kubelet which has forgotten their holders hands them out twice every time.

@@ -96,10 +96,12 @@ const (
 
 // After a driver's name, these are files beside the journal. RefusalsFile lists the calls which the driver is to fail, each as a method or
 // as About gives it. HangsFile has the objects about which it does so by never answering, and FinalFile those with a code that says that nothing was done.
+// UnhealthyFile has the devices that a plugin is to report as unhealthy.
 const (
-	RefusalsFile = ".refuses"
-	HangsFile    = ".hangs"
-	FinalFile    = ".final"
+	RefusalsFile  = ".refuses"
+	HangsFile     = ".hangs"
+	FinalFile     = ".final"
+	UnhealthyFile = ".unhealthy"
 )
 
 // About names the calls of a method about one object.

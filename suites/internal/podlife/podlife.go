@@ -25,6 +25,8 @@ type Life string
 const (
 	// Starts has two init containers, and becomes Ready.
 	Starts Life = "starts"
+	// Sidecar is Starts with a sidecar too, which 1.31 and 1.32 initialize by other code.
+	Sidecar Life = "sidecar"
 	// Hooked has a postStart hook, and becomes Ready.
 	Hooked Life = "hooked"
 	// Restarts fails once, and becomes Ready.
@@ -43,6 +45,8 @@ func (l Life) describe(name string) *workload.Pod {
 	switch l {
 	case Starts:
 		return workload.New(name).Init(initContainer).Init("second")
+	case Sidecar:
+		return Starts.describe(name).Sidecar("sidecar")
 	case Hooked:
 		return workload.New(name, workload.Hook(history.PostStart, 0, workload.Pass))
 	case Restarts:
