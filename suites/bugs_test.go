@@ -117,6 +117,7 @@ func TestKnownBugRangesArePinned(t *testing.T) {
 		"125579":                     "xxxxxxxxxx",
 		"138446":                     "xxxxxxxxxx",
 		"133382":                     "xxxxxx....",
+		"135901":                     ".....x....",
 		"126440":                     "xx........",
 		"123839":                     "xxx.......",
 		"140309":                     "xxxxxxxx..",

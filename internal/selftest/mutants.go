@@ -36,31 +36,34 @@ const noFault = "no-fault"
 // timeout bounds one run of some specs.
 const timeout = time.Hour
 
+// usual is the pinned release on nodes that are containers.
+var usual mutant.Cluster
+
 // Mutants runs each named mutant's spec with its fault on, and every spec with
-// no fault on, on one cluster for each release that has faults. No names means all.
+// no fault on, on one cluster of each kind that they need. No names means all.
 func Mutants(ctx context.Context, names []string, dir string, out io.Writer) (code int, err error) {
 	mutants, err := chooseMutants(names)
 	if err != nil {
 		return 0, usage.Wrap(err)
 	}
 	withNoFault := len(names) == 0 || slices.Contains(names, noFault)
-	byRelease := map[string][]mutant.Mutant{}
+	byCluster := map[mutant.Cluster][]mutant.Mutant{}
 	if withNoFault {
-		byRelease[""] = nil
+		byCluster[usual] = nil
 	}
 	for _, m := range mutants {
-		byRelease[m.Release] = append(byRelease[m.Release], m)
+		byCluster[m.Cluster()] = append(byCluster[m.Cluster()], m)
 	}
 	results := map[string]report.Entry{}
 	log := progress.New(out)
-	for _, release := range slices.Sorted(maps.Keys(byRelease)) {
-		err := onFaultyBuild(ctx, release, byRelease[release], dir, log, func(on provision.ReadyCluster, j *run.Job) {
-			for i, result := range runMutants(ctx, on, byRelease[release], dir, log) {
-				results[byRelease[release][i].Name] = result
+	for _, cluster := range slices.SortedFunc(maps.Keys(byCluster), func(a, b mutant.Cluster) int { return cmp.Compare(a.String(), b.String()) }) {
+		err := onFaultyBuild(ctx, cluster, byCluster[cluster], dir, log, func(on provision.ReadyCluster, j *run.Job) {
+			for i, result := range runMutants(ctx, on, byCluster[cluster], dir, log) {
+				results[byCluster[cluster][i].Name] = result
 			}
 			// A scenario that fails with no fault would catch any.
-			code = cmp.Or(code, tryWithNoFault(ctx, on, byRelease[release], dir, out))
-			if withNoFault || release != "" {
+			code = cmp.Or(code, tryWithNoFault(ctx, on, byCluster[cluster], dir, out))
+			if withNoFault || cluster != usual {
 				rep := runSpecs(ctx, on, j.Specs, j.Artifacts, log)
 				_, _ = fmt.Fprintf(out, "\nWith no fault:\n%s", rep.Summary(j.Artifacts))
 				code = cmp.Or(code, rep.ExitCode())
@@ -79,11 +82,11 @@ func Mutants(ctx context.Context, names []string, dir string, out io.Writer) (co
 }
 
 // onFaultyBuild lends a cluster of a release with its faults, and the job of running it with none.
-// That job has every spec on the pinned release, and only the mutants' guarantees on another.
-func onFaultyBuild(ctx context.Context, release string, mutants []mutant.Mutant, dir string, log *progress.Log, use func(provision.ReadyCluster, *run.Job)) error {
+// That job has every spec on the usual cluster, and only the mutants' guarantees on another.
+func onFaultyBuild(ctx context.Context, cluster mutant.Cluster, mutants []mutant.Mutant, dir string, log *progress.Log, use func(provision.ReadyCluster, *run.Job)) error {
 	options := run.Options{Options: provision.Options{UpgradeFrom: kubebuild.Version}, Timeout: timeout, Artifacts: filepath.Join(dir, noFault)}
-	if release != "" {
-		options.Options, options.Artifacts = provision.Options{Kubernetes: release}, options.Artifacts+"-"+release
+	if cluster != usual {
+		options.Options, options.Artifacts = provision.Options{Kubernetes: cluster.Release, VM: cluster.VM}, options.Artifacts+"-"+cluster.String()
 		for _, m := range mutants {
 			options.Focus = append(options.Focus, m.Guarantee)
 		}
@@ -95,7 +98,7 @@ func onFaultyBuild(ctx context.Context, release string, mutants []mutant.Mutant,
 	// As with any build of the user's, its own kubelet serves for the priority gates.
 	j.Request.Kubernetes = "mutants"
 	j.Request.Source.Release = func(ctx context.Context, store cache.Dir, log *progress.Log) (kubebuild.Release, error) {
-		return mutant.Build(ctx, release, store, log)
+		return mutant.Build(ctx, cluster.Release, store, log)
 	}
 	provider, err := j.Request.Provider(ctx)
 	if err != nil {

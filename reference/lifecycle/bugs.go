@@ -201,6 +201,9 @@ var bugs = []Bug{{
 	ID: "133382", Title: "A kubelet restart with the device plugin away can fail a running pod whose container has restarted", Racy: true,
 	FixedIn: in("1.36.0", "1.35.4", "1.34.7"), Symptoms: shows(ContainersKept, "rejected-for-device-of-old-run"),
 }, {
+	ID: "135901", Title: "A pod never starts whose first DRA claim is already prepared and whose second is not", Since: in("1.34.0"), FixedIn: in("1.36.0", "1.35.1", "1.34.4"),
+	Symptoms: []Symptom{{"device.claims", "later-claim-skipped"}}, Guarantee: "device.claims", Cases: []string{"second"},
+}, {
 	ID: "126440", Title: "An init container that was created and not started is never started", Since: in("1.29.0"), FixedIn: in("1.32.0", "1.31.1", "1.30.5", "1.29.9"),
 	Symptoms: shows(RestartPolicy, "init-stays-created"), Guarantee: "crashpoint.pod-life", Cases: []string{"starts-before-startcontainer-init"},
 }, {

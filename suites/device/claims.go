@@ -77,7 +77,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			c.Expect(s.Ready(), "never-prepared", s, "Pod %q did not start, although the driver would have prepared its claim.", pod.Name)
 		})
 	},
-})
+}, sharedFirst)
 
 // unclaimed is a container that does not name the claim of its pod.
 const unclaimed = "unclaimed"
@@ -99,7 +99,7 @@ func faultUnderClaims(ctx context.Context, r *framework.Run) {
 	driver := n.AddDRADriver(ctx, "shared", "own")
 	n.NeedOfKubelet(ctx, until.Ready(r.CreateWithClaims(ctx, workload.New("leaves").ResourceClaim("shared").Container(unclaimed, workload.ListsDevices()).On(n.Name))...))
 	// Its own claim is the last to be prepared, so no later write of the checkpoint can make up for a lost one.
-	n.NeedOfKubelet(ctx, until.Ready(r.CreateWithClaims(ctx, workload.New("stays").ResourceClaim("shared").ResourceClaim("own").On(n.Name))...))
+	n.NeedOfKubelet(ctx, until.Ready(r.CreateWithClaims(ctx, workload.New("stays").ResourceClaim("own").ResourceClaim("shared").On(n.Name))...))
 	var kubelet history.Kubelet
 	r.View(func(h *history.History) { kubelet = h.Kubelets[0] })
 	for i, method := range registration {

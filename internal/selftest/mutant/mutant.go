@@ -36,8 +36,27 @@ type Mutant struct {
 	Scenario string
 	// Release is set if the spec does not apply to the pinned one.
 	Release string
+	// VM is set if the spec needs a virtual machine.
+	VM bool
 
 	edits edits
+}
+
+// Cluster is the kind of cluster that a mutant runs on. The zero value is the usual one.
+type Cluster struct {
+	Release string
+	VM      bool
+}
+
+// Cluster returns the one that it needs.
+func (m Mutant) Cluster() Cluster { return Cluster{m.Release, m.VM} }
+
+// String is empty for the usual one.
+func (c Cluster) String() string {
+	if c.VM {
+		return c.Release + "vm"
+	}
+	return c.Release
 }
 
 // edits inject a fault. Their code may use package inject, and FAULT stands
@@ -46,7 +65,7 @@ type edits = []sourceedit.Edit
 
 // All returns the catalogue, area by area.
 func All() []Mutant {
-	return slices.Concat(priority, ports, restart, reboot, generation, gateOff, daemonSet, runOnce, termination, podLife, probes, order, heldByNode, resources, drivers, recovery, nodeSetup, harder, small, podMove, model)
+	return slices.Concat(priority, ports, restart, reboot, generation, gateOff, virtual, daemonSet, runOnce, termination, podLife, probes, order, heldByNode, resources, drivers, recovery, nodeSetup, harder, small, podMove, model)
 }
 
 // NamespacePrefix begins the name of every namespace that the fault acts in.

@@ -13,8 +13,6 @@ type Specs struct {
 	WhyNot string
 }
 
-const needsV2 = "It needs cgroup v2, and no spec reads those limits yet."
-
 const (
 	containerLifecycle = "e2e_node/container_lifecycle_test.go"
 	kubeletRestarts    = "e2e_node/restart_test.go"
@@ -51,7 +49,8 @@ var Ledger = []Specs{
 	{File: nodeShutdown, Lines: []int{413}, About: "The node's lease in a shutdown", By: "shutdown.admission"},
 
 	{File: "e2e_node/cgroup_reconciliation_test.go", Lines: []int{239}, About: "Cgroups that were changed from outside, of which ours tries the memory limit", By: "nodesetup.reservations-enforced"},
-	{File: "e2e_node/memory_qos_test.go", Lines: []int{737, 1271}, About: "Memory QoS after a change of settings", WhyNot: needsV2},
+	{File: "e2e_node/memory_qos_test.go", Lines: []int{737}, About: "Memory QoS after a change of settings", By: "resources.memory-qos"},
+	{File: "e2e_node/memory_qos_test.go", Lines: []int{1271}, About: "Memory protection that outlasts its gate", WhyNot: "Upstream calls what it expects a limitation, so it is no guarantee."},
 	{File: "e2e_node/cpu_manager_test.go", Lines: []int{1011}, About: "Whole physical cores", WhyNot: "It needs several cores with two threads each."},
 	{File: "e2e_node/podresources_test.go", Lines: []int{1948}, About: "The pod-resources API", By: "resources.exclusive-cpus"},
 	{File: "e2e_node/device_manager_test.go", Lines: []int{232}, About: "A plugin that comes back late", By: "device.after-power-cut"},
@@ -77,7 +76,7 @@ var Ledger = []Specs{
 	{File: "e2e/storage/testsuites/subpath.go", Lines: []int{340, 353}, About: "A subPath is unmounted", By: "volume.cleaned-up"},
 
 	{File: "e2e_node/cgroup_driver_from_cri_test.go", Lines: []int{52, 71}, About: "The metric for an old runtime", By: "runtime.older-runtime"},
-	{File: "e2e_node/hugepages_reporting_test.go", Lines: []int{79, 123}, About: "Available memory", WhyNot: "It takes huge pages, which is a setting of the host's kernel."},
+	{File: "e2e_node/hugepages_reporting_test.go", Lines: []int{79, 123}, About: "Available memory", By: "nodesetup.huge-pages"},
 	{File: "e2e_node/hugepages_test.go", Lines: []int{304, 332}, About: "Sizes of huge pages", By: "nodesetup.status-restored"},
 	{File: "e2e_node/image_gc_test.go", Lines: []int{80}, About: "The age of unused images", WhyNot: "It needs an image to pull, and podproof has no registry."},
 	{File: "e2e_node/kubelet_config_dir_test.go", Lines: []int{53, 189}, About: "Drop-in configuration", By: "nodesetup.drop-ins-merge"},
@@ -85,6 +84,6 @@ var Ledger = []Specs{
 	{File: "e2e_node/node_container_manager_test.go", Lines: []int{89}, About: "A restart with systemd and no CPU manager", By: "restart.containers-survive"},
 	{File: "e2e_node/os_label_rename_test.go", Lines: []int{44}, About: "The node's labels", By: "nodesetup.status-restored"},
 	{File: "e2e_node/criproxy_test.go", Lines: []int{377}, About: "Streaming CRI calls", By: "runtime.older-runtime"},
-	{File: "e2e_node/memory_qos_test.go", Lines: []int{559}, About: "The default of memory QoS", WhyNot: needsV2},
+	{File: "e2e_node/memory_qos_test.go", Lines: []int{559}, About: "The default of memory QoS", By: "resources.memory-qos"},
 	{File: "e2e_node/runtime_conformance_test.go", Lines: []int{80}, About: "Registry credentials", WhyNot: "It needs a registry."},
 }
