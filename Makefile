@@ -27,7 +27,7 @@ e2e: build ## Create a cluster, run the suites and report; ARGS='...' passes fla
 
 # Emulation is too slow for more than a few guarantees.
 HAS_KVM = $(shell test -e /dev/kvm && grep -qwE 'vmx|svm' /proc/cpuinfo && echo yes)
-VM_SPECS = $(if $(HAS_KVM),--profile node,--focus 'restart.containers-survive|reboot.restart-count|generation.(node-shutdown|resize-conditions)')
+VM_SPECS = $(if $(HAS_KVM),--profile node,--focus 'restart.containers-survive|reboot.restart-count|generation.(node-shutdown|resize-conditions)|user-namespaces|memory-qos|huge-pages')
 
 e2e-vm: build ## Run on a virtual machine, with real power cuts and shutdowns; VM_SPECS='--focus RE' picks the specs
 	bin/podproof run --vm --timeout 2h $(VM_SPECS) $(value ARGS)

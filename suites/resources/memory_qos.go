@@ -30,7 +30,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		"A kubelet that is restarted with a throttling factor and tiered reservation keeps the container, and applies both at its next resize.",
 	Reach: guarantee.KubeletConfig, Since: 2,
 }, framework.Spec{
-	Name: "new-settings", Workers: 1, Takes: 20 * time.Second, Hazards: []guarantee.Hazard{guarantee.KubeletSettings}, Needs: history.Disposable, Uncertified: true,
+	Name: "new-settings", Workers: 1, Takes: 20 * time.Second, Hazards: []guarantee.Hazard{guarantee.KubeletSettings}, Needs: history.Disposable,
 	Unless: func(apiServer history.Component) string {
 		if !apiServer.AtLeast("1.37") || !apiServer.Gates["MemoryQoS"] {
 			return "it needs MemoryQoS, which is on from 1.37"

@@ -44,6 +44,8 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		// A sleep leaves no line in the journal, but it has begun once the hook of a pod that was deleted later is over.
 		if slices.Contains(deleted, exitsInSleep) && r.Await(ctx, did(history.Term, "fails")) && n.Alive(ctx, exitsInSleep, workload.Main) {
 			n.Exit(ctx, exitsInSleep, workload.Main, 0)
+			r.AwaitFor(ctx, 16*time.Second, until.Gone("takes-most"))
+			n.Flush(ctx) // If it still sleeps, that is not because its kubelet is slow.
 		}
 		r.AwaitFor(ctx, longSleep, until.Gone(deleted...), until.Terminal("unhealthy"))
 	},

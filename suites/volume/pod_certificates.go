@@ -31,7 +31,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "A container starts only once its pod's certificate has been issued. After a kubelet restart or a power cut it can start again, and has a certificate that fits its key.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
-	Name: "every-fault", Workers: 1, Takes: 30 * time.Second, Hazards: faults.CutsPower, Needs: history.Disposable, Uncertified: true,
+	Name: "every-fault", Workers: 1, Takes: 30 * time.Second, Hazards: faults.CutsPower, Needs: history.Disposable,
 	Unless: func(apiServer history.Component) string {
 		if !apiServer.AtLeast("1.37") {
 			return "pod certificates have a stable API only from 1.37"
