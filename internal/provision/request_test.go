@@ -48,13 +48,13 @@ func TestWorkersFitTheSelectionAndTheHost(t *testing.T) {
 		want           int
 		warns          bool
 	}{
-		{"no known limit", Options{}, 60, 2, host.Inotify{}, 8, false},
+		{"no known limit", Options{}, 60, 2, host.Inotify{}, 12, false},
 		{"one spec", Options{}, 1, 1, ubuntu, 1, false},
 		{"Ubuntu's limit", Options{}, 60, 2, ubuntu, 2, true},
 		{"the same on cgroup v1", Options{}, 60, 2, host.Inotify{Instances: 128}, 4, true},
 		{"never fewer than a spec needs", Options{}, 60, 2, host.Inotify{Instances: 50}, 2, true},
 		{"a kept cluster can run any spec", Options{Keep: true}, 1, 1, ubuntu, 2, false},
-		{"the user's file is as it is", Options{KindConfig: "../../kind-configs/default.yaml"}, 1, 1, ubuntu, 8, true},
+		{"the user's file is as it is", Options{KindConfig: "../../kind-configs/default.yaml"}, 1, 1, ubuntu, 12, true},
 	} {
 		config, err := cluster.LoadConfig(tc.options.KindConfig)
 		if err != nil {
