@@ -109,11 +109,11 @@ func expectEnd(c check, p *pod, s stop) {
 	since := p.stoppedBy(s)
 	switch {
 	case p.postStartRunning():
-	case deleted && p.sleepsForNothing(c.now):
+	case deleted && c.now.Time.Before(p.idleSleepEnds()):
 		if c.overdue(p, sleepOutlastsContainer, since, Prompt) {
 			c.broken(p, nil, sleepOutlastsContainer, "has no container left running, and still waits for a preStop hook that sleeps.")
 		}
-	case deleted && c.overdue(p, "never-removed", latest(since, p.deleted.Time), Unhurried):
+	case deleted && c.overdue(p, "never-removed", latest(since, p.deleted.Time, p.idleSleepEnds()), Unhurried):
 		c.broken(p, nil, "never-removed", "was deleted, and is still there long after its grace period.")
 	case !deleted && !p.manifestRestored && c.overdue(p, "never-ended", since, Unhurried):
 		c.broken(p, nil, "never-ended", "has no container left to run, or was given up, yet it is still %s.", p.status.Phase)
@@ -122,13 +122,17 @@ func expectEnd(c check, p *pod, s stop) {
 
 const sleepOutlastsContainer = "sleep-outlasts-container"
 
-// sleepsForNothing reports whether a deleted pod's containers have all ended, one of them during a sleep hook that may still go on.
-func (p *pod) sleepsForNothing(now Moment) bool {
-	return !p.mayRun() && p.has(func(k *container) bool {
-		r := k.run()
-		return k.preStop != nil && r != nil && p.deleted.before(r.exit) && !r.asked.happened() &&
-			now.Time.Sub(latest(p.deleted.Time, p.node.quiet)) < min(k.preStop.sleeps, p.firstGrace)
-	})
+// idleSleepEnds returns until when a sleep hook may go on in a deleted pod whose containers have all ended, or else the zero time.
+func (p *pod) idleSleepEnds() (ends time.Time) {
+	if !p.deleted.happened() || p.mayRun() {
+		return ends
+	}
+	for _, k := range p.containers {
+		if r := k.run(); k.preStop != nil && k.preStop.sleeps > 0 && r != nil && p.deleted.before(r.exit) && !r.asked.happened() {
+			ends = latest(ends, latest(p.deleted.Time, p.node.quiet).Add(min(k.preStop.sleeps, p.firstGrace)))
+		}
+	}
+	return ends
 }
 
 // stoppedBy returns when all of a stopping pod's containers must be dead. A restarted kubelet begins the grace period anew.

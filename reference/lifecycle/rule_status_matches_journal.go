@@ -106,7 +106,7 @@ func expectReported(c check, p *pod, k *container, since time.Time, symptom, wha
 	stopping := p.stopping(c.now) && p.mayRun() ||
 		p.has(func(k *container) bool { r := k.run(); return r != nil && r.asked.happened() && r.alive(p, k) })
 	switch {
-	case p.sleepsForNothing(c.now):
+	case c.now.Time.Before(p.idleSleepEnds()):
 		if c.overdue(p, sleepOutlastsContainer, since, Prompt) {
 			c.broken(p, k, sleepOutlastsContainer, "%s Its preStop hook still sleeps.", what)
 		}
@@ -114,7 +114,7 @@ func expectReported(c check, p *pod, k *container, since time.Time, symptom, wha
 		c.broken(p, k, "stale-while-stopping", "%s Another container of the pod is being stopped.", what)
 	case p.postStartRunning() && c.overdue(p, "stale-during-post-start", since, Prompt):
 		c.broken(p, k, "stale-during-post-start", "%s A postStart hook of the pod is running.", what)
-	case !stopping && c.syncOverdue(p, symptom, since, Prompt+p.lag()):
+	case !stopping && c.syncOverdue(p, symptom, latest(since, p.idleSleepEnds()), Prompt+p.lag()):
 		c.broken(p, k, symptom, "%s", what)
 	}
 }

@@ -45,7 +45,9 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		if slices.Contains(deleted, exitsInSleep) && r.Await(ctx, did(history.Term, "fails")) && n.Alive(ctx, exitsInSleep, workload.Main) {
 			n.Exit(ctx, exitsInSleep, workload.Main, 0)
 			r.AwaitFor(ctx, 16*time.Second, until.Gone("takes-most"))
-			n.Flush(ctx) // If it still sleeps, that is not because its kubelet is slow.
+			// If it still sleeps, that is not because its kubelet is slow. The rules count a sentinel from the next mark.
+			n.Flush(ctx)
+			r.Mark(ctx, "kubelet kept up")
 		}
 		r.AwaitFor(ctx, longSleep, until.Gone(deleted...), until.Terminal("unhealthy"))
 	},
