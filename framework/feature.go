@@ -70,6 +70,16 @@ func (n *Node) lacks(ctx context.Context, feature history.Feature) (why string) 
 		if target.Existing != nil {
 			why = notDisposable
 		}
+	case history.CgroupV2:
+		if target.Existing != nil {
+			why = notDisposable
+		} else if n.Description().Cgroup != "v2" {
+			why = "it needs cgroup v2, which --vm has"
+		}
+	case history.VirtualMachine:
+		if !n.virtual() {
+			why = "it needs a kernel of the node's own, which --vm has"
+		}
 	default:
 		ginkgo.Fail(fmt.Sprintf("there is no optional feature %q", feature))
 	}

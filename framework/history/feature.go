@@ -37,13 +37,17 @@ const (
 	ScratchDisks Feature = "ScratchDisks"
 	// SecondKubelet is another kubelet, and leave to run it in place of the node's own.
 	SecondKubelet Feature = "SecondKubelet"
+	// CgroupV2 is Disposable, on a node with cgroup v2.
+	CgroupV2 Feature = "CgroupV2"
+	// VirtualMachine is a virtual machine of podproof's own, whose kernel's settings a spec may change.
+	VirtualMachine Feature = "VirtualMachine"
 )
 
 // Features returns every optional feature.
 func Features() []Feature {
 	return []Feature{
-		BlockVolumes, CriticalPods, Debugging, Disposable, Drivers, ExclusiveCPUs, GracefulShutdown, Partition, ScratchDisks, SecondKubelet,
-		Secrets, SpareMemory, StaticPods, StorageLimits,
+		BlockVolumes, CgroupV2, CriticalPods, Debugging, Disposable, Drivers, ExclusiveCPUs, GracefulShutdown, Partition, ScratchDisks, SecondKubelet,
+		Secrets, SpareMemory, StaticPods, StorageLimits, VirtualMachine,
 	}
 }
 

@@ -30,9 +30,8 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		"It leaves them out of the available memory, unless " + hugePageGate + " is off.",
 	Reach: guarantee.KubeletConfig, Since: 2,
 }, framework.Spec{
-	Name: "kubelet-restart", Workers: 1, Takes: 30 * time.Second, Hazards: []guarantee.Hazard{guarantee.KubeletSettings}, Needs: history.Disposable,
-	UnlessNode: framework.UnlessVirtualMachine("huge pages are a setting of the kernel"),
-	Cause:      setAsideHugePages,
+	Name: "kubelet-restart", Workers: 1, Takes: 30 * time.Second, Hazards: []guarantee.Hazard{guarantee.KubeletSettings}, Needs: history.VirtualMachine,
+	Cause: setAsideHugePages,
 	Judge: func(j *judge.Judge, h *history.History) {
 		j.Case("offered", func(c *judge.Case) {
 			at := c.Mark("offered").At

@@ -30,16 +30,10 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		"A kubelet that is restarted with a throttling factor and tiered reservation keeps the container, and applies both at its next resize.",
 	Reach: guarantee.KubeletConfig, Since: 2,
 }, framework.Spec{
-	Name: "new-settings", Workers: 1, Takes: 20 * time.Second, Hazards: []guarantee.Hazard{guarantee.KubeletSettings}, Needs: history.Disposable,
+	Name: "new-settings", Workers: 1, Takes: 20 * time.Second, Hazards: []guarantee.Hazard{guarantee.KubeletSettings}, Needs: history.CgroupV2,
 	Unless: func(apiServer history.Component) string {
 		if !apiServer.AtLeast("1.37") || !apiServer.Gates["MemoryQoS"] {
 			return "it needs MemoryQoS, which is on from 1.37"
-		}
-		return ""
-	},
-	UnlessNode: func(_ context.Context, n *framework.Node) string {
-		if n.Description().Cgroup != "v2" {
-			return "it needs cgroup v2, which --vm has"
 		}
 		return ""
 	},

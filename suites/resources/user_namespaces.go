@@ -27,8 +27,8 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "A pod in a user namespace has a range of the node's IDs to itself, and has the same range after a power cut.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
-	Name: "every-fault", Workers: 1, Takes: 20 * time.Second, Hazards: faults.CutsPower, Needs: history.Disposable,
-	Unless: gates.UnlessOn("UserNamespacesSupport"), UnlessNode: framework.UnlessVirtualMachine("a pod in a user namespace cannot mount /proc in a node that has parts of it read-only"),
+	Name: "every-fault", Workers: 1, Takes: 20 * time.Second, Hazards: faults.CutsPower, Unless: gates.UnlessOn("UserNamespacesSupport"),
+	Needs: history.VirtualMachine, // Such a pod cannot mount /proc in a container that has parts of it read-only.
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		r.Start(ctx, inUserNamespace(mappedPods[0]).On(n.Name))
