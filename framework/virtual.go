@@ -16,5 +16,6 @@ func (n *Node) ReserveHugePages(ctx context.Context, count int) {
 	if n.requireDisposable(); !n.virtual() {
 		ginkgo.Fail("the node has no kernel of its own")
 	}
+	n.run.onCleanUp(restoreNodes, n.awaitKubelet)
 	n.hold(ctx, restoreNodes, node.HugePages(count))
 }

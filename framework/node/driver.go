@@ -36,7 +36,7 @@ rm -f "$KUBELET_ROOT/plugins_registry/$name.sock" "/var/lib/kubelet/device-plugi
 // removeDriver first lets the kubelet unstage what the last pods have used. Only a restart makes it forget what it has not.
 const removeDriver = `
 mounts() { grep -F "$name/" /proc/self/mountinfo | cut -d " " -f 5 | sort -r; }
-for _ in $(seq 50); do [ -z "$(mounts)" ] || sleep 0.1; done` + stopDriver + `
+for _ in $(seq 25); do [ -n "$(mounts)" ] || break; sleep 0.2; done` + stopDriver + `
 left=$(mounts)
 detach_loops "$name"
 for mount in $left; do umount --lazy "$mount" || true; done # One may take its peers with it.

@@ -8,7 +8,7 @@ func HugePages(count int) Change {
 	return Change{
 		Name:  "huge-pages",
 		Do:    fmt.Sprintf(`echo %[1]d >%[2]s; [ "$(cat %[2]s)" = %[1]d ]`, count, file),
-		Undo:  "echo 0 >" + file,
+		Undo:  "echo 0 >" + file + `; systemctl restart "$KUBELET_UNIT"`, // A kubelet counts them when it starts.
 		Limit: changeLimit,
 	}
 }

@@ -31,12 +31,12 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Needs: history.VirtualMachine, // Such a pod cannot mount /proc in a container that has parts of it read-only.
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
-		r.Start(ctx, inUserNamespace(mappedPods[0]).On(n.Name))
+		r.Need(ctx, runs(0, r.Create(ctx, inUserNamespace(mappedPods[0]).On(n.Name))...))
 		n.Inject(ctx, node.KubeletKill())
-		r.Start(ctx, inUserNamespace(mappedPods[1]).On(n.Name))
+		r.Need(ctx, runs(0, r.Create(ctx, inUserNamespace(mappedPods[1]).On(n.Name))...))
 		noteRanges(ctx, r, "before")
 		n.Inject(ctx, node.PowerCut())
-		r.Await(ctx, until.Running(mappedPods[0], workload.Main, 1), until.Running(mappedPods[1], workload.Main, 1))
+		r.Await(ctx, runs(1, mappedPods...))
 		noteRanges(ctx, r, "after")
 	},
 	Judge: func(j *judge.Judge, _ *history.History) {
@@ -61,6 +61,14 @@ func inUserNamespace(name string) *workload.Pod {
 	}}
 	pod.Name = name
 	return workload.From(pod)
+}
+
+// runs is until.Running for pods that keep no journal.
+func runs(restarts int32, pods ...string) until.Condition {
+	return until.Pods(fmt.Sprintf("running after %d restarts", restarts), func(s history.State) bool {
+		c := s.Container(workload.Main)
+		return c.State.Running != nil && c.RestartCount >= restarts
+	}, pods...)
 }
 
 func noteRanges(ctx context.Context, r *framework.Run, mark string) {

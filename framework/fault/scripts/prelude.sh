@@ -14,9 +14,10 @@ main_pid() { systemctl show -p MainPID --value "$1"; }
 await() {
 	what=$1
 	shift
-	for _ in $(seq 600); do
+	if "$@"; then return; fi
+	for try in $(seq 128); do
+		if [ "$try" -le 10 ]; then sleep 0.1; else sleep 0.5; fi
 		if "$@"; then return; fi
-		sleep 0.1
 	done
 	fail "gave up waiting until $what"
 }

@@ -76,7 +76,7 @@ func (e *Engine) Exec(ctx context.Context, container string) ([]string, error) {
 	pid, err := e.Run(ctx, "inspect", "--format", "{{.State.Pid}}", container)
 	// The container's processes have its name as their host name. Checking that
 	// keeps a command off whatever has the PID once the container is dead.
-	const inside = `[ "$(uname -n)" = "$0" ] || { echo "$0 is not running" >&2; exit 1; }; exec "$@"`
+	const inside = `read -r name </proc/sys/kernel/hostname && [ "$name" = "$0" ] || { echo "$0 is not running" >&2; exit 1; }; exec "$@"`
 	return []string{"nsenter", "--target", pid, "--all", "env", "-i", "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
 		"sh", "-c", inside, container}, err
 }
