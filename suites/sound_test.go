@@ -17,6 +17,7 @@ func TestWhatAStockKubeletDoesIsNoViolation(t *testing.T) {
 		"collected-early":    "a run ends in a partition, is collected, and the kubelet restarts",
 		"young-in-partition": "a kubelet restarts in a partition, just after a container has started",
 		"manifest-back":      "a static pod's containers are removed before its manifest is read again",
+		"slow-sentinel":      "on a busy node, a sentinel's last status overtakes those of other pods while their probes keep their pace",
 		"late-mirror":        "a mirror is replaced only after the container of its new manifest has started",
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -189,7 +189,8 @@ func (s SentinelCreated) applyTo(m *Model) { m.node(s.Node).lastSentinel = m.now
 
 func (s Sentinel) applyTo(m *Model) {
 	n := m.node(s.Node)
-	if n.sentinel = s.Created; n.caughtUp.before(n.restart.begin) {
+	n.sentinel, n.sentinelTook = s.Created, m.now.Time.Sub(s.Created.Time)
+	if n.caughtUp.before(n.restart.begin) {
 		n.caughtUp = m.now
 	}
 }

@@ -68,6 +68,8 @@ type node struct {
 	proven, provenAtFault time.Time
 	// lastSentinel is when the last was created, whether or not it has finished.
 	lastSentinel Moment
+	// sentinelTook is how long the last one that finished took.
+	sentinelTook time.Duration
 	// caughtUp is when the first sentinel after the last restart had finished.
 	caughtUp Moment
 	// probed is the first journaled probe after the last restart, and onPace when a probe last showed the kubelet keeping time.

@@ -158,12 +158,13 @@ func (c check) overdue(p *pod, symptom string, since time.Time, allowed time.Dur
 	return false
 }
 
-// keptUpUntil returns until when a kubelet is known not to have been slow. Probes may keep their pace while the runtime or the status lags, as a sentinel that is still under way shows.
+// keptUpUntil returns until when a kubelet is known not to have been slow. Probes may keep their pace while the runtime or the status lags,
+// as a sentinel shows that is still under way, or that took long.
 func (n *node) keptUpUntil() time.Time {
 	if n.sentinel.before(n.lastSentinel) {
 		return n.proven
 	}
-	return latest(n.proven, n.onPace.Add(-Prompt))
+	return latest(n.proven, n.onPace.Add(-max(Prompt, n.sentinelTook)))
 }
 
 // countLate counts as not judged what came after its allowance, with nothing to show that the kubelet was not slow.
