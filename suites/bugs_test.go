@@ -126,6 +126,7 @@ func TestKnownBugRangesArePinned(t *testing.T) {
 		"119514":                     "xxxxxxxxxx",
 		"failed-stop-kills":          "xxxxxxxxxx",
 		"ready-at-deadline":          "xxxxxxxxxx",
+		"last-run-collected":         "xxxxxxxxxx",
 		"deadline-after-end":         "xxxxxxxxxx",
 	}
 	for _, bug := range guarantee.Bugs() {
@@ -136,6 +137,15 @@ func TestKnownBugRangesArePinned(t *testing.T) {
 		if got != want[bug.ID] {
 			t.Errorf("bug %s is listed for %s, want %s", bug.ID, got, want[bug.ID])
 		}
+	}
+}
+
+func TestALastStateMayBeMissingOnlyIfTheRuntimeHasLostTheRun(t *testing.T) {
+	const listed = `{"pod":"http-startup","container":"main","id":"`
+	const lastRun = listed + `25d5bcb273552ed58e345c3967a0e291fcdd6b4099368012f81983e1214f340b"},`
+	rep := judged(bytes.ReplaceAll(recorded(t, "last-run-collected"), []byte(listed), []byte(lastRun+listed)))
+	if rep.Showed("last-run-collected") || rep.Count(guarantee.Violated) == 0 {
+		t.Errorf("it is excused although the runtime has that run:\n%s", rep.Summary(""))
 	}
 }
 

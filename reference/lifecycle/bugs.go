@@ -188,6 +188,10 @@ var bugs = []Bug{{
 	Title:    "A container that has not passed its probes can turn started and ready as its pod's deadline passes",
 	Symptoms: shows(ReadyIsEarned, readyAtDeadline),
 }, {
+	ID: "last-run-collected", Link: finding + "garbage-collection-removes-a-containers-last-run", Racy: true,
+	Title:    "Garbage collection can remove a container's last run as the kubelet replaces it, which loses its last state",
+	Symptoms: shows(StatusIsTrue, lastRunCollected),
+}, {
 	ID: "134338", Title: "A deleted pod waits for its preStop sleep, although its container has exited", Since: in("1.30.0"),
 	Symptoms:  append(shows(RestartPolicy, sleepOutlastsContainer), shows(StatusIsTrue, sleepOutlastsContainer)...),
 	Guarantee: "termination.prestop-first", Cases: []string{"exits-in-sleep"},

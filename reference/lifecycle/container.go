@@ -88,6 +88,8 @@ type instance struct {
 	unstarted string
 	// unearned is set while it is ready with no probe passed.
 	unearned bool
+	// listed is set once the runtime has listed it as the newest, and alone if that first list lacked the one before it.
+	listed, alone bool
 }
 
 const remembered = 3
@@ -343,6 +345,9 @@ func (k *container) applyRuntime(p *pod, r Runtime) (found []RuntimeContainer) {
 	i := k.instance()
 	if i != nil && i.shown.Seq <= r.Asked.Seq && !slices.ContainsFunc(found, func(c RuntimeContainer) bool { return c.Running && i.is(c) }) {
 		i.missing = cmp.Or(i.missing, r.Asked)
+	}
+	if before := lastOf(k.instances, 1); before != nil && !i.listed && i.shown.Seq <= r.Asked.Seq && slices.ContainsFunc(found, i.is) {
+		i.listed, i.alone = true, !slices.ContainsFunc(found, before.is)
 	}
 	if slices.ContainsFunc(found, func(c RuntimeContainer) bool { return c.Running }) {
 		k.inRuntime = r.Asked

@@ -25,14 +25,7 @@ var statusMatchesJournal = Rule{
 			}
 		}
 		if i := k.instance(); i != nil && k.shownRunning() && (i.shownRunning == c.now || !p.stopping(c.now) && !p.node.pressure.since(p.arrived)) && k.journals(Start) {
-			before, last := lastOf(k.instances, 1), k.status.LastTerminationState
-			// Garbage collection counts a replacement that has yet to start as dead, and may remove the run before it. Only the old kubelet knew that run's end.
-			if before != nil && before.end == nil && last == (v1.ContainerState{}) && p.node.cutOff.since(before.shown) && p.node.restart.since(before.shown) {
-				c.notJudged(p, "a run that ended in a partition may have been collected before the kubelet restarted")
-				return
-			}
-			neverRan := before != nil && last.Waiting != nil && !before.shownRunning.happened() && before.end == nil && p.node.fault.between(p.arrived, before.shown)
-			c.expect(before == nil || last.Terminated != nil || neverRan || k.miscounted || k.mayCountAnew(p) || p.mirror, p, k, "last-state-missing", "has restarted, and its status does not say how its last run ended.")
+			expectLastState(c, p, k, i)
 		}
 	},
 	line: func(c check, p *pod, k *container, r *run, l Line) {
@@ -74,6 +67,38 @@ func expectTrueEnd(c check, p *pod, k *container, i *instance) {
 		// A program that did not exit died of a signal.
 		return brokenUnless(code > 128 || r.linkedByTime, "exit-made-up")
 	}})
+}
+
+const lastStateMissing, lastRunCollected = "last-state-missing", "last-run-collected"
+
+// expectLastState expects the status of a running container to say how the run before it ended.
+func expectLastState(c check, p *pod, k *container, i *instance) {
+	const what = "has restarted, and its status does not say how its last run ended."
+	before, last := lastOf(k.instances, 1), k.status.LastTerminationState
+	if before == nil || last.Terminated != nil || k.miscounted || k.mayCountAnew(p) || p.mirror {
+		c.held(p)
+		return
+	}
+	// Garbage collection counts a replacement that has yet to start as dead, and may remove the run before it.
+	// That run's end is then lost, unless this kubelet has put it in a status.
+	untold := before.end == nil && last == (v1.ContainerState{})
+	switch {
+	case untold && p.node.cutOff.since(before.shown) && p.node.restart.since(before.shown):
+		c.notJudged(p, "a run that ended in a partition may have been collected before the kubelet restarted")
+	case !untold || before.run == nil || !before.run.asked.happened():
+		neverRan := last.Waiting != nil && !before.shownRunning.happened() && before.end == nil && p.node.fault.between(p.arrived, before.shown)
+		c.expect(neverRan, p, k, lastStateMissing, what)
+	case i.shownRunning == c.now: // The kubelet stopped it and replaced it in one sync.
+		c.expectEventually(p, k, question{what: what, ask: func() answer {
+			switch {
+			case !i.listed:
+				return answer{unknown: "the history does not show whether a container's last run was collected"}
+			case i.alone:
+				return answer{symptom: lastRunCollected}
+			}
+			return answer{symptom: lastStateMissing}
+		}})
+	}
 }
 
 func expectStatusCurrent(c check, p *pod) {
