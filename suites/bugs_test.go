@@ -127,6 +127,7 @@ func TestKnownBugRangesArePinned(t *testing.T) {
 		"failed-stop-kills":          "xxxxxxxxxx",
 		"ready-at-deadline":          "xxxxxxxxxx",
 		"last-run-collected":         "xxxxxxxxxx",
+		"last-run-forgotten":         "xxxxxxx...",
 		"deadline-after-end":         "xxxxxxxxxx",
 	}
 	for _, bug := range guarantee.Bugs() {

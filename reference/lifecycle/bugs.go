@@ -62,7 +62,7 @@ var bugs = []Bug{{
 	Symptoms: shows(ProbesToTheEnd, "probes-stopped"), Guarantee: "restart.probes-run-while-terminating", Cases: []string{"lingering"},
 }, {
 	ID: "100277", Title: "A kubelet restart turns a Ready pod with a probe unready for a moment", FixedIn: in("1.35.0"),
-	Symptoms:  shows(ReadinessKept, "ready-flapped", "young-ready-flapped"),
+	Symptoms:  append(shows(ReadinessKept, "ready-flapped", "young-ready-flapped"), Symptom{"restart.ready-stays-ready", "flapped-between-statuses"}),
 	Guarantee: "restart.ready-stays-ready", Cases: []string{"readiness", "sidecar-readiness", "startup"},
 }, {
 	ID: "142305-flap", Link: issue + "142305", Title: "A kubelet restart makes a pod Ready for a moment that never passed its startup probe", FixedIn: in("1.35.0"),
@@ -191,6 +191,10 @@ var bugs = []Bug{{
 	ID: "last-run-collected", Link: finding + "garbage-collection-removes-a-containers-last-run", Racy: true,
 	Title:    "Garbage collection can remove a container's last run as the kubelet replaces it, which loses its last state",
 	Symptoms: shows(StatusIsTrue, lastRunCollected),
+}, {
+	ID: "last-run-forgotten", Link: finding + "garbage-collection-removes-a-containers-last-run", Racy: true, FixedIn: in("1.36.0"),
+	Title:    "A container loses a last state that had been shown, if garbage collection removes that run as the next one starts",
+	Symptoms: shows(StatusIsTrue, lastRunForgotten),
 }, {
 	ID: "134338", Title: "A deleted pod waits for its preStop sleep, although its container has exited", Since: in("1.30.0"),
 	Symptoms:  append(shows(RestartPolicy, sleepOutlastsContainer), shows(StatusIsTrue, sleepOutlastsContainer)...),

@@ -90,6 +90,8 @@ type instance struct {
 	unearned bool
 	// listed is set once the runtime has listed it as the newest, and alone if that first list lacked the one before it.
 	listed, alone bool
+	// lastStateAsked is set once its want of a last state has been asked for a cause.
+	lastStateAsked bool
 }
 
 const remembered = 3

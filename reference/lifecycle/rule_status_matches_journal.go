@@ -69,7 +69,7 @@ func expectTrueEnd(c check, p *pod, k *container, i *instance) {
 	}})
 }
 
-const lastStateMissing, lastRunCollected = "last-state-missing", "last-run-collected"
+const lastStateMissing, lastRunCollected, lastRunForgotten = "last-state-missing", "last-run-collected", "last-run-forgotten"
 
 // expectLastState expects the status of a running container to say how the run before it ended.
 func expectLastState(c check, p *pod, k *container, i *instance) {
@@ -80,21 +80,26 @@ func expectLastState(c check, p *pod, k *container, i *instance) {
 		return
 	}
 	// Garbage collection counts a replacement that has yet to start as dead, and may remove the run before it.
-	// That run's end is then lost, unless this kubelet has put it in a status.
-	untold := before.end == nil && last == (v1.ContainerState{})
+	// That run's end is then lost, unless this kubelet has put it in a status and keeps it from there.
+	empty, collected := last == (v1.ContainerState{}), lastRunForgotten
+	if before.end == nil && before.run != nil && before.run.asked.happened() {
+		collected = lastRunCollected // The kubelet stopped it and replaced it in one sync.
+	}
 	switch {
-	case untold && p.node.cutOff.since(before.shown) && p.node.restart.since(before.shown):
+	case empty && before.end == nil && p.node.cutOff.since(before.shown) && p.node.restart.since(before.shown):
 		c.notJudged(p, "a run that ended in a partition may have been collected before the kubelet restarted")
-	case !untold || before.run == nil || !before.run.asked.happened():
+	case empty && i.lastStateAsked:
+	case !empty || i.shownRunning != c.now || !c.known(p, collected):
 		neverRan := last.Waiting != nil && !before.shownRunning.happened() && before.end == nil && p.node.fault.between(p.arrived, before.shown)
 		c.expect(neverRan, p, k, lastStateMissing, what)
-	case i.shownRunning == c.now: // The kubelet stopped it and replaced it in one sync.
+	default:
+		i.lastStateAsked = true
 		c.expectEventually(p, k, question{what: what, ask: func() answer {
 			switch {
 			case !i.listed:
 				return answer{unknown: "the history does not show whether a container's last run was collected"}
 			case i.alone:
-				return answer{symptom: lastRunCollected}
+				return answer{symptom: collected}
 			}
 			return answer{symptom: lastStateMissing}
 		}})

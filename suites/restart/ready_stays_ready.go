@@ -53,10 +53,14 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 				return
 			}
 			// A flap too short for a status of its own leaves this trace.
+			symptom := "flapped-between-statuses"
+			if pod.Name == "no-probe" {
+				symptom = "transition-time-moved"
+			}
 			for _, s := range pod.States.From(before.At) {
 				c.Given(s.Ready(), "pod %q turned unready for a cause of its own", pod.Name)
 				c.Expect(s.Condition(v1.PodReady).LastTransitionTime.Time.Equal(before.Condition(v1.PodReady).LastTransitionTime.Time),
-					"transition-time-moved", s, "Pod %q stayed Ready, but the time of its last transition moved.", pod.Name)
+					symptom, s, "Pod %q stayed Ready, but the time of its last transition moved.", pod.Name)
 			}
 		})
 	},
