@@ -103,6 +103,17 @@ func TestWordsFromAClusterStayText(t *testing.T) {
 	}
 }
 
+func TestAKnownBugIsNotGivenAsTheCauseOfAViolation(t *testing.T) {
+	for result, want := range map[guarantee.Result]bool{guarantee.Violated: true, guarantee.Inconclusive: true, guarantee.KnownBug: false} {
+		e := entry(result)
+		e.KnownBugs = bugs
+		r := of(e)
+		if summary := r.Summary(""); !strings.Contains(summary, bugs[0].Link) || strings.Contains(summary, "not the cause") != want {
+			t.Errorf("the summary of a result of %s is %q", result, summary)
+		}
+	}
+}
+
 func TestInvariantsAreTalliedApart(t *testing.T) {
 	r := of(entry(guarantee.Held), rule(guarantee.Held), rule(guarantee.Held), rule(guarantee.NotApplicable))
 	r.Kubernetes = "v1.37.2"

@@ -187,8 +187,12 @@ func (r *Report) describe(t *text, e Entry, artifacts string) {
 		return // It never ran, and the problem says why.
 	}
 	t.line("%-14s  %s", e.Result, e.ID)
+	var aside string
+	if e.Result != guarantee.KnownBug {
+		aside = "Also seen, and not the cause of this result: "
+	}
 	for _, bug := range e.KnownBugs {
-		t.line("  %s: %s", bug.Title, bug.Link)
+		t.line("  %s%s: %s", aside, bug.Title, bug.Link)
 	}
 	if e.Result == guarantee.NotApplicable {
 		t.line("  %s", e.Reason)
