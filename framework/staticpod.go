@@ -38,14 +38,14 @@ func (n *Node) AddStaticPod(ctx context.Context, pod *workload.Pod) string {
 // ChangeStaticPod replaces the manifest of a pod of AddStaticPod's.
 func (n *Node) ChangeStaticPod(ctx context.Context, pod *workload.Pod) {
 	ginkgo.GinkgoHelper()
-	n.announce(history.DropManifest, pod.Name())
+	n.announce(history.Request{Verb: history.DropManifest, Pod: pod.Name()})
 	n.AddStaticPod(ctx, pod)
 }
 
 // RemoveStaticPod removes the manifest of a pod of AddStaticPod's.
 func (n *Node) RemoveStaticPod(ctx context.Context, pod string) {
 	ginkgo.GinkgoHelper()
-	n.announce(history.DropManifest, pod)
+	n.announce(history.Request{Verb: history.DropManifest, Pod: pod, Removed: true})
 	_, err := n.inside.Run(ctx, node.StaticPodChange(n.staticPodPath(), n.run.Namespace+"-"+pod, nil).Undo)
 	Must(err)
 }
@@ -53,12 +53,13 @@ func (n *Node) RemoveStaticPod(ctx context.Context, pod string) {
 // RestoreStaticPod puts back the very manifest that RemoveStaticPod has removed.
 func (n *Node) RestoreStaticPod(ctx context.Context, pod *workload.Pod) {
 	ginkgo.GinkgoHelper()
-	n.announce(history.RestoreManifest, pod.Name())
+	n.announce(history.Request{Verb: history.RestoreManifest, Pod: pod.Name()})
 	n.AddStaticPod(ctx, pod)
 }
 
-func (n *Node) announce(verb, pod string) {
-	n.run.recorder.Record(history.Record{Request: &history.Request{Verb: verb, Pod: pod + "-" + n.Name}})
+func (n *Node) announce(request history.Request) {
+	request.Pod += "-" + n.Name
+	n.run.recorder.Record(history.Record{Request: &request})
 }
 
 // AddStaticPods is AddStaticPod for each pod, and adds none to a node that lacks history.StaticPods.

@@ -256,6 +256,8 @@ type Request struct {
 	Verb string `json:"verb"`
 	// Pod is empty for a collection of pods.
 	Pod string `json:"pod,omitempty"`
+	// Removed is set for a DropManifest that leaves no manifest in its place.
+	Removed bool `json:"removed,omitempty"`
 }
 
 // Gap says that the recorder may have missed something.

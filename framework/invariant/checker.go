@@ -78,7 +78,7 @@ func (c *Checker) Observe(r history.Record) {
 		f, _ := fault.Find(r.Fault.Name)
 		observe(lifecycle.Fault{Node: r.Fault.Node, Effect: f.Effect, Ended: r.Fault.Ended})
 	case r.Request != nil && r.Request.Verb == history.DropManifest:
-		observe(lifecycle.ManifestDropped{Pod: r.Request.Pod})
+		observe(lifecycle.ManifestDropped{Pod: r.Request.Pod, Removed: r.Request.Removed})
 	case r.Request != nil && r.Request.Verb == history.RestoreManifest:
 		observe(lifecycle.ManifestRestored{Pod: r.Request.Pod})
 	case r.Request != nil && r.Request.Verb == history.RemoveContainer:

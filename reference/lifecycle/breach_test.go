@@ -647,6 +647,18 @@ var breaches = map[string]func(s *timeline){
 		s.run(never).lies(withReason(v1.ContainersReady, "ContainersNotReady", "[main]")).main().exit(0)
 		s.wait(5)
 	},
+	"ready-is-earned not-running: its last pass was long before its exit": func(s *timeline) {
+		a := s.run(probed(ReadinessProbe))
+		a.main().fails(ReadinessProbe)
+		s.wait(60)
+		a.main().exit(1).flags(false, true)
+	},
+	"status-fields-agree wrong-reason: it runs": func(s *timeline) {
+		s.create(withInit("setup", holds)).lies(withReason(v1.PodInitialized, "ContainersNotReady", "[setup]"))
+	},
+	"status-fields-agree not-in-message: a longer name is": func(s *timeline) {
+		s.create(withInit("setup", holds)).lies(withReason(v1.PodInitialized, "ContainersNotInitialized", "[setup-2]"))
+	},
 	"status-fields-agree not-in-message: an init container runs": func(s *timeline) {
 		s.create(withInit("setup", holds)).lies(withReason(v1.PodInitialized, "ContainersNotInitialized", "[main]"))
 	},

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	v1 "k8s.io/api/core/v1"
 )
 
 func TestRangesGoDownToThePatch(t *testing.T) {
@@ -27,6 +29,47 @@ func TestEachSymptomOfABugIsOfARuleOrOfItsGuarantee(t *testing.T) {
 			if s.Rule != bug.Guarantee && !slices.ContainsFunc(rules, func(r Rule) bool { return string(r.ID) == s.Rule }) {
 				t.Errorf("%s has a symptom of %q", bug.ID, s.Rule)
 			}
+		}
+	}
+}
+
+// losesLastRuns has the kubelet replace a container that it has stopped, and the runtime lose the old one.
+func losesLastRuns(s *timeline, times int) {
+	b := s.run(probed(LivenessProbe)).lies(ofMain(func(c *v1.ContainerStatus) { c.LastTerminationState = v1.ContainerState{} })).main()
+	for range times {
+		b.a.pause()
+		b.log(LivenessProbe, "fail").log(Term, "").log(Exit, "0")
+		b.status.RestartCount++
+		b.a.paused = false
+		b.start()
+		s.readRuntime()
+		s.wait(30)
+	}
+}
+
+func startsAnewOnItsMirror(s *timeline, removed bool) {
+	a := asMirror(s.run())
+	s.fault(RestartsKubelet, func() { s.add(ManifestDropped{Pod: a.Name, Removed: removed}) })
+	a.Status.StartTime = new(s.stamp())
+	a.record()
+}
+
+func TestABugIsNamedOnlyWithItsCause(t *testing.T) {
+	for name, tc := range map[string]struct {
+		tell    func(*timeline)
+		finding string
+		want    bool
+	}{
+		"one last run is lost":  {func(s *timeline) { losesLastRuns(s, 1) }, "status-matches-journal " + lastStateMissing, false},
+		"two are lost":          {func(s *timeline) { losesLastRuns(s, 2) }, "status-matches-journal " + lastStateMissing, true},
+		"a manifest is changed": {func(s *timeline) { startsAnewOnItsMirror(s, false) }, string(WellFormed) + " " + statusOfNewManifest, true},
+		"a manifest is removed": {func(s *timeline) { startsAnewOnItsMirror(s, true) }, string(WellFormed) + " " + statusOfNewManifest, false},
+	} {
+		s := newTimeline()
+		tc.tell(s)
+		s.end()
+		if found := findings(replay(s.records)); slices.Contains(found, tc.finding) != tc.want {
+			t.Errorf("%s: found %q", name, found)
 		}
 	}
 }

@@ -32,6 +32,8 @@ type container struct {
 	// miscounted is set once the kubelet has lost a container or failed to start
 	// one, after which its count and the journal's may differ.
 	miscounted bool
+	// lostLastState is set once one of its instances has had no last state.
+	lostLastState bool
 	// unheard counts the starts that a fault may have ended before their first line.
 	unheard, faultsAtLine int
 	// restarts are those that the present kubelet has surely made, and failedStarts the tries that may also have counted.

@@ -481,6 +481,7 @@ var legal = map[RuleID][]func(s *timeline){
 			s.run(deadlineOf(5)).lies(withReason(v1.ContainersReady, "ContainersNotReady", "[main]"))
 			s.wait(20)
 		},
+		func(s *timeline) { s.failing(ReadinessProbe).lies(withReason(v1.ContainersReady, "", "")) },
 	},
 	EndedStaysEnded: {func(s *timeline) {
 		a := s.run(never)

@@ -156,7 +156,7 @@ func (d DeleteRequest) applyTo(m *Model) {
 
 func (d ManifestDropped) applyTo(m *Model) {
 	p := m.pod(d.Pod)
-	p.manifestDropped, p.manifestRestored = m.now, false
+	p.manifestDropped, p.manifestChanged, p.manifestRestored = m.now, !d.Removed, false
 	p.giveUp("", m.now)
 }
 

@@ -74,7 +74,10 @@ type Event struct{ Pod, Reason, Message string }
 type DeleteRequest struct{ Pod string }
 
 // ManifestDropped says that the manifest behind a mirror pod is about to be changed or removed.
-type ManifestDropped struct{ Pod string }
+type ManifestDropped struct {
+	Pod     string
+	Removed bool
+}
 
 // ManifestRestored says that a manifest which was removed is about to be put back.
 type ManifestRestored struct{ Pod string }

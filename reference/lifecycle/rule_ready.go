@@ -108,13 +108,16 @@ func expectEarned(c check, p *pod, k *container) {
 func expectLateResult(c check, p *pod, k *container, i *instance, ready bool) {
 	late := claim{kind: startup, verdict: pass, at: c.now, began: i.began(p).Time.Add(-slack)}
 	if k.probes[startup] == nil || ready && k.probes[readiness] != nil {
-		late.kind = readiness
+		late.kind, late.since = readiness, c.now.Time.Add(-Prompt-p.lag())
 	}
 	c.expectEventually(p, k, question{what: "turned Started or Ready after it had ended.", ask: func() answer {
-		if k.evidenceFor(p, i.run, late) == refuted {
-			return answer{symptom: "not-running"}
+		switch k.evidenceFor(p, i.run, late) {
+		case borneOut:
+			return answer{symptom: "probe-result-after-exit"}
+		case unseen:
+			return answer{unknown: noCounts}
 		}
-		return answer{symptom: "probe-result-after-exit"}
+		return answer{symptom: "not-running"}
 	}})
 }
 

@@ -110,6 +110,11 @@ func expectEnd(c check, p *pod, s stop) {
 	switch {
 	case p.postStartRunning():
 	case deleted && c.now.Time.Before(p.idleSleepEnds()):
+		for _, k := range p.containers {
+			if r := k.run(); r != nil {
+				since = latest(since, r.exit.Time)
+			}
+		}
 		if c.overdue(p, sleepOutlastsContainer, since, Prompt) {
 			c.broken(p, nil, sleepOutlastsContainer, "has no container left running, and still waits for a preStop hook that sleeps.")
 		}
@@ -123,12 +128,13 @@ func expectEnd(c check, p *pod, s stop) {
 const sleepOutlastsContainer = "sleep-outlasts-container"
 
 // idleSleepEnds returns until when a sleep hook may go on in a deleted pod whose containers have all ended, or else the zero time.
+// A hook that runs the command sleep dies with its container.
 func (p *pod) idleSleepEnds() (ends time.Time) {
 	if !p.deleted.happened() || p.mayRun() {
 		return ends
 	}
 	for _, k := range p.containers {
-		if r := k.run(); k.preStop != nil && k.preStop.sleeps > 0 && r != nil && p.deleted.before(r.exit) && !r.asked.happened() {
+		if r := k.run(); k.preStop != nil && k.preStop.sleeps > 0 && !k.preStop.exec && r != nil && p.deleted.before(r.exit) && !r.asked.happened() {
 			ends = latest(ends, latest(p.deleted.Time, p.node.quiet).Add(min(k.preStop.sleeps, p.firstGrace)))
 		}
 	}

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"maps"
 	"net/netip"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ var statusFieldsAgree = Rule{
 		"A plain init container is ready once it has succeeded.",
 		"The kubelet leaves the flags of a container whose end it only guesses.",
 		"A pod that is made to stop may keep the reasons that its conditions had.",
+		"The API allows a condition with no reason. It is generation.kubelet-conditions that expects the kubelet to give one.",
 	},
 	status: expectWholeStatus, container: expectFieldsFitState,
 }
@@ -55,8 +57,9 @@ func expectReasons(c check, p *pod) {
 	}
 	for _, condition := range p.status.Conditions {
 		namesEach := func(roles ...role) {
+			named := strings.FieldsFunc(condition.Message, func(r rune) bool { return strings.ContainsRune(" [],", r) })
 			for _, k := range p.containers {
-				if slices.Contains(roles, k.role) && k.status != nil && !k.ready() && !strings.Contains(condition.Message, k.name) {
+				if slices.Contains(roles, k.role) && k.status != nil && !k.ready() && !slices.Contains(named, k.name) {
 					c.broken(p, k, "not-in-message", "is not ready, and the message of %s leaves it out: %q.", condition.Type, condition.Message)
 				}
 			}
@@ -71,6 +74,10 @@ func expectReasons(c check, p *pod) {
 			namesEach(regular, sidecar)
 		case condition.Type == v1.PodInitialized && condition.Reason == "ContainersNotInitialized":
 			namesEach(plainInit)
+		case condition.Type == v1.ContainersReady, condition.Type == v1.PodInitialized:
+			// The phase is held back until the pod has stopped, and the reason is not.
+			fits := condition.Reason == "UnknownContainerStatuses" || slices.Contains(slices.Collect(maps.Values(endReasons)), condition.Reason)
+			c.expect(fits, p, nil, "wrong-reason", "is %s, and the reason of %s is %s.", p.status.Phase, condition.Type, condition.Reason)
 		}
 	}
 }

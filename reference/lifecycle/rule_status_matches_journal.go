@@ -81,6 +81,7 @@ func expectLastState(c check, p *pod, k *container, i *instance) {
 	}
 	// Garbage collection counts a replacement that has yet to start as dead, and may remove the run before it.
 	// That run's end is then lost, unless this kubelet has put it in a status and keeps it from there.
+	// The race is rare, so it explains only a container's first loss.
 	empty, collected := last == (v1.ContainerState{}), lastRunForgotten
 	if before.end == nil && before.run != nil && before.run.asked.happened() {
 		collected = lastRunCollected // The kubelet stopped it and replaced it in one sync.
@@ -89,11 +90,11 @@ func expectLastState(c check, p *pod, k *container, i *instance) {
 	case empty && before.end == nil && p.node.cutOff.since(before.shown) && p.node.restart.since(before.shown):
 		c.notJudged(p, "a run that ended in a partition may have been collected before the kubelet restarted")
 	case empty && i.lastStateAsked:
-	case !empty || i.shownRunning != c.now || !c.known(p, collected):
+	case !empty || c.now.Time.Sub(i.shownRunning.Time) > Prompt || k.lostLastState || !c.known(p, collected):
 		neverRan := last.Waiting != nil && !before.shownRunning.happened() && before.end == nil && p.node.fault.between(p.arrived, before.shown)
 		c.expect(neverRan, p, k, lastStateMissing, what)
 	default:
-		i.lastStateAsked = true
+		i.lastStateAsked, k.lostLastState = true, true
 		c.expectEventually(p, k, question{what: what, ask: func() answer {
 			switch {
 			case !i.listed:

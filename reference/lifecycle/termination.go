@@ -32,6 +32,7 @@ type termination struct {
 	sandboxChanged bool
 	// manifestDropped is when the manifest behind a mirror pod was changed or removed.
 	manifestDropped Moment
+	manifestChanged bool
 	// manifestRestored is set once that manifest is back, so that the same mirror stays.
 	manifestRestored bool
 	// hasNewerStatus is set once it has shown the status of the manifest after that.

@@ -17,8 +17,9 @@ import (
 )
 
 var _ = framework.Guarantee(guarantee.Guarantee{
-	ID:    "generation.kubelet-conditions",
-	Claim: "Each condition that the kubelet writes carries the pod's generation, whether it is true or false, and in terminal phases too.",
+	ID: "generation.kubelet-conditions",
+	Claim: "Each condition that the kubelet writes carries the pod's generation, whether it is true or false, and in terminal phases too. " +
+		"A false Initialized or ContainersReady gives a reason.",
 }, framework.Spec{
 	Name: "whole-life", Workers: 1, Unless: unlessTracked,
 	Cause: func(ctx context.Context, r *framework.Run) {
@@ -102,7 +103,11 @@ func judgeCondition(c *judge.Case, pod *history.Pod, kind v1.PodConditionType) {
 	for _, mark := range []string{"initializing", "ready", "unready", "ended"} {
 		w := standing(c, pod, mark)
 		w.expectCondition(c, kind, gate)
-		seen[w.after.Condition(kind).Status] = true
+		have := w.after.Condition(kind)
+		seen[have.Status] = true
+		if have.Status == v1.ConditionFalse && (kind == v1.PodInitialized || kind == v1.ContainersReady) {
+			c.Expect(have.Reason != "", "no-reason", w.after, "%s on pod %q is False, and has no reason.", kind, pod.Name)
+		}
 	}
 	c.Given(seen[v1.ConditionTrue] && (seen[v1.ConditionFalse] || kind == v1.PodScheduled), "%s was not seen both true and false", kind)
 

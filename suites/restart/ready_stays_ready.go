@@ -2,6 +2,7 @@ package restart
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -10,6 +11,7 @@ import (
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/judge"
+	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/reference/lifecycle"
@@ -45,23 +47,34 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		settled := r.Mark(ctx, "settled")
 		r.Need(ctx, until.Did("readiness", workload.Main, history.ReadinessProbe, 2, settled))
 	},
-	Judge: func(j *judge.Judge, _ *history.History) {
+	Judge: func(j *judge.Judge, h *history.History) {
 		j.EachPod(readyPods, func(c *judge.Case, pod *history.Pod) {
 			before := c.StateAt(pod, c.Fault().Begin)
 			c.Given(before.Ready(), "pod %q was not Ready before the fault", pod.Name)
 			if !c.Obeys(pod, lifecycle.ReadinessKept, lifecycle.UnreadyHasCause, lifecycle.ProbesTakeEffect, lifecycle.ProbesRun, lifecycle.Conditions, lifecycle.NoUnexplained) {
 				return
 			}
-			// A flap too short for a status of its own leaves this trace.
-			symptom := "flapped-between-statuses"
-			if pod.Name == "no-probe" {
-				symptom = "transition-time-moved"
-			}
+			since := before.Condition(v1.PodReady).LastTransitionTime.Time
 			for _, s := range pod.States.From(before.At) {
 				c.Given(s.Ready(), "pod %q turned unready for a cause of its own", pod.Name)
-				c.Expect(s.Condition(v1.PodReady).LastTransitionTime.Time.Equal(before.Condition(v1.PodReady).LastTransitionTime.Time),
-					symptom, s, "Pod %q stayed Ready, but the time of its last transition moved.", pod.Name)
+				now, symptom := s.Condition(v1.PodReady).LastTransitionTime.Time, "transition-time-moved"
+				if pod.Name != "no-probe" && now.After(since) && followsKubeletFault(h, now) {
+					symptom = "flapped-between-statuses" // A flap too short for a status of its own leaves this trace.
+				}
+				c.Expect(now.Equal(since), symptom, s, "Pod %q stayed Ready, but the time of its last transition moved.", pod.Name)
+				since = now
 			}
 		})
 	},
 })
+
+// followsKubeletFault reports whether the last fault before a time of the API's, which has whole seconds, may have restarted the kubelet.
+func followsKubeletFault(h *history.History, at time.Time) bool {
+	for _, f := range slices.Backward(h.Faults) {
+		ofKubelet := f.Name != node.RuntimeRestart().Name
+		if f.Begin.Time.Before(at) || ofKubelet && f.Begin.Time.Before(at.Add(time.Second)) {
+			return ofKubelet
+		}
+	}
+	return false
+}

@@ -16,6 +16,19 @@ var small = []Mutant{
 		edits: edits{killContainer.Before("m.recordContainerEvent", `if FAULT.In(pod.Namespace) && reason == reasonLivenessProbe { gracePeriod = 0 }`)},
 	},
 	{
+		Name: "killed-run-removed", Component: kubelet, Guarantee: "lifecycle.probe-thresholds", Spec: "interrupted-failures",
+		Fault: "A container that is stopped for its liveness probe is removed at once, so its replacement has no last state.",
+		edits: edits{killContainer.AtStart(`
+			if pod != nil && FAULT.In(pod.Namespace) && reason == reasonLivenessProbe {
+				defer m.runtimeService.RemoveContainer(ctx, containerID.ID)
+			}`)},
+	},
+	{
+		Name: "unready-without-reason", Component: kubelet, Guarantee: "generation.kubelet-conditions", Spec: "whole-life",
+		Fault: "ContainersReady has no reason while a container is not ready.",
+		edits: edits{conditions.fn("GenerateContainersReadyCondition").Wrap("ContainersNotReady", `inject.Pick(FAULT.In(pod.Namespace), "", $)`)},
+	},
+	{
 		Name: "probe-grace-ignored", Component: kubelet, Guarantee: "lifecycle.probe-thresholds", Spec: "every-handler",
 		Fault: "A startup probe's own grace period is ignored.",
 		edits: edits{killContainer.AtStart(`if pod != nil && FAULT.In(pod.Namespace) && reason == reasonStartupProbe { reason = reasonUnknown }`)},
