@@ -61,6 +61,7 @@ func TestABugIsNamedOnlyWithItsCause(t *testing.T) {
 		want    bool
 	}{
 		"one last run is lost":  {func(s *timeline) { losesLastRuns(s, 1) }, "status-matches-journal " + lastStateMissing, false},
+		"one is collected":      {func(s *timeline) { losesLastRuns(s, 1) }, "status-matches-journal " + lastRunCollected, true},
 		"two are lost":          {func(s *timeline) { losesLastRuns(s, 2) }, "status-matches-journal " + lastStateMissing, true},
 		"a manifest is changed": {func(s *timeline) { startsAnewOnItsMirror(s, false) }, string(WellFormed) + " " + statusOfNewManifest, true},
 		"a manifest is removed": {func(s *timeline) { startsAnewOnItsMirror(s, true) }, string(WellFormed) + " " + statusOfNewManifest, false},

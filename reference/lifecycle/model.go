@@ -156,7 +156,10 @@ func (d DeleteRequest) applyTo(m *Model) {
 
 func (d ManifestDropped) applyTo(m *Model) {
 	p := m.pod(d.Pod)
-	p.manifestDropped, p.manifestChanged, p.manifestRestored = m.now, !d.Removed, false
+	p.manifestChanged, p.manifestRestored = m.now, false
+	if d.Removed {
+		p.manifestChanged = Moment{}
+	}
 	p.giveUp("", m.now)
 }
 

@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"maps"
 	"net/netip"
 	"slices"
 	"strings"
@@ -76,7 +75,7 @@ func expectReasons(c check, p *pod) {
 			namesEach(plainInit)
 		case condition.Type == v1.ContainersReady, condition.Type == v1.PodInitialized:
 			// The phase is held back until the pod has stopped, and the reason is not.
-			fits := condition.Reason == "UnknownContainerStatuses" || slices.Contains(slices.Collect(maps.Values(endReasons)), condition.Reason)
+			fits := slices.Contains([]string{"UnknownContainerStatuses", endReasons[v1.PodSucceeded], endReasons[v1.PodFailed]}, condition.Reason)
 			c.expect(fits, p, nil, "wrong-reason", "is %s, and the reason of %s is %s.", p.status.Phase, condition.Type, condition.Reason)
 		}
 	}

@@ -28,7 +28,7 @@ const statusOfNewManifest = "status-of-new-manifest"
 // ofNewManifest reports whether a restarted kubelet has given a mirror pod the status of the static pod that replaces its own.
 func (p *pod) ofNewManifest(s *v1.PodStatus) bool {
 	startedAnew := !p.manifestRestored && p.status.StartTime.Before(s.StartTime)
-	return p.manifestChanged && p.node.restart.since(p.manifestDropped) &&
+	return p.manifestChanged.happened() && p.node.restart.since(p.manifestChanged) &&
 		(startedAnew || slices.ContainsFunc(s.ContainerStatuses, func(c v1.ContainerStatus) bool { return p.container(c.Name) == nil }))
 }
 

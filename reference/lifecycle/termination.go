@@ -30,9 +30,8 @@ type termination struct {
 	abandoned      bool
 	deadlineSet    Moment
 	sandboxChanged bool
-	// manifestDropped is when the manifest behind a mirror pod was changed or removed.
-	manifestDropped Moment
-	manifestChanged bool
+	// manifestChanged is when the manifest behind a mirror pod was changed, unless it has since been removed.
+	manifestChanged Moment
 	// manifestRestored is set once that manifest is back, so that the same mirror stays.
 	manifestRestored bool
 	// hasNewerStatus is set once it has shown the status of the manifest after that.

@@ -42,7 +42,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		})
 		j.EachPod([]string{counted}, judgeCounted)
 		j.EachPod([]string{doomed}, func(c *judge.Case, pod *history.Pod) {
-			if c.Keeps(pod, lifecycle.StatusIsTrue) && c.Obeys(pod, lifecycle.NoUnexplained, probeRules...) {
+			if c.Obeys(pod, lifecycle.NoUnexplained, append([]lifecycle.RuleID{lifecycle.StatusIsTrue}, probeRules...)...) {
 				c.Given(len(pod.Journal.Did(history.Term)) > 1, "the container of pod %q had not been stopped twice by the end", pod.Name)
 			}
 		})

@@ -8,10 +8,10 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/podproof/podproof/framework"
+	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/judge"
-	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
 	"github.com/podproof/podproof/reference/lifecycle"
@@ -71,7 +71,8 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 // followsKubeletFault reports whether the last fault before a time of the API's, which has whole seconds, may have restarted the kubelet.
 func followsKubeletFault(h *history.History, at time.Time) bool {
 	for _, f := range slices.Backward(h.Faults) {
-		ofKubelet := f.Name != node.RuntimeRestart().Name
+		declared, _ := fault.Find(f.Name)
+		ofKubelet := declared.Effect == lifecycle.RestartsKubelet
 		if f.Begin.Time.Before(at) || ofKubelet && f.Begin.Time.Before(at.Add(time.Second)) {
 			return ofKubelet
 		}
