@@ -72,7 +72,7 @@ func exercise(ctx context.Context, f *e2e.Framework, l testbed.Listing, spec Spe
 	r := &Run{Config: f.ClientConfig(), Namespace: f.Namespace.Name, listing: l, ports: map[int32]int32{}}
 	r.Config.Wrap(r.recordDeletions)
 	typed := rest.CopyConfig(r.Config)
-	typed.ContentType = runtime.ContentTypeProtobuf
+	typed.ContentType, typed.AcceptContentTypes = runtime.ContentTypeProtobuf, ""
 	r.Client = kubernetes.NewForConfigOrDie(typed)
 	r.apiServer = describeAPIServer(ctx, r.Client)
 	ginkgo.DeferCleanup(r.cleanUp)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,7 +22,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "Each condition that the kubelet writes carries the pod's generation, whether it is true or false, and in terminal phases too. " +
 		"A false Initialized or ContainersReady gives a reason.",
 }, framework.Spec{
-	Name: "whole-life", Workers: 1, Unless: unlessTracked,
+	Name: "whole-life", Workers: 1, Takes: 15 * time.Second, Unless: unlessTracked,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		pods := r.Create(ctx,

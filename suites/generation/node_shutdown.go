@@ -2,6 +2,7 @@ package generation
 
 import (
 	"context"
+	"time"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
@@ -15,7 +16,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "A pod ended by a graceful node shutdown fails as Terminated, with a DisruptionTarget, TerminationByKubelet, that has its generation.",
 	Reach: guarantee.KubeletConfig,
 }, framework.Spec{
-	Name: "graceful", Workers: 1, Unless: unlessTracked, Hazards: []guarantee.Hazard{guarantee.Shutdown, guarantee.KubeletSettings},
+	Name: "graceful", Workers: 1, Takes: 15 * time.Second, Unless: unlessTracked, Hazards: []guarantee.Hazard{guarantee.Shutdown, guarantee.KubeletSettings},
 	Needs: history.GracefulShutdown,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()

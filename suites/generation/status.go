@@ -3,6 +3,7 @@ package generation
 import (
 	"context"
 	"slices"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -20,7 +21,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "A live pod's status.observedGeneration reaches its latest generation, also across a kubelet restart. Finished, rejected and mirror pods do not follow.",
 	Reach: guarantee.WholeNode,
 }, framework.Spec{
-	Name: "live-and-ended", Workers: 1, Unless: unlessTracked,
+	Name: "live-and-ended", Workers: 1, Takes: 15 * time.Second, Unless: unlessTracked,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		mirror := n.AddStaticPods(ctx, workload.New("static"))

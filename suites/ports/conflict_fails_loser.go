@@ -2,6 +2,7 @@ package ports
 
 import (
 	"context"
+	"time"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
@@ -25,7 +26,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 func threeWantPort80(name string, gates map[string]bool, order admission.Order) framework.Spec {
 	oldestFirst := []string{"without-priority", "priority-10-old", "priority-10-new"}
 	return framework.Spec{
-		Name: name, Workers: 1, Gates: gates,
+		Name: name, Workers: 1, Takes: 15 * time.Second, Gates: gates,
 		Cause: func(ctx context.Context, r *framework.Run) {
 			n, ten := r.Node(), r.PriorityClass(ctx, 10)
 			n.During(ctx, node.KubeletRestart(), func() {

@@ -2,6 +2,7 @@ package ports
 
 import (
 	"context"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -27,7 +28,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Claim: "A Succeeded or Failed pod holds no host port, before a kubelet restart or after it.",
 	Reach: guarantee.WholeNode,
 }, framework.Spec{
-	Name: "successors", Workers: 1,
+	Name: "successors", Workers: 1, Takes: 15 * time.Second,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		var successors []*workload.Pod

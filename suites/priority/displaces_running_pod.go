@@ -2,6 +2,7 @@ package priority
 
 import (
 	"context"
+	"time"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
@@ -26,7 +27,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 
 func displacement(name string, gates map[string]bool, order admission.Order) framework.Spec {
 	return framework.Spec{
-		Name: name, Workers: 1, Gates: gates,
+		Name: name, Workers: 1, Takes: 15 * time.Second, Gates: gates,
 		Cause: func(ctx context.Context, r *framework.Run) {
 			n := r.Node()
 			r.Start(ctx, workload.New("incumbent", workload.HostPort(8080)).On(n.Name).Class(r.PriorityClass(ctx, 1)))

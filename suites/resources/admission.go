@@ -42,7 +42,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		})
 	},
 }, framework.Spec{
-	Name: "preemption", Workers: 1, Needs: history.CriticalPods, Hazards: []guarantee.Hazard{guarantee.Eviction},
+	Name: "preemption", Workers: 1, Takes: 15 * time.Second, Needs: history.CriticalPods, Hazards: []guarantee.Hazard{guarantee.Eviction},
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		most, little := workload.Requests(n.Most(v1.ResourceCPU)), workload.Requests(v1.ResourceList{v1.ResourceCPU: resource.MustParse("10m")})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/guarantee"
@@ -44,7 +45,7 @@ var firstContainer = framework.Spec{
 func replacement(name string, beforeFailing func(context.Context, *framework.Node)) framework.Spec {
 	const pod = "replacement"
 	return framework.Spec{
-		Name: name, Workers: 1,
+		Name: name, Workers: 1, Takes: 15 * time.Second,
 		Cause: func(ctx context.Context, r *framework.Run) {
 			n := r.Node()
 			r.Start(ctx, workload.New(pod, workload.Probe(history.StartupProbe, workload.Pass), workload.Probe(history.LivenessProbe, workload.Pass)).On(n.Name))

@@ -48,18 +48,33 @@ func (l Listing) Excused(h *history.History) bool {
 	return l.Spec.Unless != nil && l.Spec.Unless(h.APIServer) != "" || h.Lacks(l.Spec.Needs) != ""
 }
 
-// Urgency orders specs, from 1000 for those that start first down to 0. Specs that wait for Kubernetes' timers, and specs that keep the CPU
-// busy, each go longest first and are spread over the whole run. If all the waits came first, the machine would be idle during them.
+// Urgency orders specs, from 1000 for those that start first down to 0. Specs of each kind go longest first and are spread over the run, so
+// that the machine is neither idle while the long ones wait, nor overloaded by the short ones.
 func (l Listing) Urgency() int {
 	var all, noLonger time.Duration
 	for _, other := range listings {
-		if other.Guarantee.OwnProfile() == "" && (other.Waits > 0) == (l.Waits > 0) {
-			if all += max(other.Takes, shortSpec); other.Takes <= l.Takes {
+		if other.Guarantee.OwnProfile() == "" && other.leastUrgency() == l.leastUrgency() {
+			if all += max(other.Takes, shortSpec); other.Takes < l.Takes || other.Takes == l.Takes && other.Text() <= l.Text() {
 				noLonger += max(other.Takes, shortSpec)
 			}
 		}
 	}
-	return int(1000 * noLonger / max(all, shortSpec))
+	return l.leastUrgency() + int(time.Duration(1000-l.leastUrgency())*noLonger/max(all, shortSpec))
+}
+
+// leastUrgency tells the kinds of spec apart. The last of each kind starts in time to end with the run.
+func (l Listing) leastUrgency() int {
+	switch {
+	case l.Workers > 1:
+		return 300
+	case l.Waits > 0:
+		return 150
+	case l.Takes > 2*shortSpec:
+		return 140
+	case l.Takes > 0:
+		return 90
+	}
+	return 0
 }
 
 // shortSpec is about what a spec takes that gives no time.
