@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/podproof/podproof/framework/history"
+	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
 )
@@ -62,6 +63,20 @@ func (n *Node) RemoveContainer(ctx context.Context, pod, container string) {
 	Must(poll(ctx, "container "+container+" is removed", func(ctx context.Context) error {
 		return n.workloads.RemoveContainer(ctx, n.run.Namespace, pod, container)
 	}))
+}
+
+// KillSandboxes kills the sandboxes of running pods, whether or not the kubelet is up. It needs history.PauseProcesses.
+func (n *Node) KillSandboxes(ctx context.Context, pods ...string) {
+	ginkgo.GinkgoHelper()
+	var uids []string
+	n.run.View(func(h *history.History) {
+		for _, pod := range pods {
+			s, _ := h.Pod(pod).States.Last()
+			uids = append(uids, string(s.UID))
+		}
+	})
+	release := n.begin(ctx, node.SandboxKill(uids...))
+	release()
 }
 
 // PodLimits returns the memory limit in bytes, the CPU quota and the CPU weight of a pod's own cgroup, with spaces between them.

@@ -2,6 +2,7 @@ package framework
 
 import (
 	"context"
+	"slices"
 
 	"github.com/onsi/ginkgo/v2"
 
@@ -31,3 +32,12 @@ func (n *Node) DiskPressure(mebibytes int) node.Fault { return n.workloads.DiskP
 
 // PIDPressure returns the fault that takes process IDs. A node that is a container shares them with its host.
 func (n *Node) PIDPressure(threads int) node.Fault { return n.workloads.PIDPressure(threads) }
+
+// HasWorkloadImage reports whether the runtime has the image that specs' pods run. It needs history.Disposable.
+func (n *Node) HasWorkloadImage(ctx context.Context) bool {
+	ginkgo.GinkgoHelper()
+	n.requireDisposable()
+	found, err := n.workloads.RuntimeWithSandboxes(ctx, n.run.Namespace)
+	Must(err)
+	return slices.Contains(found.Images, target.Image)
+}

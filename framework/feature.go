@@ -76,6 +76,12 @@ func (n *Node) lacks(ctx context.Context, feature history.Feature) (why string) 
 		} else if n.Description().Cgroup != "v2" {
 			why = "it needs cgroup v2, which --vm has"
 		}
+	case history.PauseProcesses:
+		if target.Existing != nil {
+			why = notDisposable
+		} else if n.Description().Runtime != "containerd" {
+			why = "only containerd is known to keep a process for each sandbox"
+		}
 	case history.VirtualMachine:
 		if !n.virtual() {
 			why = "it needs a kernel of the node's own, which --vm has"

@@ -37,6 +37,16 @@ func (n *Node) PlanPressure(ctx context.Context, kind v1.NodeConditionType) (nod
 	return node.KubeletSettings{EvictionHard: below(memorySignal, threshold)}, node.MemoryPressure(takeMiB)
 }
 
+// PlanImagePressure is PlanPressure for the runtime's disk. It needs AddScratchDisks.
+func (n *Node) PlanImagePressure(ctx context.Context) (node.KubeletSettings, node.Fault) {
+	ginkgo.GinkgoHelper()
+	stats := n.AwaitStats(ctx, "the runtime's disk", func(s statsapi.Summary) bool {
+		return s.Node.Runtime != nil && s.Node.Runtime.ImageFs != nil && s.Node.Runtime.ImageFs.AvailableBytes != nil
+	})
+	threshold := below("imagefs.available", int64(*stats.Node.Runtime.ImageFs.AvailableBytes)-diskHeadroom)
+	return node.KubeletSettings{EvictionHard: threshold}, n.workloads.ImageDiskPressure(2 * diskHeadroom >> 20)
+}
+
 const memorySignal, diskSignal, pidSignal = "memory.available", "nodefs.available", "pid.available"
 
 func below(signal string, value int64) map[string]string {

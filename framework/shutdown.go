@@ -3,6 +3,7 @@ package framework
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,19 +26,35 @@ func (n *Node) CallOffShutdown(ctx context.Context, meanwhile func()) history.Mo
 // needInhibitor ends the spec unless the kubelet has logind wait for it. That is a violation as for NeedOfKubelet, if logind answers.
 func (n *Node) needInhibitor(ctx context.Context) {
 	ginkgo.GinkgoHelper()
-	look := func() map[string]string {
-		holders, err := n.inside.Run(ctx, `list=$(systemd-inhibit --list --no-legend); echo "$list" | cut -d ' ' -f 1`)
-		Must(err)
-		return map[string]string{"holders": holders}
-	}
-	if !n.NoteWhen(ctx, "inhibitors", look, func(facts map[string]string) bool {
-		return slices.Contains(strings.Fields(facts["holders"]), "kubelet")
-	}) {
+	if !n.NoteWhen(ctx, "inhibitors", func() map[string]string { return n.inhibitors(ctx) }, kubeletInhibits) {
 		if target.Existing == nil {
 			n.run.Mark(ctx, history.KubeletFailed)
 		}
 		n.run.GiveUp(ctx, "the kubelet holds a shutdown inhibitor")
 	}
+}
+
+func (n *Node) inhibitors(ctx context.Context) map[string]string {
+	holders, err := n.inside.Run(ctx, `list=$(systemd-inhibit --list --no-legend); echo "$list" | cut -d ' ' -f 1`)
+	Must(err)
+	return map[string]string{"holders": holders}
+}
+
+func kubeletInhibits(facts map[string]string) bool {
+	return slices.Contains(strings.Fields(facts["holders"]), "kubelet")
+}
+
+// GaveUpOnLogind waits until the kubelet holds its inhibitor, or has logged that logind was too slow to raise its delay, and reports the latter.
+// Such a kubelet handles no shutdown until its next start. It needs history.Disposable.
+func (n *Node) GaveUpOnLogind(ctx context.Context) (gaveUp bool) {
+	ginkgo.GinkgoHelper()
+	n.NoteWhen(ctx, "asked-logind", func() map[string]string {
+		facts := n.inhibitors(ctx)
+		gaveUp = strings.Contains(n.Logs(ctx, "Failed to start node shutdown manager"), "logind InhibitDelayMaxSec")
+		facts["gaveUp"] = strconv.FormatBool(gaveUp)
+		return facts
+	}, func(facts map[string]string) bool { return gaveUp || kubeletInhibits(facts) })
+	return gaveUp
 }
 
 // finishShutdown gives a simulated shutdown the end of a real one, once the kubelet has said what became of the pods.

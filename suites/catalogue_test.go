@@ -65,6 +65,8 @@ func TestIDsAndProfilesArePinned(t *testing.T) {
 		"lifecycle.probe-requests": kubeletFrom2,
 		"runonce.partly-finished":  kubeletFrom2,
 		"runtime.outage-reported":  kubeletFrom2,
+		"runtime.sandbox-replaced": kubeletFrom2,
+		"eviction.reclaims-disk":   kubeletFrom2,
 		"resources.admission":      kubeletFrom2,
 
 		"reboot.restart-count":      kubelet,

@@ -65,7 +65,7 @@ var (
 	})
 	DiskPressure = declare(Fault{
 		Name: "disk-pressure", Script: "disk-pressure.sh", Effect: lifecycle.PressesNode, Consent: MemoryPressure.Consent,
-		Does:      "Takes room on the kubelet's scratch disk with a file, outside any pod.",
+		Does:      "Takes room on the scratch disk of the kubelet or of the runtime with a file, outside any pod.",
 		Proof:     "The size of the file.",
 		SpecsOnly: MemoryPressure.SpecsOnly,
 	})
@@ -118,5 +118,11 @@ var (
 		Name: "gate-flip", Script: KubeletSettings.Script, Effect: lifecycle.RestartsKubelet, Consent: KubeletSettings.Consent, Weight: 1,
 		Does:  "Restarts the kubelet with the feature gates of --flip-gate turned the other way. The next such fault turns them back.",
 		Proof: "The kubelet reports each gate's new value.",
+	})
+	SandboxKill = declare(Fault{
+		Name: "sandbox-kill", Script: "sandbox-kill.sh", Effect: lifecycle.KillsSandboxes, Consent: DisruptNodes,
+		Does:      "Kills the pause process of some pods, and leaves their containers running.",
+		Proof:     "The PID of each, which is dead.",
+		SpecsOnly: "the model has no rules for it",
 	})
 )

@@ -39,6 +39,8 @@ const (
 	SecondKubelet Feature = "SecondKubelet"
 	// CgroupV2 is Disposable, on a node with cgroup v2.
 	CgroupV2 Feature = "CgroupV2"
+	// PauseProcesses is Disposable, on a node whose runtime keeps a process for each sandbox, as containerd does.
+	PauseProcesses Feature = "PauseProcesses"
 	// VirtualMachine is a virtual machine of podproof's own, whose kernel's settings a spec may change.
 	VirtualMachine Feature = "VirtualMachine"
 )
@@ -46,8 +48,8 @@ const (
 // Features returns every optional feature.
 func Features() []Feature {
 	return []Feature{
-		BlockVolumes, CgroupV2, CriticalPods, Debugging, Disposable, Drivers, ExclusiveCPUs, GracefulShutdown, Partition, ScratchDisks, SecondKubelet,
-		Secrets, SpareMemory, StaticPods, StorageLimits, VirtualMachine,
+		BlockVolumes, CgroupV2, CriticalPods, Debugging, Disposable, Drivers, ExclusiveCPUs, GracefulShutdown, Partition, PauseProcesses, ScratchDisks,
+		SecondKubelet, Secrets, SpareMemory, StaticPods, StorageLimits, VirtualMachine,
 	}
 }
 

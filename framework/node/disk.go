@@ -23,7 +23,12 @@ func (w Workloads) UnsyncedPowerCut() Fault {
 
 // DiskPressure takes room on the kubelet's scratch disk.
 func (w Workloads) DiskPressure(mebibytes int) Fault {
-	return faultWith(fault.DiskPressure, fmt.Sprint(w.disks(), " mebibytes=", mebibytes))
+	return faultWith(fault.DiskPressure, fmt.Sprint(w.disks(), " disk=kubelet mebibytes=", mebibytes))
+}
+
+// ImageDiskPressure takes room on the runtime's scratch disk.
+func (w Workloads) ImageDiskPressure(mebibytes int) Fault {
+	return faultWith(fault.DiskPressure, fmt.Sprint(w.disks(), " disk=runtime mebibytes=", mebibytes))
 }
 
 // PIDPressure takes process IDs. It needs Prepare.

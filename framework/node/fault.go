@@ -3,10 +3,12 @@ package node
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/podproof/podproof/framework/fault"
 	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/internal/base/command"
 	"github.com/podproof/podproof/internal/witness/protocol"
 )
 
@@ -53,6 +55,11 @@ func Shutdown() Fault { return FaultOf(fault.Shutdown) }
 
 // PowerOff is the power cut that ends a shutdown, when no pod need be running.
 func PowerOff() Fault { return faultWith(fault.PowerOff, "may_be_idle=yes") }
+
+// SandboxKill kills the pause processes of the pods with these UIDs.
+func SandboxKill(uids ...string) Fault {
+	return faultWith(fault.SandboxKill, "pods="+command.Quote(strings.Join(uids, " ")))
+}
 
 // Partition cuts the node off from the API server.
 func Partition() Fault { return FaultOf(fault.Partition) }

@@ -225,7 +225,7 @@ func (b *box) started() bool { return b.status.Started != nil && *b.status.Start
 
 func setCondition(s *v1.PodStatus, kind v1.PodConditionType, on bool) *v1.PodCondition {
 	if indexOf(s, kind) < 0 {
-		s.Conditions = append(s.Conditions, v1.PodCondition{Type: kind, ObservedGeneration: s.ObservedGeneration})
+		s.Conditions = append(s.Conditions, v1.PodCondition{Type: kind, ObservedGeneration: s.ObservedGeneration, LastTransitionTime: metav1.Unix(1, 0)})
 	}
 	c := &s.Conditions[indexOf(s, kind)]
 	c.Status = map[bool]v1.ConditionStatus{true: v1.ConditionTrue, false: v1.ConditionFalse}[on]

@@ -871,6 +871,9 @@ var breaches = map[string]func(s *timeline){
 		s.fault(RestartsKubelet)
 		a.lies(func(p *v1.PodStatus) { p.Conditions = p.Conditions[:indexOf(p, gate)] })
 	},
+	"status-fields-agree no-transition-time: as it runs": func(s *timeline) {
+		s.run().lies(func(p *v1.PodStatus) { setCondition(p, v1.PodInitialized, true).LastTransitionTime.Reset() })
+	},
 	"readiness-kept transition-time-moved: it has no probe": func(s *timeline) {
 		a := s.run()
 		s.fault(RestartsKubelet)

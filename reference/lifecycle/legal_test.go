@@ -6,6 +6,7 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
@@ -176,7 +177,7 @@ var legal = map[RuleID][]func(s *timeline){
 				spec.Containers[0].Resources.Limits = v1.ResourceList{v1.ResourceCPU: resource.MustParse("1")}
 			})
 			b.a.lies(func(p *v1.PodStatus) {
-				p.Conditions = append(p.Conditions, v1.PodCondition{Type: v1.PodResizePending, Status: v1.ConditionTrue, ObservedGeneration: p.ObservedGeneration})
+				p.Conditions = append(p.Conditions, v1.PodCondition{Type: v1.PodResizePending, LastTransitionTime: metav1.Unix(1, 0), Status: v1.ConditionTrue, ObservedGeneration: p.ObservedGeneration})
 			})
 			s.wait(15)
 			b.exit(1).start()

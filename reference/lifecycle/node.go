@@ -115,7 +115,7 @@ func (n *node) applyFault(f Fault, now Moment) {
 	for _, s := range map[Effect][]*span{
 		RestartsKubelet: {&n.restart}, RestartsRuntime: {&n.runtimeRestart}, CutsPower: {&n.restart, &n.cut},
 		ShutsDown: {&n.shutdown}, TakesMemory: {&n.memoryTaken}, UnknownEffect: {&n.unknown},
-		FailsCalls: {&n.runtimeRestart}, CutsOff: {&n.cutOff},
+		FailsCalls: {&n.runtimeRestart}, CutsOff: {&n.cutOff}, KillsSandboxes: {&n.unknown},
 	}[f.Effect] {
 		s.set(!f.Ended, now)
 	}

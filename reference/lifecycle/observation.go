@@ -131,6 +131,8 @@ const (
 	FailsCalls
 	// CutsOff keeps the kubelet from the API server.
 	CutsOff
+	// KillsSandboxes leaves containers running in dead sandboxes. As after an UnknownEffect, their pods are held only to the rules that no fault changes.
+	KillsSandboxes
 )
 
 // PressesNode is TakesMemory for the disk or for process IDs.

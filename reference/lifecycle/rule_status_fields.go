@@ -11,7 +11,7 @@ import (
 var statusFieldsAgree = Rule{
 	ID: FieldsAgree, Source: podAPI, anyFault: true,
 	Claim: "A pod with a running container has its conditions and a start time. A container that has ended is not ready or started, and its fields fit its state. " +
-		"A condition that changes does not get an earlier time than it had. One that is false names the containers that it waits for, or how the pod ended.",
+		"Each of the kubelet's conditions has a time, and does not get an earlier one when it changes. One that is false names the containers that it waits for, or how the pod ended.",
 	Needs: "a status from a kubelet",
 	Exceptions: []string{
 		"A plain init container is ready once it has succeeded.",
@@ -19,7 +19,15 @@ var statusFieldsAgree = Rule{
 		"A pod that is made to stop may keep the reasons that its conditions had.",
 		"The API allows a condition with no reason. It is generation.kubelet-conditions that expects the kubelet to give one.",
 	},
-	status: expectWholeStatus, container: expectFieldsFitState,
+	CodeOnly: map[string]string{noTransitionTime: "The API allows a condition with no time."},
+	status:   expectWholeStatus, container: expectFieldsFitState,
+}
+
+const noTransitionTime = "no-transition-time"
+
+var kubeletConditions = []v1.PodConditionType{
+	v1.PodScheduled, v1.PodInitialized, v1.PodReadyToStartContainers, v1.ContainersReady, v1.PodReady,
+	v1.AllContainersRestarting, v1.PodResizePending, v1.PodResizeInProgress,
 }
 
 func expectWholeStatus(c check, p *pod) {
@@ -36,6 +44,9 @@ func expectWholeStatus(c check, p *pod) {
 	}
 	for _, condition := range s.Conditions {
 		expectLaterTransition(c, p, condition)
+		if slices.Contains(kubeletConditions, condition.Type) && !isSet(condition.LastTransitionTime.Time) {
+			c.broken(p, nil, noTransitionTime, "has no time in its condition %s.", condition.Type)
+		}
 		if value := condition.Status; value != v1.ConditionTrue && value != v1.ConditionFalse && value != v1.ConditionUnknown {
 			c.broken(p, nil, "no-such-status", "has the status %q in its condition %s.", value, condition.Type)
 		}

@@ -18,9 +18,7 @@ func expectDetails(c *judge.Case, s history.State) {
 		"hostIP": s.Status.HostIP != "", "hostIPs": len(s.Status.HostIPs) > 0, "podIPs": len(s.Status.PodIPs) > 0,
 		"image": main.Image != "", "imageID": main.ImageID != "",
 	}
-	for _, kind := range []v1.PodConditionType{v1.PodScheduled, v1.PodInitialized, v1.ContainersReady, v1.PodReady} {
-		has["time for the condition "+string(kind)] = !s.Condition(kind).LastTransitionTime.Time.IsZero()
-	}
+	has["condition PodScheduled"] = s.Condition(v1.PodScheduled).Status == v1.ConditionTrue
 	for _, field := range slices.Sorted(maps.Keys(has)) {
 		c.Expect(has[field], "status-incomplete", s, "Pod %q is Ready, and its status has no %s.", s.Name, field)
 	}

@@ -70,12 +70,23 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		j.EachPod([]string{"victim"}, func(c *judge.Case, pod *history.Pod) {
 			c.Given(c.StateAt(c.Pod("critical"), c.Mark("preempted").At).Ready(), "the critical pod did not run")
 			stopping.ExpectHookFirst(c, pod)
+			expectStoppedFirst(c, pod, c.Pod("critical"))
 		})
 		j.EachPod([]string{intolerant}, func(c *judge.Case, pod *history.Pod) {
 			c.Expect(repelled.Met(h), "taint-ignored", c.StateAt(pod, c.Mark(intolerant).At), "Pod %q does not tolerate its node's NoExecute taint, and was not rejected for that.", pod.Name)
 		})
 	},
 })
+
+// leastWait is the least time that a kubelet waits for a pod that it preempts.
+const leastWait = 10 * time.Second
+
+func expectStoppedFirst(c *judge.Case, victim, critical *history.Pod) {
+	starts := critical.Journal.Did(history.Start)
+	c.Given(len(starts) > 0, "the critical pod did not run")
+	stopped, waited := len(victim.Journal.Before(starts[0].At).Did(history.Exit)) > 0, starts[0].At.Time.Sub(critical.States[0].At.Time)
+	c.Expect(stopped || waited >= leastWait, "started-too-soon", starts[0], "Pod %q started after %.0f s, while pod %q still ran on the CPU that it needs.", critical.Name, waited.Seconds(), victim.Name)
+}
 
 const intolerant, forTaint = "intolerant", "TaintToleration"
 

@@ -18,7 +18,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	// sweep.crash-points has them all, and calls that hang.
 	Points: []podlife.Point{
 		podlife.Starts.Before("RunPodSandbox", ""), podlife.Starts.After("RunPodSandbox", ""), podlife.Starts.After("StartContainer", workload.Main),
-		podlife.Deleted.Before("StopContainer", workload.Main), podlife.Deleted.Before("StopPodSandbox", ""),
+		podlife.Updated.Before("StopContainer", workload.Main), podlife.Deleted.Before("StopContainer", workload.Main), podlife.Deleted.Before("StopPodSandbox", ""),
 	},
 	Fault: (*framework.Node).CallFailure,
 }.Spec("once-each", 40*time.Second), afterPowerCut)

@@ -32,9 +32,10 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		n := r.Node()
 		if n.Offers(ctx, history.Disposable) { // For more than logind's 5 s, the kubelet writes to /etc.
 			n.Configure(ctx, node.KubeletSettings{ShutdownGracePeriod: fmt.Sprint(longPeriod, "s"), Fields: []byte(`{"shutdownGracePeriodCriticalPods": "5s"}`)})
-			// A kubelet that asks logind too soon after that gives up until its next start.
 			n.NoteWhen(ctx, delayMark, func() map[string]string { return map[string]string{"seconds": n.InhibitDelay(ctx)} }, longEnough)
-			n.Inject(ctx, node.KubeletRestart())
+			if n.GaveUpOnLogind(ctx) {
+				n.Inject(ctx, node.KubeletRestart())
+			}
 			r.Start(ctx, workload.New("critical").Class("system-cluster-critical").On(n.Name),
 				workload.New("ordinary", workload.Hook(history.PreStop, 3*time.Second, workload.Pass)).On(n.Name))
 		} else {

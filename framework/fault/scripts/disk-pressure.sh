@@ -1,7 +1,7 @@
-# The spec sets $mebibytes, and $disks as for scratch.sh.
+# The spec sets $mebibytes, $disk, which is kubelet or runtime, and $disks as for scratch.sh.
 inject() {
-	mountpoint -q "$disks/kubelet" || fail "the node has no scratch disks"
-	fallocate -l "${mebibytes}MiB" "$disks/kubelet/ballast"
-	prove bytesTaken "$(stat -c %s "$disks/kubelet/ballast")"
+	mountpoint -q "$disks/$disk" || fail "the node has no scratch disks"
+	fallocate -l "${mebibytes}MiB" "$disks/$disk/ballast"
+	prove bytesTaken "$(stat -c %s "$disks/$disk/ballast")"
 }
-undo() { rm -f "$disks/kubelet/ballast"; }
+undo() { rm -f "$disks/$disk/ballast"; }

@@ -130,6 +130,11 @@ var model = []Mutant{
 		edits: edits{activeDeadline.fn("activeDeadlineHandler.pastActiveDeadline").AtStart(`if FAULT.In(pod.Namespace) { return false }`)},
 	},
 	{
+		Name: "condition-has-no-time", Component: kubelet, Guarantee: invariant.ID(lifecycle.FieldsAgree), Scenario: "status",
+		Fault: "PodReadyToStartContainers never gets a time.",
+		edits: edits{statusManager.fn("updateLastTransitionTime").AtStart(`if FAULT.OnNode() && conditionType == v1.PodReadyToStartContainers { return }`)},
+	},
+	{
 		Name: "evicts-at-restart", Component: kubelet, Guarantee: invariant.ID(lifecycle.EvictionHasCause), Scenario: "status",
 		Fault: "A restarted kubelet evicts the pods that it finds.",
 		edits: edits{activeDeadline.fn("activeDeadlineHandler.ShouldEvict").AtStart(`

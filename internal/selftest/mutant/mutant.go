@@ -65,7 +65,7 @@ type edits = []sourceedit.Edit
 
 // All returns the catalogue, area by area.
 func All() []Mutant {
-	return slices.Concat(priority, ports, restart, reboot, generation, gateOff, virtual, daemonSet, runOnce, termination, podLife, probes, order, heldByNode, resources, drivers, recovery, nodeSetup, harder, small, podMove, model)
+	return slices.Concat(priority, ports, restart, reboot, generation, gateOff, virtual, daemonSet, runOnce, termination, podLife, probes, order, heldByNode, resources, drivers, recovery, nodeSetup, harder, small, runtimeFaults, podMove, model)
 }
 
 // NamespacePrefix begins the name of every namespace that the fault acts in.

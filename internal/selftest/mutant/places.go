@@ -54,6 +54,7 @@ const (
 	securityContext  file = "pkg/kubelet/kuberuntime/security_context.go"
 	logManager       file = "pkg/kubelet/logs/container_log_manager.go"
 	images           file = "pkg/kubelet/kuberuntime/kuberuntime_image.go"
+	imageCollector   file = "pkg/kubelet/images/image_gc_manager.go"
 	containerLinux   file = "pkg/kubelet/kuberuntime/kuberuntime_container_linux.go"
 	csiMounter       file = "pkg/volume/csi/csi_mounter.go"
 	csiExpander      file = "pkg/volume/csi/expander.go"

@@ -192,6 +192,16 @@ var small = []Mutant{
 			`($ || FAULT.In(name) && cgc.podStateProvider.ShouldPodRuntimeBeRemoved(podUID))`)},
 	},
 	{
+		Name: "victim-not-awaited", Component: kubelet, Guarantee: "resources.admission", Spec: "preemption",
+		Fault: "The kubelet admits a critical pod before the pod that it preempts has stopped.",
+		edits: edits{podWorkers.fn("killPodNow").After("time.Duration", `if FAULT.In(pod.Namespace) { timeoutDuration = 0 }`)},
+	},
+	{
+		Name: "no-lock-after-raise", Component: kubelet, Guarantee: "shutdown.admission", Spec: "called-off",
+		Fault: "A kubelet that had to raise logind's delay takes no inhibitor.",
+		edits: edits{shutdownLinux.fn("managerImpl.start").After("wait.ExponentialBackoff", `if FAULT.OnNode() { return nil, nil }`)},
+	},
+	{
 		Name: "runtime-outage-hidden", Component: kubelet, Guarantee: "runtime.outage-reported", Spec: "runtime-restart",
 		Fault: "A node stays Ready while its runtime is down.",
 		edits: edits{runtimeState.fn("runtimeState.runtimeErrors").AtStart(`if FAULT.OnNode() { return nil }`)},

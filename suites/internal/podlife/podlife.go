@@ -3,6 +3,7 @@ package podlife
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -35,6 +36,8 @@ const (
 	Finishes Life = "finishes"
 	// Retries would run again if it failed, and becomes Ready.
 	Retries Life = "retries"
+	// Updated gets another image once it is Ready.
+	Updated Life = "updated"
 	// Deleted has a preStop hook, and is deleted once it is Ready.
 	Deleted Life = "deleted"
 )
@@ -51,6 +54,8 @@ func (l Life) describe(name string) *workload.Pod {
 		return workload.New(name, workload.Hook(history.PostStart, 0, workload.Pass))
 	case Restarts:
 		return workload.New(name, workload.Runs(1, workload.Waits))
+	case Updated:
+		return workload.New(name)
 	case Retries:
 		return workload.New(name).Restart(v1.RestartPolicyOnFailure)
 	case Finishes:
@@ -63,7 +68,7 @@ func (l Life) describe(name string) *workload.Pod {
 // over holds once a pod has come to the end of the life, or of any other.
 func (l Life) over(name string) until.Condition {
 	switch l {
-	case Restarts:
+	case Restarts, Updated:
 		return until.All(until.Did(name, workload.Main, history.Start, 2, history.Moment{}), until.Decided(name))
 	case Finishes:
 		return until.Terminal(name)
@@ -165,10 +170,17 @@ func (k Case) cause(ctx context.Context, r *framework.Run) {
 	}
 }
 
-// live creates the pods, and deletes those whose life that is.
+// live creates the pods, and updates or deletes those whose life that is.
 func live(ctx context.Context, r *framework.Run, pods []Point) {
 	for _, p := range pods {
 		r.Create(ctx, p.Life.describe(p.Name).On(r.Node().Name))
+	}
+	for _, name := range named(pods, Updated) {
+		r.Need(ctx, until.Ready(name))
+		var s history.State
+		r.View(func(h *history.History) { s, _ = h.Pod(name).States.Last() })
+		// Its digest is a second name for the one image that the node is sure to have.
+		r.Patch(ctx, name, fmt.Sprintf(`{"spec": {"containers": [{"name": %q, "image": %q}]}}`, workload.Main, s.Container(workload.Main).ImageID))
 	}
 	for _, name := range named(pods, Deleted) {
 		r.Need(ctx, until.Ready(name))
