@@ -111,10 +111,11 @@ func (n *Node) recordFault(ctx context.Context, fault node.Fault) endFault {
 // after the pods it already had, and reports in two later status writes. Then,
 // where generations are tracked, each live pod's is raised: a pod's syncs do
 // not overlap, so when the kubelet reports the new one, the earlier are over.
+// That is left out once an Await has run out, since a new sync would help a kubelet that is stuck.
 func (n *Node) Settle(ctx context.Context) {
 	ginkgo.GinkgoHelper()
 	n.Flush(ctx)
-	if !n.kubelet.TracksGeneration() || !n.run.apiServer.TracksGeneration() {
+	if n.run.gaveUp || !n.kubelet.TracksGeneration() || !n.run.apiServer.TracksGeneration() {
 		return
 	}
 	var live history.States

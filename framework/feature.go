@@ -1,6 +1,7 @@
 package framework
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,6 +63,10 @@ func (n *Node) lacks(ctx context.Context, feature history.Feature) (why string) 
 		}
 	case history.ScratchDisks:
 		why = n.unless(ctx, guarantee.DataLoss, n.inside.LacksScratchDisks)
+	case history.ScratchImages:
+		if why = n.lacks(ctx, history.Disposable); why == "" {
+			why = cmp.Or(n.lacks(ctx, history.ScratchDisks), n.lacks(ctx, history.StorageLimits))
+		}
 	case history.Partition:
 		why = n.unless(ctx, guarantee.Partition, n.inside.LacksFirewall)
 	case history.SecondKubelet:

@@ -40,27 +40,24 @@ func (n *Node) PlanPressure(ctx context.Context, kind v1.NodeConditionType) (nod
 // PlanImagePressure is PlanPressure for the runtime's disk. It needs AddScratchDisks.
 func (n *Node) PlanImagePressure(ctx context.Context) (node.KubeletSettings, node.Fault) {
 	ginkgo.GinkgoHelper()
-	stats := n.AwaitStats(ctx, "the runtime's disk", func(s statsapi.Summary) bool {
-		return s.Node.Runtime != nil && s.Node.Runtime.ImageFs != nil && s.Node.Runtime.ImageFs.AvailableBytes != nil
-	})
-	threshold := below("imagefs.available", int64(*stats.Node.Runtime.ImageFs.AvailableBytes)-diskHeadroom)
+	threshold := below(imagesSignal, n.available(ctx, imagesSignal)-diskHeadroom)
 	return node.KubeletSettings{EvictionHard: threshold}, n.workloads.ImageDiskPressure(2 * diskHeadroom >> 20)
 }
 
-const memorySignal, diskSignal, pidSignal = "memory.available", "nodefs.available", "pid.available"
+const memorySignal, diskSignal, imagesSignal, pidSignal = "memory.available", "nodefs.available", "imagefs.available", "pid.available"
 
 func below(signal string, value int64) map[string]string {
 	return map[string]string{signal: strconv.FormatInt(value, 10)}
 }
 
-// Crossed says which threshold of PlanPressure's the kubelet's own figures are below, or "".
+// Crossed says which threshold of PlanPressure's or PlanImagePressure's the kubelet's own figures are below, or "".
 func (n *Node) Crossed(ctx context.Context) string {
 	ginkgo.GinkgoHelper()
 	config, err := n.config(ctx)
 	if err != nil {
 		return ""
 	}
-	for _, signal := range []string{memorySignal, diskSignal, pidSignal} {
+	for _, signal := range []string{memorySignal, diskSignal, imagesSignal, pidSignal} {
 		if threshold, err := strconv.ParseInt(config.EvictionHard[signal], 10, 64); err == nil {
 			if left := n.available(ctx, signal); left < threshold {
 				return fmt.Sprintf("%s is %d, below the threshold of %d", signal, left, threshold)
@@ -93,6 +90,10 @@ func (n *Node) available(ctx context.Context, signal string) int64 {
 		return int64(n.AvailableMemory(ctx))
 	case diskSignal:
 		return int64(*n.AwaitStats(ctx, "the node's disk", func(s statsapi.Summary) bool { return s.Node.Fs != nil && s.Node.Fs.AvailableBytes != nil }).Node.Fs.AvailableBytes)
+	case imagesSignal:
+		return int64(*n.AwaitStats(ctx, "the runtime's disk", func(s statsapi.Summary) bool {
+			return s.Node.Runtime != nil && s.Node.Runtime.ImageFs != nil && s.Node.Runtime.ImageFs.AvailableBytes != nil
+		}).Node.Runtime.ImageFs.AvailableBytes)
 	}
 	limits := n.AwaitStats(ctx, "the node's processes", func(s statsapi.Summary) bool {
 		return s.Node.Rlimit != nil && s.Node.Rlimit.MaxPID != nil && s.Node.Rlimit.NumOfRunningProcesses != nil

@@ -64,6 +64,7 @@ func (r *Run) AwaitFor(ctx context.Context, delay time.Duration, conditions ...u
 	}
 	unmet := r.wait(ctx, 0, conditions)
 	if unmet != "" {
+		r.gaveUp = true
 		r.notePanics(ctx)
 		r.Note(ctx, history.GaveUp, map[string]string{"until": unmet})
 	}

@@ -35,6 +35,8 @@ const (
 	Partition Feature = "Partition"
 	// ScratchDisks is leave to move the folders of the kubelet and of containerd to loop devices.
 	ScratchDisks Feature = "ScratchDisks"
+	// ScratchImages is ScratchDisks and StorageLimits on a Disposable node, whose kubelet may then remove its images.
+	ScratchImages Feature = "ScratchImages"
 	// SecondKubelet is another kubelet, and leave to run it in place of the node's own.
 	SecondKubelet Feature = "SecondKubelet"
 	// CgroupV2 is Disposable, on a node with cgroup v2.
@@ -49,7 +51,7 @@ const (
 func Features() []Feature {
 	return []Feature{
 		BlockVolumes, CgroupV2, CriticalPods, Debugging, Disposable, Drivers, ExclusiveCPUs, GracefulShutdown, Partition, PauseProcesses, ScratchDisks,
-		SecondKubelet, Secrets, SpareMemory, StaticPods, StorageLimits, VirtualMachine,
+		ScratchImages, SecondKubelet, Secrets, SpareMemory, StaticPods, StorageLimits, VirtualMachine,
 	}
 }
 

@@ -12,6 +12,7 @@ var effects = map[lifecycle.Effect]string{
 	lifecycle.RestartsKubelet: "a restart of the kubelet", lifecycle.RestartsRuntime: "a restart of the runtime",
 	lifecycle.CutsPower: "a power cut", lifecycle.ShutsDown: "a graceful shutdown", lifecycle.TakesMemory: "pressure on the node",
 	lifecycle.HoldsCalls: "a time in which nothing is due", lifecycle.FailsCalls: "a runtime that does not answer", lifecycle.CutsOff: "a time in which the API is behind",
+	lifecycle.KillsSandboxes: "a fault of unknown effect, through which most rules are not judged",
 }
 
 func TestFaultsPage(t *testing.T) {

@@ -31,7 +31,7 @@ const emulationSlowdown = 4
 
 // notAlways are the features that podproof's own node has only on some hosts, or with some flags.
 var notAlways = []history.Feature{
-	history.BlockVolumes, history.CgroupV2, history.ExclusiveCPUs, history.ScratchDisks, history.SecondKubelet, history.VirtualMachine,
+	history.BlockVolumes, history.CgroupV2, history.ExclusiveCPUs, history.ScratchDisks, history.ScratchImages, history.SecondKubelet, history.VirtualMachine,
 }
 
 // kindCluster is a kind cluster of podproof's own, as far as it has been set up.

@@ -27,12 +27,17 @@ const noTransitionTime = "no-transition-time"
 
 var kubeletConditions = []v1.PodConditionType{
 	v1.PodScheduled, v1.PodInitialized, v1.PodReadyToStartContainers, v1.ContainersReady, v1.PodReady,
-	v1.AllContainersRestarting, v1.PodResizePending, v1.PodResizeInProgress,
+	v1.AllContainersRestarting, v1.DisruptionTarget, v1.PodResizePending, v1.PodResizeInProgress,
 }
 
 func expectWholeStatus(c check, p *pod) {
 	s := p.status
 	expectReasons(c, p)
+	for _, condition := range s.Conditions {
+		if s.StartTime != nil && slices.Contains(kubeletConditions, condition.Type) && !isSet(condition.LastTransitionTime.Time) {
+			c.broken(p, nil, noTransitionTime, "has no time in its condition %s.", condition.Type)
+		}
+	}
 	if !p.has((*container).shownRunning) {
 		return
 	}
@@ -44,9 +49,6 @@ func expectWholeStatus(c check, p *pod) {
 	}
 	for _, condition := range s.Conditions {
 		expectLaterTransition(c, p, condition)
-		if slices.Contains(kubeletConditions, condition.Type) && !isSet(condition.LastTransitionTime.Time) {
-			c.broken(p, nil, noTransitionTime, "has no time in its condition %s.", condition.Type)
-		}
 		if value := condition.Status; value != v1.ConditionTrue && value != v1.ConditionFalse && value != v1.ConditionUnknown {
 			c.broken(p, nil, "no-such-status", "has the status %q in its condition %s.", value, condition.Type)
 		}

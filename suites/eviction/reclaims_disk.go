@@ -22,26 +22,22 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "eviction.reclaims-disk",
-	Claim: "When the runtime's disk is short of room, the node reports that, and the kubelet removes the containers of finished pods, which keep their status. " +
+	Claim: "When the runtime's disk is short of room, the node reports that. Before it evicts a pod, the kubelet removes the containers of finished pods, which keep their status. " +
 		"It removes an image once no container uses it, and not before.",
 	Reach: guarantee.KubeletConfig, Since: 2,
 }, framework.Spec{
-	Name: "images", Workers: 1, Takes: 40 * time.Second, Waits: 20 * time.Second, Needs: history.ScratchDisks, Hazards: append(presses, guarantee.DataLoss),
-	Uncertified: true, Cause: pressImages, Judge: judgeReclaim,
+	Name: "images", Workers: 1, Takes: 40 * time.Second, Waits: 20 * time.Second, Needs: history.ScratchImages, Hazards: append(presses, guarantee.DataLoss),
+	Cause: pressImages, Judge: judgeReclaim,
 })
 
 // The marks of the three looks at the node, and the pod whose container is dead.
 const atFirst, inUse, unused, finished = "at-first", "in-use", "unused", "finished"
 
-// pressImages needs scratch disks, so that the node gets its images back.
 func pressImages(ctx context.Context, r *framework.Run) {
 	n := r.Node()
-	if !n.Offers(ctx, history.Disposable) || !n.Offers(ctx, history.StorageLimits) {
-		return
-	}
 	n.AddScratchDisks(ctx)
 	r.Create(ctx, workload.New(finished, workload.Runs(0)).Once().On(n.Name))
-	r.Start(ctx, workload.New(critical).Class("system-cluster-critical").On(n.Name))
+	r.Start(ctx, workload.New(critical).Class("system-cluster-critical").On(n.Name), workload.New("ordinary").On(n.Name))
 	r.Need(ctx, until.Terminal(finished))
 	settings, crossing := n.PlanImagePressure(ctx)
 	settings.Fields = []byte(`{"imageMinimumGCAge": "1s"}`)
@@ -54,11 +50,13 @@ func pressImages(ctx context.Context, r *framework.Run) {
 	}
 	r.Note(ctx, atFirst, look())
 	n.During(ctx, crossing, func() {
-		if n.NoteWhen(ctx, inUse, look, func(has map[string]string) bool { return has["container"] == "false" }) {
-			r.Delete(ctx, critical)
-			r.Need(ctx, until.Gone(critical))
-			n.NoteWhen(ctx, unused, look, func(has map[string]string) bool { return has["image"] == "false" })
-			r.Await(ctx, until.Node(n.Name, "under pressure", disk.reported))
+		// An eviction shows that the kubelet has removed all that it would.
+		r.Await(ctx, until.Terminal("ordinary"), until.Node(n.Name, "under pressure", disk.reported))
+		r.Note(ctx, inUse, look())
+		r.Delete(ctx, critical)
+		r.Need(ctx, until.Gone(critical))
+		if !n.NoteWhen(ctx, unused, look, func(has map[string]string) bool { return has["image"] == "false" }) {
+			r.Note(ctx, stillPressed, map[string]string{"crossed": n.Crossed(ctx)})
 		}
 	})
 }
@@ -66,8 +64,6 @@ func pressImages(ctx context.Context, r *framework.Run) {
 func judgeReclaim(j *judge.Judge, h *history.History) {
 	pressed := func(name string, check func(*judge.Case, history.Mark)) {
 		j.Case(name, func(c *judge.Case) {
-			c.Needs(history.Disposable)
-			c.Needs(history.StorageLimits)
 			faults.Proven(c, h, fault.DiskPressure.Name)
 			had := c.Mark(atFirst).Facts
 			c.Given(had["container"] == "true" && had["image"] == "true", "before the pressure, the node had %v", had)
@@ -78,10 +74,12 @@ func judgeReclaim(j *judge.Judge, h *history.History) {
 		pod := c.Pod(finished)
 		c.Expect(found.Facts["container"] == "false", "container-kept", c.StateAt(pod, found.At), "The runtime's disk is short of room, and pod %q, which has finished, keeps its container.", pod.Name)
 		c.Expect(found.Facts["image"] == "true", "used-image-removed", c.StateAt(c.Pod(critical), found.At), "The image of pod %q was removed while it ran.", critical)
+		c.Expect(slices.ContainsFunc(h.Nodes, disk.reported), "pressure-unreported", judge.At(found.At), "The node never had the condition %s.", v1.NodeDiskPressure)
 		c.Keeps(pod, lifecycle.EndedStaysEnded, lifecycle.TerminalIsFinal)
 	})
 	pressed(unused, func(c *judge.Case, found history.Mark) {
-		c.Expect(found.Facts["image"] == "false", "image-kept", judge.At(found.At), "The runtime's disk is short of room, and the node keeps an image that no container uses.")
-		c.Expect(slices.ContainsFunc(h.Nodes, disk.reported), "pressure-unreported", judge.At(found.At), "The node never had the condition %s.", v1.NodeDiskPressure)
+		last, kept := h.Mark(stillPressed)
+		c.Given(!kept || last.Facts["crossed"] != "", "the pressure did not last")
+		c.Expect(found.Facts["image"] == "false", "image-kept", judge.At(found.At), "The node keeps an image that no container uses, although %s.", last.Facts["crossed"])
 	})
 }

@@ -21,7 +21,7 @@ import (
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "resources.admission",
 	Claim: "A kubelet rejects a pod whose containers, init containers or sidecars do not fit, that selects another node, or that does not tolerate a NoExecute taint. " +
-		"For a critical pod it preempts no more than it must, and lets preStop hooks run.",
+		"For a critical pod it preempts no more than it must, lets preStop hooks run, and waits for the pods to stop.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "every-kind", Workers: 1,
@@ -78,14 +78,12 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	},
 })
 
-// leastWait is the least time that a kubelet waits for a pod that it preempts.
-const leastWait = 10 * time.Second
-
 func expectStoppedFirst(c *judge.Case, victim, critical *history.Pod) {
 	starts := critical.Journal.Did(history.Start)
 	c.Given(len(starts) > 0, "the critical pod did not run")
 	stopped, waited := len(victim.Journal.Before(starts[0].At).Did(history.Exit)) > 0, starts[0].At.Time.Sub(critical.States[0].At.Time)
-	c.Expect(stopped || waited >= leastWait, "started-too-soon", starts[0], "Pod %q started after %.0f s, while pod %q still ran on the CPU that it needs.", critical.Name, waited.Seconds(), victim.Name)
+	c.Given(stopped || waited.Seconds() < float64(*c.Final(victim).Spec.TerminationGracePeriodSeconds), "the kubelet may have given up waiting for pod %q", victim.Name)
+	c.Expect(stopped, "started-too-soon", starts[0], "Pod %q started after %.0f s, while pod %q still ran on the CPU that it needs.", critical.Name, waited.Seconds(), victim.Name)
 }
 
 const intolerant, forTaint = "intolerant", "TaintToleration"

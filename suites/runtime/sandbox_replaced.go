@@ -21,13 +21,15 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "runtime.sandbox-replaced",
-	Claim: "When a pod's sandbox dies, also while the kubelet is down, its containers are stopped gracefully. Only then does the pod initialize again in a new sandbox, " +
-		"where each container that has yet to succeed starts once more. A Never pod fails instead.",
+	Claim: "When a pod's sandbox dies, also while the kubelet is down, its containers are stopped gracefully. Only then does the pod initialize again, " +
+		"and its containers start again as its restart policy says. A Never pod ends instead.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, killSandboxes("kubelet-running", false), killSandboxes("kubelet-kill", true))
 
 // The pods are named after their restart policies.
 const always, onFailure, never = "always", "on-failure", "never"
+
+const initContainer = "init"
 
 func killSandboxes(name string, kubeletDown bool) framework.Spec {
 	return framework.Spec{
@@ -35,7 +37,7 @@ func killSandboxes(name string, kubeletDown bool) framework.Spec {
 		Cause: func(ctx context.Context, r *framework.Run) {
 			n, hook := r.Node(), workload.Hook(history.PreStop, 0, workload.Pass)
 			pods := r.Create(ctx,
-				workload.New(always, hook).Init("init").Sidecar("sidecar").On(n.Name),
+				workload.New(always, hook).Init(initContainer).Sidecar("sidecar").On(n.Name),
 				workload.New(onFailure, hook).Container("done", workload.Runs(0)).Restart(v1.RestartPolicyOnFailure).On(n.Name),
 				workload.New(never, hook).Once().On(n.Name))
 			r.Need(ctx, until.Ready(always, never), until.Running(onFailure, workload.Main, 0),
@@ -54,35 +56,34 @@ func killSandboxes(name string, kubeletDown bool) framework.Spec {
 
 // judgeSandboxes has expectations of its own, since most rules of the model are not judged through this fault.
 func judgeSandboxes(j *judge.Judge, h *history.History) {
-	// restarts has, for each pod, the containers that start again, in their order.
-	restarts := map[string][]string{always: {"init", "sidecar", workload.Main}, onFailure: {workload.Main}}
+	// restarts has, for each pod, the containers that start again.
+	restarts := map[string][]string{always: {initContainer, "sidecar", workload.Main}, onFailure: {workload.Main}}
 	j.EachPod([]string{always, onFailure, never}, func(c *judge.Case, pod *history.Pod) {
 		killed := faults.Proven(c, h, fault.SandboxKill.Name).Begin
 		stopping.ExpectHookFirst(c, pod)
 		expectStarts(c, pod, pod.Journal.After(killed), restarts[pod.Name])
-		switch final := c.Final(pod); pod.Name {
-		case never:
+		final := c.Final(pod)
+		if pod.Name == never {
 			c.Expect(final.Status.Phase == v1.PodFailed, "not-failed", final, "Pod %q may not restart, has lost its sandbox, and is %s.", pod.Name, final.Outcome())
-		default:
-			main := final.Container(workload.Main)
-			c.Expect(main.Ready && main.RestartCount == 1, "not-recovered", final,
-				"Container %q of pod %q has lost one sandbox, and has ready=%t and the restart count %d.", workload.Main, pod.Name, main.Ready, main.RestartCount)
+			return
 		}
+		main := final.Container(workload.Main)
+		c.Expect(main.Ready && main.RestartCount == 1, "not-recovered", final,
+			"Container %q of pod %q has lost one sandbox, and has ready=%t and the restart count %d.", workload.Main, pod.Name, main.Ready, main.RestartCount)
 	})
 }
 
-// expectStarts expects a journal to have one start of each container and of no other. All that ran before must have ended by the first.
+// expectStarts expects a journal to have one start of each container and of no other. Each must follow the exits of the old runs, and of the new init container.
 func expectStarts(c *judge.Case, pod *history.Pod, since history.Journal, containers []string) {
-	starts := since.Did(history.Start)
 	var started []string
-	for _, e := range starts {
-		started = append(started, e.Container)
+	for _, start := range since.Did(history.Start) {
+		if before := pod.Journal.Before(start.At); len(started) == 0 {
+			c.Expect(len(before.Did(history.Exit)) == len(before.Did(history.Start)), "runs-overlap", start, "Pod %q started a container, and one of its dead sandbox had not exited.", pod.Name)
+		}
+		if started = append(started, start.Container); start.Container != initContainer && slices.Contains(containers, initContainer) {
+			c.Expect(len(since.Before(start.At).Of(initContainer).Did(history.Exit)) > 0, "not-initialized", start, "Container %q of pod %q started before the pod had initialized again.", start.Container, pod.Name)
+		}
 	}
-	// Only the end of an init container orders the lines of two containers.
-	alike := slices.Equal(slices.Sorted(slices.Values(started)), slices.Sorted(slices.Values(containers))) && (len(started) == 0 || started[0] == containers[0])
-	c.Expect(alike, "wrong-starts", c.Final(pod), "After its sandbox died, pod %q started the containers %v; expected %v.", pod.Name, started, containers)
-	if len(starts) > 0 {
-		before := pod.Journal.Before(starts[0].At)
-		c.Expect(len(before.Did(history.Exit)) == len(before.Did(history.Start)), "runs-overlap", starts[0], "Pod %q started a container while one of its dead sandbox still ran.", pod.Name)
-	}
+	c.Expect(slices.Equal(slices.Sorted(slices.Values(started)), slices.Sorted(slices.Values(containers))), "wrong-starts", c.Final(pod),
+		"After its sandbox died, pod %q started the containers %v; expected %v.", pod.Name, started, containers)
 }

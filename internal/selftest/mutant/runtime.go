@@ -16,6 +16,15 @@ var runtimeFaults = []Mutant{
 		edits: edits{syncInRuntime.Wrap("kubecontainer.ConvertPodStatusToRunningPod", `inject.Pick(FAULT.In(pod.Namespace) && podContainerChanges.CreateSandbox, kubecontainer.Pod{}, $)`)},
 	},
 	{
+		Name: "sandbox-death-unseen", Component: kubelet, Guarantee: "runtime.sandbox-replaced", Spec: "kubelet-running",
+		Fault: "The death of a sandbox does not make the kubelet sync its pod.",
+		edits: edits{kubeletMain.fn("Kubelet.syncLoopIteration").Wrap("isSyncPodWorthy", `($ && !func() bool {
+			pod, known := kl.podManager.GetPodByUID(e.ID)
+			status, _ := kl.podCache.Get(e.ID)
+			return known && FAULT.In(pod.Namespace) && e.Type == pleg.ContainerDied && len(status.SandboxStatuses) > 0 && status.SandboxStatuses[0].Id == e.Data
+		}())`)},
+	},
+	{
 		Name: "failed-kill-forgotten", Component: kubelet, Guarantee: "runtime.calls-fail", Spec: "once-each",
 		Fault: "A sync that fails to stop one container counts as done, and is not tried again.",
 		edits: edits{syncInRuntime.Before("killContainerResult.Fail", `if FAULT.In(pod.Namespace) { return }`)},

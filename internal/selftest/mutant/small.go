@@ -199,7 +199,7 @@ var small = []Mutant{
 	{
 		Name: "no-lock-after-raise", Component: kubelet, Guarantee: "shutdown.admission", Spec: "called-off",
 		Fault: "A kubelet that had to raise logind's delay takes no inhibitor.",
-		edits: edits{shutdownLinux.fn("managerImpl.start").After("wait.ExponentialBackoff", `if FAULT.OnNode() { return nil, nil }`)},
+		edits: edits{shutdownLinux.fn("managerImpl.start").After("wait.ExponentialBackoff", `if FAULT.OnNode() { return make(chan struct{}), nil }`)},
 	},
 	{
 		Name: "runtime-outage-hidden", Component: kubelet, Guarantee: "runtime.outage-reported", Spec: "runtime-restart",

@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	runtimeapi "k8s.io/cri-api/pkg/apis/runtime/v1"
 )
 
@@ -15,6 +17,9 @@ func OwnImages(ctx context.Context, endpoint string) (names []string, err error)
 	}
 	defer func() { _ = connection.Close() }()
 	list, err := runtimeapi.NewImageServiceClient(connection).ListImages(ctx, &runtimeapi.ListImagesRequest{})
+	if status.Code(err) == codes.Unimplemented { // Another socket serves them. None is then known to be there.
+		return nil, nil
+	}
 	for _, image := range list.GetImages() {
 		for _, name := range image.RepoTags {
 			if strings.HasPrefix(name, "localhost/podproof/") {

@@ -92,10 +92,10 @@ func printRuntime(endpoint, namespace string) error {
 	defer cancel()
 	containers, containersErr := cri.Containers(ctx, endpoint, namespace)
 	sandboxes, sandboxesErr := cri.LiveSandboxes(ctx, endpoint, namespace)
-	if err := cmp.Or(containersErr, sandboxesErr); err != nil {
+	images, imagesErr := cri.OwnImages(ctx, endpoint)
+	if err := cmp.Or(containersErr, sandboxesErr, imagesErr); err != nil {
 		return fmt.Errorf("asking the runtime at %s: %w", endpoint, err)
 	}
-	images, _ := cri.OwnImages(ctx, endpoint) // Another socket may serve them. None is then known to be there.
 	return json.NewEncoder(os.Stdout).Encode(struct {
 		Containers []cri.Container `json:"containers"`
 		Sandboxes  map[string]int  `json:"sandboxes"`
