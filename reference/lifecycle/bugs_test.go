@@ -54,7 +54,14 @@ func startsAnewOnItsMirror(s *timeline, removed bool) {
 	a.record()
 }
 
+// exitsInHook has a container exit in a long preStop hook, and its pod stay.
+func exitsInHook(s *timeline, hook v1.LifecycleHandler) {
+	s.run(func(_ *v1.PodSpec, c *v1.Container) { c.Lifecycle = &v1.Lifecycle{PreStop: &hook} }).pause().delete(600).main().exit(0)
+	s.wait(120)
+}
+
 func TestABugIsNamedOnlyWithItsCause(t *testing.T) {
+	sleep, command := v1.LifecycleHandler{Sleep: &v1.SleepAction{Seconds: 500}}, v1.LifecycleHandler{Exec: &v1.ExecAction{Command: []string{"sleep", "500"}}}
 	for name, tc := range map[string]struct {
 		tell    func(*timeline)
 		finding string
@@ -63,6 +70,8 @@ func TestABugIsNamedOnlyWithItsCause(t *testing.T) {
 		"one last run is lost":  {func(s *timeline) { losesLastRuns(s, 1) }, "status-matches-journal " + lastStateMissing, false},
 		"one is collected":      {func(s *timeline) { losesLastRuns(s, 1) }, "status-matches-journal " + lastRunCollected, true},
 		"two are lost":          {func(s *timeline) { losesLastRuns(s, 2) }, "status-matches-journal " + lastStateMissing, true},
+		"a hook sleeps":         {func(s *timeline) { exitsInHook(s, sleep) }, string(RestartPolicy) + " " + sleepOutlastsContainer, true},
+		"a hook runs sleep":     {func(s *timeline) { exitsInHook(s, command) }, string(RestartPolicy) + " " + sleepOutlastsContainer, false},
 		"a manifest is changed": {func(s *timeline) { startsAnewOnItsMirror(s, false) }, string(WellFormed) + " " + statusOfNewManifest, true},
 		"a manifest is removed": {func(s *timeline) { startsAnewOnItsMirror(s, true) }, string(WellFormed) + " " + statusOfNewManifest, false},
 	} {
