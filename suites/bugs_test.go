@@ -114,6 +114,7 @@ func TestKnownBugRangesArePinned(t *testing.T) {
 		"ended-pod-rewritten":        "xxxxxxxxxx",
 		"runtime-restart-loses-exit": "xxxxxxxxxx",
 		"134338":                     ".xxxxxxxxx",
+		"129616":                     "xxx.......",
 		"125579":                     "xxxxxxxxxx",
 		"138446":                     "xxxxxxxxxx",
 		"133382":                     "xxxxxx....",

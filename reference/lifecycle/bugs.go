@@ -200,6 +200,10 @@ var bugs = []Bug{{
 	Symptoms:  append(shows(RestartPolicy, sleepOutlastsContainer), shows(StatusIsTrue, sleepOutlastsContainer)...),
 	Guarantee: "termination.prestop-first", Cases: []string{"exits-in-sleep"},
 }, {
+	ID: "129616", Title: "When the runtime has a disk of its own, the kubelet can evict pods without first removing dead containers and unused images",
+	FixedIn: in("1.32.0"), Racy: true, Symptoms: []Symptom{{"eviction.reclaims-disk", "container-kept"}, {"eviction.reclaims-disk", "image-kept"}},
+	Guarantee: "eviction.reclaims-disk", Cases: []string{"in-use", "unused"},
+}, {
 	ID: "125579", Title: "A power cut fails a pod for good whose device plugin is not back in time", Symptoms: shows(ContainersKept, "rejected-for-device-after-power-cut"),
 	Guarantee: "device.after-power-cut", Cases: []string{"plugin-down"},
 }, {
