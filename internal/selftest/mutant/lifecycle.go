@@ -64,7 +64,8 @@ var podLife = []Mutant{
 		edits: edits{updatePod.AtStart(`
 			if pod := options.Pod; pod != nil && FAULT.In(pod.Namespace) && len(pod.Spec.Containers[0].RestartPolicyRules) > 0 {
 				options.Pod = pod.DeepCopy()
-				options.Pod.Spec.Containers[0].RestartPolicyRules[0].Action = v1.ContainerRestartRuleActionRestart
+				rules := options.Pod.Spec.Containers[0].RestartPolicyRules
+				for i := range rules { rules[i].Action = v1.ContainerRestartRuleActionRestart }
 			}`)},
 	},
 	{
