@@ -69,12 +69,9 @@ func (n *Node) RemoveContainer(ctx context.Context, pod, container string) {
 func (n *Node) KillSandboxes(ctx context.Context, pods ...string) {
 	ginkgo.GinkgoHelper()
 	var uids []string
-	n.run.View(func(h *history.History) {
-		for _, pod := range pods {
-			s, _ := h.Pod(pod).States.Last()
-			uids = append(uids, string(s.UID))
-		}
-	})
+	for _, pod := range pods {
+		uids = append(uids, string(n.run.Latest(pod).UID))
+	}
 	release := n.begin(ctx, node.SandboxKill(uids...))
 	release()
 }
@@ -82,9 +79,7 @@ func (n *Node) KillSandboxes(ctx context.Context, pods ...string) {
 // PodLimits returns the memory limit in bytes, the CPU quota and the CPU weight of a pod's own cgroup, with spaces between them.
 func (n *Node) PodLimits(ctx context.Context, pod string) string {
 	ginkgo.GinkgoHelper()
-	var s history.State
-	n.run.View(func(h *history.History) { s, _ = h.Pod(pod).States.Last() })
-	limits, err := n.inside.PodLimits(ctx, s.UID)
+	limits, err := n.inside.PodLimits(ctx, n.run.Latest(pod).UID)
 	Must(err)
 	return limits
 }

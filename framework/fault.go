@@ -115,7 +115,7 @@ func (n *Node) recordFault(ctx context.Context, fault node.Fault) endFault {
 func (n *Node) Settle(ctx context.Context) {
 	ginkgo.GinkgoHelper()
 	n.Flush(ctx)
-	if n.run.gaveUp || !n.kubelet.TracksGeneration() || !n.run.apiServer.TracksGeneration() {
+	if n.run.gaveUp() || !n.kubelet.TracksGeneration() || !n.run.apiServer.TracksGeneration() {
 		return
 	}
 	var live history.States

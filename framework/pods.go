@@ -74,6 +74,12 @@ func (r *Run) Start(ctx context.Context, pods ...*workload.Pod) []string {
 	return names
 }
 
+// Latest returns a pod's state as it was last recorded, which is empty if it never was.
+func (r *Run) Latest(pod string) (s history.State) {
+	r.View(func(h *history.History) { s, _ = h.Pod(pod).States.Last() })
+	return s
+}
+
 // Delete deletes a pod gracefully.
 func (r *Run) Delete(ctx context.Context, pod string) {
 	ginkgo.GinkgoHelper()

@@ -44,8 +44,6 @@ type Run struct {
 	// checked is when the last barrier for what is overdue began, and checking is set while one is under way.
 	checked              time.Time
 	checking, awaitedDue bool
-	// gaveUp is set once an Await has run out.
-	gaveUp bool
 	// unmet is the condition of the wait that ended the spec, if one did.
 	unmet string
 	// kubeletLost is set if a kubelet cannot start or stays unready, and so cannot remove its pods.

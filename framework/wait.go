@@ -64,11 +64,16 @@ func (r *Run) AwaitFor(ctx context.Context, delay time.Duration, conditions ...u
 	}
 	unmet := r.wait(ctx, 0, conditions)
 	if unmet != "" {
-		r.gaveUp = true
 		r.notePanics(ctx)
 		r.Note(ctx, history.GaveUp, map[string]string{"until": unmet})
 	}
 	return unmet == ""
+}
+
+// gaveUp reports whether an Await has run out.
+func (r *Run) gaveUp() (marked bool) {
+	r.View(func(h *history.History) { _, marked = h.Mark(history.GaveUp) })
+	return marked
 }
 
 // wait returns what is still unmet after the time-out, or "". It ends the spec

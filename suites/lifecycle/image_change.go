@@ -39,8 +39,7 @@ func changeImages(fault node.Fault, hazards []guarantee.Hazard) framework.Spec {
 				ofSidecar.Container("second") // It shows an older kubelet that the pod has been initialized.
 			}
 			r.Start(ctx, ofMain, ofSidecar)
-			var first history.State
-			r.View(func(h *history.History) { first, _ = h.Pod(workload.Main).States.Last() })
+			first := r.Latest(workload.Main)
 			setImage := func(image string) {
 				for pod, list := range lists {
 					r.Patch(ctx, pod, fmt.Sprintf(`{"spec": {%q: [{"name": %q, "image": %q}]}}`, list, pod, image))

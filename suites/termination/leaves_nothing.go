@@ -36,13 +36,13 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		r.Create(ctx, workload.New(finished, workload.Runs(0)).Once().On(n.Name))
 		r.Note(ctx, "running", n.Traces(ctx, r.Start(ctx, pods...)...))
 		r.Need(ctx, until.Terminal(finished))
-		old := latest(r, "undisturbed")
+		old := r.Latest("undisturbed")
 		r.Delete(ctx, "before-power-cut")
 		r.Need(ctx, until.Gone("before-power-cut"))
 		n.During(ctx, node.PowerCut(), func() { r.DeleteWithGrace(ctx, "in-power-cut", 0) })
 		r.Need(ctx, until.Running("while-down", workload.Main, 1), until.Running("undisturbed", workload.Main, 1))
 		if n.Offers(ctx, history.Disposable) { // Its network plugins are those whose traces podproof can find.
-			r.Note(ctx, addresses, map[string]string{"old": n.TracesOfAddress(ctx, old), "new": n.TracesOfAddress(ctx, latest(r, "undisturbed"))})
+			r.Note(ctx, addresses, map[string]string{"old": n.TracesOfAddress(ctx, old), "new": n.TracesOfAddress(ctx, r.Latest("undisturbed"))})
 		}
 		n.During(ctx, node.KubeletKill(), func() { r.DeleteWithGrace(ctx, "while-down", 0) })
 		n.Flush(ctx)
@@ -74,8 +74,3 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 })
 
 const finished, addresses = "finished", "addresses"
-
-func latest(r *framework.Run, pod string) (s history.State) {
-	r.View(func(h *history.History) { s, _ = h.Pod(pod).States.Last() })
-	return s
-}

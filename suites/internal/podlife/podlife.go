@@ -177,10 +177,8 @@ func live(ctx context.Context, r *framework.Run, pods []Point) {
 	}
 	for _, name := range named(pods, Updated) {
 		r.Need(ctx, until.Ready(name))
-		var s history.State
-		r.View(func(h *history.History) { s, _ = h.Pod(name).States.Last() })
 		// Its digest is a second name for the one image that the node is sure to have.
-		r.Patch(ctx, name, fmt.Sprintf(`{"spec": {"containers": [{"name": %q, "image": %q}]}}`, workload.Main, s.Container(workload.Main).ImageID))
+		r.Patch(ctx, name, fmt.Sprintf(`{"spec": {"containers": [{"name": %q, "image": %q}]}}`, workload.Main, r.Latest(name).Container(workload.Main).ImageID))
 	}
 	for _, name := range named(pods, Deleted) {
 		r.Need(ctx, until.Ready(name))
