@@ -113,6 +113,7 @@ func TestKnownBugRangesArePinned(t *testing.T) {
 		"probe-streak-carried-over":  "xxxxxxxxxx",
 		"ended-pod-rewritten":        "xxxxxxxxxx",
 		"runtime-restart-loses-exit": "xxxxxxxxxx",
+		"exec-holds-exit":            "xxxxxxxxxx",
 		"134338":                     ".xxxxxxxxx",
 		"129616":                     "xxx.......",
 		"125579":                     "xxxxxxxxxx",

@@ -64,6 +64,32 @@ func exitShownLate(s *timeline, seconds int) {
 	a.mute, a.paused = false, false
 }
 
+// exitHeld has the runtime and the status keep an exit back.
+func exitHeld(s *timeline, seconds int, afterRestart bool, options ...option) {
+	a := s.run(options...)
+	if afterRestart {
+		s.fault(RestartsKubelet)
+	}
+	a.pause().unprobed = true
+	b := a.main().log(Exit, "1")
+	exited := s.stamp()
+	s.wait(seconds)
+	s.readRuntime()
+	s.barrier()
+	a.mute = true
+	b.die(1, "Error").status.State.Terminated.FinishedAt = exited
+	a.mute, a.paused, a.unprobed = false, false, false
+}
+
+func TestAnExitMayBeHeldOnlyForAsLongAsTheShimWaits(t *testing.T) {
+	s := newTimeline()
+	exitHeld(s, 45, true, probed(ReadinessProbe))
+	s.end()
+	if found := findings(replay(s.records)); !slices.Contains(found, "status-matches-journal exit-not-shown") {
+		t.Errorf("found %q", found)
+	}
+}
+
 // renewTimes writes statuses that differ only in the time of a condition.
 func renewTimes(a *actor, writes int) {
 	for range writes {
@@ -354,7 +380,20 @@ var breaches = map[string]func(s *timeline){
 		a := s.run()
 		s.fault(CutsPower, func() { a.main().die(0, "Unknown") })
 	},
-	"status-matches-journal exit-lost: with no fault": func(s *timeline) { s.run().main().log(Exit, "1").die(137, statusUnknown) },
+	"status-matches-journal exit-lost: with no fault":                   func(s *timeline) { s.run().main().log(Exit, "1").die(137, statusUnknown) },
+	"status-matches-journal exit-held-by-exec: after a kubelet restart": func(s *timeline) { exitHeld(s, 25, true, probed(ReadinessProbe)) },
+	"status-matches-journal exit-not-shown: held with no exec probe":    func(s *timeline) { exitHeld(s, 25, true, probed(ReadinessProbe, overHTTP)) },
+	"status-matches-journal exit-not-shown: held with no restart":       func(s *timeline) { exitHeld(s, 25, false, probed(ReadinessProbe)) },
+	"status-matches-journal exit-not-shown: after a restart, by the kubelet": func(s *timeline) {
+		a := s.run(probed(ReadinessProbe)).pause()
+		s.fault(RestartsKubelet)
+		a.mute = true
+		a.main().exit(1)
+		s.wait(20)
+		s.readRuntime()
+		s.barrier()
+		a.mute, a.paused = false, false
+	},
 	"status-matches-journal exit-not-shown: for 20 s": func(s *timeline) {
 		a := s.run().pause()
 		a.mute = true

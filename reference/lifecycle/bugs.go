@@ -122,6 +122,9 @@ var bugs = []Bug{{
 	ID: "runtime-restart-loses-exit", Link: finding + "a-runtime-restart-loses-an-exit-code", Racy: true, Symptoms: shows(StatusIsTrue, "exit-lost-in-runtime-restart"),
 	Title: "containerd reports exit code 255 for a container that exits just as it restarts",
 }, {
+	ID: "exec-holds-exit", Link: finding + "an-abandoned-exec-probe-delays-an-exit", Racy: true, Symptoms: shows(StatusIsTrue, exitHeldByExec),
+	Title: "containerd reports an exit up to 30 s late if the kubelet has abandoned an exec probe of that container",
+}, {
 	ID: "106896", Title: "A pod's status stands still while one of its containers is being stopped",
 	Symptoms: append(shows(StatusIsTrue, "stale-while-stopping"), shows(RuntimeAgrees, "stale-while-stopping")...),
 }, {

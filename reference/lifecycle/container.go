@@ -347,7 +347,10 @@ func (k *container) applyRuntime(p *pod, r Runtime) (found []RuntimeContainer) {
 		}
 	}
 	i := k.instance()
-	if i != nil && i.shown.Seq <= r.Asked.Seq && !slices.ContainsFunc(found, func(c RuntimeContainer) bool { return c.Running && i.is(c) }) {
+	switch runs := i != nil && slices.ContainsFunc(found, func(c RuntimeContainer) bool { return c.Running && i.is(c) }); {
+	case runs && i.run != nil && !i.run.linkedByTime:
+		i.run.noteHeldExit(p, k, r.Asked)
+	case !runs && i != nil && i.shown.Seq <= r.Asked.Seq:
 		i.missing = cmp.Or(i.missing, r.Asked)
 	}
 	if before := lastOf(k.instances, 1); before != nil && !i.listed && i.shown.Seq <= r.Asked.Seq && slices.ContainsFunc(found, i.is) {

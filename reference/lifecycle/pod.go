@@ -26,6 +26,8 @@ type pod struct {
 	idleWrites int
 	// lostRecord is set once the runtime has been told to forget one of its containers.
 	lostRecord bool
+	// exitsReleased is by when the runtime must have told of the exits that it kept back. The kubelet can do nothing about them before.
+	exitsReleased time.Time
 	// leftOver is set while the last search of its node found something of it, after it had gone.
 	leftOver bool
 	// straySince and strayLast are the first and the latest of an unbroken row of looks at the runtime that found a live sandbox too many.

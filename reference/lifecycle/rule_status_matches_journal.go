@@ -120,6 +120,9 @@ func expectStatusCurrent(c check, p *pod) {
 			if r == i.run && k.inRuntime.Time.Sub(r.exit.Time) > CatchUp {
 				what += " The runtime has it as running too, so look there before the kubelet."
 			}
+			if i.run.exitHeld {
+				c.broken(p, k, exitHeldByExec, "%s", what)
+			}
 			expectReported(c, p, k, i.run.exit.Time, "exit-not-shown", what)
 		case k.shownRunning() && i != nil && p.node.cut.since(i.shown) && !p.node.cut.open() && !i.mayFollowCut(p):
 			expectReported(c, p, k, p.node.cut.end.Time.Add(Unhurried), "exit-not-shown", "died in a power cut, and is still shown as running.")

@@ -21,6 +21,8 @@ type run struct {
 	replaced Moment
 	// deathChecked is set once its death has been asked for a cause.
 	deathChecked bool
+	// exitHeld is set if the runtime was seen to keep its exit back.
+	exitHeld bool
 	// unstarted is the symptom that its being taken for started was given.
 	unstarted string
 }

@@ -133,7 +133,7 @@ func (c check) overdue(p *pod, symptom string, since time.Time, allowed time.Dur
 		}
 		return false
 	}
-	since, crowd := latest(since, n.quiet), time.Duration(len(n.pods))*PerPod
+	since, crowd := latest(since, n.quiet, p.exitsReleased), time.Duration(len(n.pods))*PerPod
 	if allowed >= Unhurried {
 		allowed += crowd
 	}
