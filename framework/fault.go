@@ -14,6 +14,7 @@ import (
 	"github.com/podproof/podproof/framework/node"
 	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/framework/workload"
+	"github.com/podproof/podproof/reference/lifecycle"
 )
 
 // Inject injects a fault and lets it go at once. It returns the moment the
@@ -108,13 +109,21 @@ func (n *Node) recordFault(ctx context.Context, fault node.Fault) endFault {
 // reported what it did. It is the barrier behind "this did not happen".
 //
 // A sentinel pod runs from start to finish, which the kubelet reaches only
-// after the pods it already had, and reports in two later status writes. Then,
-// where generations are tracked, each live pod's is raised: a pod's syncs do
-// not overlap, so when the kubelet reports the new one, the earlier are over.
-// That is left out once an Await has run out, since a new sync would help a kubelet that is stuck.
+// after the pods it already had, and reports in two later status writes. Resync follows.
 func (n *Node) Settle(ctx context.Context) {
 	ginkgo.GinkgoHelper()
 	n.Flush(ctx)
+	n.Resync(ctx)
+}
+
+// Resync is the second half of Settle. Where generations are tracked, each live pod's is raised:
+// a pod's syncs do not overlap, so when the kubelet reports the new one, the earlier are over.
+//
+// A new sync, like the next fault, would help a kubelet that is stuck. So it first waits for
+// what the model has as due already, and it raises nothing once an Await has run out.
+func (n *Node) Resync(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	n.run.waitOut(ctx, func(p lifecycle.Pending) bool { return p.Node == n.Name && !p.Unexplained && dueAlready(p) })
 	if n.run.gaveUp() || !n.kubelet.TracksGeneration() || !n.run.apiServer.TracksGeneration() {
 		return
 	}

@@ -95,6 +95,13 @@ func (r *Run) AwaitDue(ctx context.Context, worthIt func(lifecycle.Pending) bool
 	}
 	r.barrier(ctx, func(*Node) bool { return false })
 	r.checked = time.Time{} // That barrier had no sentinel.
+	r.waitOut(ctx, worthIt)
+}
+
+// dueAlready leaves out what a known bug would explain, which is not worth the wait.
+func dueAlready(p lifecycle.Pending) bool { return !p.KnownBug && p.Since.Before(time.Now()) }
+
+func (r *Run) waitOut(ctx context.Context, worthIt func(lifecycle.Pending) bool) {
 	awaited := slices.DeleteFunc(r.pending(), func(p lifecycle.Pending) bool { return !worthIt(p) || time.Until(p.Deadline) > longestDue })
 	for {
 		pending := r.pending()

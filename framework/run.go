@@ -20,7 +20,6 @@ import (
 	"github.com/podproof/podproof/internal/harness/lease"
 	"github.com/podproof/podproof/internal/harness/recorder"
 	"github.com/podproof/podproof/internal/harness/testbed"
-	"github.com/podproof/podproof/reference/lifecycle"
 )
 
 // Run is one spec's hold on the cluster. Its methods end the spec as
@@ -93,8 +92,7 @@ func exercise(ctx context.Context, f *e2e.Framework, l testbed.Listing, spec Spe
 	}
 	spec.Cause(ctx, r)
 	if !r.awaitedDue {
-		// What a known bug would make of it is not worth the wait.
-		r.AwaitDue(ctx, func(p lifecycle.Pending) bool { return !p.KnownBug && p.Since.Before(time.Now()) })
+		r.AwaitDue(ctx, dueAlready)
 	}
 	r.sync(ctx)
 	return r.close(history.End{})

@@ -36,8 +36,9 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		for _, fault := range faults.Restarts() {
 			n.Inject(ctx, fault)
 		}
-		n.Settle(ctx)
+		n.Flush(ctx)
 		r.Await(ctx, until.Pods("showing its ephemeral container", showsDebugger, pods...))
+		n.Resync(ctx)
 		r.Note(ctx, debugger, map[string]string{"first": framework.Fact(r.Exec(ctx, "running", debugger, "sh", "-c", nameOfFirstProcess))})
 		n.Inject(ctx, node.PowerCut())
 		r.Await(ctx, until.Running(pods[0], workload.Main, 1), until.Running(pods[1], workload.Main, 1))

@@ -35,8 +35,8 @@ func displacement(name string, gates map[string]bool, order admission.Order) fra
 			r.NextSecond(ctx)
 			n.During(ctx, node.KubeletRestart(), func() { r.Create(ctx, newcomer) })
 			r.Await(ctx, until.Decided("arrival"))
-			n.Settle(ctx)
 			r.Await(ctx, until.Any(until.Terminal("arrival"), until.Terminal("incumbent")))
+			n.Settle(ctx)
 			var displaced bool
 			r.View(func(h *history.History) { displaced = until.Terminal("incumbent").Met(h) })
 			if displaced {

@@ -99,8 +99,9 @@ func resizeThenFault(ctx context.Context, r *framework.Run) {
 
 	canExec := n.Offers(ctx, history.Debugging)
 	faults.Through(ctx, r, pods, func(fault node.Fault) bool {
-		n.Settle(ctx)
 		kept := r.Await(ctx, asGranted)
+		n.Resync(ctx)
+		kept = kept && r.Await(ctx, asGranted)
 		found := cgroupLimits(ctx, r, canExec, done, deferred)
 		found[ofPod], _, _ = strings.Cut(n.PodLimits(ctx, done), " ")
 		r.Note(ctx, fault.Name, found)

@@ -32,8 +32,9 @@ func oldNewOldNew(change func(*framework.Node, context.Context)) func(context.Co
 		r.Need(ctx, until.Terminal("finished"))
 		for range 3 {
 			change(n, ctx)
-			n.Settle(ctx)
+			n.Flush(ctx)
 			r.Await(ctx, until.Ready(running...))
+			n.Resync(ctx)
 		}
 	}
 }

@@ -1,8 +1,6 @@
 # Kills all that a power cut would, and removes what would not survive one.
-pod_cgroups() { find /sys/fs/cgroup -type d -name '*kubepods*' -prune; }
-pod_processes() {
-	pod_cgroups | xargs -r -I DIR find DIR -name cgroup.procs -exec cat {} + 2>/dev/null | sort -u
-}
+in_pod_cgroups() { find /sys/fs/cgroup -depth -path '*kubepods*' "$@" 2>/dev/null || true; }
+pod_processes() { in_pod_cgroups -name cgroup.procs -exec cat {} + | sort -u; }
 kill_pods() {
 	processes=$(pod_processes)
 	[ -n "$processes" ] || return 0
@@ -40,7 +38,7 @@ end_pods() {
 
 	# A kubelet that finds its pods' old cgroups stalls for a minute.
 	systemctl stop '*kubepods.slice'
-	pod_cgroups | xargs -r -I DIR find DIR -depth -type d -exec rmdir {} + 2>/dev/null || true
+	in_pod_cgroups -type d -exec rmdir {} +
 	detach_loops
 	for dir in $state "$KUBELET_ROOT/pods" "$KUBELET_ROOT/plugins/kubernetes.io/csi/.*\.podproof\.io"; do unmount_under "$dir/"; done
 	rm -rf $state
