@@ -16,19 +16,27 @@ import (
 const resetCounters = `head -c "$(stat -c %s "$1")" /dev/zero | dd of="$1" conv=notrunc status=none
 printf "\\$(printf %o "$2")" | dd of="$1" conv=notrunc status=none`
 
-// startCounting has the counters of a kubelet with coverage hold only what this spec makes it do.
-func (n *Node) startCounting(ctx context.Context) {
-	if !target.Coverage {
+// mutate restarts the kubelet with the target's mutation on, so that it has had that from its start, as a real one would.
+func (n *Node) mutate(ctx context.Context) {
+	if target.Mutation == 0 {
 		return
 	}
-	_, err := n.inside.Run(ctx, resetCounters, testbed.CountersFile, strconv.Itoa(int(target.Mutation)))
-	Must(err)
-	if target.Mutation != 0 {
-		n.run.onCleanUp(endFaults, func(ctx context.Context) error { // The mutation may have left it in any state.
-			_, err := n.inside.Run(ctx, resetCounters+`; systemctl restart "$3"`, testbed.CountersFile, "0", n.Description().KubeletUnit)
-			return err
-		})
+	restartWith := func(ctx context.Context, mutation byte) error {
+		_, err := n.inside.Run(ctx, resetCounters+`; systemctl restart "$3"`, testbed.CountersFile, strconv.Itoa(int(mutation)), n.Description().KubeletUnit)
+		return err
 	}
+	n.run.onCleanUp(endFaults, func(ctx context.Context) error { return restartWith(ctx, 0) }) // It may have been left in any state.
+	Must(restartWith(ctx, target.Mutation))
+	n.awaitKubeletBack(ctx)
+}
+
+// startCounting has the counters of a kubelet with coverage hold only what this spec makes it do.
+func (n *Node) startCounting(ctx context.Context) {
+	if !target.Coverage || target.Mutation != 0 {
+		return
+	}
+	_, err := n.inside.Run(ctx, resetCounters, testbed.CountersFile, "0")
+	Must(err)
 	n.run.counted = append(n.run.counted, n)
 }
 

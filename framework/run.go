@@ -87,6 +87,7 @@ func exercise(ctx context.Context, f *e2e.Framework, l testbed.Listing, spec Spe
 	Must(r.recorder.WatchPods(ctx, r.Client, r.Namespace))
 	r.onCleanUp(removePods, r.removePods)
 	for _, n := range r.Nodes {
+		n.mutate(ctx)
 		n.prepare(ctx, spec)
 		n.startCounting(ctx)
 	}

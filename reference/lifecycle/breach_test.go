@@ -380,7 +380,12 @@ var breaches = map[string]func(s *timeline){
 		a := s.run()
 		s.fault(CutsPower, func() { a.main().die(0, "Unknown") })
 	},
-	"status-matches-journal exit-lost: with no fault":                   func(s *timeline) { s.run().main().log(Exit, "1").die(137, statusUnknown) },
+	"status-matches-journal exit-lost: with no fault": func(s *timeline) { s.run().main().log(Exit, "1").die(137, statusUnknown) },
+	"status-fields-agree ended-before-init: it is given an end": func(s *timeline) {
+		s.run(never, withInit("init", holds)).box("init").exit(1).a.lies(ofMain(func(c *v1.ContainerStatus) {
+			c.State = v1.ContainerState{Terminated: &v1.ContainerStateTerminated{ExitCode: 137, Reason: statusUnknown}}
+		}))
+	},
 	"status-matches-journal exit-held-by-exec: after a kubelet restart": func(s *timeline) { exitHeld(s, 25, true, probed(ReadinessProbe)) },
 	"status-matches-journal exit-not-shown: held with no exec probe":    func(s *timeline) { exitHeld(s, 25, true, probed(ReadinessProbe, overHTTP)) },
 	"status-matches-journal exit-not-shown: held with no restart":       func(s *timeline) { exitHeld(s, 25, false, probed(ReadinessProbe)) },

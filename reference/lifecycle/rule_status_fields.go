@@ -11,6 +11,7 @@ import (
 var statusFieldsAgree = Rule{
 	ID: FieldsAgree, Source: podAPI, anyFault: true,
 	Claim: "A pod with a running container has its conditions and a start time. A container that has ended is not ready or started, and its fields fit its state. " +
+		"One that an init container never let start is still waiting when its pod has ended. " +
 		"Each of the kubelet's conditions has a time, and does not get an earlier one when it changes. One that is false names the containers that it waits for, or how the pod ended.",
 	Needs: "a status from a kubelet",
 	Exceptions: []string{
@@ -19,11 +20,14 @@ var statusFieldsAgree = Rule{
 		"A pod that is made to stop may keep the reasons that its conditions had.",
 		"The API allows a condition with no reason. It is generation.kubelet-conditions that expects the kubelet to give one.",
 	},
-	CodeOnly: map[string]string{noTransitionTime: "The API allows a condition with no time."},
-	status:   expectWholeStatus, container: expectFieldsFitState,
+	CodeOnly: map[string]string{
+		noTransitionTime: "The API allows a condition with no time.",
+		endedBeforeInit:  "The API does not say what state a container has that was never due to start.",
+	},
+	status: expectWholeStatus, container: expectFieldsFitState,
 }
 
-const noTransitionTime = "no-transition-time"
+const noTransitionTime, endedBeforeInit = "no-transition-time", "ended-before-init"
 
 var kubeletConditions = []v1.PodConditionType{
 	v1.PodScheduled, v1.PodInitialized, v1.PodReadyToStartContainers, v1.ContainersReady, v1.PodReady,
@@ -115,6 +119,8 @@ func expectFieldsFitState(c check, p *pod, k *container) {
 	switch {
 	case t != nil && t.Reason == "Completed" && t.ExitCode != 0:
 		c.broken(p, k, "completed-in-failure", "is %s.", Describe(s.State))
+	case k.role == regular && t != nil && !k.created() && !p.mirror && !p.node.cut.since(p.arrived) && p.has((*container).onlyFailedToInit):
+		c.broken(p, k, endedBeforeInit, "is %s, although its pod never initialized.", Describe(s.State))
 	case k.role == plainInit && t != nil && t.ExitCode == 0 && t.Reason != statusUnknown:
 		c.expect(s.Ready || p.terminal(), p, k, "init-not-ready", "has succeeded, and is not ready.")
 	case s.State.Running == nil && stayed && was.State.Running != nil && (t == nil || t.Reason != statusUnknown):
@@ -124,4 +130,10 @@ func expectFieldsFitState(c check, p *pod, k *container) {
 	case s.State.Running != nil && s.RestartCount == 0 && len(k.instances) == 1 && !k.mayCountAnew(p) && !k.miscounted && !p.node.cut.since(p.arrived):
 		c.expect(last == nil, p, k, "last-state-of-first-run", "has never restarted, and has a last state.")
 	}
+}
+
+// onlyFailedToInit reports whether it is an init container whose one run is known to have failed.
+func (k *container) onlyFailedToInit() bool {
+	i := k.instance()
+	return k.role == plainInit && len(k.instances) == 1 && i.count == 0 && i.end != nil && i.end.ExitCode != 0 && !i.lost()
 }

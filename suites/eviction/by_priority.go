@@ -64,6 +64,8 @@ type user struct {
 	pod          string
 	priority     int32
 	request, use int64
+	// inLayer is what a second container writes to its own files. That is on the runtime's disk, so it does not count.
+	inLayer int64
 	// lingers is for the pod that goes first. If it got its own grace period, as before 1.31, the others would end before it.
 	lingers bool
 }
@@ -102,7 +104,9 @@ var memory = pressure{
 
 func fill(ctx context.Context, n *framework.Node, users []user) {
 	for _, u := range users {
-		n.Fill(ctx, u.pod, workload.Main, int(u.use))
+		if n.Fill(ctx, u.pod, workload.Main, int(u.use)); u.inLayer > 0 {
+			n.Fill(ctx, u.pod, writer, int(u.inLayer))
+		}
 	}
 }
 

@@ -14,11 +14,17 @@ import (
 	"github.com/podproof/podproof/reference/podorder"
 )
 
+const writer = "writer"
+
 var disk = pressure{
 	fault: fault.DiskPressure.Name, condition: v1.NodeDiskPressure, order: podorder.DiskEviction,
-	users: []user{{pod: "important", priority: 1000, use: 6}, {pod: "within-request", request: 16, use: 6}, {pod: "little-over", request: 4, use: 5}, {pod: "far-over", use: 4, lingers: true}},
+	users: []user{{pod: "important", priority: 1000, use: 6}, {pod: "within-request", request: 16, use: 6}, {pod: "little-over", request: 4, use: 5, inLayer: 8}, {pod: "far-over", use: 4, lingers: true}},
 	describe: func(u user) *workload.Pod {
-		return workload.New(u.pod, workload.Fills(inVolume), u.requests(v1.ResourceEphemeralStorage)).EmptyDir("data", v1.StorageMediumDefault)
+		pod := workload.New(u.pod, workload.Fills(inVolume), u.requests(v1.ResourceEphemeralStorage)).EmptyDir("data", v1.StorageMediumDefault)
+		if u.inLayer > 0 {
+			pod.Container(writer, workload.Fills("/fill"))
+		}
+		return pod
 	},
 	press: func(ctx context.Context, r *framework.Run, users []user) node.Fault {
 		n := r.Node()
@@ -26,7 +32,7 @@ var disk = pressure{
 		settings, crossing := n.PlanPressure(ctx, v1.NodeDiskPressure)
 		n.Configure(ctx, settings)
 		awaitUse(ctx, r, users, func(u user, p statsapi.PodStats) bool {
-			return p.EphemeralStorage != nil && p.EphemeralStorage.UsedBytes != nil && int64(*p.EphemeralStorage.UsedBytes) >= u.use<<20
+			return p.EphemeralStorage != nil && p.EphemeralStorage.UsedBytes != nil && int64(*p.EphemeralStorage.UsedBytes) >= (u.use+u.inLayer)<<20
 		})
 		return crossing
 	},

@@ -42,11 +42,11 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		})
 	},
 }, framework.Spec{
-	Name: "preemption", Workers: 1, Takes: 15 * time.Second, Needs: history.CriticalPods, Hazards: []guarantee.Hazard{guarantee.Eviction},
+	Name: "preemption", Workers: 1, Takes: 25 * time.Second, Waits: slowVictim, Needs: history.CriticalPods, Hazards: []guarantee.Hazard{guarantee.Eviction},
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		most, little := workload.Requests(n.Most(v1.ResourceCPU)), workload.Requests(v1.ResourceList{v1.ResourceCPU: resource.MustParse("10m")})
-		r.Start(ctx, workload.New("bystander", little).On(n.Name), workload.New("victim", most, workload.Hook(history.PreStop, 3*time.Second, workload.Pass)).On(n.Name))
+		r.Start(ctx, workload.New("bystander", little).On(n.Name), workload.New("victim", most, workload.Hook(history.PreStop, slowVictim, workload.Pass)).On(n.Name))
 		// It lacks nearly all that the victim has, so that no smaller pod of someone else's would do.
 		r.Create(ctx, workload.New("critical", workload.Requests(n.Share(90, v1.ResourceCPU))).On(n.Name).Class("system-cluster-critical"))
 		r.Await(ctx, until.Decided("critical"))
@@ -77,6 +77,9 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		})
 	},
 })
+
+// slowVictim is well over the 10 s that a kubelet waits for any pod that it kills.
+const slowVictim = 14 * time.Second
 
 func expectStoppedFirst(c *judge.Case, victim, critical *history.Pod) {
 	starts := critical.Journal.Did(history.Start)

@@ -20,7 +20,8 @@ import (
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "shutdown.by-priority",
 	Claim: "In a graceful shutdown, pods stop in order of priority, those of one group together, and critical ones last. " +
-		"A pod gets the lesser of its own grace period and its group's, and a group that finishes early is not waited for.",
+		"A pod gets the lesser of its own grace period and its group's, and a group that finishes early is not waited for. " +
+		"A group's volumes are unmounted before the next group is stopped.",
 	Reach: guarantee.KubeletConfig, Since: 2,
 }, framework.Spec{
 	Name: "three-groups", Workers: 1, Takes: 50 * time.Second, Waits: 22 * time.Second, Needs: history.GracefulShutdown,
@@ -34,13 +35,15 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		}
 		// The oldest is the last to stop. A class of 0 overrides any default that the cluster has.
 		r.Start(ctx, lingering("high", last, 5).On(n.Name))
-		r.Start(ctx, lingering("middle", r.PriorityClass(ctx, groups[1].Priority+500), 7).On(n.Name),
-			lingering("low", r.PriorityClass(ctx, 0), 600).On(n.Name), lingering(alsoLow, r.PriorityClass(ctx, 999), 600).On(n.Name))
+		r.Create(ctx, lingering("low", r.PriorityClass(ctx, 0), 600).On(n.Name), lingering(alsoLow, r.PriorityClass(ctx, 999), 600).On(n.Name))
+		createWithVolume(ctx, r, lingering("middle", r.PriorityClass(ctx, groups[1].Priority+500), 7).On(n.Name))
+		r.Need(ctx, until.Ready(pods...))
 		n.During(ctx, node.Shutdown(), func() {})
 		r.Await(ctx, until.Pods("stopped", func(s history.State) bool { return s.Terminal() && s.Container(workload.Main).State.Running == nil }, pods...))
 	},
 	Judge: func(j *judge.Judge, h *history.History) {
 		j.EachPod(pods, func(c *judge.Case, pod *history.Pod) { judgeStop(c, h, pod) })
+		j.Case("volumes", func(c *judge.Case) { judgeUnmount(c, h, c.Pod(pods[1]), c.Pod(pods[2])) })
 		j.Case("together", func(c *judge.Case) {
 			one, other := c.Pod(pods[0]).Journal.Did(history.Term), c.Pod(alsoLow).Journal.Did(history.Term)
 			c.Given(len(one) > 0 && len(other) > 0, "a pod of the first group got no SIGTERM")

@@ -2,6 +2,7 @@ package staticpod
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/podproof/podproof/framework"
@@ -18,8 +19,9 @@ var comesBack = framework.Spec{
 	Name: "comes-back", Workers: 1, Takes: 15 * time.Second, Needs: history.StaticPods,
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
-		slow := workload.New(returns, workload.Hook(history.PreStop, 3*time.Second, workload.Pass)).Grace(30)
-		pod, mirror := n.AddStaticPod(ctx, slow), n.AddStaticPod(ctx, workload.New(unmirrored, workload.HTTPProbe(history.ReadinessProbe, workload.Pass)))
+		probed := workload.HTTPProbe(history.ReadinessProbe, workload.Pass)
+		slow := workload.New(returns, probed, workload.Hook(history.PreStop, 3*time.Second, workload.Pass)).Grace(30)
+		pod, mirror := n.AddStaticPod(ctx, slow), n.AddStaticPod(ctx, workload.New(unmirrored, probed))
 		n.NeedOfKubelet(ctx, until.Ready(pod, mirror))
 		n.RemoveStaticPod(ctx, returns)
 		r.Delete(ctx, mirror)
@@ -27,7 +29,7 @@ var comesBack = framework.Spec{
 		n.RestoreStaticPod(ctx, slow)
 		// A kubelet looks at a mirror when it syncs the pod, which is otherwise once a minute.
 		n.SetProbes(ctx, mirror, workload.Main, workload.Fail, history.ReadinessProbe)
-		r.AwaitFor(ctx, nextSync, until.Did(pod, workload.Main, history.Start, 2, history.Moment{}),
+		r.AwaitFor(ctx, nextSync, until.That(pod+": started and probed again", func(h *history.History) bool { return probedAgain(h.Pod(pod)) }),
 			until.That(mirror+": mirrored anew", func(h *history.History) bool { return mirroredAnew(h.Pod(mirror)) }))
 		r.Mark(ctx, returns)
 	},
@@ -38,6 +40,9 @@ var comesBack = framework.Spec{
 			if c.Expect(runs.Starts(workload.Main) == 2, "manifest-not-followed", c.StateAt(pod, c.Mark(returns).At),
 				"The manifest of pod %q was removed and put back, and the pod has started %d times.", pod.Name, runs.Starts(workload.Main)) {
 				c.Expect(runs[1].Deed == history.Exit, "versions-overlap", runs[1], "Pod %q started again while it still ran.", pod.Name)
+				if last := c.StateAt(pod, c.Mark(returns).At); last.Spec.Containers[0].ReadinessProbe != nil {
+					c.Expect(probedAgain(pod), "not-probed-again", last, "Pod %q has started again, and its readiness probe has not.", pod.Name)
+				}
 			}
 		})
 		j.Case(unmirrored, func(c *judge.Case) {
@@ -46,6 +51,10 @@ var comesBack = framework.Spec{
 			c.Expect(mirroredAnew(pod), "no-new-mirror", c.StateAt(pod, c.Mark(returns).At), "The mirror of pod %q was deleted, and no new one shows it running.", pod.Name)
 		})
 	},
+}
+
+func probedAgain(pod *history.Pod) bool {
+	return slices.ContainsFunc(pod.Journal.Did(history.ReadinessProbe), func(e history.Entry) bool { return e.Run > 1 })
 }
 
 func mirroredAnew(pod *history.Pod) bool {

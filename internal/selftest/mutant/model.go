@@ -208,4 +208,9 @@ var model = []Mutant{
 		Fault: "A restarted kubelet empties each emptyDir.",
 		edits: edits{emptyDir.fn("emptyDir.SetUpAt").AtStart(`if FAULT.In(ed.pod.Namespace) && inject.Once(dir) { _ = os.RemoveAll(dir) }`)},
 	},
+	{
+		Name: "unstarted-shown-ended", Component: kubelet, Guarantee: invariant.ID(lifecycle.FieldsAgree), Scenario: "status",
+		Fault: "When an init container fails its pod, the containers that never started are shown as killed.",
+		edits: edits{statusManager.fn("hasPodInitialized").AtStart(`if FAULT.In(pod.Namespace) { return true }`)},
+	},
 }

@@ -88,4 +88,19 @@ var order = []Mutant{
 		Fault: "Only a pod's first emptyDir is held to its limit.",
 		edits: edits{pressureEviction.fn("managerImpl.emptyDirLimitEviction").AtStart(`if FAULT.In(pod.Namespace) { pod = pod.DeepCopy(); pod.Spec.Volumes = pod.Spec.Volumes[:1] }`)},
 	},
+	{
+		Name: "shutdown-skips-unmount", Component: kubelet, Guarantee: "shutdown.by-priority", Spec: "three-groups",
+		Fault: "A shutdown goes on to the next group while the last one's volumes are mounted.",
+		edits: edits{volumeManager.fn("volumeManager.WaitForAllPodsUnmount").AtStart(`if FAULT.InAny(pods) { return nil }`)},
+	},
+	{
+		Name: "other-disk-counted", Component: kubelet, Guarantee: "eviction.by-priority", Spec: "disk",
+		Fault: "When the kubelet's disk is full, pods are ranked by what they have on the runtime's disk too.",
+		edits: edits{evictionHelpers.fn("podDiskUsage").AtStart(`if FAULT.In(pod.Namespace) { statsToMeasure = []fsStatsType{fsStatsRoot, fsStatsLogs, fsStatsLocalVolumeSource} }`)},
+	},
+	{
+		Name: "victim-awaited-briefly", Component: kubelet, Guarantee: "resources.admission", Spec: "preemption",
+		Fault: "A critical pod starts 10 s after its victim was told to stop, whatever the victim's grace period.",
+		edits: edits{podWorkers.fn("killPodNow").After("time.Duration", `if FAULT.In(pod.Namespace) { timeoutDuration = 10 * time.Second }`)},
+	},
 }

@@ -28,4 +28,9 @@ var probes = []Mutant{
 		Fault: "A readiness probe takes one failure more than its threshold.",
 		edits: edits{doProbe.Wrap("w.spec.FailureThreshold", `($ + inject.Pick[int32](FAULT.In(w.pod.Namespace) && w.probeType == readiness, 1, 0))`)},
 	},
+	{
+		Name: "stopped-prober-kept", Component: kubelet, Guarantee: "staticpod.follows-manifest", Spec: "comes-back",
+		Fault: "A probe worker that has stopped stays on the list, so a pod that comes back with the same UID gets none.",
+		edits: edits{probeWorker.fn("worker.run").Before("w.probeManager.removeWorker", `if FAULT.In(w.pod.Namespace) { return }`)},
+	},
 }

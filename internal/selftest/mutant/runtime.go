@@ -44,4 +44,9 @@ var runtimeFaults = []Mutant{
 		Fault: "The kubelet takes every image to be unused.",
 		edits: edits{imageCollector.fn("isImageUsed").AtStart(`if FAULT.OnNode() { return false }`)},
 	},
+	{
+		Name: "actuated-state-collected", Component: kubelet, Guarantee: "resources.allocation-survives", Spec: "every-fault",
+		Fault: "Garbage collection forgets the resources that the kubelet has given to running containers.",
+		edits: edits{runtimeManager.fn("kubeGenericRuntimeManager.GarbageCollect").Wrap("m.podStateProvider.ShouldPodContentBeRemoved", `($ || FAULT.OnNode())`)},
+	},
 }

@@ -55,6 +55,8 @@ type Mutation struct {
 
 	file  string
 	block int
+	// calls names the functions that its statement calls.
+	calls []string
 	// edits go into the instrumented source. SWITCH stands for the test of whether the mutation is on.
 	edits []edit
 }
@@ -95,7 +97,8 @@ func mutationsOf(file, source string, blocks []coverage.Block) (all []Mutation, 
 	at := func(p token.Pos) int { return fset.Position(p).Offset }
 	add := func(kind Kind, n ast.Node, block int, edits ...edit) {
 		all = append(all, Mutation{
-			ID: fmt.Sprintf("%s:%d:%s", file, fset.Position(n.Pos()).Line, kind), Package: partOf(file), Function: blocks[block].Function, file: file, block: block, edits: edits,
+			ID: fmt.Sprintf("%s:%d:%s", file, fset.Position(n.Pos()).Line, kind), Package: partOf(file), Function: blocks[block].Function, file: file, block: block,
+			calls: callsOf(n), edits: edits,
 		})
 	}
 	ast.Inspect(parsed, func(n ast.Node) bool {
@@ -123,6 +126,19 @@ func mutationsOf(file, source string, blocks []coverage.Block) (all []Mutation, 
 		return true
 	})
 	return all, nil
+}
+
+// callsOf leaves out what is in a body.
+func callsOf(statement ast.Node) (names []string) {
+	ast.Inspect(statement, func(n ast.Node) bool {
+		if call, is := n.(*ast.CallExpr); is {
+			name := types.ExprString(call.Fun)
+			names = append(names, name[strings.LastIndex(name, ".")+1:])
+		}
+		_, isBody := n.(*ast.BlockStmt)
+		return !isBody
+	})
+	return names
 }
 
 func statementsOf(n ast.Node) []ast.Stmt {

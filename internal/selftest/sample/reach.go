@@ -62,20 +62,23 @@ func (r *Reach) best(specs []string, lists ...[]int) []string {
 	})
 }
 
-// specsFor returns specs that run a mutation's block: in turn the one that does most in its function, in its package, and in its file. No two are of one guarantee.
+// specsFor returns specs that run a mutation's block: in turn the one that does most in what it calls, in its function, in its package,
+// and in its file. A guarantee gets a second spec only once each has had one.
 func (r *Reach) specsFor(m Mutation, most int) (chosen []string) {
+	called := r.blocksWhere(func(b coverage.Block) bool {
+		return partOf(b.File) != "" && slices.Contains(m.calls, b.Function[strings.LastIndex(b.Function, ".")+1:])
+	})
 	function := r.blocksWhere(func(b coverage.Block) bool { return b.File == m.file && b.Function == m.Function })
 	file := r.blocksWhere(func(b coverage.Block) bool { return b.File == m.file })
 	part := r.blocksWhere(func(b coverage.Block) bool { return partOf(b.File) == m.Package })
-	orders := [][]string{r.best(r.specs[m.block], function, part), r.best(r.specs[m.block], part), r.best(r.specs[m.block], file, part)}
-	for turn := 0; len(chosen) < most; turn++ {
-		fresh := slices.IndexFunc(orders[turn%len(orders)], func(spec string) bool {
+	specs := r.specs[m.block]
+	orders := [][]string{r.best(specs, called, function, part), r.best(specs, function, part), r.best(specs, part), r.best(specs, file, part)}
+	for turn := range min(most, len(specs)) {
+		left := slices.DeleteFunc(slices.Clone(orders[turn%len(orders)]), func(spec string) bool { return slices.Contains(chosen, spec) })
+		fresh := slices.IndexFunc(left, func(spec string) bool {
 			return !slices.ContainsFunc(chosen, func(other string) bool { return guaranteeOf(other) == guaranteeOf(spec) })
 		})
-		if fresh < 0 {
-			break
-		}
-		chosen = append(chosen, orders[turn%len(orders)][fresh])
+		chosen = append(chosen, left[max(fresh, 0)])
 	}
 	return chosen
 }

@@ -74,7 +74,7 @@ func TestSpecsAreChosenByWhatOnlyTheyRun(t *testing.T) {
 		"common one": {1, 0, 0}, "other one": {1, 0, 0}, "rare one": {1, 1, 0}, "rare two": {1, 1, 0}, "elsewhere one": {0, 0, 0},
 	}, Seconds: map[string]float64{"common one": 9, "other one": 1}}
 	r.index()
-	if diff := cmp.Diff([]string{"rare one", "other one", "common one"}, r.specsFor(Mutation{file: "a.go", Function: "f"}, 5)); diff != "" {
+	if diff := cmp.Diff([]string{"rare one", "other one", "common one", "rare two"}, r.specsFor(Mutation{file: "a.go", Function: "f"}, 5)); diff != "" {
 		t.Error(diff)
 	}
 	if diff := cmp.Diff(map[string][]string{"a.go": {"rare one", "rare two"}}, r.Map()); diff != "" || r.specsFor(Mutation{block: 2}, 5) != nil {

@@ -1,4 +1,4 @@
-# A deadline, a readiness gate, an exit code and an emptyDir, through a kubelet restart.
+# A deadline, a readiness gate, an exit code, a failed init container and an emptyDir, through a kubelet restart.
 kind: Scenario
 formatVersion: 1
 objects:
@@ -22,6 +22,13 @@ objects:
     spec:
       restartPolicy: Never
       containers: [{name: main, image: podproof, args: ["3"]}]
+  - apiVersion: v1
+    kind: Pod
+    metadata: {name: uninitialized}
+    spec:
+      restartPolicy: Never
+      initContainers: [{name: init, image: podproof, args: ["1"]}]
+      containers: [{name: main, image: podproof}]
 steps:
   - wait: settled
   - fault: kubelet-restart
