@@ -83,18 +83,13 @@ func retryDelay(r *framework.Run) (delay time.Duration) {
 	return delay
 }
 
-// restartsForCPU turns a resize that nobody asked for into a restart. A kubelet makes one if it has forgotten what it gave the container.
-func restartsForCPU(c *v1.Container) {
-	c.ResizePolicy = []v1.ContainerResizePolicy{{ResourceName: v1.ResourceCPU, RestartPolicy: v1.RestartContainer}}
-}
-
 func resizeThenFault(ctx context.Context, r *framework.Run) {
 	n := r.Node()
 	most := n.Most(v1.ResourceCPU)
 	// A restarted kubelet that counted this pod, which is the oldest, would find no room for the blocker.
 	r.Need(ctx, until.Terminal(r.Create(ctx, workload.New("finished", workload.Runs(0), workload.Requests(most)).On(n.Name).Once())...))
 	r.NextSecond(ctx)
-	pods := r.Start(ctx, workload.New(blocker, workload.Requests(most), restartsForCPU).On(n.Name), smallPod(done).On(n.Name), smallPod(deferred).Sidecar(sidecar, smallSize).On(n.Name))
+	pods := r.Start(ctx, workload.New(blocker, workload.Requests(most)).On(n.Name), smallPod(done).On(n.Name), smallPod(deferred).Sidecar(sidecar, smallSize).On(n.Name))
 	enlarge(ctx, r, done, "20m")
 	enlarge(ctx, r, deferred, most.Cpu().String())
 	// This would fit, but a pod's resize is granted as a whole.

@@ -45,7 +45,7 @@ var runtimeFaults = []Mutant{
 		edits: edits{imageCollector.fn("isImageUsed").AtStart(`if FAULT.OnNode() { return false }`)},
 	},
 	{
-		Name: "actuated-state-collected", Component: kubelet, Guarantee: "resources.allocation-survives", Spec: "every-fault",
+		Name: "actuated-state-collected", Component: kubelet, Guarantee: "resources.allocation-survives", Spec: "under-way",
 		Fault: "Garbage collection forgets the resources that the kubelet has given to running containers.",
 		edits: edits{runtimeManager.fn("kubeGenericRuntimeManager.GarbageCollect").Wrap("m.podStateProvider.ShouldPodContentBeRemoved", `($ || FAULT.OnNode())`)},
 	},
