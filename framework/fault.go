@@ -79,6 +79,9 @@ func (n *Node) begin(ctx context.Context, fault node.Fault) (release func() hist
 	end := n.recordFault(ctx, fault)
 	held := n.hold(ctx, endFaults, fault.Change)
 	n.activeFaults, n.cutOff = n.activeFaults+1, n.cutOff || fault.Hazard == guarantee.Partition
+	if fault.Hazard == guarantee.Shutdown {
+		n.needInhibitorReleased(ctx, held)
+	}
 	return func() history.Moment {
 		ginkgo.GinkgoHelper()
 		proof, err := held.Release(ctx)

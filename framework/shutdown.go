@@ -12,6 +12,7 @@ import (
 	"github.com/podproof/podproof/framework/guarantee"
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/framework/node"
+	"github.com/podproof/podproof/framework/until"
 	"github.com/podproof/podproof/reference/lifecycle"
 )
 
@@ -32,6 +33,20 @@ func (n *Node) needInhibitor(ctx context.Context) {
 		}
 		n.run.GiveUp(ctx, "the kubelet holds a shutdown inhibitor")
 	}
+}
+
+// needInhibitorReleased ends the spec if the kubelet held on through the fault's minute. That is a violation as
+// for NeedOfKubelet if the node has stayed Ready, since a kubelet says otherwise before it stops any pod.
+func (n *Node) needInhibitorReleased(ctx context.Context, shutdown *node.Held) {
+	ginkgo.GinkgoHelper()
+	proof, err := shutdown.Proof(ctx)
+	if Must(err); proof["inhibitor"] == "released" {
+		return
+	}
+	if n.run.sync(ctx); target.Existing == nil && n.run.unmetOf([]until.Condition{n.ready()}) == "" {
+		n.run.Mark(ctx, history.KubeletFailed)
+	}
+	n.run.GiveUp(ctx, "the kubelet has finished shutting its pods down")
 }
 
 func (n *Node) inhibitors(ctx context.Context) map[string]string {

@@ -116,6 +116,7 @@ func TestKnownBugRangesArePinned(t *testing.T) {
 		"exec-holds-exit":            "xxxxxxxxxx",
 		"134338":                     ".xxxxxxxxx",
 		"129616":                     "xxx.......",
+		"138857":                     "....xxxx..",
 		"125579":                     "xxxxxxxxxx",
 		"138446":                     "xxxxxxxxxx",
 		"133382":                     "xxxxxx....",

@@ -178,7 +178,7 @@ func (b *box) show() *box {
 		b.status.LastTerminationState = t
 		b.status.RestartCount++
 	}
-	b.status.ContainerID, b.status.State = "runtime://"+b.id(), v1.ContainerState{Running: &v1.ContainerStateRunning{StartedAt: metav1.NewTime(b.began.Truncate(time.Second))}}
+	b.status.ContainerID, b.status.State = "containerd://"+b.id(), v1.ContainerState{Running: &v1.ContainerStateRunning{StartedAt: metav1.NewTime(b.began.Truncate(time.Second))}}
 	started := b.StartupProbe == nil
 	return b.flags(started, started && b.ReadinessProbe == nil && (b.sidecar || !b.init))
 }

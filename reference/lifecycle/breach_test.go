@@ -64,29 +64,41 @@ func exitShownLate(s *timeline, seconds int) {
 	a.mute, a.paused = false, false
 }
 
-// exitHeld has the runtime and the status keep an exit back.
-func exitHeld(s *timeline, seconds int, afterRestart bool, options ...option) {
-	a := s.run(options...)
-	if afterRestart {
-		s.fault(RestartsKubelet)
-	}
-	a.pause().unprobed = true
-	b := a.main().log(Exit, "1")
-	exited := s.stamp()
-	s.wait(seconds)
-	s.readRuntime()
-	s.barrier()
-	a.mute = true
-	b.die(1, "Error").status.State.Terminated.FinishedAt = exited
-	a.mute, a.paused, a.unprobed = false, false, false
+func endedUnseen(c *v1.ContainerStatus) {
+	c.State = v1.ContainerState{Terminated: &v1.ContainerStateTerminated{ExitCode: 137, Reason: statusUnknown}}
 }
 
-func TestAnExitMayBeHeldOnlyForAsLongAsTheShimWaits(t *testing.T) {
-	s := newTimeline()
-	exitHeld(s, 45, true, probed(ReadinessProbe))
-	s.end()
-	if found := findings(replay(s.records)); !slices.Contains(found, "status-matches-journal exit-not-shown") {
-		t.Errorf("found %q", found)
+// exitHeld has the runtime and the status keep an exit back. The runtime then gives the time at which it let go.
+func exitHeld(a *actor, seconds int) {
+	a.pause().unprobed = true
+	a.main().log(Exit, "1")
+	a.timeline.wait(seconds)
+	a.timeline.readRuntime()
+	a.timeline.barrier()
+	a.main().die(1, "Error")
+	a.paused, a.unprobed = false, false
+}
+
+func restartedWith(s *timeline, probe option) *actor {
+	a := s.run(probe)
+	s.fault(RestartsKubelet)
+	return a
+}
+
+func TestAnExitMayBeHeldOnlyByAnExecThatWasJustAbandoned(t *testing.T) {
+	exec := probed(ReadinessProbe)
+	for name, tell := range map[string]func(*timeline){
+		"for too long":    func(s *timeline) { exitHeld(restartedWith(s, exec), 45) },
+		"with no exec":    func(s *timeline) { exitHeld(restartedWith(s, probed(ReadinessProbe, overHTTP)), 25) },
+		"with no restart": func(s *timeline) { exitHeld(s.run(exec), 25) },
+		"long after one":  func(s *timeline) { a := restartedWith(s, exec); s.wait(40); exitHeld(a, 25) },
+	} {
+		s := newTimeline()
+		tell(s)
+		s.end()
+		if found := findings(replay(s.records)); !slices.Contains(found, "status-matches-journal exit-not-shown") {
+			t.Errorf("%s: found %q", name, found)
+		}
 	}
 }
 
@@ -382,13 +394,12 @@ var breaches = map[string]func(s *timeline){
 	},
 	"status-matches-journal exit-lost: with no fault": func(s *timeline) { s.run().main().log(Exit, "1").die(137, statusUnknown) },
 	"status-fields-agree ended-before-init: it is given an end": func(s *timeline) {
-		s.run(never, withInit("init", holds)).box("init").exit(1).a.lies(ofMain(func(c *v1.ContainerStatus) {
-			c.State = v1.ContainerState{Terminated: &v1.ContainerStateTerminated{ExitCode: 137, Reason: statusUnknown}}
-		}))
+		s.run(never, withInit("init", holds)).box("init").exit(1).a.lies(ofMain(endedUnseen))
 	},
-	"status-matches-journal exit-held-by-exec: after a kubelet restart": func(s *timeline) { exitHeld(s, 25, true, probed(ReadinessProbe)) },
-	"status-matches-journal exit-not-shown: held with no exec probe":    func(s *timeline) { exitHeld(s, 25, true, probed(ReadinessProbe, overHTTP)) },
-	"status-matches-journal exit-not-shown: held with no restart":       func(s *timeline) { exitHeld(s, 25, false, probed(ReadinessProbe)) },
+	"status-matches-journal exit-held-by-exec: after a kubelet restart": func(s *timeline) { exitHeld(restartedWith(s, probed(ReadinessProbe)), 25) },
+	"status-matches-journal exit-held-by-exec: in a deletion": func(s *timeline) {
+		exitHeld(s.run(probed(ReadinessProbe)).pause().delete(30).main().log(Term, "").a, 25)
+	},
 	"status-matches-journal exit-not-shown: after a restart, by the kubelet": func(s *timeline) {
 		a := s.run(probed(ReadinessProbe)).pause()
 		s.fault(RestartsKubelet)
@@ -629,7 +640,7 @@ var breaches = map[string]func(s *timeline){
 		created := func(state v1.ContainerState) func(*v1.PodStatus) {
 			return func(p *v1.PodStatus) {
 				p.Phase, p.Reason = v1.PodFailed, terminated
-				p.ContainerStatuses[0].ContainerID, p.ContainerStatuses[0].State = "runtime://created", state
+				p.ContainerStatuses[0].ContainerID, p.ContainerStatuses[0].State = "containerd://created", state
 			}
 		}
 		a := s.create().pause().write()

@@ -207,6 +207,9 @@ var bugs = []Bug{{
 	FixedIn: in("1.32.0"), Racy: true, Symptoms: []Symptom{{"eviction.reclaims-disk", "container-kept"}, {"eviction.reclaims-disk", "image-kept"}},
 	Guarantee: "eviction.reclaims-disk", Cases: []string{"in-use", "unused"},
 }, {
+	ID: "138857", Title: "A pod's cgroup keeps its old limits if a container is resized while it is not running", Since: in("1.33.0"), FixedIn: in("1.37.0"),
+	Symptoms: []Symptom{{"resources.resizes-apply", "pod-cgroup-left-behind"}}, Guarantee: "resources.resizes-apply", Cases: []string{"crashing"},
+}, {
 	ID: "125579", Title: "A power cut fails a pod for good whose device plugin is not back in time", Symptoms: shows(ContainersKept, "rejected-for-device-after-power-cut"),
 	Guarantee: "device.after-power-cut", Cases: []string{"plugin-down"},
 }, {

@@ -348,7 +348,7 @@ func (k *container) applyRuntime(p *pod, r Runtime) (found []RuntimeContainer) {
 	}
 	i := k.instance()
 	switch runs := i != nil && slices.ContainsFunc(found, func(c RuntimeContainer) bool { return c.Running && i.is(c) }); {
-	case runs && i.run != nil && !i.run.linkedByTime:
+	case runs && i.run != nil && i.run.instance == i && !i.run.linkedByTime:
 		i.run.noteHeldExit(p, k, r.Asked)
 	case !runs && i != nil && i.shown.Seq <= r.Asked.Seq:
 		i.missing = cmp.Or(i.missing, r.Asked)

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -11,14 +12,17 @@ const exitHeldByExec = "exit-held-by-exec"
 // execWait is how long containerd's shim waits for that caller.
 const execWait = 30 * time.Second
 
-// noteHeldExit takes a reading in which the runtime has the run's container as running. A kubelet abandons
-// an exec probe as it goes down, and from 1.35 as it begins to stop the pod.
+// cancelsProbesAtStop is the releases whose kubelet abandons a pod's probes as it begins to stop the pod. Each does as it goes down.
+var cancelsProbesAtStop = Bug{Since: in("1.35.0")}
+
+// noteHeldExit takes a reading in which the runtime has the run's container as running.
 func (r *run) noteHeldExit(p *pod, k *container, asked Moment) {
-	if !r.exit.happened() || asked.Time.Sub(r.exit.Time) < Prompt {
+	if !r.exit.happened() || asked.Time.Sub(r.exit.Time) < Prompt || !strings.HasPrefix(r.instance.id, "containerd://") {
 		return
 	}
-	restart := p.node.restart
-	abandoned := restart.between(r.began, r.exit) && (restart.open() || r.exit.Time.Sub(restart.end.Time) < execWait) || p.interrupted(r.exit)
+	n := p.node
+	abandoned := n.restart.between(r.began, r.exit) && r.exit.Time.Sub(n.restart.begin.Time) < execWait ||
+		p.interrupted(r.exit) && cancelsProbesAtStop.Affects(n.kubelet.Version)
 	if abandoned && slices.ContainsFunc(k.probes[:], func(probe *probeSpec) bool { return probe != nil && probe.exec }) {
 		r.exitHeld, p.exitsReleased = true, latest(p.exitsReleased, r.exit.Time.Add(execWait))
 	}

@@ -375,7 +375,7 @@ var legal = map[RuleID][]func(s *timeline){
 			s.fault(RestartsKubelet)
 			waiting := v1.ContainerState{Waiting: &v1.ContainerStateWaiting{}}
 			b.status.LastTerminationState, b.status.State = b.status.State, waiting
-			b.status.ContainerID, b.status.RestartCount = "runtime://only-created", 1
+			b.status.ContainerID, b.status.RestartCount = "containerd://only-created", 1
 			b.a.write()
 			b.status.LastTerminationState, b.status.RestartCount = waiting, 2
 			b.start().a.paused = false
@@ -483,6 +483,9 @@ var legal = map[RuleID][]func(s *timeline){
 			s.wait(20)
 		},
 		func(s *timeline) { s.failing(ReadinessProbe).lies(withReason(v1.ContainersReady, "", "")) },
+		func(s *timeline) {
+			s.run(withInit("init", holds)).box("init").exit(1).start().exit(1).a.liesOnce(ofMain(endedUnseen)).pause().delete(20).paused = false
+		},
 	},
 	EndedStaysEnded: {func(s *timeline) {
 		a := s.run(never)

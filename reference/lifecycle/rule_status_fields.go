@@ -19,6 +19,7 @@ var statusFieldsAgree = Rule{
 		"The kubelet leaves the flags of a container whose end it only guesses.",
 		"A pod that is made to stop may keep the reasons that its conditions had.",
 		"The API allows a condition with no reason. It is generation.kubelet-conditions that expects the kubelet to give one.",
+		"A container may be given an end without having run if its pod is static or met a power cut, or if the init container ran more than once.",
 	},
 	CodeOnly: map[string]string{
 		noTransitionTime: "The API allows a condition with no time.",

@@ -59,7 +59,7 @@ func expectTrueEnd(c check, p *pod, k *container, i *instance) {
 			ends, known := p.graceEnds(k, r, at)
 			killable := (r.asked.happened() || stopping) && (!known || ends.Sub(r.exit.Time) < Prompt/2)
 			overtaken := code == failedCode && (killable || i.end.Reason == "OOMKilled" || reaches(p.restartedAll, r.began))
-			if lived := i.end.FinishedAt.Sub(i.startedAt); code == r.code && isSet(i.startedAt) && !r.linkedByTime && !p.node.fault.since(r.began) {
+			if lived := i.end.FinishedAt.Sub(i.startedAt); code == r.code && isSet(i.startedAt) && !r.linkedByTime && !r.exitHeld && !p.node.fault.since(r.began) {
 				return brokenUnless((lived-r.exit.Time.Sub(r.began.Time)).Abs() < Prompt, "wrong-times")
 			}
 			return brokenUnless(code == r.code || another || overtaken, "wrong-exit-code")

@@ -133,7 +133,7 @@ func (c check) overdue(p *pod, symptom string, since time.Time, allowed time.Dur
 		}
 		return false
 	}
-	since, crowd := latest(since, n.quiet, p.exitsReleased), time.Duration(len(n.pods))*PerPod
+	since, crowd := latest(since, n.quiet), time.Duration(len(n.pods))*PerPod
 	if allowed >= Unhurried {
 		allowed += crowd
 	}
@@ -143,11 +143,11 @@ func (c check) overdue(p *pod, symptom string, since time.Time, allowed time.Dur
 	if since.Sub(n.cutOff.end.Time) < reconnect {
 		allowed += reconnect
 	}
-	deadline := since.Add(allowed)
+	deadline := latest(since, p.exitsReleased).Add(allowed)
 	switch {
 	case c.pending != nil:
 		*c.pending = append(*c.pending, Pending{Rule: c.rule.ID, Symptom: symptom, Pod: p.name, Node: n.name, Since: since, Deadline: deadline, KnownBug: c.known(p, symptom)})
-	case !c.now.Time.Before(deadline) && (!n.keptUpUntil().Before(deadline) || c.now.Time.Sub(since) >= max(Stall+2*crowd, 2*allowed) || c.known(p, symptom)):
+	case !c.now.Time.Before(deadline) && (!n.keptUpUntil().Before(deadline) || c.now.Time.Sub(latest(since, p.exitsReleased)) >= max(Stall+2*crowd, 2*allowed) || c.known(p, symptom)):
 		// A known bug is told by its course, which a slow kubelet does not follow.
 		return true
 	case c.ended && c.now.Time.Sub(since) > CatchUp:

@@ -49,7 +49,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		r.Start(ctx, workload.New("bystander", little).On(n.Name), workload.New("victim", most, workload.Hook(history.PreStop, slowVictim, workload.Pass)).On(n.Name))
 		// It lacks nearly all that the victim has, so that no smaller pod of someone else's would do.
 		r.Create(ctx, workload.New("critical", workload.Requests(n.Share(90, v1.ResourceCPU))).On(n.Name).Class("system-cluster-critical"))
-		r.Await(ctx, until.Decided("critical"))
+		r.Await(ctx, until.Decided("critical"), until.Terminal("victim"))
 		n.Flush(ctx)
 		r.Mark(ctx, "preempted")
 		n.Taint(ctx, v1.TaintEffectNoExecute)
@@ -69,9 +69,8 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		})
 		j.EachPod([]string{"victim"}, func(c *judge.Case, pod *history.Pod) {
 			c.Given(c.StateAt(c.Pod("critical"), c.Mark("preempted").At).Ready(), "the critical pod did not run")
-			if expectStoppedFirst(c, pod, c.Pod("critical")) {
-				stopping.ExpectHookFirst(c, pod)
-			}
+			stopping.ExpectHookFirst(c, pod)
+			expectStoppedFirst(c, pod, c.Pod("critical"))
 		})
 		j.EachPod([]string{intolerant}, func(c *judge.Case, pod *history.Pod) {
 			c.Expect(repelled.Met(h), "taint-ignored", c.StateAt(pod, c.Mark(intolerant).At), "Pod %q does not tolerate its node's NoExecute taint, and was not rejected for that.", pod.Name)
@@ -82,12 +81,12 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 // slowVictim is well over the 10 s that a kubelet waits for any pod that it kills.
 const slowVictim = 14 * time.Second
 
-func expectStoppedFirst(c *judge.Case, victim, critical *history.Pod) bool {
+func expectStoppedFirst(c *judge.Case, victim, critical *history.Pod) {
 	starts := critical.Journal.Did(history.Start)
 	c.Given(len(starts) > 0, "the critical pod did not run")
 	stopped, waited := len(victim.Journal.Before(starts[0].At).Did(history.Exit)) > 0, starts[0].At.Time.Sub(critical.States[0].At.Time)
 	c.Given(stopped || waited.Seconds() < float64(*c.Final(victim).Spec.TerminationGracePeriodSeconds), "the kubelet may have given up waiting for pod %q", victim.Name)
-	return c.Expect(stopped, "started-too-soon", starts[0], "Pod %q started after %.0f s, while pod %q still ran on the CPU that it needs.", critical.Name, waited.Seconds(), victim.Name)
+	c.Expect(stopped, "started-too-soon", starts[0], "Pod %q started after %.0f s, while pod %q still ran on the CPU that it needs.", critical.Name, waited.Seconds(), victim.Name)
 }
 
 const intolerant, forTaint = "intolerant", "TaintToleration"

@@ -18,7 +18,7 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "resources.resizes-apply",
-	Claim: "A resize of limits or requests, up or down, before or after a kubelet restart, reaches the cgroups of the container and of its pod, and restarts only a container that asks for that for the resource. " +
+	Claim: "A resize of limits or requests, up or down, before or after a kubelet restart or during a back-off, reaches the cgroups of the container and of its pod, and restarts only a container that asks for that for the resource. " +
 		"A memory limit is not lowered below what is in use. Deferred resizes go ahead by priority, then by QoS class, and then by age.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
@@ -29,7 +29,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	Name: "whole-pod", Workers: 1, Takes: 15 * time.Second, Needs: history.Debugging, Unless: unlessPodsResize, UnlessNode: framework.UnlessKubelet(unlessPodsResize),
 	Cause: func(ctx context.Context, r *framework.Run) { resizeInRounds(ctx, r, []string{whole}) },
 	Judge: func(j *judge.Judge, _ *history.History) { j.EachPod([]string{whole}, judgeRounds) },
-}, belowUse)
+}, belowUse, inBackOff)
 
 var unlessPodsResize = gates.UnlessOn("InPlacePodLevelResourcesVerticalScaling")
 

@@ -43,7 +43,9 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	},
 	Judge: func(j *judge.Judge, h *history.History) {
 		j.EachPod(pods, func(c *judge.Case, pod *history.Pod) { judgeStop(c, h, pod) })
-		j.Case("volumes", func(c *judge.Case) { judgeUnmount(c, h, c.Pod(pods[1]), c.Pod(pods[2])) })
+		j.Case("volumes", func(c *judge.Case) {
+			judgeUnmount(c, h, c.Pod(pods[1]), c.Pod(pods[2]), time.Duration(groups[1].Seconds)*time.Second)
+		})
 		j.Case("together", func(c *judge.Case) {
 			one, other := c.Pod(pods[0]).Journal.Did(history.Term), c.Pod(alsoLow).Journal.Did(history.Term)
 			c.Given(len(one) > 0 && len(other) > 0, "a pod of the first group got no SIGTERM")

@@ -3,6 +3,7 @@ package shutdown
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/history"
@@ -24,12 +25,16 @@ func createWithVolume(ctx context.Context, r *framework.Run, pod *workload.Pod) 
 }
 
 // judgeUnmount takes a pod whose group has time to spare, and one of the next group, which is where a real driver would be.
-func judgeUnmount(c *judge.Case, h *history.History, pod, next *history.Pod) {
+func judgeUnmount(c *judge.Case, h *history.History, pod, next *history.Pod, period time.Duration) {
 	if c.Needs(history.Drivers); len(c.Final(pod).Claims()) == 0 {
 		c.NotApplicable("it needs a kubelet from 1.32 on, and a shutdown that is simulated")
 	}
 	terms := next.Journal.Did(history.Term)
 	c.Given(len(terms) > 0, "pod %q got no SIGTERM", next.Name)
-	unmounted := slices.ContainsFunc(h.Calls, func(call history.Call) bool { return call.Method == protocol.Unpublish && call.At.Before(terms[0].At) })
+	unmounted := slices.ContainsFunc(h.Calls, func(call history.Call) bool {
+		return call.Method == protocol.Unpublish && call.Error == "" && call.At.Before(terms[0].At)
+	})
+	own := pod.Journal.Did(history.Term)
+	c.Given(unmounted || len(own) > 0 && terms[0].Since(own[0]) < period-slack, "the group of pod %q may have run out of time", pod.Name)
 	c.Expect(unmounted, "stopped-before-unmount", terms[0], "Pod %q got SIGTERM while the volume of pod %q, of the group before, was still mounted.", next.Name, pod.Name)
 }

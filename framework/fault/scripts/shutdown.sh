@@ -3,7 +3,6 @@ released() { ! systemd-inhibit --list --no-legend | grep -q '^kubelet '; }
 
 inject() {
 	announce true
-	await "the kubelet has finished shutting its pods down" released
-	prove inhibitor released
+	if (await "the kubelet has finished shutting its pods down" released); then prove inhibitor released; else prove inhibitor held; fi
 }
 undo() { announce false; }

@@ -88,4 +88,9 @@ var heldByNode = []Mutant{
 		Fault: "A restarted kubelet forgets the image volumes of the pods that it finds.",
 		edits: edits{runtimeManager.fn("kubeGenericRuntimeManager.getImageVolumes").AtStart(`if FAULT.In(pod.Namespace) && inject.Found(pod) { return nil, nil }`)},
 	},
+	{
+		Name: "mirror-deleted-early", Component: kubelet, Guarantee: "staticpod.follows-manifest", Spec: "comes-back",
+		Fault: "The mirror of a static pod is deleted while the pod is still stopping.",
+		edits: edits{podWorkers.fn("podWorkers.IsPodForMirrorPodTerminatingByFullName").AtStart(`if FAULT.In(inject.Field(podFullName, "_", 1)) { return false }`)},
+	},
 }

@@ -103,4 +103,9 @@ var order = []Mutant{
 		Fault: "A critical pod starts 10 s after its victim was told to stop, whatever the victim's grace period.",
 		edits: edits{podWorkers.fn("killPodNow").After("time.Duration", `if FAULT.In(pod.Namespace) { timeoutDuration = 10 * time.Second }`)},
 	},
+	{
+		Name: "shutdown-unheard", Component: kubelet, Guarantee: "shutdown.by-priority", Spec: "three-groups",
+		Fault: "The kubelet holds its inhibitor, and takes no notice of a shutdown.",
+		edits: edits{shutdownLinux.fn("managerImpl.start").Before("shutdownType", `if FAULT.OnNode() && isShuttingDown { continue }`).Nth(1)},
+	},
 }

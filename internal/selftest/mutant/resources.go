@@ -30,4 +30,9 @@ var resources = []Mutant{
 		edits: edits{allocation.fn("updateContainerResourcesFromAllocation").Before("allocated.ContainerResources",
 			`if FAULT.In(pod.Namespace) && c.RestartPolicy != nil { return v1.ResourceRequirements{}, false }`)},
 	},
+	{
+		Name: "stopped-resize-partial", Component: kubelet, Guarantee: "resources.resizes-apply", Spec: "in-back-off",
+		Fault: "A container that is resized between two runs gets its new limits, and its pod does not.",
+		edits: edits{runtimeManager.fn("kubeGenericRuntimeManager.startingResizedContainer").AtStart(`if FAULT.In(pod.Namespace) { return false }`)},
+	},
 }
