@@ -3,7 +3,6 @@ package resources
 import (
 	"context"
 	"strings"
-	"time"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/history"
@@ -17,7 +16,7 @@ const crashing = "crashing"
 
 // inBackOff gives more memory to a container that waits to be restarted, as a user does for one that has run out.
 var inBackOff = framework.Spec{
-	Name: "in-back-off", Workers: 1, Takes: 20 * time.Second, Waits: 10 * time.Second, Unless: gates.UnlessOn(resizeGate), UnlessNode: framework.UnlessKubelet(gates.UnlessOn(resizeGate)),
+	Name: "in-back-off", Workers: 1, Unless: gates.UnlessOn(resizeGate), UnlessNode: framework.UnlessKubelet(gates.UnlessOn(resizeGate)),
 	Cause: func(ctx context.Context, r *framework.Run) {
 		n := r.Node()
 		r.Create(ctx, workload.New(crashing, smallSize, workload.Runs(1, 1, workload.Waits)).On(n.Name))
@@ -25,8 +24,8 @@ var inBackOff = framework.Spec{
 			k := s.Container(workload.Main)
 			return k.RestartCount > 1 || k.RestartCount == 1 && k.State.Running == nil
 		}, crashing))
-		enlarge(ctx, r, crashing, "10m")
 		r.Mark(ctx, "asked")
+		enlarge(ctx, r, crashing, "10m") // This also ends the back-off.
 		r.Await(ctx, until.Running(crashing, workload.Main, 2), large.shownBy(crashing))
 		limit, _, _ := strings.Cut(n.PodLimits(ctx, crashing), " ")
 		r.Note(ctx, "resized", map[string]string{ofPod: limit})
