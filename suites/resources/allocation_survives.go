@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -103,7 +102,7 @@ func resizeThenFault(ctx context.Context, r *framework.Run) {
 		n.Resync(ctx)
 		kept = kept && r.Await(ctx, asGranted)
 		found := cgroupLimits(ctx, r, canExec, done, deferred)
-		found[ofPod], _, _ = strings.Cut(n.PodLimits(ctx, done), " ")
+		found[ofPod] = podMemoryLimit(ctx, n, done)
 		r.Note(ctx, fault.Name, found)
 		return kept
 	})

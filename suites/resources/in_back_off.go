@@ -2,7 +2,6 @@ package resources
 
 import (
 	"context"
-	"strings"
 
 	"github.com/podproof/podproof/framework"
 	"github.com/podproof/podproof/framework/history"
@@ -27,8 +26,7 @@ var inBackOff = framework.Spec{
 		r.Mark(ctx, "asked")
 		enlarge(ctx, r, crashing, "10m") // This also ends the back-off.
 		r.Await(ctx, until.Running(crashing, workload.Main, 2), large.shownBy(crashing))
-		limit, _, _ := strings.Cut(n.PodLimits(ctx, crashing), " ")
-		r.Note(ctx, "resized", map[string]string{ofPod: limit})
+		r.Note(ctx, "resized", map[string]string{ofPod: podMemoryLimit(ctx, n, crashing)})
 	},
 	Judge: func(j *judge.Judge, _ *history.History) {
 		j.EachPod([]string{crashing}, func(c *judge.Case, pod *history.Pod) {

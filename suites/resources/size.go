@@ -62,6 +62,12 @@ func cgroupLimits(ctx context.Context, r *framework.Run, canExec bool, pods ...s
 	return limits
 }
 
+// podMemoryLimit returns that of the cgroup of all of a pod.
+func podMemoryLimit(ctx context.Context, n *framework.Node, pod string) string {
+	limit, _, _ := strings.Cut(n.PodLimits(ctx, pod), " ")
+	return limit
+}
+
 // expectCgroup takes a mark that has the facts of cgroupLimits.
 func (want size) expectCgroup(c *judge.Case, pod *history.Pod, found history.Mark) {
 	bytes := want.bytes()
