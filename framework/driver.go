@@ -86,7 +86,7 @@ func (d Driver) Hang(ctx context.Context, claims ...string) {
 	Must(d.inside.Hang(ctx, claims...))
 }
 
-// SetUnhealthy has a device plugin report these devices as unhealthy from now on, and no others.
+// SetUnhealthy has a device plugin or a DRA driver report these devices as unhealthy from now on, and no others.
 func (d Driver) SetUnhealthy(ctx context.Context, devices ...string) {
 	ginkgo.GinkgoHelper()
 	Must(d.inside.SetUnhealthy(ctx, devices...))

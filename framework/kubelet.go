@@ -10,6 +10,7 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/prometheus/common/model"
+	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -106,6 +107,11 @@ func (n *Node) page(ctx context.Context, path string) ([]byte, error) {
 	return n.run.Client.CoreV1().RESTClient().Get().AbsPath(n.proxy(path)).DoRaw(ctx)
 }
 
+// KubeletPods returns the spec's pods as the kubelet's Pods API has them. That fails while a kubelet starts.
+func (n *Node) KubeletPods(ctx context.Context) ([]v1.Pod, error) {
+	return n.workloads.KubeletPods(ctx, n.run.Namespace)
+}
+
 // Kubelet returns what the running kubelet has said of itself.
 func (n *Node) Kubelet() history.Kubelet { return n.kubelet }
 
@@ -142,7 +148,12 @@ func (n *Node) awaitKubeletBack(ctx context.Context) {
 	Must(cmp.Or(err, ctx.Err()))
 }
 
-// notePanics records each kubelet that has panicked during a spec which has gone wrong. One that answers between its panics may show in no other way.
+func (r *Run) faulted() (faulted bool) {
+	r.View(func(h *history.History) { faulted = len(h.Faults) > 0 })
+	return faulted
+}
+
+// notePanics records each kubelet that has panicked during the spec. One that does so just after a fault, or answers between its panics, may show in no other way.
 func (r *Run) notePanics(ctx context.Context) (found bool) {
 	ctx, cancel := context.WithTimeout(ctx, scaled(agentSilence))
 	defer cancel()

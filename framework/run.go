@@ -96,6 +96,9 @@ func exercise(ctx context.Context, f *e2e.Framework, l testbed.Listing, spec Spe
 		r.AwaitDue(ctx, dueAlready)
 	}
 	r.sync(ctx)
+	if r.faulted() {
+		r.notePanics(ctx)
+	}
 	return r.close(history.End{})
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/podproof/podproof/framework/history"
 	"github.com/podproof/podproof/reference/lifecycle"
@@ -33,6 +34,9 @@ func (n *Node) traces(ctx context.Context, pods []string) (map[string]string, er
 		for _, name := range pods {
 			if s, seen := h.Pod(name).States.Last(); seen {
 				object := s.DeepCopy()
+				if s.Mirror() { // The node knows the pod by the hash of its manifest.
+					object.UID = types.UID(s.Annotations[v1.MirrorPodAnnotationKey])
+				}
 				for _, earlier := range h.Pod(name).States {
 					if ip := (v1.PodIP{IP: earlier.Status.PodIP}); earlier.UID == s.UID && ip.IP != "" && !slices.Contains(object.Status.PodIPs, ip) {
 						object.Status.PodIPs = append(object.Status.PodIPs, ip)

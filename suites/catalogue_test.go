@@ -63,6 +63,7 @@ func TestIDsAndProfilesArePinned(t *testing.T) {
 		"restart.probes-run-while-terminating": kubelet,
 
 		"lifecycle.probe-requests": kubeletFrom2,
+		"restart.pods-api":         kubeletFrom2,
 		"runonce.partly-finished":  kubeletFrom2,
 		"runtime.outage-reported":  kubeletFrom2,
 		"runtime.sandbox-replaced": kubeletFrom2,
@@ -106,6 +107,7 @@ func TestIDsAndProfilesArePinned(t *testing.T) {
 
 		"scale.full-node":          "scale",
 		"longwait.back-off-resets": "slow@2",
+		"longwait.token-renewed":   "slow@2",
 
 		"generation.readiness-gates":      kubeletFrom2,
 		"generation.resize-infeasible":    kubeletFrom2,

@@ -125,4 +125,10 @@ var (
 		Proof:     "The PID of each, which is dead.",
 		SpecsOnly: "the model has no rules for it",
 	})
+	RuntimeKill = declare(Fault{
+		Name: "runtime-kill", Script: "runtime-kill.sh", Effect: lifecycle.RestartsRuntime, Consent: DisruptNodes,
+		Does:      "Stops the container runtime with SIGKILL, and starts it again.",
+		Proof:     newProcess,
+		SpecsOnly: "the model has no rules for the calls that it cuts short",
+	})
 )

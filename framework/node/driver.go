@@ -89,7 +89,7 @@ func (d Driver) MakeFinal(ctx context.Context, objects ...string) error {
 	return d.workloads.write(ctx, d.Name+protocol.FinalFile, objects)
 }
 
-// SetUnhealthy has a device plugin report these devices as unhealthy, and the others as healthy.
+// SetUnhealthy has a device plugin or a DRA driver report these devices as unhealthy, and the others as healthy.
 func (d Driver) SetUnhealthy(ctx context.Context, devices ...string) error {
 	return d.workloads.write(ctx, d.Name+protocol.UnhealthyFile, devices)
 }

@@ -44,6 +44,9 @@ func KubeletKill() Fault { return FaultOf(fault.KubeletKill) }
 // RuntimeRestart stops the container runtime, and starts it on release.
 func RuntimeRestart() Fault { return FaultOf(fault.RuntimeRestart) }
 
+// RuntimeKill stops the container runtime with SIGKILL, and starts it on release.
+func RuntimeKill() Fault { return FaultOf(fault.RuntimeKill) }
+
 // PowerCut kills the kubelet, the runtime and every pod at once, and keeps the disk.
 func PowerCut() Fault { return FaultOf(fault.PowerCut) }
 

@@ -5,6 +5,7 @@ package node
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -38,21 +39,27 @@ func (n Node) Identify(ctx context.Context) (digest, cgroup string, err error) {
 		return "", "", err
 	}
 	const script = `program=/proc/$(systemctl show -p MainPID --value "$1")/exe
-file=$(stat -L -c '%d-%i-%s-%Z' "$program")
-case $2 in "$file "*) echo "$2" ;; *) sum=$(sha256sum <"$program"); echo "$file $sum" ;; esac`
+file=$(stat -L -c '%i-%s-%.9Z' "$program")
+shift
+for known; do case $known in "$file "*) echo "$known"; exit ;; esac; done
+sum=$(sha256sum <"$program")
+echo "$file $sum"`
 	digests.Lock()
 	defer digests.Unlock()
-	found, err := n.Run(ctx, script, d.KubeletUnit, digests.last[n.Name])
-	digests.last[n.Name] = found
+	found, err := n.Run(ctx, script, append([]string{d.KubeletUnit}, digests.known...)...)
+	if err == nil && !slices.Contains(digests.known, found) {
+		digests.known = append(digests.known, found)
+	}
 	_, sum, _ := strings.Cut(found, " ")
 	return fmt.Sprintf("sha256:%.64s", sum), d.Cgroup, err
 }
 
-// digests has the file and the digest of each node's last kubelet, since reading one takes as much CPU as starting a container.
-var digests = struct {
+// digests has the inode, size, change time and digest of each kubelet so far, since reading one takes as much CPU as starting a container.
+// Nodes of one image share the file.
+var digests struct {
 	sync.Mutex
-	last map[string]string
-}{last: map[string]string{}}
+	known []string
+}
 
 // KubeletKeepsExiting reports whether systemd has had to start the kubelet over and over, and returns the last error that it logged.
 func (n Node) KubeletKeepsExiting(ctx context.Context) (lastWords string, exits bool) {

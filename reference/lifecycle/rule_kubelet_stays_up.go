@@ -10,7 +10,7 @@ var kubeletStaysUp = Rule{
 	ID: KubeletStaysUp, Source: kubeletDocs,
 	Claim:      "A kubelet does not exit, unless a fault makes it, and then it comes back. Within two minutes, its node is Ready again.",
 	Needs:      "a kubelet that was asked twice when it had started",
-	Exceptions: []string{"A few exits before the kubelet's first answer after a fault are not seen."},
+	Exceptions: []string{"A few exits before the kubelet's first answer after a fault are not seen, unless they are panics."},
 	sameKubelet: func(c check, p *pod, same bool) {
 		c.expect(same, p, nil, "kubelet-exited", "is on a node whose kubelet exited and started again, with no fault.")
 	},

@@ -14,10 +14,13 @@ const maxIdleWrites = 3
 
 var statusSettles = Rule{
 	ID: StatusSettles, Source: kubeletDocs,
-	Claim:      "A pod to which nothing happens is not written again and again.",
-	Needs:      "a second status of a pod",
-	Exceptions: []string{"Up to three statuses in a row may differ only in the times and the order of their conditions. A fault begins the count again."},
-	CodeOnly:   map[string]string{"written-again": "The docs do not say how often a status may be written."},
+	Claim: "A pod to which nothing happens is not written again and again.",
+	Needs: "a second status of a pod",
+	Exceptions: []string{
+		"Up to three statuses in a row may differ only in the times and the order of their conditions. A fault begins the count again.",
+		"Any other difference counts as news, even if the status goes back and forth.",
+	},
+	CodeOnly: map[string]string{"written-again": "The docs do not say how often a status may be written."},
 	status: func(c check, p *pod) {
 		if p.was.Phase == "" || equality.Semantic.DeepEqual(p.was, p.status) {
 			return // Only its spec or metadata changed.

@@ -3,6 +3,7 @@ package device
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -20,9 +21,13 @@ import (
 	"github.com/podproof/podproof/suites/internal/faults"
 )
 
+// racers each meet a power cut with the plugin up, until one gets its devices back. A kubelet may admit its pods just before the
+// plugin has registered, which is a known bug. It rarely does, so one that does each time has lost its devices.
+var racers = []string{"plugin-up", "plugin-up-2", "plugin-up-3", "plugin-up-4", "plugin-up-5"}
+
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "device.after-power-cut",
-	Claim: "After a power cut no container starts without its device, whether the device plugin stays down or comes back at once. " +
+	Claim: "After a power cut no container starts without its device, whether the device plugin stays down or comes back at once. If it is back first, a pod gets its devices. " +
 		"The device of a pod that is rejected then is free again.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
@@ -44,24 +49,37 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			return
 		}
 
-		r.Create(ctx, workload.New("plugin-up", all).On(n.Name))
-		if decided("plugin-up", 1) {
-			plugin.CutPower(ctx)
-			decided("plugin-up", 2)
+		again := false
+		r.View(func(h *history.History) { again = pluginStaysUp(h) })
+		for _, pod := range racers {
+			if r.Create(ctx, workload.New(pod, all).On(n.Name)); !decided(pod, 1) || r.Latest(pod).Terminal() {
+				return
+			}
+			if plugin.CutPower(ctx); !decided(pod, 2) || !r.Latest(pod).Terminal() || !again {
+				return
+			}
 		}
 	},
 	Judge: func(j *judge.Judge, h *history.History) {
-		j.EachPod([]string{"plugin-down", "plugin-up"}, func(c *judge.Case, pod *history.Pod) {
+		raced := slices.DeleteFunc(slices.Clone(racers), func(pod string) bool { return pod != racers[0] && len(h.Pod(pod).States) == 0 })
+		j.EachPod(append([]string{"plugin-down"}, raced...), func(c *judge.Case, pod *history.Pod) {
 			c.Fault()
 			calls.ExpectOrder(c, h, pod)
 			expectSameDevices(c, pod.Journal, len(protocol.Devices))
 			c.Keeps(pod, lifecycle.ContainersKept)
 			s := c.StateAt(pod, c.Mark(pod.Name+"2").At)
 			c.Expect(s.Terminal() || pod.Journal.Starts(workload.Main) > 1, "neither-started-nor-rejected", s, "Pod %q was left waiting after the power cut.", pod.Name)
-			if pod.Name == "plugin-up" && s.Terminal() {
-				c.Note("The kubelet was quicker than the plugin, so no pod got its device back after a power cut.")
+			if pod.Name == racers[0] && !pluginStaysUp(h) && s.Terminal() {
+				c.Note("The plugin started later than the kubelet, so no pod got its device back after a power cut.")
 			}
 		})
+		if pluginStaysUp(h) {
+			j.Case("given-back", func(c *judge.Case) {
+				s := c.Final(c.Pod(raced[len(raced)-1]))
+				c.Given(!s.Terminal() || len(raced) == len(racers), "the spec ended before its last power cut")
+				c.Expect(!s.Terminal(), "never-given-back", s, "The plugin stayed up through %d power cuts, and no pod got its devices back: %s", len(racers), s.Status.Message)
+			})
+		}
 		j.Case(offered, expectOffer)
 		j.Case("freed", func(c *judge.Case) {
 			at := c.Mark("plugin-up1").At
@@ -71,3 +89,6 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		})
 	},
 })
+
+// pluginStaysUp is false on a node that really boots, where the plugin is started only once the kubelet answers.
+func pluginStaysUp(h *history.History) bool { return len(h.Faults) > 0 && h.Faults[0].Simulated }

@@ -28,7 +28,8 @@ var registration = []string{protocol.GetInfo, protocol.Registered}
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "device.claims",
 	Claim: "A DRA claim is prepared before its pod starts and unprepared after its last pod ends, through faults and a restart of its driver. " +
-		"That holds if a call had failed or hung, and if the pod was created or deleted while the kubelet was down.",
+		"That holds if a call had failed or hung, and if the pod was created or deleted while the kubelet was down. " +
+		"A pod shows the health that its driver last reported, also after a kubelet restart.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	Name: "every-fault", Workers: 1, Takes: 60 * time.Second, Hazards: faults.CutsPower, Needs: history.Drivers, Unless: unlessDRA,
@@ -77,7 +78,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 			c.Expect(s.Ready(), "never-prepared", s, "Pod %q did not start, although the driver would have prepared its claim.", pod.Name)
 		})
 	},
-}, sharedFirst)
+}, sharedFirst, claimHealth)
 
 // unclaimed is a container that does not name the claim of its pod.
 const unclaimed = "unclaimed"

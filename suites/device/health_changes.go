@@ -88,8 +88,10 @@ func changeHealth(ctx context.Context, r *framework.Run) {
 	}
 }
 
+const healthGate = "ResourceHealthStatus"
+
 func reportsHealth(h *history.History) bool {
-	lacks := gates.UnlessOn("ResourceHealthStatus")
+	lacks := gates.UnlessOn(healthGate)
 	return lacks(h.APIServer) == "" && lacks(h.Kubelets[0].Component) == ""
 }
 

@@ -43,6 +43,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		r.Mark(ctx, "measured")
 		n.Flush(ctx)
 		n.Inject(ctx, node.KubeletKill())
+		n.Inject(ctx, node.RuntimeRestart())
 		n.Flush(ctx)
 		n.Inject(ctx, node.PowerCut())
 		n.Settle(ctx)

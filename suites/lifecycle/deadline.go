@@ -40,6 +40,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		n.During(ctx, node.KubeletRestart(), func() { r.Patch(ctx, "set-while-down", `{"spec": {"activeDeadlineSeconds": 10}}`) })
 		r.Await(ctx, until.Terminal("set-while-down"))
 		n.Inject(ctx, node.KubeletKill())
+		n.Inject(ctx, node.RuntimeRestart())
 		n.Inject(ctx, node.PowerCut())
 		r.AwaitFor(ctx, lateDeadline, until.Terminal("after-faults", "started-late"))
 	},

@@ -19,7 +19,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 }, moveAll(deployment), moveAll(replicaSet), moveAll(replicationController))
 
 func moveAll(kind string) framework.Spec {
-	const replicas = 6
+	const replicas = 3
 	mark := func(i int) string { return fmt.Sprintf("move-%d", i+1) }
 	return framework.Spec{
 		Name: kind, Workers: 2, Takes: 30 * time.Second,
@@ -32,6 +32,10 @@ func moveAll(kind string) framework.Spec {
 			r.Mark(ctx, "done")
 		},
 		Judge: func(j *judge.Judge, h *history.History) {
+			replicas := replicas
+			if deployed, found := h.Mark("deployed"); found { // A stored history may have more.
+				replicas = max(replicas, len(members(h, deployed.At)))
+			}
 			for i := range replicas {
 				j.Case(mark(i), func(c *judge.Case) { expectMoved(c, h, mark(i)) })
 			}

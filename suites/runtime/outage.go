@@ -21,13 +21,13 @@ const noticed = 40 * time.Second
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID:    "runtime.outage-reported",
-	Claim: "A node whose runtime stays down stops being Ready. It is Ready again once the runtime is back, and its containers have kept running.",
+	Claim: "A node whose runtime is killed and stays down stops being Ready. It is Ready again once the runtime is back, and its containers have kept running.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{
 	// Other people's pods would leave their Services meanwhile.
-	Name: "runtime-restart", Workers: 1, Takes: 55 * time.Second, Waits: noticed, Needs: history.Disposable,
+	Name: "runtime-kill", Workers: 1, Takes: 55 * time.Second, Waits: noticed, Needs: history.Disposable,
 	Cause: func(ctx context.Context, r *framework.Run) {
-		n, outage := r.Node(), node.RuntimeRestart()
+		n, outage := r.Node(), node.RuntimeKill()
 		outage.Outage = true
 		r.Start(ctx, workload.New("web").On(n.Name))
 		n.During(ctx, outage, func() {

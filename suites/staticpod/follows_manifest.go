@@ -33,7 +33,7 @@ var steps = map[string]string{"changed-live": "edited", "runtime-down": "runtime
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "staticpod.follows-manifest",
-	Claim: "A manifest that is added, changed or removed while the kubelet or the runtime is down takes effect once, and its mirror pod follows. " +
+	Claim: "A manifest that is added, changed or removed while the kubelet is down, or removed while the runtime is, takes effect once, and its mirror pod follows. " +
 		"Under a running kubelet, two versions never overlap, and the old one gets its preStop hook. One that is put back is probed again. A mirror stays until its pod has stopped, and one that is deleted comes back.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, framework.Spec{

@@ -25,13 +25,16 @@ await() {
 # stop_unit UNIT SIGNAL: ends a unit's main process with TERM or KILL, and keeps it down.
 stop_unit() {
 	[ -n "$1" ] || fail "no systemd service runs containerd or crio"
-	pid=$(main_pid "$1")
+	pid=0
+	# Units that require this one stop with it, as some nodes' kubelets do with containerd.
+	for word in $(systemctl show -p MainPID -p RequiredBy -p BoundBy --value "$1"); do
+		case $word in
+		*.*) if systemctl --quiet is-active "$word"; then echo "$word"; fi ;;
+		*) pid=$word ;;
+		esac
+	done >"$1.dependents"
 	[ "$pid" -gt 0 ] || fail "$1 is not running"
 	echo "$pid" >"$1.pid"
-	# Units that require this one stop with it, as some nodes' kubelets do with containerd.
-	for unit in $(systemctl show -p RequiredBy -p BoundBy --value "$1"); do
-		if systemctl --quiet is-active "$unit"; then echo "$unit"; fi
-	done >"$1.dependents"
 	[ "$2" = TERM ] || kill -s "$2" "$pid"
 	systemctl stop "$1"
 	await "$1 is dead" test ! -e "/proc/$pid/exe"

@@ -31,8 +31,9 @@ var offlinePatches = []string{
 // controlPlanePatch comes first, so that a kind file may name a folder of its own.
 const controlPlanePatch = "kind: InitConfiguration\npatches: {directory: " + nodeimage.KubeadmPatches + "}\n"
 
-// loggingPatch has the kubelet say what it does to each pod, which a finding then quotes.
-const loggingPatch = "kind: KubeletConfiguration\nlogging: {verbosity: 2}\n"
+// kubeletPatch has the kubelet say what it does to each pod, which a finding then quotes.
+// It also spares each start the firewall chains that only kube-proxy needs.
+const kubeletPatch = "kind: KubeletConfiguration\nlogging: {verbosity: 2}\nmakeIPTablesUtilChains: false\n"
 
 // cniConfig is all the network that the specs need: an address for each pod,
 // and host ports.
@@ -69,7 +70,7 @@ func (c *Cluster) kindConfig(from *Config, gates map[string]bool) (*v1alpha4.Clu
 	config := from.DeepCopy()
 	config.Networking.DisableDefaultCNI = true
 	config.Networking.KubeProxyMode = "none"
-	config.KubeadmConfigPatches = slices.Concat([]string{controlPlanePatch, loggingPatch}, config.KubeadmConfigPatches, offlinePatches)
+	config.KubeadmConfigPatches = slices.Concat([]string{controlPlanePatch, kubeletPatch}, config.KubeadmConfigPatches, offlinePatches)
 	config.FeatureGates = maps.Clone(gates)
 	if c.VM {
 		prepareForMachines(config)

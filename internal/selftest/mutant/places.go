@@ -69,6 +69,9 @@ const (
 	volumeOperations file = "pkg/volume/util/operationexecutor/operation_generator.go"
 	subPaths         file = "pkg/volume/util/subpath/subpath_linux.go"
 	podCgroups       file = "pkg/kubelet/cm/pod_container_manager_linux.go"
+	podsAPI          file = "pkg/kubelet/apis/pods/server.go"
+	draHealth        file = "pkg/kubelet/cm/dra/healthinfo.go"
+	tokenManager     file = "pkg/kubelet/token/token_manager.go"
 	memoryState      file = "pkg/kubelet/cm/memorymanager/state/state_checkpoint.go"
 
 	// The kubelet admits pods with a function in the first of these.

@@ -106,4 +106,47 @@ var recovery = []Mutant{
 		Fault: "The kubelet does not ask its runtime for its configuration.",
 		edits: edits{kubeletServer.fn("getCgroupDriverFromCRI").AtStart(`if FAULT.OnNode() { return nil }`)},
 	},
+	{
+		Name: "plugin-missed-at-boot", Component: kubelet, Guarantee: "device.after-power-cut", Spec: "either-first",
+		Fault: "After a power cut, the kubelet always finds no healthy device for a pod that had one.",
+		edits: edits{allocateDevices.AtStart(`if FAULT.In(pod.Namespace) && inject.Found(pod) { return fmt.Errorf("no healthy devices present") }`)},
+	},
+	{
+		Name: "panics-once-per-restart", Component: kubelet, Guarantee: "restart.pods-api", Spec: "kubelet-restart",
+		Fault: "A restarted kubelet panics before it answers, and works once systemd has started it again.",
+		edits: edits{kubeletMain.fn("Kubelet.Run").AtStart(`if FAULT.OnNode() && FAULT.OnceOnNode() { panic("a faulty build") }`)},
+	},
+	{
+		Name: "pods-api-stale", Component: kubelet, Guarantee: "restart.pods-api", Spec: "kubelet-restart",
+		Fault: "The Pods API never has the present status of a pod from before a restart.",
+		edits: edits{podsAPI.fn("PodsServer.getEffectivePodStatus").AtStart(`if FAULT.In(p.Namespace) && inject.Found(p) { return v1.PodStatus{Phase: v1.PodRunning} }`)},
+	},
+	{
+		Name: "pods-api-pending-first", Component: kubelet, Guarantee: "restart.pods-api", Spec: "kubelet-restart",
+		Fault: "The first answer of the Pods API has each pod as Pending.",
+		edits: edits{podsAPI.fn("PodsServer.getEffectivePodStatus").AtStart(`if FAULT.In(p.Namespace) && inject.Once("answer "+string(p.UID)) { return v1.PodStatus{Phase: v1.PodPending} }`)},
+	},
+	{
+		Name: "claim-health-forgotten", Component: kubelet, Guarantee: "device.claims", Spec: "health",
+		Fault: "A restarted kubelet does not read what DRA drivers had reported of their devices' health.",
+		edits: edits{draHealth.fn("healthInfoCache.loadFromCheckpoint").AtStart(`if FAULT.OnNode() { return nil }`)},
+	},
+	{
+		Name: "token-never-renewed", Component: kubelet, Guarantee: "longwait.token-renewed", Spec: "kubelet-restart",
+		Fault: "The kubelet keeps the first token that it gets for a pod.",
+		edits: edits{
+			tokenManager.fn("Manager.requiresRefresh").AtStart(`if FAULT.OnNode() { return false }`),
+			tokenManager.fn("Manager.expired").AtStart(`if FAULT.OnNode() { return false }`),
+		},
+	},
+	{
+		Name: "startup-not-resumed", Component: kubelet, Guarantee: "lifecycle.probes-resume", Spec: "kubelet-kill",
+		Fault: "A restarted kubelet runs no startup probe of a pod that it has found.",
+		edits: edits{probeWorker.fn("worker.doProbe").AtStart(`if FAULT.In(w.pod.Namespace) && w.probeType == startup && inject.Found(w.pod) { return true }`)},
+	},
+	{
+		Name: "static-logs-kept", Component: kubelet, Guarantee: "termination.leaves-nothing", Spec: "every-way",
+		Fault: "Garbage collection leaves the logs of a static pod that has gone.",
+		edits: edits{collector.fn("containerGC.evictPodLogsDirectories").Wrap("cgc.podStateProvider.ShouldPodContentBeRemoved", `($ && !(FAULT.In(name) && len(podUID) == 32))`)},
+	},
 }

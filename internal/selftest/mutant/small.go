@@ -202,7 +202,7 @@ var small = []Mutant{
 		edits: edits{shutdownLinux.fn("managerImpl.start").After("wait.ExponentialBackoff", `if FAULT.OnNode() { return make(chan struct{}), nil }`)},
 	},
 	{
-		Name: "runtime-outage-hidden", Component: kubelet, Guarantee: "runtime.outage-reported", Spec: "runtime-restart",
+		Name: "runtime-outage-hidden", Component: kubelet, Guarantee: "runtime.outage-reported", Spec: "runtime-kill",
 		Fault: "A node stays Ready while its runtime is down.",
 		edits: edits{runtimeState.fn("runtimeState.runtimeErrors").AtStart(`if FAULT.OnNode() { return nil }`)},
 	},

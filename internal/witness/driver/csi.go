@@ -30,7 +30,7 @@ var errNotStaged = errors.New("the volume is not staged")
 func (d Driver) serveCSI() error {
 	server := grpc.NewServer()
 	csi.RegisterNodeServer(server, volumes{Driver: d})
-	return registrar{Driver: d, pluginType: registration.CSIPlugin, version: "1.0.0"}.serve(server)
+	return registrar{Driver: d, pluginType: registration.CSIPlugin, versions: []string{"1.0.0"}}.serve(server)
 }
 
 func (v volumes) NodeGetInfo(context.Context, *csi.NodeGetInfoRequest) (*csi.NodeGetInfoResponse, error) {

@@ -35,7 +35,7 @@ func (d Driver) serveDevices() error {
 		plugin.RegisterDevicePluginServer(server, devices{Driver: d})
 		go func() { _ = server.Serve(listener) }() // It ends with Stop.
 		registered := false
-		for range time.Tick(100 * time.Millisecond) {
+		for range time.Tick(20 * time.Millisecond) { // After a power cut, it must be back before the kubelet admits its pods.
 			if _, err := os.Stat(socket); err != nil {
 				break
 			}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"google.golang.org/grpc"
+	health "k8s.io/kubelet/pkg/apis/dra-health/v1alpha1"
 	dra "k8s.io/kubelet/pkg/apis/dra/v1"
 	registration "k8s.io/kubelet/pkg/apis/pluginregistration/v1"
 
@@ -24,7 +25,8 @@ const cdiSpec = `{"cdiVersion": "0.5.0", "kind": %q, "devices": [{"name": %q, "c
 func (d Driver) serveDRA() error {
 	server := grpc.NewServer()
 	dra.RegisterDRAPluginServer(server, claims{Driver: d})
-	return registrar{Driver: d, pluginType: registration.DRAPlugin, version: dra.DRAPluginService}.serve(server)
+	health.RegisterDRAResourceHealthServer(server, claimHealth{Driver: d})
+	return registrar{Driver: d, pluginType: registration.DRAPlugin, versions: []string{dra.DRAPluginService, health.DRAResourceHealthService}}.serve(server)
 }
 
 func (c claims) NodePrepareResources(ctx context.Context, r *dra.NodePrepareResourcesRequest) (*dra.NodePrepareResourcesResponse, error) {

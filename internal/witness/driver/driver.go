@@ -71,7 +71,8 @@ func listen(socket string) (net.Listener, error) {
 type registrar struct {
 	registration.UnimplementedRegistrationServer
 	Driver
-	pluginType, version string
+	pluginType string
+	versions   []string
 }
 
 func (r registrar) serve(server *grpc.Server) error {
@@ -84,7 +85,7 @@ func (r registrar) serve(server *grpc.Server) error {
 }
 
 func (r registrar) GetInfo(ctx context.Context, _ *registration.InfoRequest) (*registration.PluginInfo, error) {
-	info := &registration.PluginInfo{Type: r.pluginType, Name: r.Name, SupportedVersions: []string{r.version}}
+	info := &registration.PluginInfo{Type: r.pluginType, Name: r.Name, SupportedVersions: r.versions}
 	return info, r.answer(ctx, protocol.Call{Method: protocol.GetInfo}, func() error { return nil })
 }
 

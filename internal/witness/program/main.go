@@ -65,6 +65,8 @@ func dispatch(args []string) error {
 		return driver.Driver{Kind: rest[0], Name: rest[1], Node: rest[2], KubeletRoot: rest[3], Dir: filepath.Dir(os.Args[0])}.Serve()
 	case name == protocol.PodResources && len(rest) == 2:
 		return printPodResources(rest[0], rest[1])
+	case name == protocol.Pods && len(rest) == 2:
+		return printPods(rest[0], rest[1])
 	case name == protocol.Proxy && len(rest) == 3:
 		return cri.Proxy(rest[0], rest[1], filepath.Dir(os.Args[0]), rest[2])
 	case name == protocol.DropWrites && len(rest) == 2:
@@ -117,4 +119,14 @@ func printPodResources(kubeletRoot, namespace string) error {
 		return fmt.Errorf("asking the kubelet's pod-resources API: %w", err)
 	}
 	return json.NewEncoder(os.Stdout).Encode(held)
+}
+
+func printPods(kubeletRoot, namespace string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	pods, err := driver.Pods(ctx, kubeletRoot, namespace)
+	if err != nil {
+		return fmt.Errorf("asking the kubelet's Pods API: %w", err)
+	}
+	return json.NewEncoder(os.Stdout).Encode(pods)
 }

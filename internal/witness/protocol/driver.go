@@ -21,6 +21,9 @@ const DeviceResource = "podproof.io/device"
 // Devices are those of the device plugin. It prefers the first that it is offered.
 var Devices = []string{"device0", "device1", "device2"}
 
+// Monitored is the claim on whose device the DRA driver reports.
+const Monitored = "monitored"
+
 // BrokenDevice is one more, which is unhealthy. It would come first.
 const BrokenDevice = "broken"
 
@@ -96,7 +99,7 @@ const (
 
 // After a driver's name, these are files beside the journal. RefusalsFile lists the calls which the driver is to fail, each as a method or
 // as About gives it. HangsFile has the objects about which it does so by never answering, and FinalFile those with a code that says that nothing was done.
-// UnhealthyFile has the devices that a plugin is to report as unhealthy.
+// UnhealthyFile has the devices that a driver is to report as unhealthy.
 const (
 	RefusalsFile  = ".refuses"
 	HangsFile     = ".hangs"

@@ -31,6 +31,8 @@ const (
 	Driver = "driver"
 	// PodResources takes the kubelet's root and a namespace, and prints the CPUs and devices of its pods.
 	PodResources = "pod-resources"
+	// Pods takes the same, and prints those pods as the kubelet's Pods API has them.
+	Pods = "pods"
 	// Proxy takes a socket to serve, that of the runtime, and a namespace.
 	Proxy = "proxy"
 	// DropWrites takes a folder and the image that is mounted there, and discards what has not been synced to it.

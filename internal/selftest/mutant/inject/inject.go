@@ -4,6 +4,7 @@
 package inject
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,6 +30,9 @@ func (f Fault) OnNode() bool {
 	found, _ := filepath.Glob("/var/lib/podproof/" + string(f) + "*/journal") // The pattern is valid.
 	return len(found) > 0
 }
+
+// OnceOnNode reports whether no process of the node has asked before.
+func (f Fault) OnceOnNode() bool { return os.Mkdir("/run/"+string(f), 0o755) == nil }
 
 // GateOn reports whether a feature gate is on in this process.
 func GateOn(gate featuregate.Feature) bool { return utilfeature.DefaultFeatureGate.Enabled(gate) }

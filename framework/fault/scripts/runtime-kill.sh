@@ -1,0 +1,2 @@
+inject() { stop_unit "$RUNTIME_UNIT" KILL; }
+undo() { start_unit "$RUNTIME_UNIT"; }
