@@ -212,6 +212,16 @@ func (n *Node) Patches(ctx context.Context) int {
 	return total
 }
 
+// Metric returns the value of one of the running kubelet's metrics that has no labels, or 0.
+func (n *Node) Metric(ctx context.Context, name string) float64 {
+	ginkgo.GinkgoHelper()
+	samples, err := scrape(ctx, n.run.Client, n.proxy("/metrics"), name)
+	if Must(err); len(samples) == 0 {
+		return 0
+	}
+	return float64(samples[0].Value)
+}
+
 // Probes returns how often the running kubelet has had each result from the
 // probes of the spec's pods, by "POD/CONTAINER/TYPE/RESULT", as in "web/main/Readiness/failed".
 func (n *Node) Probes(ctx context.Context) map[string]int {

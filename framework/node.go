@@ -74,13 +74,19 @@ func (n *Node) prepare(ctx context.Context, spec Spec) {
 	n.run.recorder.Poll(overdueInterval, n.pollProbeCounts)
 }
 
+// surveyed has the description of each node. In a cluster that is made for one run, only specs change a node, and they put it back.
+var surveyed = map[string]node.Description{}
+
 // survey describes the node, before any fault.
 func (n *Node) survey(ctx context.Context) {
 	Must(n.awaitKubelet(ctx))
 	config, unread := n.config(ctx)
-	description, err := n.inside.Describe(ctx, config.KubeletConfiguration)
-	Must(err)
-	n.inside.Description, n.configUnread = description, unread
+	if _, known := surveyed[n.Name]; !known || !target.Disposable {
+		description, err := n.inside.Describe(ctx, config.KubeletConfiguration)
+		Must(err)
+		surveyed[n.Name] = description
+	}
+	n.inside.Description, n.configUnread = surveyed[n.Name], unread
 	n.workloads = n.inside.Workloads(n.run.Namespace)
 }
 

@@ -64,7 +64,8 @@ func describeProfiles(p *page) {
 	}
 	p.heading(2, "Profiles")
 	p.paragraph("With `--profile`, a run exits 3 if a required guarantee is left out, or does not apply for any reason but the release. "+
-		"A name alone means the latest version, which is %d. Version 1, as in `gate@1` or `node@1`, leaves out the guarantees that joined later.", guarantee.ProfileVersion)
+		"A name alone means the latest version, which is %d. Version 1, as in `gate@1` or `node@1`, leaves out the guarantees that joined later. "+
+		"The others are judged by today's cases and invariants, so a kubelet that once passed may not pass again.", guarantee.ProfileVersion)
 	p.table([]string{"Profile", "What it runs", "Guarantees required", "Specs run"}, rows)
 }
 

@@ -14,10 +14,12 @@ import (
 
 var (
 	// upstreamSuites are the folders of Kubernetes' Linux suites that can reach a node. A name means the same throughout each.
-	upstreamSuites = []string{"test/e2e_node", "test/e2e/common", "test/e2e/dra", "test/e2e/node", "test/e2e/storage"}
+	upstreamSuites = []string{"test/e2e_node", "test/e2e/apps", "test/e2e/common", "test/e2e/dra", "test/e2e/node", "test/e2e/storage"}
 	// disruptions are their functions that stop a kubelet, a runtime or a node.
 	disruptions = []string{"restartKubelet", "mustStopKubelet", "stopContainerRuntime", "emitSignalPrepareForShutdown", "KubeletCommand", "stopKindKubelet"}
-	// setUps restart a kubelet only to configure it, before there are pods or after.
+	// kills are their functions that do so only with a certain argument.
+	kills = map[string]string{"NewRestartConfig": `"kubelet"`, "Command": `"-SIGKILL"`}
+	// setUps restart a kubelet to configure it. They count only in a spec's own body, once it has made a pod.
 	setUps = []string{"updateKubeletConfig", "updateKubeletConfigWithOptions", "setKubeletConfig", "configureMemoryQoS", "configureMemoryQoSWithPolicy", "restoreConfig"}
 )
 
@@ -43,7 +45,7 @@ func disruptiveSpecs(t *testing.T, upstream fs.FS, suite string) (places []strin
 	}
 	disrupts := reaching(nodes)
 	for _, n := range nodes {
-		if (isSpec(n) || isRow(n)) && disrupts(n) {
+		if (isSpec(n) || isRow(n)) && disrupts(n) || isSpec(n) && (contains(n, isKill) || configuresUnderPod(n.(*ast.CallExpr))) {
 			at := positions.Position(n.Pos())
 			places = append(places, fmt.Sprint(at.Filename, ":", at.Line))
 		}
@@ -86,13 +88,45 @@ func helperAt(n ast.Node) (name string, body *ast.BlockStmt) {
 	return "", nil
 }
 
-func isSpec(n ast.Node) bool {
-	call, isCall := n.(*ast.CallExpr)
-	if !isCall {
+// called returns the name of the function or method that a node calls, if it does.
+func called(n ast.Node) string {
+	if call, isCall := n.(*ast.CallExpr); isCall {
+		switch f := call.Fun.(type) {
+		case *ast.Ident:
+			return f.Name
+		case *ast.SelectorExpr:
+			return f.Sel.Name
+		}
+	}
+	return ""
+}
+
+func isKill(n ast.Node) bool {
+	argument, may := kills[called(n)]
+	return may && contains(n, func(n ast.Node) bool {
+		literal, is := n.(*ast.BasicLit)
+		return is && literal.Value == argument
+	})
+}
+
+// configuresUnderPod reports whether a statement of a spec calls one of setUps, after one that has created a pod.
+func configuresUnderPod(spec *ast.CallExpr) bool {
+	body, isLiteral := spec.Args[len(spec.Args)-1].(*ast.FuncLit)
+	if !isLiteral {
 		return false
 	}
-	called, isMethod := call.Fun.(*ast.SelectorExpr)
-	return isMethod && slices.Contains([]string{"It", "ConformanceIt", "DescribeTable"}, called.Sel.Name)
+	hasPod := false
+	for _, statement := range body.Body.List {
+		if plain, is := statement.(*ast.ExprStmt); is && hasPod && slices.Contains(setUps, called(plain.X)) {
+			return true
+		}
+		hasPod = hasPod || contains(statement, func(n ast.Node) bool { return strings.HasPrefix(called(n), "Create") })
+	}
+	return false
+}
+
+func isSpec(n ast.Node) bool {
+	return slices.Contains([]string{"It", "ConformanceIt", "DescribeTable"}, called(n))
 }
 
 // isRow goes by the name that the storage suites give to the body of a spec in a table.

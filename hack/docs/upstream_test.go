@@ -32,7 +32,7 @@ func TestUpstreamSpecsPage(t *testing.T) {
 	p := newPage("Upstream's disruptive specs", "`internal/selftest/upstream/ledger.go`")
 	p.paragraph("Kubernetes %s has %d specs for Linux that stop a kubelet, a container runtime or a node. A guarantee covers %d of them. "+
 		"Each is named by its file under `test/`, and its line.", kubebuild.Version, total, count)
-	p.paragraph("`make test` finds the specs in the pinned module, and fails if this list differs. It leaves out restarts in a spec's set-up. " +
+	p.paragraph("`make test` finds the specs in the pinned module, and fails if this list differs. It leaves out restarts that configure a kubelet before a spec has made a pod. " +
 		"Which guarantee covers a spec is model-labelled. It counts only if one of ours puts a like pod through a like fault.")
 	p.heading(2, "Covered")
 	p.list(covered...)

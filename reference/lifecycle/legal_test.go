@@ -514,6 +514,13 @@ var legal = map[RuleID][]func(s *timeline){
 			s.fault(RestartsKubelet)
 			renewTimes(a, maxIdleWrites)
 		},
+		func(s *timeline) {
+			a := s.run()
+			for i := range 2 * maxIdleWrites {
+				s.wait(1)
+				a.lies(func(status *v1.PodStatus) { status.Message = []string{"back", "forth"}[i%2] })
+			}
+		},
 	},
 	KubeletStaysUp: {
 		func(s *timeline) {

@@ -16,31 +16,39 @@ import (
 
 var _ = framework.Guarantee(guarantee.Guarantee{
 	ID:    "lifecycle.probes-resume",
-	Claim: "Startup, readiness and liveness probes run again after a fault, and a result after it still has its effect.",
+	Claim: "Readiness and liveness probes run again after a fault, and so do startup probes after a runtime restart or a power cut. A result after it still has its effect.",
 	Reach: guarantee.WholeNode, Since: 2,
 }, resumed(node.KubeletKill()), resumed(node.RuntimeRestart()), resumed(node.PowerCut(), guarantee.PowerCut))
-
-// starting is the pod that passes its startup probe only after the fault.
-const starting = "starting"
 
 func resumed(fault node.Fault, hazards ...guarantee.Hazard) framework.Spec {
 	// An exec probe goes through the runtime, and an HTTP probe needs the pod's address.
 	viaRuntime, viaAddress := handlers[0], handlers[1]
+	// What a kubelet restart does to a startup probe is part of restart.unready-stays-unready.
+	var starting []string
+	if fault.Name != node.KubeletKill().Name {
+		starting = []string{"starting"}
+	}
 	return framework.Spec{
 		Name: fault.Name, Workers: 1, Takes: 30 * time.Second, Waits: 15 * time.Second, Hazards: hazards,
 		Cause: func(ctx context.Context, r *framework.Run) {
 			n := r.Node()
-			r.Create(ctx, workload.New(starting, workload.HTTPProbe(history.StartupProbe, workload.Fail), thresholds(1000)).On(n.Name))
+			for _, pod := range starting {
+				r.Create(ctx, workload.New(pod, workload.HTTPProbe(history.StartupProbe, workload.Fail), thresholds(1000)).On(n.Name))
+			}
 			pods := r.Start(ctx, probed(viaRuntime.name, viaRuntime).On(n.Name), probed(viaAddress.name, viaAddress).On(n.Name))
-			r.Need(ctx, until.Did(starting, workload.Main, history.StartupProbe, 1, history.Moment{}))
+			for _, pod := range starting {
+				r.Need(ctx, until.Did(pod, workload.Main, history.StartupProbe, 1, history.Moment{}))
+			}
 			ended := n.Inject(ctx, fault)
 			for _, pod := range pods {
 				r.Await(ctx, until.Did(pod, workload.Main, history.ReadinessProbe, 3, ended), until.Did(pod, workload.Main, history.LivenessProbe, 1, ended))
 			}
-			r.Await(ctx, until.Did(starting, workload.Main, history.StartupProbe, 2, ended))
-			n.SetProbes(ctx, starting, workload.Main, workload.Pass, history.StartupProbe)
+			for _, pod := range starting {
+				r.Await(ctx, until.Did(pod, workload.Main, history.StartupProbe, 2, ended))
+			}
+			setProbes(ctx, r, history.StartupProbe, workload.Pass, starting)
 			n.Flush(ctx)
-			r.Await(ctx, until.Ready(pods...), until.Ready(starting))
+			r.Await(ctx, until.Ready(append(starting, pods...)...))
 			failReadinessThenLiveness(ctx, r, pods...)
 		},
 		Judge: func(j *judge.Judge, _ *history.History) {
@@ -48,7 +56,7 @@ func resumed(fault node.Fault, hazards ...guarantee.Hazard) framework.Spec {
 				c.Fault()
 				judgeReadinessAndLiveness(c, pod)
 			})
-			j.EachPod([]string{starting}, func(c *judge.Case, pod *history.Pod) {
+			j.EachPod(starting, func(c *judge.Case, pod *history.Pod) {
 				if ended := c.Fault().End; c.Obeys(pod, lifecycle.ProbesRun, probeRules...) {
 					probes, final := len(pod.Journal.After(ended).Did(history.StartupProbe)), c.Final(pod)
 					c.Expect(probes > 1 && final.Ready(), "startup-not-resumed", final,

@@ -28,7 +28,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		r.Start(ctx, workload.New("kept").On(n.Name), workload.New("finished").On(n.Name).Once(), workload.New("deleted").On(n.Name))
 		n.During(ctx, node.KubeletRestart(), func() {
 			n.Exit(ctx, "finished", workload.Main, 0)
-			r.DeleteWithGrace(ctx, "deleted", 0)
+			r.Delete(ctx, "deleted")
 		})
 		answered := false
 		n.NoteWhen(ctx, lastAnswer, func() map[string]string {

@@ -3,6 +3,8 @@ package shutdown
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/podproof/podproof/framework"
@@ -21,7 +23,7 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 	ID: "shutdown.by-priority",
 	Claim: "In a graceful shutdown, pods stop in order of priority, those of one group together, and critical ones last. " +
 		"A pod gets the lesser of its own grace period and its group's, and a group that finishes early is not waited for. " +
-		"A group's volumes are unmounted before the next group is stopped.",
+		"A group's volumes are unmounted before the next group is stopped. After the boot, the kubelet's metrics say how long it took.",
 	Reach: guarantee.KubeletConfig, Since: 2,
 }, framework.Spec{
 	Name: "three-groups", Workers: 1, Takes: 50 * time.Second, Waits: 22 * time.Second, Needs: history.GracefulShutdown,
@@ -40,12 +42,22 @@ var _ = framework.Guarantee(guarantee.Guarantee{
 		r.Need(ctx, until.Ready(pods...))
 		n.During(ctx, node.Shutdown(), func() {})
 		r.Await(ctx, until.Pods("stopped", func(s history.State) bool { return s.Terminal() && s.Container(workload.Main).State.Running == nil }, pods...))
+		took := n.Metric(ctx, "kubelet_graceful_shutdown_end_time_seconds") - n.Metric(ctx, "kubelet_graceful_shutdown_start_time_seconds")
+		r.Note(ctx, remembered, map[string]string{"took": fmt.Sprint(time.Duration(took) * time.Second)})
 	},
 	Judge: func(j *judge.Judge, h *history.History) {
 		j.EachPod(pods, func(c *judge.Case, pod *history.Pod) { judgeStop(c, h, pod) })
 		j.Case("volumes", func(c *judge.Case) {
 			judgeUnmount(c, h, c.Pod(pods[1]), c.Pod(pods[2]), time.Duration(groups[1].Seconds)*time.Second)
 		})
+		// A real boot takes the spec's settings away, and a kubelet without them has no such metrics.
+		if slices.ContainsFunc(h.Faults, func(f history.Fault) bool { return f.Name == node.Shutdown().Name && f.Simulated }) {
+			j.Case(remembered, func(c *judge.Case) {
+				found, least := c.Mark(remembered), time.Duration(groups[0].Seconds)*time.Second-slack
+				took, err := time.ParseDuration(found.Facts["took"])
+				c.Expect(err == nil && took >= least, "shutdown-forgotten", judge.At(found.At), "The shutdown took at least %s, and by the kubelet's metrics it took %s.", least, took)
+			})
+		}
 		j.Case("together", func(c *judge.Case) {
 			one, other := c.Pod(pods[0]).Journal.Did(history.Term), c.Pod(alsoLow).Journal.Did(history.Term)
 			c.Given(len(one) > 0 && len(other) > 0, "a pod of the first group got no SIGTERM")
@@ -63,6 +75,8 @@ var (
 
 // alsoLow shares the first group, and each other pod has the group of its place in pods.
 const alsoLow = "also-low"
+
+const remembered = "remembered"
 
 // slack covers timestamps in whole seconds, and the kubelet's rounding of periods.
 const slack = 2 * time.Second

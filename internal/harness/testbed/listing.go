@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -59,7 +60,11 @@ func (l Listing) Urgency() int {
 			}
 		}
 	}
-	return l.leastUrgency() + int(time.Duration(1000-l.leastUrgency())*noLonger/max(all, shortSpec))
+	share := float64(noLonger) / float64(max(all, shortSpec))
+	if l.Workers == 1 && l.Waits == 0 { // The longest waits come first and use next to no CPU, so more of these start beside them.
+		share = 1 - math.Pow(1-share, 1.4)
+	}
+	return l.leastUrgency() + int(float64(1000-l.leastUrgency())*share)
 }
 
 // leastUrgency tells the kinds of spec apart. The last of each kind starts in time to end with the run.

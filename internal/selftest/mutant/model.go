@@ -198,6 +198,11 @@ var model = []Mutant{
 		},
 	},
 	{
+		Name: "panics-once-at-start", Component: kubelet, Guarantee: invariant.ID(lifecycle.KubeletStaysUp), Scenario: "starts",
+		Fault: "A restarted kubelet panics before it answers, and works once systemd has started it again.",
+		edits: edits{kubeletMain.fn("Kubelet.Run").AtStart(`if FAULT.OnNode() && FAULT.OnceOnNode() { panic("a faulty build") }`)},
+	},
+	{
 		Name: "kubelet-panics", Component: kubelet, Guarantee: invariant.ID(lifecycle.KubeletStaysUp), Scenario: "stopping",
 		Fault: "The kubelet panics once as it stops a container.",
 		edits: edits{killContainer.Before("m.runtimeService.StopContainer",

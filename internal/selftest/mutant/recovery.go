@@ -112,11 +112,6 @@ var recovery = []Mutant{
 		edits: edits{allocateDevices.AtStart(`if FAULT.In(pod.Namespace) && inject.Found(pod) { return fmt.Errorf("no healthy devices present") }`)},
 	},
 	{
-		Name: "panics-once-per-restart", Component: kubelet, Guarantee: "restart.pods-api", Spec: "kubelet-restart",
-		Fault: "A restarted kubelet panics before it answers, and works once systemd has started it again.",
-		edits: edits{kubeletMain.fn("Kubelet.Run").AtStart(`if FAULT.OnNode() && FAULT.OnceOnNode() { panic("a faulty build") }`)},
-	},
-	{
 		Name: "pods-api-stale", Component: kubelet, Guarantee: "restart.pods-api", Spec: "kubelet-restart",
 		Fault: "The Pods API never has the present status of a pod from before a restart.",
 		edits: edits{podsAPI.fn("PodsServer.getEffectivePodStatus").AtStart(`if FAULT.In(p.Namespace) && inject.Found(p) { return v1.PodStatus{Phase: v1.PodRunning} }`)},
@@ -132,6 +127,11 @@ var recovery = []Mutant{
 		edits: edits{draHealth.fn("healthInfoCache.loadFromCheckpoint").AtStart(`if FAULT.OnNode() { return nil }`)},
 	},
 	{
+		Name: "shutdown-forgotten", Component: kubelet, Guarantee: "shutdown.by-priority", Spec: "three-groups",
+		Fault: "After a boot, the kubelet does not read when its last shutdown began and ended.",
+		edits: edits{shutdownLinux.fn("managerImpl.setMetrics").AtStart(`if FAULT.OnNode() { return }`)},
+	},
+	{
 		Name: "token-never-renewed", Component: kubelet, Guarantee: "longwait.token-renewed", Spec: "kubelet-restart",
 		Fault: "The kubelet keeps the first token that it gets for a pod.",
 		edits: edits{
@@ -140,9 +140,9 @@ var recovery = []Mutant{
 		},
 	},
 	{
-		Name: "startup-not-resumed", Component: kubelet, Guarantee: "lifecycle.probes-resume", Spec: "kubelet-kill",
-		Fault: "A restarted kubelet runs no startup probe of a pod that it has found.",
-		edits: edits{probeWorker.fn("worker.doProbe").AtStart(`if FAULT.In(w.pod.Namespace) && w.probeType == startup && inject.Found(w.pod) { return true }`)},
+		Name: "startup-not-resumed", Component: kubelet, Guarantee: "lifecycle.probes-resume", Spec: "runtime-restart",
+		Fault: "A startup probe is not run again once the runtime has been down.",
+		edits: edits{probeWorker.fn("worker.doProbe").AtStart(`if FAULT.In(w.pod.Namespace) && w.probeType == startup && inject.RuntimeRestarted(w.pod) { return true }`)},
 	},
 	{
 		Name: "static-logs-kept", Component: kubelet, Guarantee: "termination.leaves-nothing", Spec: "every-way",

@@ -33,6 +33,9 @@ var Ledger = []Specs{
 	{File: containerLifecycle, Lines: []int{7367}, About: "An exit beside a probed sidecar", By: "lifecycle.init-not-repeated"},
 	{File: "e2e_node/pod_status_test.go", Lines: []int{39}, About: "The phase after a reboot", By: "reboot.phase-follows-init"},
 	{File: "e2e_node/restart_all_containers_test.go", Lines: []int{62, 156}, About: "A restart halfway through RestartAllContainers", By: "lifecycle.restart-rules"},
+	{File: "e2e/apps/daemon_restart.go", Lines: []int{339}, About: "Restart counts after a kubelet restart", By: "restart.containers-survive"},
+	{File: "e2e_node/pods_api_test.go", Lines: []int{637}, About: "The Pods API", By: "restart.pods-api"},
+	{File: kubeletRestarts, Lines: []int{95}, About: "A runtime that is killed, which ours does once and under one pod", By: "runtime.outage-reported"},
 	{File: kubeletRestarts, Lines: []int{150}, About: "Finished pods hold no CPU", By: "resources.allocation-survives"},
 	{File: kubeletRestarts, Lines: []int{218, 329}, About: "Ended and rejected pods go", By: "termination.deleted-while-down"},
 	{File: kubeletRestarts, Lines: []int{375}, About: "A deleted pod that no longer suits its node", By: "termination.deleted-while-down"},
@@ -50,6 +53,7 @@ var Ledger = []Specs{
 
 	{File: "e2e_node/cgroup_reconciliation_test.go", Lines: []int{239}, About: "Cgroups that were changed from outside, of which ours tries the memory limit", By: "nodesetup.reservations-enforced"},
 	{File: "e2e_node/memory_qos_test.go", Lines: []int{737}, About: "Memory QoS after a change of settings", By: "resources.memory-qos"},
+	{File: "e2e_node/memory_qos_test.go", Lines: []int{636, 678, 809, 1012}, About: "Memory QoS that is turned off again", WhyNot: "It needs cgroup v2. A spec on the virtual machine could cover it, and none does."},
 	{File: "e2e_node/memory_qos_test.go", Lines: []int{1271}, About: "Memory protection that outlasts its gate", WhyNot: "Upstream calls what it expects a limitation, so it is no guarantee."},
 	{File: "e2e_node/cpu_manager_test.go", Lines: []int{1011}, About: "Whole physical cores", WhyNot: "It needs several cores with two threads each."},
 	{File: "e2e_node/podresources_test.go", Lines: []int{1948}, About: "The pod-resources API", By: "resources.exclusive-cpus"},

@@ -112,6 +112,12 @@ func Found(pod *v1.Pod) bool {
 	return pod.Status.StartTime != nil && Inherited(pod.Status.StartTime.Add(time.Second))
 }
 
+// RuntimeRestarted reports whether containerd has started since a pod was created.
+func RuntimeRestarted(pod *v1.Pod) bool {
+	socket, err := os.Stat("/run/containerd/containerd.sock")
+	return err == nil && socket.ModTime().After(pod.CreationTimestamp.Add(time.Second))
+}
+
 // Ended reports whether a pod has Succeeded or Failed.
 func Ended(pod *v1.Pod) bool {
 	return pod.Status.Phase == v1.PodSucceeded || pod.Status.Phase == v1.PodFailed
