@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 
 	"github.com/distribution/reference"
 	"github.com/gofrs/flock"
@@ -74,11 +75,14 @@ func (e *Engine) Exec(ctx context.Context, container string) ([]string, error) {
 	}
 	// Podman's own exec takes a hundred times the CPU, and a run has thousands.
 	pid, err := e.Run(ctx, "inspect", "--format", "{{.State.Pid}}", container)
-	// The container's processes have its name as their host name. Checking that
-	// keeps a command off whatever has the PID once the container is dead.
-	const inside = `read -r name </proc/sys/kernel/hostname && [ "$name" = "$0" ] || { echo "$0 is not running" >&2; exit 1; }; exec "$@"`
-	return []string{"nsenter", "--target", pid, "--all", "env", "-i", "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-		"sh", "-c", inside, container}, err
+	return slices.Concat([]string{"nsenter", "--target", pid}, enter, []string{container}), err
+}
+
+// enter is the arguments of nsenter between a container's PID and its name. Its processes have that as their
+// host name. Checking it keeps a command off whatever has the PID once the container is dead.
+var enter = []string{
+	"--all", "env", "-i", "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+	"sh", "-c", `read -r name </proc/sys/kernel/hostname && [ "$name" = "$0" ] || { echo "$0 is not running" >&2; exit 1; }; exec "$@"`,
 }
 
 // WithPath calls use with Program first on $PATH, where kind looks for it.

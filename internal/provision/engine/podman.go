@@ -43,14 +43,30 @@ runroot = %q
 
 // wrapper stands in for podman. kind mounts /lib/modules into every node, and
 // Podman refuses a folder that is not there; the nodes load no modules.
+// kind's commands in a node, of which there are hundreds, go the way of Exec.
 const wrapper = `#!/bin/sh
+case "$1 $2" in
+"run --name")
+	name=$3
+	shift
+	set -- run --pidfile "%[1]s/$name.pid" "$@"
+	;;
+"exec --privileged")
+	name=$3 skip=3
+	[ "$name" != -i ] || name=$4 skip=4
+	if [ -s "%[1]s/$name.pid" ]; then
+		shift $skip
+		exec nsenter --target "$(cat "%[1]s/$name.pid")" %[6]s "$name" "$@"
+	fi
+	;;
+esac
 for arg; do
 	shift
-	[ "$arg" = /lib/modules:/lib/modules:ro ] && [ ! -d /lib/modules ] && arg=%s:/lib/modules:ro
+	[ "$arg" = /lib/modules:/lib/modules:ro ] && [ ! -d /lib/modules ] && arg=%[2]s:/lib/modules:ro
 	set -- "$@" "$arg"
 done
-export CONTAINERS_CONF=%s CONTAINERS_STORAGE_CONF=%s
-exec %s "$@"
+export CONTAINERS_CONF=%[3]s CONTAINERS_STORAGE_CONF=%[4]s
+exec %[5]s "$@"
 `
 
 // netavarkWrapper gives the network namespace a DNS server of its own. Podman
@@ -111,7 +127,7 @@ func (e *Engine) configure() error {
 	// Scripts are kept in the cache, since /run may be mounted noexec.
 	helpers := e.store.Path("podman", "helpers")
 	script := func(args ...string) string {
-		return fmt.Sprintf(wrapper, noModules, containers, storage, shellescape.QuoteCommand(args))
+		return fmt.Sprintf(wrapper, run, noModules, containers, storage, shellescape.QuoteCommand(args), shellescape.QuoteCommand(enter))
 	}
 	for _, dir := range []string{noModules, filepath.Dir(e.Program), helpers} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
