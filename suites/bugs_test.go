@@ -104,6 +104,7 @@ func TestKnownBugRangesArePinned(t *testing.T) {
 		"83916":                      "xxxxxxxxxx",
 		"122803":                     "xxxxxxxxxx",
 		"rejected-then-succeeded":    "xxxxxxxxxx",
+		"pass-overwritten":           "xxxxxxxxxx",
 		"probe-result-after-exit":    "xxxxxxxxxx",
 		"terminating-pod-unprobed":   "xxxxxxxxxx",
 		"init-repeated-after-exit":   "xxxxxxxx..",

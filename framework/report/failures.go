@@ -90,13 +90,16 @@ func (r *Report) failureList(limit int) string {
 // kubeletCaveats says which kubelets ran, with the digest that tells one build from another.
 func (r *Report) kubeletCaveats() []string {
 	var names []string
+	candidates := map[string]bool{}
 	for _, e := range r.Guarantees {
 		for _, k := range e.Kubelets {
 			name := fmt.Sprintf("%s (%.19s)", k.Version, k.Digest)
-			if k.Candidate {
-				name = "podproof's candidate " + name
-			}
-			names = appendNew(names, name)
+			names, candidates[name] = appendNew(names, name), candidates[name] || k.Candidate
+		}
+	}
+	for i, name := range names {
+		if candidates[name] {
+			names[i] = "podproof's candidate " + name
 		}
 	}
 	if len(names) == 0 {

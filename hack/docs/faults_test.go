@@ -59,7 +59,8 @@ func TestFaultsPage(t *testing.T) {
 	}
 	p.heading(2, "Consent")
 	p.paragraph("On an [existing cluster](../guides/existing-clusters.md), every fault needs `--disrupt-nodes`. " +
-		"Anything that can harm other people's pods also needs its word in `--allow`. `all-faults` stands for each word but `data-loss` and `kubelet-binary`.")
+		"Anything that can harm other people's pods also needs its word in `--allow`. `all-faults` stands for each word but `data-loss` and `kubelet-binary`. " +
+		"It does not include `drivers`, which is no fault.")
 	p.table([]string{"Word", "What it does"}, rows)
 	p.expect(t, "faults.md")
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/podproof/podproof/framework/guarantee"
+	"github.com/podproof/podproof/framework/history"
 )
 
 // guarantees returns the catalogue without the invariants.
@@ -41,14 +42,16 @@ func TestGuaranteesPage(t *testing.T) {
 
 func describeProfiles(p *page) {
 	purposes := map[guarantee.Profile]string{
-		guarantee.Default: "Everything but `scale` and `slow`",
-		guarantee.Gate:    "What a stock build should satisfy",
-		guarantee.Node:    "The kubelet's part of `gate`, on each node",
-		guarantee.Scale:   "A node that is full of pods",
-		guarantee.Slow:    "What waits for more than two minutes",
+		guarantee.Default:    "Everything but `scale` and `slow`",
+		guarantee.Gate:       "What a stock build should satisfy",
+		guarantee.Node:       "The kubelet's part of `gate`, on each node",
+		guarantee.Scale:      "A node that is full of pods",
+		guarantee.Slow:       "What waits for more than two minutes",
+		guarantee.Gate.At(1): "The first release's `gate`",
+		guarantee.Node.At(1): "The first release's `node`",
 	}
 	var rows [][]string
-	for _, profile := range guarantee.Profiles() {
+	for _, profile := range append(guarantee.Profiles(), guarantee.Gate.At(1), guarantee.Node.At(1)) {
 		required, specs := 0, 0
 		for _, e := range guarantees() {
 			if profile.Requires(e) {
@@ -76,8 +79,12 @@ func describeGuarantee(p *page, e guarantee.Entry) {
 		if spec.Candidate {
 			name += "†"
 		}
-		if len(spec.Hazards) > 0 {
-			name += " (" + guarantee.Words(spec.Hazards) + ")"
+		words := spec.Hazards
+		if spec.Needs == history.Drivers {
+			words = append(slices.Clone(words), "drivers")
+		}
+		if len(words) > 0 {
+			name += " (" + guarantee.Words(words) + ")"
 		}
 		if spec.Uncertified {
 			name += " (not in the profile `node`)"

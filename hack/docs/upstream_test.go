@@ -33,7 +33,8 @@ func TestUpstreamSpecsPage(t *testing.T) {
 	p.paragraph("Kubernetes %s has %d specs for Linux that stop a kubelet, a container runtime or a node. A guarantee covers %d of them. "+
 		"Each is named by its file under `test/`, and its line.", kubebuild.Version, total, count)
 	p.paragraph("`make test` finds the specs in the pinned module, and fails if this list differs. It leaves out restarts that configure a kubelet before a spec has made a pod. " +
-		"Which guarantee covers a spec is model-labelled. It counts only if one of ours puts a like pod through a like fault.")
+		"Which guarantee covers a spec is model-labelled. It counts only if one of ours puts a like pod through a like fault. " +
+		"The guarantees about huge pages and memory QoS need `--vm`, or for the latter a host with cgroup v2.")
 	p.heading(2, "Covered")
 	p.list(covered...)
 	p.heading(2, "Not covered")

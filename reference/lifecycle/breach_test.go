@@ -292,6 +292,9 @@ var breaches = map[string]func(s *timeline){
 		s.wait(2)
 		b.flags(true, false)
 	},
+	"unready-has-cause unready-for-nothing: for a moment, long after it turned ready": func(s *timeline) {
+		s.run(probed(ReadinessProbe)).main().flags(true, false).flags(true, true)
+	},
 	"unready-has-cause no-longer-started: for a moment":        func(s *timeline) { s.run().main().flags(false, true).flags(true, true) },
 	"probes-while-terminating probes-stopped: at the deletion": func(s *timeline) { s.run(lingers, probed(ReadinessProbe)).delete(70).unprobed = true },
 	"probes-while-terminating stayed-ready: it fails": func(s *timeline) {

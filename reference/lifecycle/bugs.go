@@ -152,6 +152,9 @@ var bugs = []Bug{{
 	ID: "ready-generation-falls", Link: finding + "the-observed-generation-of-ready-falls", Since: in("1.33.0"), Racy: true, Symptoms: shows(Generation, "ready-generation-fell"),
 	Title: "The observed generation of Ready and ContainersReady can fall",
 }, {
+	ID: passOverwritten, Link: finding + "a-sync-overwrites-a-probe-that-has-just-passed", Racy: true, Symptoms: shows(UnreadyHasCause, passOverwritten),
+	Title: "A container that has just turned started or ready can turn back until the next sync",
+}, {
 	ID: "probe-result-after-exit", Link: finding + "a-container-that-has-ended-turns-ready", Racy: true, Symptoms: shows(ReadyIsEarned, "probe-result-after-exit"),
 	Title: "A late probe result makes a container started or ready that has ended",
 }, {

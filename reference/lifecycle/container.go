@@ -77,8 +77,9 @@ type instance struct {
 	// shown is when it first appeared, and the others when it was first shown so.
 	shown, shownRunning, shownEnded Moment
 	// started and ready are when those flags last changed.
-	started, ready Moment
-	everStarted    bool
+	started, ready         Moment
+	startedRace, readyRace overwrite
+	everStarted            bool
 	// startedAt is by the node's clock.
 	startedAt time.Time
 	end       *v1.ContainerStateTerminated
@@ -165,10 +166,10 @@ func (k *container) applyStatus(p *pod, s *v1.ContainerStatus, now Moment) {
 		p.setClock(i.startedAt, now)
 	}
 	if isStarted(s) != isStarted(k.was) {
-		i.started, i.everStarted = now, true
+		i.started, i.startedRace.before, i.everStarted = now, i.started, true
 	}
 	if s.Ready != (k.was != nil && k.was.Ready) {
-		i.ready = now
+		i.ready, i.readyRace.before = now, i.ready
 	}
 	k.link(p)
 }

@@ -74,7 +74,7 @@ var Ledger = []Specs{
 	{File: "e2e/storage/static_pods.go", Lines: []int{65}, About: "Static pods beside a CSI volume", By: "partition.restart-without-api"},
 	{File: "e2e/storage/testsuites/disruptive.go", Lines: []int{153}, About: "A volume outlasts a restart", By: "volume.csi-calls"},
 	{File: "e2e/storage/testsuites/disruptive.go", Lines: []int{215, 221}, About: "A volume passes to a new pod", By: "volume.cleaned-up"},
-	{File: "e2e/storage/testsuites/disruptive.go", Lines: []int{228, 235}, About: "The same, with another SELinux context", WhyNot: "It needs SELinux, which podproof's nodes lack."},
+	{File: "e2e/storage/testsuites/disruptive.go", Lines: []int{228, 235}, About: "A volume passes to a pod with another SELinux context", WhyNot: "It needs SELinux, which podproof's nodes lack."},
 	{File: "e2e/storage/testsuites/disruptive.go", Lines: []int{154}, About: "A block volume outlasts a restart", By: "volume.csi-calls"},
 	{File: "e2e/storage/testsuites/disruptive.go", Lines: []int{159, 164}, About: "A block volume of a deleted pod", By: "volume.cleaned-up"},
 	{File: "e2e/storage/testsuites/subpath.go", Lines: []int{340, 353}, About: "A subPath is unmounted", By: "volume.cleaned-up"},
